@@ -1,0 +1,1 @@
+"""LAFF: explained, correctable tagging from large vocabularies."""

@@ -1,0 +1,1 @@
+"""Documents and vocabularies, with one reader or writer per format."""

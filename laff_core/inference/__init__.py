@@ -1,0 +1,1 @@
+"""From segmented documents to ranked, explained labels."""

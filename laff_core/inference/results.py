@@ -1,0 +1,80 @@
+"""What a model says about a document."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from laff_core.corpus.records import Field
+
+
+class Word(NamedTuple):
+    """A word that drove a label. Offsets are into the field of segment number `segment`."""
+
+    text: str
+    segment: int
+    start: int
+    end: int
+    weight: float
+
+
+class Match(NamedTuple):
+    """A place where the text uses a label's name or a synonym, which `name` gives."""
+
+    name: str
+    segment: int
+    start: int
+    end: int
+
+
+class Neighbour(NamedTuple):
+    """A similar training document that has the label."""
+
+    id: str
+    similarity: float
+
+
+class Evidence(NamedTuple):
+    """Why a label was suggested. Every list has its strongest item first."""
+
+    segments: list[int]
+    words: list[Word]
+    matches: list[Match]
+    neighbours: list[Neighbour]
+
+
+@dataclass(slots=True)
+class Suggestion:
+    """A label for a document or a segment. Only a document's labels carry evidence."""
+
+    id: str
+    name: str
+    score: float
+    selected: bool
+    evidence: Evidence | None = None
+
+
+@dataclass(slots=True)
+class Segment:
+    """One segment's labels. `assigned` is None when unknown, and empty for assigned NOISE."""
+
+    field: Field
+    start: int
+    end: int
+    noise: bool
+    predicted: list[Suggestion]
+    attention: dict[str, float]
+    assigned: list[str] | None = None
+
+
+@dataclass(slots=True)
+class Prediction:
+    """A document's ranked labels and its segments.
+
+    `missed` holds known labels that were not suggested, when assigned labels were asked for.
+    """
+
+    id: str
+    title: str
+    text: str
+    labels: list[Suggestion]
+    segments: list[Segment]
+    missed: list[Suggestion] = field(default_factory=list)

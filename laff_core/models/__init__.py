@@ -1,0 +1,1 @@
+"""Encoders, networks and rankers: arrays in, arrays out."""
