@@ -1,0 +1,40 @@
+# Every target sets up what it needs in $(VENV), once.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --constraint requirements.txt --editable
+
+.PHONY: demo serve test lint browser
+
+demo: $(VENV)/.app
+	@$(BIN)/laff demo $(ARGS)
+
+serve: $(VENV)/.app
+	@$(BIN)/laff serve $(ARGS)
+
+test: $(VENV)/.dev browser
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+browser: $(VENV)/.dev
+	@sh .ci/browser $(BIN)/python
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "LAFF needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12" >&2; exit 1; }
+	@$(PYTHON) -m venv $(VENV) || { \
+		echo "Python could not make an environment. On Debian and Ubuntu, install python3-venv." >&2; \
+		exit 1; }
+
+$(VENV)/.app: pyproject.toml requirements.txt | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml requirements.txt | $(BIN)/pip
+	$(INSTALL) '.[dev]'
+	@touch $@ $(VENV)/.app

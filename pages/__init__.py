@@ -1,0 +1,1 @@
+"""The pages of the app, one folder each, and the widgets that they share."""
