@@ -1,0 +1,60 @@
+"""Sentence ends inside blocks. Segmenters differ only in what they take for an abbreviation."""
+
+import re
+from collections.abc import Callable
+
+from laff_core.segmentation.blocks import MARKER, blocks
+from laff_core.segmentation.stretches import LONGEST, Stretch, limited
+
+# Given the word that holds a full stop and the word after it, whether a sentence ends there.
+StopRule = Callable[[str, str], bool]
+
+_CANDIDATE = re.compile(
+    r"([.!?…。！？](?:(?<=[。！？])[」』”）]*(?=\s*\S)|[\"'”’»)\]]{0,4}(?=\s)))\s*(?=(\S{1,30}))"
+)
+_ONLY_MARKER = re.compile(rf"(?:{MARKER}\s*){{1,3}}")
+_OPENERS = "\"'“‘«([¿¡"
+_NEVER_FIRST = frozenset(".,;:!?)]}%=…。！？")
+_WORD = 30
+
+
+def split_sentences(text: str, ends_sentence: StopRule) -> list[Stretch]:
+    """Trimmed sentences that cover the text, none of them overlong."""
+    found = []
+    for start, end in blocks(text):
+        for candidate in _CANDIDATE.finditer(text, start, end):
+            if _is_boundary(text, start, candidate, ends_sentence):
+                found.append((start, candidate.end(1)))
+                start = candidate.end()
+        found.append((start, end))
+    if all(end - start <= LONGEST for start, end in found):
+        return found
+    return [piece for start, end in found for piece in limited(text, start, end)]
+
+
+def _is_boundary(text: str, start: int, candidate: re.Match[str], ends_sentence: StopRule) -> bool:
+    stop = candidate.start()
+    following = candidate[2]
+    if following[0] in _NEVER_FIRST or stop == start:
+        return False
+    if text[stop] in "。！？":
+        return True
+    before = text[max(start, stop - _WORD) : stop + 1]
+    words = before.split()
+    if stop - start < _WORD and _ONLY_MARKER.fullmatch(before):
+        return False
+    if "\n" in before and _ONLY_MARKER.fullmatch(before.rpartition("\n")[2].lstrip()):
+        return False
+    word = words[-1].lstrip(_OPENERS)
+    following = following.lstrip(_OPENERS) or following
+    if word == ".":
+        # Tokenised text sets sentence ends apart, and leaves abbreviations their full stop.
+        return not words[-2].endswith(".") or following[0].isupper()
+    if following[0].islower() and _is_plain_word(following):
+        return False
+    return text[stop] != "." or ends_sentence(word, following)
+
+
+def _is_plain_word(word: str) -> bool:
+    """Names such as mRNA and p53 open sentences without a capital."""
+    return word.islower() and not word[1:4].strip("abcdefghijklmnopqrstuvwxyz")[:1].isdigit()
