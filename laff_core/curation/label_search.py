@@ -1,0 +1,169 @@
+"""Find labels as a person types: by name, synonym or id, in any word order, despite typos."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from laff_core.corpus.records import Label
+
+# Hits are ordered by cost, lowest first.
+UNFINISHED_WORD = 0.3
+TYPO = 1.5
+EXTRA_WORD = 0.4
+LATER_START = 0.2
+SYNONYM = 0.4
+ID = 0.8
+# Taken off for each tenfold of documents, and for a term that is exactly the query.
+FREQUENT = 0.15
+EXACT = 2.0
+
+MOST_QUERY_WORDS = 12
+
+_WORD = re.compile(r"[^\W_]+")
+_ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'\u2019]")
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A label that was found. `synonym` is the one that matched, when the name did not."""
+
+    id: str
+    name: str
+    synonym: str | None
+    parents: tuple[str, ...]
+    documents: int
+
+
+class LabelSearch:
+    """A word index over one vocabulary's terms: its names, synonyms and ids."""
+
+    def __init__(self, labels: Iterable[Label], counts: Mapping[str, int]) -> None:
+        self._labels = {label.id: label for label in labels}
+        self._counts = counts
+        self._terms: list[str] = []
+        self._owners: list[Label] = []
+        postings: defaultdict[str, list[int]] = defaultdict(list)
+        first_words, lengths, costs = [], [], []
+        for label in self._labels.values():
+            for term, cost in _terms(label):
+                words = _words(term)
+                if not words:
+                    continue
+                for word in words:
+                    postings[word].append(len(self._terms))
+                self._terms.append(term)
+                self._owners.append(label)
+                first_words.append(words[0])
+                lengths.append(len(words))
+                costs.append(cost)
+
+        # Sorted words put every completion of a prefix in one slice of the postings.
+        self._words = sorted(postings)
+        self._starts = np.cumsum([0, *(len(postings[word]) for word in self._words)])
+        self._postings = np.fromiter(chain(*(postings[word] for word in self._words)), np.int32)
+        self._letters = np.array([_letters(word) for word in self._words], np.uint32)
+        self._sizes = np.array([len(word) for word in self._words], np.int32)
+        places = {word: place for place, word in enumerate(self._words)}
+        self._first_word = np.array([places[word] for word in first_words], np.int32)
+        self._lengths = np.array(lengths, np.int32)
+        documents = np.array([counts.get(label.id, 0) for label in self._owners])
+        self._prior = np.array(costs) + EXTRA_WORD * self._lengths
+        self._prior -= FREQUENT * np.log10(1 + documents)
+
+    def find(self, query: str, limit: int = 10) -> list[Hit]:
+        """The best labels for what has been typed so far. An exact id comes first."""
+        words = _words(query)[:MOST_QUERY_WORDS]
+        hits: dict[str, Hit] = {}
+        if exact := self._labels.get(query.strip()):
+            hits[exact.id] = self._hit(exact, exact.name)
+        for forgiving in (False, True) if words else ():
+            for term in self._ranked_terms(words, forgiving):
+                if len(hits) >= limit:
+                    return list(hits.values())
+                label = self._owners[term]
+                if label.id not in hits:
+                    hits[label.id] = self._hit(label, self._terms[term])
+        return list(hits.values())
+
+    def _ranked_terms(self, words: list[str], forgiving: bool) -> NDArray[np.intp]:
+        """The terms that hold every word, best first."""
+        total = self._word_costs(words[0], forgiving)
+        for word in words[1:]:
+            total += self._word_costs(word, forgiving)
+        terms = np.flatnonzero(np.isfinite(total))
+        low, high = self._completions(words[0])
+        first = self._first_word[terms]
+        costs = total[terms] + self._prior[terms]
+        costs += LATER_START * ((first < low) | (first >= high))
+        costs -= EXACT * ((total[terms] == 0) & (self._lengths[terms] == len(words)))
+        return terms[np.argsort(costs, kind="stable")]
+
+    def _word_costs(self, word: str, forgiving: bool) -> NDArray[np.float32]:
+        """What each term pays to stand for this word; infinite where it cannot."""
+        matches = list(self._misspelt(word)) if forgiving else []
+        low, high = self._completions(word)
+        matches.append((UNFINISHED_WORD, low, high))
+        if low < high and self._words[low] == word:
+            matches.append((0.0, low, low + 1))
+        costs = np.full(len(self._terms), np.inf, np.float32)
+        for cost, low, high in sorted(matches, reverse=True):
+            costs[self._postings[self._starts[low] : self._starts[high]]] = cost
+        return costs
+
+    def _misspelt(self, word: str) -> Iterator[tuple[float, int, int]]:
+        """The cost and range of the words that this one may be a mistyping of."""
+        # One changed digit is another id or another compound, not a typo.
+        if len(word) < 4 or not word.isalpha():
+            return
+        allowed = 1 if len(word) < 8 else 2
+        # A typo takes away at most one kind of letter, which rules out most words cheaply.
+        lacking = np.bitwise_count(np.uint32(_letters(word)) & ~self._letters)
+        places = np.flatnonzero((lacking <= allowed) & (abs(self._sizes - len(word)) <= allowed))
+        for _, typos, at in _within(word, [self._words[place] for place in places], allowed):
+            yield TYPO * typos, places[at], places[at] + 1
+
+        low, high = self._completions(word[0])
+        longer = [self._words[low + at] for at in np.flatnonzero(lacking[low:high] <= 1)]
+        sizes = (len(word) - 1, len(word), len(word) + 1) if len(word) > 4 else (len(word),)
+        beginnings = list({other[:size] for size in sizes for other in longer})
+        for beginning, typos, _ in _within(word, beginnings, 1):
+            yield TYPO * typos + 2 * UNFINISHED_WORD, *self._completions(beginning)
+
+    def _completions(self, prefix: str) -> tuple[int, int]:
+        return bisect_left(self._words, prefix), bisect_left(self._words, prefix + "\U0010ffff")
+
+    def _hit(self, label: Label, term: str) -> Hit:
+        parents = tuple(self._labels[id].name for id in label.parents if id in self._labels)
+        synonym = None if term == label.id or label.name.startswith(term) else term
+        return Hit(label.id, label.name, synonym, parents, self._counts.get(label.id, 0))
+
+
+def _terms(label: Label) -> Iterator[tuple[str, float]]:
+    yield label.name, 0.0
+    for synonym in label.synonyms:
+        yield synonym, SYNONYM
+    if label.id != label.name:
+        yield label.id, ID
+
+
+def _words(text: str) -> list[str]:
+    plain = unicodedata.normalize("NFKD", text).casefold()
+    return _WORD.findall(_ACCENTS_AND_APOSTROPHES.sub("", plain))
+
+
+def _letters(word: str) -> int:
+    """The set of a word's letters, as 32 bits."""
+    return sum({1 << ord(letter) % 32 for letter in word})
+
+
+def _within(word: str, choices: list[str], typos: int) -> list[tuple[str, int, int]]:
+    return process.extract(word, choices, scorer=OSA.distance, score_cutoff=typos, limit=None)
