@@ -21,8 +21,8 @@ GROUP = 800
 # Text is never hard-wrapped at more than the upper width, nor sensibly below the lower one.
 WRAP_WIDTHS = range(30, 141)
 
-MARKER = r"\(?(?:\d{1,3}(?:\.\d{1,3})*[a-z]?|[A-Za-z]{1,2}|[ivxIVX]{1,6})[.)]{1,2}"
-_BULLET = re.compile(rf"(?:[-–—•*·▪◦]|{MARKER})(?:\s|$)")
+MARKER = r"(?:\( ?)?(?:\d{1,3}(?:\.\d{1,3})*[a-z]?|[A-Za-z]{1,2}|[ivxIVX]{1,6}) ?[.)]{1,2}"
+BULLET = re.compile(rf"(?:[-–—•*·▪◦]|{MARKER})(?:\s|$)")
 _LONE_BULLET = re.compile(rf"[-–—•*·▪◦]|{MARKER}")
 _CLOSERS = "\"'”’»)] "
 _STOPS = frozenset(".!?…。！？")
@@ -77,9 +77,9 @@ def _unwrapped(text: str, lines: list[Line]) -> list[Line]:
             wrapped = False
         elif width and len(previous) + len(line.split(maxsplit=1)[0]) >= 0.75 * width:
             ended = previous[-1] in _STOPS or previous[-1] in ";:"
-            wrapped = not (ended and _BULLET.match(line))
+            wrapped = not (ended and BULLET.match(line))
         else:
-            wrapped = line[0].islower() and previous[-1].isalpha() and not _BULLET.match(line)
+            wrapped = line[0].islower() and previous[-1].isalpha() and not BULLET.match(line)
         if wrapped:
             joined[-1] = (joined[-1][0], end, joined[-1][2])
         else:
@@ -109,13 +109,13 @@ def _grouped(lines: list[Line]) -> list[Stretch]:
 def _belong_together(previous: str, line: str, after_blank: bool) -> bool:
     if _finished(previous):
         # Footnotes and one-line points.
-        short = len(previous) < POINT > len(line)
-        return short and not after_blank and bool(_BULLET.match(previous) and _BULLET.match(line))
+        short = max(len(previous), len(line)) < POINT and not _LONE_BULLET.fullmatch(line)
+        return short and not after_blank and bool(BULLET.match(previous) and BULLET.match(line))
     if after_blank:
         # Cells of figures are often a paragraph each, where short paragraphs of words are headings.
         return len(previous) < CRUMB > len(line) and previous.upper() == previous.lower()
-    if previous[-1] in _PAUSES or _BULLET.match(previous):
-        if line[0].isupper() and _finished(line) and not _BULLET.match(line):
+    if previous[-1] in _PAUSES or BULLET.match(previous):
+        if line[0].isupper() and _finished(line) and not BULLET.match(line):
             return False
         return len(previous) < ITEM or len(line) < ITEM
     if len(line) < 12 and _LONE_BULLET.fullmatch(line) and len(previous) >= CRUMB:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from laff_core.segmentation.blocks import MARKER, blocks
+from laff_core.segmentation.blocks import BULLET, MARKER, blocks
 from laff_core.segmentation.stretches import LONGEST, Stretch, limited
 
 # Given the word that holds a full stop and the word after it, whether a sentence ends there.
@@ -13,6 +13,8 @@ _CANDIDATE = re.compile(
     r"([.!?…。！？](?:(?<=[。！？])[」』”）]*(?=\s*\S)|[\"'”’»)\]]{0,4}(?=\s)))\s*(?=(\S{1,30}))"
 )
 _ONLY_MARKER = re.compile(rf"(?:{MARKER}\s*){{1,3}}")
+# The day or month of a date such as 25. 3. 1982, or the mark for a page.
+_BEFORE_NUMBER = re.compile(r"\s(?:\d{1,2}|\d{1,2}\.\d{1,2}|[Pp]) ?\.$")
 _OPENERS = "\"'“‘«([¿¡"
 _NEVER_FIRST = frozenset(".,;:!?)]}%=…。！？")
 _WORD = 30
@@ -39,6 +41,9 @@ def _is_boundary(text: str, start: int, candidate: re.Match[str], ends_sentence:
         return False
     if text[stop] in "。！？":
         return True
+    if "\n" in candidate[0] and BULLET.match(text, candidate.end()):
+        # Only short points share a block, and they were grouped on purpose.
+        return False
     before = text[max(start, stop - _WORD) : stop + 1]
     words = before.split()
     if stop - start < _WORD and _ONLY_MARKER.fullmatch(before):
@@ -47,6 +52,8 @@ def _is_boundary(text: str, start: int, candidate: re.Match[str], ends_sentence:
         return False
     word = words[-1].lstrip(_OPENERS)
     following = following.lstrip(_OPENERS) or following
+    if following[0].isdigit() and _BEFORE_NUMBER.search(before):
+        return False
     if word == ".":
         # Tokenised text sets sentence ends apart, and leaves abbreviations their full stop.
         return not words[-2].endswith(".") or following[0].isupper()

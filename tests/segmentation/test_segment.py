@@ -112,6 +112,11 @@ def test_a_short_list_stays_with_its_opening_and_a_number_with_its_paragraph():
     assert pieces(f"{listing}\n(2)\nThe fee is waived.") == [listing, "(2)\nThe fee is waived."]
 
 
+def test_footnotes_are_grouped_and_their_dates_stay_whole():
+    notes = "(1) OJ L 7, 25. 3. 1982, p. 4.\n(2) OJ L 9, 2. 11. 1990, p. 23."
+    assert pieces(f"It ends here.\n{notes}") == ["It ends here.", notes]
+
+
 def test_endless_runs_are_cut_between_words():
     found = pieces("honey bees " * 2000)
     assert {word for piece in found for word in piece.split()} == {"honey", "bees"}
