@@ -1,0 +1,174 @@
+"""`laff serve`: the app and one worker."""
+
+import errno
+import signal
+import socket
+import sys
+import tomllib
+import webbrowser
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
+from threading import Thread
+from typing import Annotated, Any
+
+import typer
+
+from laff_core.cli.options import ProjectOption, WorkspaceOption
+from laff_core.cli.supervisor import supervised
+from laff_core.errors import InputError, LaffError
+
+LOOPBACK = "127.0.0.1"
+PORT = 8501
+
+HostOption = Annotated[
+    str, typer.Option(help="Address to listen on. Any other than loopback is open to its network.")
+]
+PortOption = Annotated[int, typer.Option(min=0, max=65535, help="Port. 0 takes any free one.")]
+BrowserOption = Annotated[bool, typer.Option(help="Open the app in a web browser.")]
+AllowHostOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="A further host name that users reach this server by."),
+]
+
+_STREAMLIT_OPTIONS = {
+    "browser.gatherUsageStats": False,
+    "client.allowedOrigins": [],
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "global.developmentMode": False,
+    "logger.level": "warning",
+    # A full collection after every rerun takes longer than the rerun, once torch is loaded.
+    "runner.postScriptGC": False,
+    # These outrank a user's own Streamlit settings, which are meant for other apps.
+    "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
+    "server.enableCORS": True,
+    "server.enableXsrfProtection": True,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "server.maxUploadSize": 2000,
+}
+
+
+def serve(
+    workspace: WorkspaceOption = None,
+    project: ProjectOption = "default",
+    host: HostOption = LOOPBACK,
+    port: PortOption = PORT,
+    browser: BrowserOption = False,
+    allow_host: AllowHostOption = None,
+) -> None:
+    """Serve the app, with one worker for its jobs."""
+    with listen(host, port) as listener:
+        run_app(listener, workspace, project, browser, [host, *(allow_host or ())])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port first of all, so that a busy one is reported before anything is started."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        address = socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0][4]
+        listener = socket.create_server(address, family=family)
+    except (socket.gaierror, UnicodeError):
+        raise InputError(f"“{host}” is not a known host name or address. Check --host.") from None
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise LaffError(
+                f"Port {port} is in use, perhaps by LAFF itself. "
+                "Stop that program, or choose another port with --port."
+            ) from None
+        if error.errno == errno.EADDRNOTAVAIL:
+            raise InputError(f"{host} is not an address of this machine. Check --host.") from None
+        raise LaffError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+    # Connections inherit this. Without it, each small reply waits for the one before to be acked.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run_app(
+    listener: socket.socket,
+    workspace: Path | None,
+    project: str,
+    browser: bool,
+    host_names: Sequence[str],
+) -> None:
+    """Serve on `listener` until a signal says to stop."""
+    import streamlit as st
+    import uvicorn
+    from starlette.middleware import Middleware
+    from streamlit.web.bootstrap import load_config_options
+
+    from laff_core.cli.guard import SameOriginOnly
+    from laff_core.project import Project
+    from laff_core.store.workspace import default_workspace
+
+    workspace = (workspace or default_workspace()).expanduser().resolve()
+    # A workspace that cannot be opened is reported here, and not on every page.
+    Project.names(workspace)
+    host, port = listener.getsockname()[:2]
+    load_config_options(
+        {**_STREAMLIT_OPTIONS, **_theme(), "server.address": host, "server.port": port}
+    )
+
+    from laff_app.app import main
+    from laff_app.pages.shared.notices import show_script_error
+    from laff_app.pages.shared.session import Launch
+
+    @asynccontextmanager
+    async def announce(app: object) -> AsyncIterator[None]:
+        print(f"LAFF is at {address_of(host, port)} (Ctrl+C stops it)", file=sys.stderr)
+        print(f"Workspace: {workspace}", file=sys.stderr)
+        if warning := exposure_warning(host):
+            print(warning, file=sys.stderr)
+        if browser:
+            Thread(target=webbrowser.open, args=[address_of(host, port)], daemon=True).start()
+        yield
+
+    names = frozenset(name.lower() for name in (socket.gethostname(), *host_names))
+    app = st.App(
+        partial(main, Launch(workspace, project)),
+        lifespan=announce,
+        routes=[],
+        middleware=[Middleware(SameOriginOnly, names=names)],
+        on_script_error=show_script_error,
+    )
+    # App.run would also watch files and look up this machine's public address on the internet.
+    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)
+    # Uvicorn raises the signal again once it has stopped, and the worker must still be stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    worker = [sys.executable, "-P", "-m", "laff_core", "worker", "--exit-with-stdin"]
+    with suppress(KeyboardInterrupt), supervised([*worker, "--workspace", str(workspace)]):
+        uvicorn.Server(config).run(sockets=[listener])
+
+
+def address_of(host: str, port: int) -> str:
+    """Where a browser on this machine finds the server."""
+    host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def exposure_warning(host: str) -> str | None:
+    from laff_core.cli.guard import is_loopback
+
+    if is_loopback(host):
+        return None
+    return (
+        f"Warning: LAFF is listening on {host} and has no login. Anyone who can reach that "
+        "address can read, change and delete everything in this workspace."
+    )
+
+
+def _theme() -> dict[str, Any]:
+    from laff_app.pages.shared.assets import asset_path
+
+    return dict(_dotted(tomllib.loads(asset_path("theme.toml").read_text(encoding="utf-8"))))
+
+
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _dotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

@@ -1,0 +1,53 @@
+"""Keep one child process running for as long as the server does."""
+
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+_LONGEST_PAUSE = 30.0
+
+
+@contextmanager
+def supervised(command: Sequence[str], pause: float = 1.0, grace: float = 5.0) -> Iterator[None]:
+    """Run `command`, again whenever it dies, until the block ends.
+
+    The child must stop when its standard input closes. That also happens when this process is
+    killed outright, so no child is ever left behind. One that takes over `grace` seconds is killed.
+    """
+    stopping = threading.Event()
+
+    def keep_running() -> None:
+        wait = pause
+        while not stopping.is_set():
+            started = time.monotonic()
+            status = _run(command, stopping, grace)
+            if stopping.is_set():
+                return
+            print(f"The worker stopped with status {status}. Starting another.", file=sys.stderr)
+            # A child that cannot even start must not take a whole core by trying.
+            wait = pause if time.monotonic() - started > _LONGEST_PAUSE else wait
+            stopping.wait(wait)
+            wait = min(2 * wait, _LONGEST_PAUSE)
+
+    thread = threading.Thread(target=keep_running, name="supervisor", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def _run(command: Sequence[str], stopping: threading.Event, grace: float) -> int:
+    # In a session of its own, the child gets no Ctrl+C from the terminal, and stops only when told.
+    child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    while child.poll() is None and not stopping.wait(0.25):
+        pass
+    try:
+        child.communicate(timeout=grace)
+    except subprocess.TimeoutExpired:
+        child.kill()
+    return child.wait()

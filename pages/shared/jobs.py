@@ -1,0 +1,61 @@
+"""A job's live progress."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from laff_app.pages.shared.markup import duration, plain
+from laff_app.pages.shared.notices import show_error
+from laff_core import Project
+from laff_core.jobs.queue import Job
+
+
+def job_progress(
+    project: Project, job: Job, title: str, extra: Callable[[Job], None] | None = None
+) -> None:
+    """Follow `job`, with a button to cancel it, and rerun the whole page once it ends.
+
+    `extra` draws more of the job under the bar, each time that it is read again.
+    """
+    if job.finished:
+        job_outcome(job, title)
+        return
+
+    @st.fragment(run_every=1)
+    def follow() -> None:
+        now = project.jobs.get(job.id)
+        if now.finished:
+            st.rerun()
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.progress(min(max(now.fraction, 0.0), 1.0), f"**{title}** · {_status(now)}")
+            st.button(
+                "Cancel",
+                key=f"cancel_job_{job.id}",
+                disabled=now.cancelling,
+                on_click=project.jobs.cancel,
+                args=[job.id],
+            )
+        if extra:
+            extra(now)
+
+    with st.container(border=True):
+        follow()
+
+
+def job_outcome(job: Job, title: str) -> None:
+    """Say so if the job failed or was cancelled."""
+    if job.state == "failed":
+        show_error(f"{title} failed. {job.error}")
+    elif job.state == "cancelled":
+        st.info(f"{title} was cancelled.", icon=":material/cancel:")
+
+
+def _status(job: Job) -> str:
+    if job.cancelling:
+        return "Stopping"
+    if job.state == "queued":
+        return "Waiting its turn"
+    parts = [plain(job.stage or "Starting"), f"{job.fraction:.0%}"]
+    if job.seconds_left is not None:
+        parts.append(f"about {duration(job.seconds_left)} left")
+    return " · ".join(parts)

@@ -1,0 +1,49 @@
+"""Keep users' text as text where Streamlit and Plotly would read markup, and word figures."""
+
+import html
+import re
+import string
+import textwrap
+
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+# Links, emoji, icons and arrows are found after backslashes are gone, so escaping does not stop
+# them. An invisible joiner inside each does.
+_FOUND_LATER = re.compile(
+    r"(?<=:)(?=//|[\w+/-]+:)|(?<=www)(?=\.)|(?<=\w)(?=@\w)|(?<=[<>~-])(?=[->=])", re.IGNORECASE
+)
+_JOINER = "\u2060"
+
+
+def plain(text: str, limit: int | None = None) -> str:
+    """One line of Markdown that shows `text` as it is, cut to `limit` characters."""
+    line = _FOUND_LATER.sub(_JOINER, shorten(text, limit))
+    return _PUNCTUATION.sub(r"\\\g<0>", line)
+
+
+def hover(text: str, limit: int | None = None, width: int | None = None) -> str:
+    """Text for a Plotly hover, tick or legend, cut to `limit` and wrapped at `width`."""
+    line = shorten(text, limit)
+    lines = textwrap.wrap(line, width) if width else [line]
+    # A trace's name can end up inside a hover template, where %{ starts a variable.
+    return "<br>".join(html.escape(part, quote=False).replace("%{", "%&#123;") for part in lines)
+
+
+def shorten(text: str, limit: int | None = None) -> str:
+    """`text` on one line, ending in an ellipsis if it had more than `limit` characters."""
+    line = " ".join(text.split())
+    if limit is None or len(line) <= limit:
+        return line
+    return line[: limit - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Such as "1 document" or "1,200 documents"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    """Such as "40 s", "3 min 5 s" or "2 h 10 min"."""
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"

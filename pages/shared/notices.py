@@ -1,0 +1,50 @@
+"""Empty states, errors and confirmations."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from laff_app.pages.shared.links import page_link
+from laff_app.pages.shared.markup import plain
+from laff_core.errors import LaffError
+
+
+def empty_state(title: str, advice: str, page: str | None = None, action: str = "") -> None:
+    """Say that there is nothing here and what to do next, with a link to `page` if one helps.
+
+    The texts are Markdown, so pass users' words through `plain`.
+    """
+    with st.container(border=True, horizontal_alignment="center"):
+        st.space("small")
+        st.subheader(title, anchor=False, text_alignment="center")
+        st.markdown(advice, text_alignment="center")
+        if page:
+            page_link(page, f"**{action or 'Go to ' + page.title()}**", ":material/arrow_forward:")
+        st.space("small")
+
+
+def show_error(message: object) -> None:
+    lines = (plain(line) for line in str(message).splitlines())
+    st.error("  \n".join(lines), icon=":material/error:")
+
+
+@contextmanager
+def shown_errors() -> Iterator[None]:
+    """Show a LaffError where it happened and go on with the page."""
+    try:
+        yield
+    except LaffError as error:
+        show_error(error)
+
+
+def show_script_error(error: Exception) -> bool:
+    """Show a LaffError that no page caught. Any other is a fault, and keeps its traceback."""
+    if isinstance(error, LaffError):
+        show_error(error)
+    return isinstance(error, LaffError)
+
+
+def confirm_done(message: str) -> None:
+    """Tell the user that an action is stored. `message` is plain text."""
+    st.toast(plain(message), icon=":material/check:")

@@ -1,0 +1,97 @@
+"""What one browser tab is working on: its project, its curator and its address."""
+
+import getpass
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import streamlit as st
+
+from laff_core import Project
+
+_LAUNCH = "laff_launch"
+_PROJECT = "laff_project"
+_CURATOR = "laff_curator"
+# Page state under this prefix belongs to one project, and goes when the project changes.
+_SCOPED = "project/"
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What the server was started with. `project` is the one that a bare address opens."""
+
+    workspace: Path
+    project: str
+
+
+def begin(launch: Launch) -> list[str]:
+    """Settle this run's project, and return the names of all that there are."""
+    names = Project.names(launch.workspace)
+    previous = st.session_state.get(_PROJECT)
+    usual = next((name for name in (previous, launch.project, *names) if name in names), None)
+    current = param("project") or usual
+    if current != previous:
+        for key in [key for key in st.session_state if str(key).startswith(_SCOPED)]:
+            del st.session_state[key]
+    st.session_state[_LAUNCH] = launch
+    st.session_state[_PROJECT] = current
+    return names
+
+
+def workspace() -> Path:
+    return st.session_state[_LAUNCH].workspace
+
+
+def project_name() -> str | None:
+    return st.session_state[_PROJECT]
+
+
+def scoped(key: str) -> str:
+    """A session or widget key whose value is dropped when the user changes project."""
+    return f"{_SCOPED}{project_name()}/{key}"
+
+
+@st.cache_resource(show_spinner=False)
+def open_project(workspace: Path, name: str) -> Project:
+    """One object for all tabs, so that they share its models and caches."""
+    return Project.open(workspace, name)
+
+
+def curator() -> str:
+    """The name that this tab's corrections are stored under."""
+    if _CURATOR not in st.session_state:
+        st.session_state[_CURATOR] = unquote(st.context.cookies.get(_CURATOR, "")) or _login_name()
+    return st.session_state[_CURATOR]
+
+
+def set_curator(name: str) -> None:
+    st.session_state[_CURATOR] = " ".join(name.split()) or _login_name()
+
+
+def keep_curator() -> None:
+    """Have the browser remember the name for its next visit."""
+    cookie = f"{_CURATOR}={quote(curator(), safe='')}; path=/; max-age=31536000; samesite=strict"
+    st.html(
+        f"<script>document.cookie = {json.dumps(cookie)}</script>", unsafe_allow_javascript=True
+    )
+
+
+def param(name: str) -> str | None:
+    """A value from the address bar."""
+    return st.query_params.get(name) or None
+
+
+def set_params(**params: object) -> None:
+    """Change the address bar in one step of the browser's history. None removes a value."""
+    merged = {"project": project_name(), **st.query_params.to_dict(), **params}
+    wanted = {name: str(value) for name, value in merged.items() if value is not None}
+    if wanted != st.query_params.to_dict():
+        st.query_params.from_dict(wanted)
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "curator"

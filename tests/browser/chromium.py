@@ -1,0 +1,37 @@
+"""Find and start a Chromium. Run as a module, it fails if there is none."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+PROGRAMS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+
+
+def find(playwright):
+    """LAFF_BROWSER, else a browser on PATH, else the one that Playwright installed."""
+    if chosen := os.environ.get("LAFF_BROWSER"):
+        return shutil.which(chosen)
+    own = playwright.chromium.executable_path
+    return next(filter(None, map(shutil.which, PROGRAMS)), own if Path(own).exists() else None)
+
+
+def launch(playwright):
+    program = find(playwright)
+    if program is None:
+        raise RuntimeError("No Chromium found. Run `make browser`, or name one in LAFF_BROWSER.")
+    return playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+if __name__ == "__main__":
+    with sync_playwright() as playwright:
+        found = find(playwright)
+    sys.exit(found is None)
