@@ -114,6 +114,16 @@ def test_vocabularies_as_people_save_them(write, name, content):
     assert read_vocabulary(write(name, content)) == expected
 
 
+def test_tsv_cells_that_a_spreadsheet_quoted_and_quotes_that_are_only_text(write):
+    rows = ['a\t"One\n\n""two""\tthree"\t"x\ny"', 'b\t"Open\tz', 'c\t"Big" and "small"\t5\0']
+    path = write("a.tsv", "\n".join(["id\ttext\ttitle", *rows]))
+    assert [(e.record.text, e.record.title, e.place) for e in read(path)] == [
+        ('One\n\n"two"\tthree', "x\ny", "a.tsv, line 2"),
+        ('"Open', "z", "a.tsv, line 6"),
+        ('"Big" and "small"', "5\0", "a.tsv, line 7"),
+    ]
+
+
 def test_an_empty_labels_cell_is_unknown_unless_said_to_be_complete(write):
     path = write("a.csv", 'id,text,labels,labels_complete\na,"One,\ntwo",x|y,\nb,B,,\nc,C,,true\n')
     assert [(d.text, d.labels) for d in read_documents(path)] == [

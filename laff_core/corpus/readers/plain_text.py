@@ -9,13 +9,12 @@ from laff_core.corpus.records import Document
 # Text formats whose markup would be taken for the document's words.
 _OTHER_SUFFIXES = frozenset((".html", ".htm", ".rtf", ".ttl", ".rdf", ".nbib", ".ris", ".bib"))
 _OTHER_OPENING = re.compile(r"%PDF-|\{\\rtf|<\?xml|<!doctype|<html|PMID- |\*NEWRECORD", re.I)
-_BINARY = re.compile(r"[\x00-\x08]")
 
 
 def recognises(source: Source) -> bool:
     """Anything that is neither binary nor markup."""
     other = source.suffix in _OTHER_SUFFIXES or _OTHER_OPENING.match(source.opening)
-    return not other and not _BINARY.search(source.opening)
+    return not other and not source.binary
 
 
 def read(source: Source) -> Iterator[Entry]:

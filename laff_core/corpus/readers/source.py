@@ -79,6 +79,11 @@ class Source:
         """The first text that is not white space: enough to tell the format by."""
         return self._head.decode(self._encoding, errors="replace").lstrip()
 
+    @property
+    def binary(self) -> bool:
+        """Whether it has more control characters than the stray ones that exports leave in text."""
+        return len(re.findall(r"[\x00-\x08]", self.opening)) > 2 + len(self.opening) // 100
+
     def lines(self) -> Iterator[tuple[int, str]]:
         """Lines with their numbers, and with their ends as they are in the file."""
         encoding, seen_utf8 = self._encoding, False

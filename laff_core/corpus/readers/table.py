@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,13 +13,17 @@ _DELIMITERS = ("\t", ",", ";", "|")
 # People put titles and notes above a header.
 _LINES_ABOVE_HEADER = 10
 _LONGEST_CELL = 2**31 - 1
-_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+_LINES_IN_CELL = 2000
+_INSIDE = r'(?:[^"]++|"")*+'
+_CELL = re.compile(rf'\t(?:"({_INSIDE})"(?=\t|\Z)|([^\t]*))')
+_OPEN_CELL = re.compile(rf'(?:"{_INSIDE}"\t|(?!")[^\t]*+\t)*+"{_INSIDE}')
+_CLOSED = re.compile(rf'{_INSIDE}"(?=[\t\r\n]|\Z)')
 
 
 def recognises(source: Source) -> bool:
     """A file by any other name is a table only if it opens with a header."""
     if source.suffix in (".tsv", ".csv"):
-        return "\0" not in source.opening
+        return not source.binary
     first_line = source.opening.splitlines()[0]
     return any(_header_size(first_line, delimiter) > 1 for delimiter in _DELIMITERS[:3])
 
@@ -95,11 +100,20 @@ def _rows(source: Source, first_line: int, delimiter: str) -> Iterator[tuple[int
 
 def _tab_rows(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
     """TSV has no quoting, but spreadsheets add it, so a cell that is wholly quoted is unquoted."""
-    for number, line in lines:
-        cells = line.rstrip("\r\n").split("\t")
-        yield number, [_unquoted(cell) for cell in cells] if '"' in line else cells
-
-
-def _unquoted(cell: str) -> str:
-    quoted = _QUOTED_CELL.fullmatch(cell)
-    return quoted[1].replace('""', '"') if quoted else cell
+    ahead: deque[tuple[int, str]] = deque()
+    while current := (ahead.popleft() if ahead else next(lines, None)):
+        number, row = current
+        while _OPEN_CELL.fullmatch(row):
+            ahead.extend(islice(lines, _LINES_IN_CELL - len(ahead)))
+            closing = _CLOSED.match("".join(line for _, line in ahead))
+            if closing is None:
+                break
+            end = len(row) + closing.end()
+            while len(row) < end:
+                row += ahead.popleft()[1]
+        row = row.rstrip("\r\n")
+        if '"' in row:
+            cells = _CELL.findall("\t" + row)
+            yield number, [quoted.replace('""', '"') or plain for quoted, plain in cells]
+        else:
+            yield number, row.split("\t")
