@@ -1,0 +1,160 @@
+"""Array helpers that every model part shares."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile an inner loop. It is cached on disk, and lets other threads run."""
+    options = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract", "nsz"}}
+    return cast(Function, numba.njit(**options)(function))
+
+
+class Rows(NamedTuple):
+    """Sparse rows in CSR form, with fixed types so that kernels compile only once."""
+
+    starts: Array  # int64 [rows + 1]
+    columns: Array  # int32
+    values: Array  # float32
+
+    @classmethod
+    def of(cls, matrix: sparse.sparray) -> "Rows":
+        """The rows of a SciPy matrix, each sorted by column."""
+        matrix = sparse.csr_array(matrix)
+        matrix.sort_indices()
+        return cls(
+            matrix.indptr.astype(np.int64),
+            matrix.indices.astype(np.int32, copy=False),
+            matrix.data.astype(np.float32, copy=False),
+        )
+
+    @classmethod
+    def marking(cls, rows: Sequence[Sequence[int]]) -> "Rows":
+        """Rows with a one in each listed column."""
+        columns = np.array([column for row in rows for column in sorted(row)], np.int32)
+        starts = starts_of([len(row) for row in rows])
+        return cls(starts, columns, np.ones(len(columns), np.float32))
+
+    @classmethod
+    def stack(cls, parts: Sequence["Rows"]) -> "Rows":
+        """All the rows of several parts, in order."""
+        return cls(
+            starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
+            np.concatenate([part.columns for part in parts]),
+            np.concatenate([part.values for part in parts]),
+        )
+
+    @property
+    def height(self) -> int:
+        """The number of rows."""
+        return len(self.starts) - 1
+
+    def matrix(self, width: int) -> sparse.csr_array:
+        """The same rows as a SciPy matrix."""
+        # SciPy would widen the columns to match 64-bit starts, and double their memory.
+        starts = self.starts.astype(np.int32) if self.starts[-1] < 2**31 else self.starts
+        return sparse.csr_array((self.values, self.columns, starts), shape=(self.height, width))
+
+    def take(self, rows: Array) -> "Rows":
+        """The listed rows."""
+        starts, entries = gather(self.starts, rows)
+        return Rows(starts, self.columns[entries], self.values[entries])
+
+    def padded(self, height: int) -> "Rows":
+        """The same rows, and then empty ones up to `height`."""
+        return self._replace(starts=np.pad(self.starts, (0, height - self.height), mode="edge"))
+
+
+def starts_of(lengths: Sequence[int] | Array) -> Array:
+    """Where each of several runs starts, and then where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def owners(starts: Array) -> Array:
+    """For each item, the run that it is in."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def gather(starts: Array, runs: Array) -> tuple[Array, Array]:
+    """New starts for the listed runs, and the positions of their items."""
+    lengths = starts[runs + 1] - starts[runs]
+    taken = starts_of(lengths)
+    return taken, np.arange(taken[-1]) + np.repeat(starts[runs] - taken[:-1], lengths)
+
+
+def sigmoid(logits: Array) -> Array:
+    """Probabilities from log odds, without overflow."""
+    return cast(Array, 1 / (1 + np.exp(-np.clip(logits, -30, 30))))
+
+
+def unit(vectors: Array) -> Array:
+    """Rows scaled to length one. A zero row stays zero."""
+    return cast(Array, vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))
+
+
+@kernel
+def look_up(rows: Rows, row: int, column: int, absent: float = 0.0) -> float:
+    """One value of rows that are sorted by column."""
+    low, high = rows.starts[row], rows.starts[row + 1]
+    end = high
+    while low < high:
+        middle = (low + high) // 2
+        if rows.columns[middle] < column:
+            low = middle + 1
+        else:
+            high = middle
+    return float(rows.values[low]) if low < end and rows.columns[low] == column else absent
+
+
+@kernel
+def best(scores: Array, count: int) -> Array:
+    """Positions of the highest scores, best first. Of equal scores, the earlier wins."""
+    count = min(count, len(scores))
+    places = np.empty(count, np.int64)
+    filled = 0
+    bar = -np.inf
+    for place in range(len(scores)):
+        score = scores[place]
+        if filled == count and score <= bar:
+            continue
+        slot = min(filled, count - 1)
+        while slot > 0 and scores[places[slot - 1]] < score:
+            places[slot] = places[slot - 1]
+            slot -= 1
+        places[slot] = place
+        filled = min(filled + 1, count)
+        bar = scores[places[filled - 1]]
+    return places
+
+
+@kernel
+def combine(first: Rows, second: Array, width: int) -> Array:
+    """[rows, width]: each row's columns in `first`, then those of `second` that are new.
+
+    Any room that is left goes to the lowest unused columns, so that no row has one twice.
+    """
+    combined = np.empty((len(second), width), np.int64)
+    for row in range(len(second)):
+        size = first.starts[row + 1] - first.starts[row]
+        combined[row, :size] = first.columns[first.starts[row] : first.starts[row + 1]]
+        for column in second[row]:
+            if size < width and look_up(first, row, column) == 0:
+                combined[row, size] = column
+                size += 1
+        spare = 0
+        while size < width:
+            if not (combined[row, :size] == spare).any():
+                combined[row, size] = spare
+                size += 1
+            spare += 1
+    return combined

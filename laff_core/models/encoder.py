@@ -1,0 +1,90 @@
+"""The static encoder: a segment is the weighted sum of its pieces' trainable vectors."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from laff_core.models.arrays import Array, Rows, kernel
+from laff_core.models.table import Table
+from laff_core.models.tokens import Tokens
+
+SMOOTHING = 1e-3
+
+
+def bags_of(tokens: Tokens, size: int) -> Rows:
+    """Each segment's distinct pieces. Repeats count by their square root, which tames tables."""
+    return Rows(*_bags(tokens.piece_starts, tokens.pieces, size))
+
+
+def piece_weights(bags: Rows, size: int) -> Array:
+    """Weights that quieten common pieces (Arora et al., 2017)."""
+    counts = np.zeros(size, np.float32)
+    np.add.at(counts, bags.columns, bags.values**2)
+    # In a tiny corpus every word looks common, so assume a modest size at the least.
+    return (SMOOTHING / (SMOOTHING + counts / max(counts.sum(), 20_000))).astype(np.float32)
+
+
+class StaticEncoder(nn.Module):
+    """Bags of pieces in, vectors of unit length out."""
+
+    weights: Tensor
+
+    def __init__(self, vectors: Tensor, weights: Tensor) -> None:
+        super().__init__()
+        self.vectors = Table(vectors)
+        self.register_buffer("weights", weights)
+
+    def forward(self, bags: Rows) -> Tensor:
+        """[segments, width]"""
+        table = self.vectors.weight
+        if torch.is_grad_enabled():
+            used = np.zeros(len(table), bool)
+            used[bags.columns] = True
+            pieces = torch.from_numpy(np.flatnonzero(used)).to(table.device)
+            bags = bags._replace(columns=(np.cumsum(used, dtype=np.int32) - 1)[bags.columns])
+            sums = _BagSum.apply(self.vectors(pieces) * self.weights[pieces, None], bags)
+        else:
+            sums = _sum(table, bags, self.weights)
+        return functional.normalize(sums, dim=1)
+
+
+class _BagSum(torch.autograd.Function):
+    """An embedding bag whose gradient is another one, several times quicker than torch's own."""
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, bags: Rows) -> Tensor:
+        context.transposed = Rows.of(bags.matrix(len(table)).T)
+        return _sum(table.detach(), bags)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return _sum(gradients[0].contiguous(), context.transposed), None
+
+
+def _sum(table: Tensor, bags: Rows, weights: Tensor | None = None) -> Tensor:
+    starts, columns, values = (torch.from_numpy(part).to(table.device) for part in bags)
+    columns = columns.long()
+    if weights is not None:
+        values = values * weights[columns]
+    return functional.embedding_bag(
+        columns, table, starts, mode="sum", per_sample_weights=values, include_last_offset=True
+    )
+
+
+@kernel
+def _bags(piece_starts: Array, pieces: Array, size: int) -> tuple[Array, Array, Array]:
+    starts = np.zeros_like(piece_starts)
+    columns, counts = np.empty_like(pieces), np.zeros(len(pieces), np.float32)
+    places = np.full(size, -1)
+    filled = 0
+    for segment in range(len(starts) - 1):
+        for piece in pieces[piece_starts[segment] : piece_starts[segment + 1]]:
+            if places[piece] < starts[segment]:
+                places[piece], columns[filled] = filled, piece
+                filled += 1
+            counts[places[piece]] += 1
+        starts[segment + 1] = filled
+    return starts, columns[:filled].copy(), np.sqrt(counts[:filled])

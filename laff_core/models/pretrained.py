@@ -1,0 +1,83 @@
+"""Where the static encoder's first vectors come from."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import save_file
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
+
+from laff_core.cache import cache_folder
+from laff_core.errors import InputError
+from laff_core.models.arrays import Array, unit
+from laff_core.progress import Listener, Progress
+
+WIDTH = 256
+
+
+def distilled(name: str, listener: Listener) -> tuple[Tokenizer, Array]:
+    """A sentence-transformer's tokenizer, and its reading of each token alone. Cached."""
+    source = str(Path(name).resolve()) if Path(name).is_dir() else name
+    digest = hashlib.sha256(source.encode()).hexdigest()[:16]
+    path = cache_folder() / f"static-{digest}.safetensors"
+    if not path.exists():
+        tokenizer, vectors = _distil(name, listener)
+        partial = path.with_suffix(f".{os.getpid()}.partial")
+        save_file({"vectors": vectors}, partial, {"tokenizer": tokenizer.to_str()})
+        partial.replace(path)
+    with safe_open(path, "numpy") as stored:
+        return Tokenizer.from_str(stored.metadata()["tokenizer"]), stored.get_tensor("vectors")
+
+
+def from_corpus(texts: Iterable[str], seed: int) -> tuple[Tokenizer, Array]:
+    """A tokenizer trained on the texts, with random vectors. It needs no download."""
+    tokenizer = Tokenizer(models.BPE(unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    trainer = trainers.BpeTrainer(vocab_size=30_000, special_tokens=["[UNK]"], show_progress=False)
+    tokenizer.train_from_iterator((t.encode(errors="replace").decode() for t in texts), trainer)
+    shape = (tokenizer.get_vocab_size(), WIDTH)
+    return tokenizer, unit(np.random.default_rng(seed).standard_normal(shape, np.float32))
+
+
+def _distil(name: str, listener: Listener) -> tuple[Tokenizer, Array]:
+    listener(Progress("Downloading the encoder (first time only)", 0))
+    import torch
+    import transformers
+
+    transformers.utils.logging.set_verbosity_error()
+    transformers.utils.logging.disable_progress_bar()
+    try:
+        source = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        network = transformers.AutoModel.from_pretrained(
+            name, trust_remote_code=False, use_safetensors=True
+        ).eval()
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"The encoder '{name}' could not be loaded: it is not a folder with safetensors "
+            "weights, and the model hub is out of reach or does not have it. "
+            "Check the name, or use encoder=corpus, which needs no download."
+        ) from error
+
+    tokenizer = Tokenizer.from_str(source.backend_tokenizer.to_str())
+    frame = tokenizer.encode("a")
+    place = frame.special_tokens_mask.index(0)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    template = torch.tensor(tokenizer.encode("a").ids)
+    size = tokenizer.get_vocab_size()
+    parts = []
+    with torch.inference_mode():
+        for tokens in torch.arange(size).split(1024):
+            listener(Progress("Preparing the encoder (first time only)", int(tokens[0]) / size))
+            batch = template.repeat(len(tokens), 1)
+            batch[:, place] = tokens
+            parts.append(network(input_ids=batch).last_hidden_state.mean(1).float().numpy())
+
+    vectors = unit(np.concatenate(parts))
+    vectors -= vectors.mean(0)
+    _, axes = np.linalg.eigh(vectors.T @ vectors)
+    return tokenizer, np.ascontiguousarray(unit(vectors @ axes[:, ::-1][:, :WIDTH]), np.float32)
