@@ -1,0 +1,139 @@
+"""A model on disk: JSON for words and settings, and safetensors for numbers. Nothing is pickled."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+from tokenizers import Tokenizer
+
+from laff_core.corpus.records import Label
+from laff_core.errors import LaffError
+from laff_core.inference.model import Model, Tuning
+from laff_core.models.arrays import Array, Rows
+from laff_core.models.encoder import StaticEncoder
+from laff_core.models.lexicon import Lexicon
+from laff_core.models.names import NameIndex
+from laff_core.models.network import SegmentNetwork
+from laff_core.models.ranker import Ranker
+from laff_core.models.residual import Residual
+from laff_core.models.scorer import Memory, Scorer
+from laff_core.models.terms import TermWeights
+from laff_core.models.tokens import TokenReader
+
+FORMAT = 1
+DESCRIPTION, WEIGHTS, TOKENIZER = "model.json", "weights.safetensors", "tokenizer.json"
+
+
+def write_model(model: Model, folder: Path) -> None:
+    """Write the model's three files."""
+    lexicon, memory, tuning = model.lexicon, model.scorer.memory, model.tuning
+    rankers = {"ranker": tuning.ranker, "referee": tuning.referee}
+    parts: dict[str, Mapping[str, Any]] = {
+        "names": lexicon.names._asdict(),
+        "name_bags": lexicon.name_bags._asdict(),
+        "network": model.scorer.network.state_dict(),
+        "terms": {"buckets": memory.terms.buckets, "idf": memory.terms.idf},
+        "document_labels": memory.labels._asdict(),
+        "index": memory.index._asdict(),
+        "linear": memory.linear._asdict(),
+        "shifts": model.residual.shifts._asdict(),
+        "model": {
+            "match_record": memory.match_record,
+            "placement": tuning.placement,
+            "centres": model.residual.centres,
+            "digests": model.digests,
+        },
+        **{name: ranker.state_dict() for name, ranker in rankers.items() if ranker},
+    }
+    arrays = {
+        f"{part}/{name}": np.asarray(value.numpy() if torch.is_tensor(value) else value, order="C")
+        for part, values in parts.items()
+        for name, value in values.items()
+    }
+    description = {
+        "format": FORMAT,
+        "settings": model.settings,
+        "notes": model.notes,
+        "language": lexicon.reader.language,
+        "segment_threshold": tuning.segment_threshold,
+        "thresholds": tuning.thresholds,
+        "features": {name: ranker.names for name, ranker in rankers.items() if ranker},
+        "labels": [[x.id, x.name, x.parents, x.synonyms] for x in lexicon.labels],
+        "documents": memory.ids,
+    }
+    save_file(arrays, folder / WEIGHTS)
+    (folder / TOKENIZER).write_text(lexicon.reader.tokenizer.to_str(), encoding="utf-8")
+    (folder / DESCRIPTION).write_text(json.dumps(description), encoding="utf-8")
+
+
+def read_model(folder: Path) -> Model:
+    """Read what `write_model` wrote."""
+    try:
+        description = json.loads((folder / DESCRIPTION).read_text(encoding="utf-8"))
+        if description["format"] > FORMAT:
+            raise LaffError(f"The model in {folder} is from a newer LAFF. Upgrade to use it.")
+        tokenizer = (folder / TOKENIZER).read_text(encoding="utf-8")
+        json.loads(tokenizer)  # The tokenizer's own parser raises only a bare Exception.
+        parts: dict[str, dict[str, Array]] = {}
+        for key, array in load_file(folder / WEIGHTS).items():
+            part, _, name = key.partition("/")
+            parts.setdefault(part, {})[name] = array
+        return _assemble(description, Tokenizer.from_str(tokenizer), parts)
+    except (OSError, ValueError, KeyError, SafetensorError) as error:
+        raise LaffError(
+            f"The model in {folder} is damaged or incomplete ({error}). "
+            "Make another model active, or train again."
+        ) from error
+
+
+def _assemble(
+    description: dict[str, Any], tokenizer: Tokenizer, parts: dict[str, dict[str, Array]]
+) -> Model:
+    def state(part: str) -> dict[str, torch.Tensor]:
+        return {name: torch.from_numpy(array) for name, array in parts[part].items()}
+
+    def ranker(part: str) -> Ranker | None:
+        if part not in description["features"]:
+            return None
+        found = Ranker(description["features"][part])
+        found.load_state_dict(state(part), assign=True)
+        return found.eval()
+
+    labels = [
+        Label(id, name, tuple(up), tuple(also)) for id, name, up, also in description["labels"]
+    ]
+    reader = TokenReader(tokenizer, description["language"])
+    lexicon = Lexicon(labels, reader, NameIndex(**parts["names"]), Rows(**parts["name_bags"]))
+    weights, loose = state("network"), parts["model"]
+    encoder = StaticEncoder(weights["encoder.vectors.weight"], weights["encoder.weights"])
+    network = SegmentNetwork(encoder, weights["queries.weight"], weights["biases.weight"][:, 0])
+    network.load_state_dict(weights, assign=True)
+    memory = Memory(
+        description["documents"],
+        Rows(**parts["document_labels"]),
+        TermWeights(**parts["terms"]),
+        Rows(**parts["index"]),
+        Rows(**parts["linear"]),
+        loose["match_record"],
+    )
+    tuning = Tuning(
+        ranker("ranker"),
+        ranker("referee"),
+        loose["placement"],
+        description["segment_threshold"],
+        description["thresholds"],
+    )
+    return Model(
+        lexicon,
+        Scorer(labels, lexicon.name_bags, network, memory),
+        tuning,
+        Residual(loose["centres"], Rows(**parts["shifts"])),
+        description["settings"],
+        loose["digests"],
+        description["notes"],
+    )

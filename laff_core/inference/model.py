@@ -1,0 +1,199 @@
+"""A trained model, and everything that can be asked of it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from laff_core.corpus.examples import Example
+from laff_core.errors import InputError
+from laff_core.inference.batching import batches
+from laff_core.inference.beliefs import Beliefs
+from laff_core.inference.options import PredictOptions
+from laff_core.inference.presenting import Presenter
+from laff_core.inference.results import Prediction
+from laff_core.inference.strategies import STRATEGIES
+from laff_core.models.arrays import Array, Rows, owners, sigmoid, unit
+from laff_core.models.encoder import bags_of
+from laff_core.models.features import describe
+from laff_core.models.lexicon import Lexicon
+from laff_core.models.ranker import Ranker
+from laff_core.models.reading import Reading
+from laff_core.models.residual import Residual
+from laff_core.models.scorer import CANDIDATES, Scorer, Vectors
+
+
+@dataclass
+class Tuning:
+    """What was fitted on documents that the scorer had not seen."""
+
+    ranker: Ranker | None
+    # A ranker on signals that do not memorise a training document.
+    referee: Ranker | None
+    placement: Array
+    segment_threshold: float
+    thresholds: dict[str, float]  # by strategy
+
+
+@dataclass
+class Model:
+    """Immutable once trained, and safe to share between threads."""
+
+    lexicon: Lexicon
+    scorer: Scorer
+    tuning: Tuning
+    residual: Residual
+    settings: dict[str, Any]
+    # One hash for each training document and its labels, by which an update sees what changed.
+    digests: Array
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def label_ids(self) -> list[str]:
+        """Every label that the model can suggest."""
+        return [label.id for label in self.lexicon.labels]
+
+    @cached_property
+    def label_counts(self) -> dict[str, int]:
+        """Each label's training documents."""
+        return dict(zip(self.label_ids, self.scorer.graph.counts.tolist(), strict=True))
+
+    @property
+    def train_size(self) -> int:
+        """The number of training documents."""
+        return len(self.scorer.memory.ids)
+
+    @property
+    def strategies(self) -> tuple[str, ...]:
+        """The strategies on offer, the default first."""
+        return tuple(name for name in STRATEGIES if name != "learned" or self.tuning.ranker)
+
+    @property
+    def default_strategy(self) -> str:
+        """`learned`, unless there were too few documents to fit a ranker."""
+        return self.strategies[0]
+
+    @property
+    def segment_threshold(self) -> float:
+        """The probability from which a segment's label is selected."""
+        return self.tuning.segment_threshold
+
+    def predict(
+        self, examples: Iterable[Example], options: PredictOptions | None = None
+    ) -> Iterator[Prediction]:
+        """A prediction for each example, in order. None depends on the others."""
+        options = options or PredictOptions()
+        strategy = options.strategy or self.default_strategy
+        if strategy not in self.strategies:
+            reason = (
+                "it had too few documents to fit one" if strategy in STRATEGIES else "no model has"
+            )
+            raise InputError(
+                f"This model has no strategy '{strategy}': {reason}. "
+                f"Choose from {', '.join(self.strategies)}."
+            )
+        presenter = Presenter(self.lexicon, self.scorer, options, self.tuning.thresholds[strategy])
+        return (
+            prediction
+            for batch in batches(examples)
+            for prediction in self._predict(batch, strategy, presenter)
+        )
+
+    def believe(
+        self,
+        reading: Reading,
+        vectors: Vectors,
+        count: int = CANDIDATES,
+        wanted: Rows | None = None,
+    ) -> Beliefs:
+        """A batch's probabilities for `count` candidates, and for the `wanted` labels."""
+        shifts = urged = None
+        if len(self.residual.centres):
+            shifts = self.residual.at(vectors.placed, len(self.label_ids))
+            raised = sparse.coo_array(shifts.maximum(0))
+            entries = raised.data, (owners(reading.segment_starts)[raised.row], raised.col)
+            urged = Rows.of(sparse.coo_array(entries, (reading.terms.height, shifts.shape[1])))
+            urged.values[:] *= 10
+        scores = self.scorer.score(reading, vectors, count=count, urged=urged, wanted=wanted)
+        ranker = self.tuning.ranker
+        logits = ranker.logits(describe(self.scorer, scores)) if ranker else scores.document_logits
+        return Beliefs.of(scores, logits, self.tuning.placement, self.segment_threshold, shifts)
+
+    def second_opinion(self, examples: Iterable[Example]) -> list[dict[str, float]]:
+        """Label probabilities from names and other documents alone, known labels included.
+
+        The network has memorised its training documents, so it cannot tell which of their labels
+        are wrong. This can. It is empty where the model had too few documents for a ranker.
+        """
+        rows = {id: row for row, id in enumerate(self.scorer.memory.ids)}
+        numbers, referee = self.lexicon.numbers, self.tuning.referee
+        opinions: list[dict[str, float]] = []
+        for batch in batches(examples):
+            readable = [example for example in batch if example.spans]
+            found: list[dict[str, float]] = [{} for _ in readable]
+            if referee and readable:
+                reading = self.lexicon.read(readable)[1]
+                known = [
+                    [numbers[id] for id in e.labels.accepted if id in numbers] for e in readable
+                ]
+                scores = self.scorer.score(
+                    reading,
+                    self.scorer.encode(reading),
+                    wanted=Rows.marking(known),
+                    skipped=np.array([rows.get(example.id, -1) for example in readable]),
+                )
+                chances = sigmoid(referee.logits(describe(self.scorer, scores)))
+                found = [
+                    {self.label_ids[number]: chance for number, chance in zip(*row, strict=True)}
+                    for row in zip(scores.candidates.tolist(), chances.tolist(), strict=True)
+                ]
+            opinions += [found.pop(0) if example.spans else {} for example in batch]
+        return opinions
+
+    @torch.no_grad()
+    def segment_vectors(self, examples: Iterable[Example]) -> Array:
+        """[segments, width] vectors of unit length, each from the segment's own text."""
+        encoder = self.scorer.network.encoder
+        parts = [np.zeros((0, self.residual.centres.shape[1]), np.float32)]
+        for batch in batches(examples):
+            bags = bags_of(self.lexicon.reader.read(batch), len(encoder.weights))
+            parts.append(encoder(bags).numpy())
+        return np.concatenate(parts)
+
+    def label_vectors(self) -> Array:
+        """[labels, width] vectors of unit length, in the segments' space."""
+        return unit(self.scorer.network.queries.weight.numpy())
+
+    def save(self, folder: Path) -> None:
+        """Write the model into an existing folder."""
+        from laff_core.inference.files import write_model
+
+        write_model(self, Path(folder))
+
+    @staticmethod
+    def load(folder: Path) -> "Model":
+        """Read a model that `save` wrote."""
+        from laff_core.inference.files import read_model
+
+        return read_model(Path(folder))
+
+    def _predict(
+        self, batch: Sequence[Example], strategy: str, presenter: Presenter
+    ) -> list[Prediction]:
+        options = presenter.options
+        readable = [example for example in batch if example.spans]
+        found: list[Prediction] = []
+        if readable:
+            tokens, reading = self.lexicon.read(readable)
+            count = max(CANDIDATES, options.top + len(options.aliases) if options.top else 0)
+            wanted = Rows.marking(list(map(presenter.wanted, readable))) if options.assign else None
+            beliefs = self.believe(reading, self.scorer.encode(reading), count, wanted)
+            found = presenter.present(readable, tokens, beliefs, STRATEGIES[strategy](beliefs))
+        return [
+            found.pop(0) if e.spans else Prediction(e.id, e.title, e.text, [], []) for e in batch
+        ]

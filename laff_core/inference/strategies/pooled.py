@@ -1,0 +1,14 @@
+"""Strategies whose pooling was learned from documents' labels."""
+
+from laff_core.inference.beliefs import Beliefs
+from laff_core.models.arrays import Array, sigmoid
+
+
+def learned(beliefs: Beliefs) -> Array:
+    """The ranker's calibrated probability."""
+    return beliefs.documents
+
+
+def attention(beliefs: Beliefs) -> Array:
+    """The segment network alone, of which the heatmap is an exact account."""
+    return sigmoid(beliefs.scores.document_logits)

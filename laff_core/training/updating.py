@@ -1,0 +1,130 @@
+"""A quick update: learns what changed, beside a sample of the rest so that little is forgotten."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from laff_core.corpus.examples import Example
+from laff_core.corpus.records import Label
+from laff_core.inference.model import Model
+from laff_core.models.arrays import Array, Rows
+from laff_core.models.devices import pick_device
+from laff_core.models.lexicon import Lexicon
+from laff_core.models.linear import fit_linear
+from laff_core.models.neighbours import index_documents
+from laff_core.models.network import SegmentNetwork
+from laff_core.models.scorer import Memory, Scorer, searched_labels
+from laff_core.progress import Listener, portion
+from laff_core.training.loop import Schedule, fit_network
+from laff_core.training.memorising import linear_examples
+from laff_core.training.objective import Objective
+from laff_core.training.scoring import first_queries, read_all
+from laff_core.training.settings import Settings
+from laff_core.training.targets import Targets
+
+REPLAYED_A_CHANGE, FEWEST_REPLAYED = 4, 300
+STRENGTH = 0.3
+REPEATS = 3  # Times that a changed document is seen in each epoch.
+
+
+def update(
+    base: Model,
+    labels: Sequence[Label],
+    examples: Sequence[Example],
+    digests: Array,
+    settings: Settings,
+    listener: Listener,
+) -> Model:
+    """The base model, moved to these labels and documents. Its ranker and thresholds stay."""
+    lexicon = _grown_lexicon(base.lexicon, labels)
+    width, random = len(lexicon.labels), np.random.default_rng(settings.seed)
+    known = np.isin(digests, base.digests)
+    changed, same = np.flatnonzero(~known), np.flatnonzero(known)
+    replayed = random.permutation(same)[: max(FEWEST_REPLAYED, REPLAYED_A_CHANGE * len(changed))]
+    studied = [examples[at] for at in (*changed, *replayed)]
+    reading = read_all(lexicon, studied, portion(listener, 0, 0.15))
+    targets = Targets.of(studied, lexicon.numbers)
+
+    # The memory lists the unchanged documents first, in the base model's order.
+    kept = np.flatnonzero(np.isin(base.digests, digests))
+    held = Rows.stack(
+        [
+            base.scorer.memory.labels.take(kept),
+            targets.documents.accepted().take(np.arange(len(changed))),
+        ]
+    )
+    counts = np.bincount(held.columns, minlength=width)
+
+    torch.manual_seed(settings.seed)
+    network = _grown_network(base.scorer.network, lexicon, counts, held.height)
+    network.to(pick_device(settings.device))
+    objective = Objective(network, reading, targets, searched_labels(counts), random)
+    if len(changed):
+        order = np.concatenate(
+            [np.tile(np.arange(len(changed)), REPEATS - 1), np.arange(len(studied))]
+        )
+        batch = Schedule.suiting(len(examples), None).batch
+        schedule = Schedule(settings.epochs or 1, batch, strength=STRENGTH)
+        fit_network(objective, order, schedule, None, portion(listener, 0.15, 0.9))
+
+    old = base.scorer.memory
+    terms = old.terms.weigh(reading.terms)
+    fresh = index_documents(terms.take(np.arange(len(changed))), len(old.terms.idf))
+    index = sparse.hstack([old.index.matrix(len(old.ids))[:, kept], fresh.matrix(len(changed))])
+    linear = old.linear.padded(width)
+    if len(changed):
+        wanted = linear_examples(targets.documents, objective.likeliest, width)
+        linear = _with_new_classifiers(
+            linear, terms, wanted, len(old.terms.idf), portion(listener, 0.9, 1)
+        )
+    memory = Memory(
+        [old.ids[row] for row in kept] + [examples[at].id for at in changed],
+        held,
+        old.terms,
+        Rows.of(index),
+        linear,
+        np.pad(old.match_record, ((0, width - len(old.match_record)), (0, 0))),
+    )
+    return replace(
+        base,
+        lexicon=lexicon,
+        scorer=Scorer(lexicon.labels, lexicon.name_bags, network, memory),
+        digests=np.concatenate([base.digests[kept], digests[changed]]),
+        notes=[],
+    )
+
+
+def _grown_lexicon(old: Lexicon, labels: Sequence[Label]) -> Lexicon:
+    """Labels keep their numbers, so those that left the vocabulary keep a place too."""
+    current = {label.id: label for label in labels}
+    merged = [current.pop(label.id, label) for label in old.labels] + list(current.values())
+    return old if merged == list(old.labels) else Lexicon.of(merged, old.reader)
+
+
+def _grown_network(
+    old: SegmentNetwork, lexicon: Lexicon, counts: Array, documents: int
+) -> SegmentNetwork:
+    network = copy.deepcopy(old)
+    queries, biases = first_queries(network.encoder, lexicon.name_bags, counts, documents)
+    size = len(old.queries.weight)
+    network.queries.extend(queries[size:])
+    network.biases.extend(biases[size:, None])
+    network.trust.extend(torch.zeros(len(counts) - size, 1))
+    return network
+
+
+def _with_new_classifiers(
+    linear: Rows, documents: Rows, examples: Rows, terms: int, listener: Listener
+) -> Rows:
+    """Fit a classifier for each label that had no training document until now."""
+    lacking = np.flatnonzero(np.diff(linear.starts) == 0)
+    if not len(lacking):
+        return linear
+    fitted = fit_linear(documents, examples.take(lacking), terms, 1, listener)
+    rows = np.arange(linear.height)
+    rows[lacking] = linear.height + np.arange(len(lacking))
+    return Rows.stack([linear, fitted]).take(rows)
