@@ -1,0 +1,1 @@
+"""Alembic migrations. A workspace runs them by itself when it is opened."""

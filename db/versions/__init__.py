@@ -1,0 +1,1 @@
+"""One migration a file. Its name starts with its four-digit revision."""

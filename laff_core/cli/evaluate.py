@@ -1,0 +1,54 @@
+"""`laff evaluate`."""
+
+from typing import Annotated, cast
+
+import typer
+
+from laff_core.cli import output
+from laff_core.cli.options import (
+    Format,
+    FormatOption,
+    ModelOption,
+    ProjectOption,
+    RareOption,
+    SplitName,
+    StrategyOption,
+    WorkspaceOption,
+    open_project,
+)
+from laff_core.corpus.records import Split
+
+
+def evaluate(
+    split: Annotated[SplitName, typer.Option(help="The documents to score on.")] = SplitName.test,
+    model: ModelOption = None,
+    strategy: StrategyOption = None,
+    rare: RareOption = None,
+    corrected: Annotated[
+        bool, typer.Option("--corrected", help="Score against corrected labels, not imported ones.")
+    ] = False,
+    format: FormatOption = None,
+    workspace: WorkspaceOption = None,
+    project: ProjectOption = "default",
+) -> None:
+    """Score a model, in percent, overall and by label frequency."""
+    from laff_core.curation.scoring import score_split
+
+    opened, format = open_project(workspace, project), output.chosen(format)
+    with output.progress() as listener:
+        result = score_split(
+            opened.store, cast(Split, split.value), model, strategy, rare, corrected, listener
+        )
+    if split != SplitName.test:
+        output.warn(f"Models learn from {split} documents, so these scores flatter them.")
+    if format == Format.jsonl:
+        output.show_json([result])
+        return
+    groups = {"all": result, **result["groups"]}
+    metrics = [name for name in result if "@" in name or name.endswith("F1")]
+    rows = (
+        {"metric": name, **{group: values.get(name) for group, values in groups.items()}}
+        for name in metrics
+    )
+    title = f"Model {result['model']} on {result['documents']:,} {split} documents"
+    output.show(format, ["metric", *groups], rows, title)

@@ -1,0 +1,80 @@
+"""The commands, and how any failure becomes one message and an exit status."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from laff_core.cli.demo import demo
+from laff_core.cli.evaluate import evaluate
+from laff_core.cli.output import warn
+from laff_core.cli.predict import predict, segment
+from laff_core.cli.serve import serve
+from laff_core.cli.status import activate, configure, status
+from laff_core.cli.train import train, worker
+from laff_core.cli.transfer import export, import_
+from laff_core.errors import InputError, LaffError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+)
+for command in (
+    *(demo, serve, import_, train, predict, segment, evaluate),
+    *(export, status, activate, configure, worker),
+):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"laff {version('laff')}")
+        raise typer.Exit
+
+
+@app.callback()
+def laff(
+    workspace: Annotated[str | None, typer.Option(hidden=True)] = None,
+    project: Annotated[str | None, typer.Option(hidden=True)] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Tag documents from a large vocabulary, see why, and correct it."""
+    # People also write these two before the command.
+    for variable, value in (("LAFF_WORKSPACE", workspace), ("LAFF_PROJECT", project)):
+        if value is not None:
+            os.environ[variable] = value
+
+
+def main() -> None:
+    """Exit with 0 on success, 2 for bad usage or input, and 1 otherwise."""
+    try:
+        app(prog_name="laff")
+    except SystemExit as stop:
+        # Typer answers Ctrl+C with 130.
+        sys.exit(1 if stop.code == 130 else stop.code)
+    except Exception as error:
+        if os.environ.get("LAFF_DEBUG"):
+            raise
+        warn(f"Error: {_explain(error)}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, LaffError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "LAFF ran out of memory. Close other programs, or use fewer documents."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'A file'} could not be used: {error.strerror}."
+    return (
+        f"LAFF failed unexpectedly ({type(error).__name__}: {error}). "
+        "To see where, run it again with LAFF_DEBUG=1."
+    )

@@ -1,0 +1,114 @@
+"""Results go to standard output, and progress and warnings to standard error."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from laff_core.cli.options import Format
+from laff_core.progress import Listener, Progress
+
+Row = Mapping[str, Any]
+
+ROWS_A_TABLE = 200
+SECONDS_BETWEEN_LINES = 15
+
+
+def chosen(format: Format | None) -> Format:
+    return format or (Format.table if sys.stdout.isatty() else Format.jsonl)
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, without the control codes that would drive a terminal."""
+    return "".join(x if x.isprintable() else "\ufffd" for x in " ".join(text.split()))
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def write(lines: Iterable[bytes]) -> None:
+    """Always UTF-8, whatever the locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(lines)
+    sys.stdout.buffer.flush()
+
+
+def show_json(rows: Iterable[Row]) -> None:
+    from laff_core.corpus.writers import json_line
+
+    write(map(json_line, rows))
+
+
+def show(format: Format, columns: Sequence[str], rows: Iterable[Row], title: str = "") -> None:
+    """Print flat rows in any format. JSON has all of their keys, and the others only `columns`."""
+    from laff_core.corpus.writers import csv_lines
+
+    if format == Format.jsonl:
+        show_json(rows)
+    elif format == Format.csv:
+        write(csv_lines(columns, rows))
+    else:
+        _show_table(columns, iter(rows), title)
+
+
+def _show_table(columns: Sequence[str], rows: Iterator[Row], title: str) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console()
+    if title:
+        console.print(Text(printable(title), "bold"))
+    # In pieces, so that a long result starts to appear at once.
+    while piece := list(islice(rows, ROWS_A_TABLE)):
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for name in columns:
+            numeric = any(type(row.get(name)) in (int, float) for row in piece)
+            table.add_column(name, justify="right" if numeric else "left", overflow="fold")
+        for row in piece:
+            table.add_row(*(Text(_cell(row.get(name))) for name in columns))
+        console.print(table)
+        console.print()
+
+
+def _cell(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return "yes" if value else ""
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:.2f}"
+    text = "; ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return printable(text if len(text) <= 200 else f"{text[:199]}…")
+
+
+@contextmanager
+def progress() -> Iterator[Listener]:
+    """A bar on a terminal. Elsewhere a line now and then, and none for quick work."""
+    if sys.stderr.isatty():
+        from rich import progress as bars
+        from rich.console import Console
+
+        stage = bars.TextColumn("{task.description}", markup=False)
+        columns = (stage, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn())
+        console = Console(stderr=True)
+        with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task("Starting", total=1)
+            yield lambda now: bar.update(task, description=now.stage, completed=now.fraction)
+        return
+
+    due = time.monotonic() + 2
+
+    def report(now: Progress) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + SECONDS_BETWEEN_LINES
+            warn(f"{now.fraction:.0%} {now.stage}")
+
+    yield report

@@ -1,0 +1,88 @@
+"""`laff status`, and the small commands that change what it shows."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from laff_core.cli import output
+from laff_core.cli.options import Format, FormatOption, ProjectOption, WorkspaceOption, open_project
+from laff_core.cli.output import Row
+from laff_core.cli.train import MODEL_COLUMNS, flat_model_row, model_row, pairs
+
+if TYPE_CHECKING:
+    from laff_core.jobs.queue import Job
+
+_CHOICES = ("language", "segmenter", "strategy", "rare")
+
+
+def status(
+    format: FormatOption = None,
+    workspace: WorkspaceOption = None,
+    project: ProjectOption = "default",
+) -> None:
+    """Show a project's counts, models and jobs."""
+    opened, format = open_project(workspace, project), output.chosen(format)
+    settings, models = opened.settings(), opened.models.all()
+    documents = opened.documents.counts()
+    counts = {
+        "labels": len(opened.vocabulary.labels()),
+        "corrections": opened.corrections.history(limit=0).total,
+        "unlearned": opened.corrections.unlearned(),
+    }
+    jobs = [_job_row(job) for job in opened.jobs.recent(limit=10)]
+    if format == Format.jsonl:
+        whole = {
+            "workspace": str(opened.workspace),
+            "project": opened.name,
+            "settings": {name: getattr(settings, name) for name in _CHOICES},
+            "documents": documents,
+            **counts,
+            "active_model": settings.active_model,
+            "models": [model_row(info) for info in models],
+            "jobs": jobs,
+        }
+        output.show_json([whole])
+        return
+    row = documents | counts
+    output.show(format, list(row), [row], f"{opened.name}, in {opened.workspace}")
+    if format == Format.table:
+        title = "Models, scored on dev" if models else "No model yet. `laff train` makes one."
+        output.show(format, MODEL_COLUMNS, map(flat_model_row, models), title)
+        if jobs:
+            output.show(format, ("id", "kind", "state", "fraction", "error"), jobs, "Jobs")
+
+
+def activate(
+    model: Annotated[str, typer.Argument(metavar="ID|latest")],
+    pin: Annotated[bool, typer.Option(help="Keep newer models from taking its place.")] = True,
+    workspace: WorkspaceOption = None,
+    project: ProjectOption = "default",
+) -> None:
+    """Make a model the active one."""
+    models = open_project(workspace, project).models
+    models.activate(model)
+    if not pin:
+        models.unpin()
+    output.warn(f"Model {models.get().number} is active{', and pinned' if pin else ''}.")
+
+
+def configure(
+    choices: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KEY=VALUE]...", help="language, segmenter, strategy or rare."),
+    ] = None,
+    format: FormatOption = None,
+    workspace: WorkspaceOption = None,
+    project: ProjectOption = "default",
+) -> None:
+    """Show or change a project's defaults."""
+    changes = pairs(choices or ())
+    opened = open_project(workspace, project, create=bool(changes))
+    opened.configure(**changes)
+    settings = opened.settings()
+    output.show(output.chosen(format), _CHOICES, [{x: getattr(settings, x) for x in _CHOICES}])
+
+
+def _job_row(job: "Job") -> Row:
+    names = ("id", "kind", "state", "stage", "fraction", "created_at", "finished_at", "error")
+    return {name: getattr(job, name) for name in names} | {"seconds_left": job.seconds_left}

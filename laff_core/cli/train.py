@@ -1,0 +1,111 @@
+"""`laff train` and `laff worker`."""
+
+import signal
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from laff_core.cli import output
+from laff_core.cli.options import Format, FormatOption, ProjectOption, WorkspaceOption, open_project
+from laff_core.cli.output import Row
+from laff_core.errors import InputError
+
+if TYPE_CHECKING:
+    from laff_core.curation.model_info import Comparison, ModelInfo
+
+HEADLINE = ("P@1", "P@5", "RP@5", "PSP@5", "microF1")
+MODEL_COLUMNS = ("id", "recipe", "state", "documents", "seconds", *HEADLINE)
+
+
+def train(
+    recipe: Annotated[
+        str | None, typer.Option(metavar="NAME", show_default="fast", help="How to train.")
+    ] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="Continue quickly from the active model.")
+    ] = False,
+    set: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="A setting, such as epochs, encoder, loss or seed."),
+    ] = None,
+    format: FormatOption = None,
+    workspace: WorkspaceOption = None,
+    project: ProjectOption = "default",
+) -> None:
+    """Train a model. It becomes active unless it is clearly worse, or another is pinned."""
+    settings = pairs(set or ()) | ({"recipe": recipe} if recipe else {})
+    opened, format = open_project(workspace, project), output.chosen(format)
+    with output.progress() as listener:
+        info = opened.train(settings, update, listener)
+    for note in info.notes:
+        output.warn(note)
+    if format == Format.jsonl:
+        output.show_json([model_row(info)])
+        return
+    output.show(format, MODEL_COLUMNS, [flat_model_row(info)])
+    if info.comparison and format == Format.table:
+        _show_changes(info.comparison)
+
+
+def worker(
+    workspace: WorkspaceOption = None,
+    project: Annotated[str | None, typer.Option(hidden=True)] = None,
+    once: Annotated[bool, typer.Option("--once", help="Stop when the queue is empty.")] = False,
+    exit_with_stdin: Annotated[bool, typer.Option("--exit-with-stdin", hidden=True)] = False,
+) -> None:
+    """Run the queued jobs of every project in the workspace."""
+    from laff_core.jobs.child import when_stdin_closes
+    from laff_core.jobs.worker import Worker
+
+    running = Worker(workspace)
+    if once:
+        for job in running.drain():
+            output.warn(f"Job {job.id} ({job.kind}): {job.state}. {job.error or ''}")
+        return
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: running.stop())
+    if exit_with_stdin:
+        when_stdin_closes(running.stop)
+    else:
+        output.warn("Waiting for jobs. Ctrl+C stops the worker.")
+    running.serve()
+
+
+def pairs(items: Sequence[str]) -> dict[str, str]:
+    found = {}
+    for item in items:
+        key, equals, value = item.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"{item!r} is not a setting. Write it as KEY=VALUE.")
+        found[key.strip()] = value.strip()
+    return found
+
+
+def model_row(info: "ModelInfo") -> Row:
+    values = {name: value for name, value in asdict(info).items() if name != "key"}
+    return {"id": values.pop("number"), **values, "seconds": round(info.seconds, 1)}
+
+
+def flat_model_row(info: "ModelInfo") -> Row:
+    state = "pinned" if info.pinned else "active" if info.active else ""
+    return {**model_row(info), **info.scores, "state": state, "seconds": round(info.seconds)}
+
+
+def _show_changes(changes: "Comparison") -> None:
+    if changes.verdict == "too few":
+        output.say(f"There are too few dev documents to compare it with model {changes.against}.")
+    else:
+        output.say(
+            f"Against model {changes.against}, on {changes.documents:,} dev documents: "
+            f"{changes.verdict} (RP@5 {changes.difference:+.1f} ± {changes.margin:.1f})."
+        )
+    if changes.corrections:
+        output.say(
+            f"New corrections followed: {changes.followed_after:,} of {changes.corrections:,}, "
+            f"and {changes.followed_before:,} before."
+        )
+    for word, labels in (("Gained", changes.gained), ("Lost", changes.lost)):
+        if labels:
+            output.say(f"{word}: {'; '.join(label.name for label in labels[:5])}.")

@@ -1,0 +1,123 @@
+"""Making, undoing and listing corrections."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+
+from laff_core.corpus.records import Span
+from laff_core.curation.edition import current_edition
+from laff_core.curation.log_writer import LogWriter, new_key
+from laff_core.errors import NotFoundError
+from laff_core.store import log, models
+from laff_core.store.log_entries import ACTIONS, Action, Correction, Edit
+from laff_core.store.paging import Page
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.workspace import Database
+
+__all__ = ["ACTIONS", "Correction", "Corrections", "Edit"]
+
+_OPPOSITES: dict[Action, Action] = {"undo": "redo", "redo": "undo"}
+
+
+class Corrections:
+    """A project's append-only log. Each method that writes gives the entries it stored."""
+
+    def __init__(self, store: ProjectStore) -> None:
+        self._store = store
+
+    def record(
+        self,
+        edits: Iterable[Edit],
+        user: str = "",
+        model: int | None = None,
+        together: bool = False,
+    ) -> list[Correction]:
+        """Store all of the edits or none. `model` is the one that was on screen.
+
+        `together` makes them one group, which one undo takes back.
+        """
+        group = new_key() if together else None
+        with self._store.write() as db:
+            writer = LogWriter(self._store, db, user, model)
+            for edit in edits:
+                writer.write(replace(edit, group=edit.group or group) if group else edit)
+            return writer.finish()
+
+    def undo(self, user: str = "", document: str = "") -> list[Correction]:
+        """Take back this user's last group of edits, on one document or on any."""
+        return self.record([Edit("undo", document)], user)
+
+    def redo(self, user: str = "", document: str = "") -> list[Correction]:
+        return self.record([Edit("redo", document)], user)
+
+    def revert(self, group: str, user: str = "", key: str | None = None) -> list[Correction]:
+        """Take back any group, however old and whoever made it, even a group of undos."""
+        with self._store.write() as db:
+            writer = LogWriter(self._store, db, user, None)
+            if key and writer.has(key):
+                return []
+            entries, key = self._group(db, group), key or new_key()
+            writer.reverse(entries, "undo", key)
+            for action, opposite in _OPPOSITES.items():
+                targets = [entry.target or "" for entry in entries if entry.action == action]
+                writer.reverse(log.by_key(db, self._store.id, targets).values(), opposite, key)
+            return writer.finish()
+
+    def reinstate(self, group: str, user: str = "", key: str | None = None) -> list[Correction]:
+        """Bring back the edits of a group that was undone."""
+        with self._store.write() as db:
+            writer = LogWriter(self._store, db, user, None)
+            if not (key and writer.has(key)):
+                writer.reverse(self._group(db, group), "redo", key or new_key())
+            return writer.finish()
+
+    def place(self, key: str, span: Span | None, user: str = "") -> list[Correction]:
+        """Settle a correction that lost its text: move it to `span`, or with None drop it."""
+        with self._store.write() as db:
+            entry = log.by_key(db, self._store.id, [key]).get(key)
+            if entry is None:
+                raise NotFoundError(f"There is no correction {key!r} in this project.")
+            writer, group = LogWriter(self._store, db, user, None), new_key()
+            writer.reverse([entry], "undo", group)
+            if span is not None and not entry.undone and entry.action != "split":
+                writer.write(Edit(entry.action, entry.document, span, entry.labels, group=group))
+            return writer.finish()
+
+    def history(
+        self,
+        document: str | None = None,
+        user: str | None = None,
+        action: str | None = None,
+        label: str | None = None,
+        offset: int = 0,
+        limit: int = 50,
+    ) -> Page[Correction]:
+        """Entries, newest first. `label` also finds those on labels that were merged into it."""
+        with self._store.read() as db:
+            aliases = current_edition(self._store, db).aliases
+            ids = [label, *(id for id in aliases if aliases[id] == label)] if label else []
+            quoted = [json.dumps(id, ensure_ascii=False) for id in ids]
+            return log.page(db, self._store.id, document, user, action, quoted, offset, limit)
+
+    def users(self) -> list[str]:
+        with self._store.read() as db:
+            return log.users(db, self._store.id)
+
+    def last(self) -> int:
+        """The id of the newest entry, or 0."""
+        with self._store.read() as db:
+            return log.last_id(db, self._store.id)
+
+    def unlearned(self, model: int | None = None) -> int:
+        """How many corrections a model, by default the active one, has yet to learn."""
+        with self._store.read() as db:
+            number = model or self._store.settings(db).active_model
+            records = models.records(db, self._store.id, number) if number else []
+            since = records[0]["last_correction"] if records else 0
+            return log.count_since(db, self._store.id, since)
+
+    def _group(self, db: Database, group: str) -> list[Correction]:
+        entries = log.of_group(db, self._store.id, group)
+        if not entries:
+            raise NotFoundError(f"There is no group of corrections {group!r} in this project.")
+        return entries

@@ -1,0 +1,180 @@
+"""Reading, finding, trashing and purging a project's documents."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from laff_core.corpus.examples import Example
+from laff_core.corpus.records import Split
+from laff_core.curation.edition import Edition, current_edition
+from laff_core.curation.refresh import refresh
+from laff_core.curation.state import TRAINING_SPLITS, DocumentState, load_states, replay
+from laff_core.errors import InputError
+from laff_core.inference.results import Suggestion
+from laff_core.store import documents, log, models, predictions, spans
+from laff_core.store.paging import Page
+from laff_core.store.predictions import Ranking
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.search import DocumentFilter, Search
+from laff_core.store.tables import now
+from laff_core.store.workspace import Database
+
+__all__ = ["DocumentFilter", "DocumentRow", "DocumentState", "Documents", "Page", "suggestions"]
+
+EVERY = DocumentFilter()
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentRow:
+    """A document in a list. `suggestions` are the active model's, or None until it is tagged."""
+
+    id: str
+    title: str
+    excerpt: str
+    split: Split
+    review: str
+    assignee: str | None
+    labels: tuple[str, ...]
+    suggestions: list[Suggestion] | None
+    missed: int
+    extra: int
+    # As the segmenter left them.
+    segments: int
+    created_at: datetime
+    confirmed_at: datetime | None
+
+
+def suggestions(ranking: Ranking, edition: Edition) -> list[Suggestion]:
+    """A stored ranking under today's names."""
+    return [Suggestion(id, edition.name(id), score, selected) for id, score, selected in ranking]
+
+
+class Documents:
+    def __init__(self, store: ProjectStore) -> None:
+        self._store = store
+
+    def get(self, id: str) -> DocumentState:
+        with self._store.read() as db:
+            document = documents.get(db, self._store.id, id)
+            key = document.header.key
+            entries = log.of_documents(db, [key] if document.header.corrected else [])
+            return replay(document, entries.get(key, ()), current_edition(self._store, db))
+
+    def find(
+        self, filter: DocumentFilter = EVERY, offset: int = 0, limit: int = 50
+    ) -> Page[DocumentRow]:
+        """Best match first when searching, and otherwise in the order of import."""
+        with self._store.read() as db:
+            edition, search = current_edition(self._store, db), self._search(db, filter)
+            listed = search.page(offset, limit)
+            tagged = predictions.of_model(db, self._model_key(db), [row.key for row in listed])
+            rows = []
+            for row in listed:
+                ranking, missed, extra = tagged.get(row.key, (None, 0, 0))
+                suggested = None if ranking is None else suggestions(ranking, edition)
+                rows.append(
+                    DocumentRow(
+                        row.id, row.title, " ".join(row.excerpt.split()), row.split, row.review,
+                        row.assignee, tuple(row.labels), suggested, missed, extra,
+                        spans.count(row.spans_size), row.created_at, row.confirmed_at,
+                    )
+                )  # fmt: skip
+            return Page(rows, search.count())
+
+    def ids(self, filter: DocumentFilter = EVERY) -> list[str]:
+        with self._store.read() as db:
+            return self._search(db, filter).ids()
+
+    def count(self, filter: DocumentFilter = EVERY) -> int:
+        with self._store.read() as db:
+            return self._search(db, filter).count()
+
+    def neighbours(self, id: str, filter: DocumentFilter = EVERY) -> tuple[str | None, str | None]:
+        """The previous and the next document that pass the filter, which this one need not."""
+        with self._store.read() as db:
+            [header] = documents.require(db, self._store.id, [id])
+            return self._search(db, filter).around(header.key)
+
+    def titles(self, ids: Iterable[str]) -> dict[str, str]:
+        """The titles of those of these documents that exist and are not in the trash."""
+        with self._store.read() as db:
+            return documents.titles(db, self._store.id, ids)
+
+    def counts(self) -> dict[str, int]:
+        """How many are in each split, and in the trash."""
+        store = self._store
+        with store.read() as db:
+            revision = store.settings(db).revision
+            return dict(store.cached("counts", revision, lambda: documents.counts(db, store.id)))
+
+    def states(
+        self, filter: DocumentFilter = EVERY, imported: bool = False
+    ) -> Iterator[DocumentState]:
+        """Stream one consistent view. `imported` leaves every correction out."""
+        with self._store.read() as db:
+            keys = self._search(db, filter).keys()
+            yield from load_states(db, keys, current_edition(self._store, db), imported)
+
+    def examples(
+        self, splits: Sequence[Split] = (), ids: Iterable[str] | None = None, imported: bool = False
+    ) -> Iterator[Example]:
+        """Stream whole splits or, in their order, `ids`. Trashed and purged ones are left out."""
+        with self._store.read() as db:
+            if ids is None:
+                keys = self._search(db, DocumentFilter(splits=tuple(splits))).keys()
+            else:
+                wanted = list(ids)
+                found = documents.by_id(db, self._store.id, wanted)
+                headers = (found[id] for id in wanted if id in found)
+                keys = [
+                    header.key
+                    for header in headers
+                    if not header.trashed_at and (not splits or header.split in splits)
+                ]
+            for state in load_states(db, keys, current_edition(self._store, db), imported):
+                yield state.example
+
+    def corrected_examples(self) -> Iterator[Example]:
+        """Documents with corrections that may reach a model, so none from dev or test."""
+        with self._store.read() as db:
+            headers = documents.corrected(db, self._store.id)
+            keys = [x.key for x in headers if x.split in TRAINING_SPLITS and not x.trashed_at]
+            for state in load_states(db, keys, current_edition(self._store, db)):
+                if state.review != "new":
+                    yield state.example
+
+    def trash(self, ids: Iterable[str]) -> int:
+        """Take documents out of every list, count and training, until they are restored."""
+        return self._set_trashed(ids, now())
+
+    def restore(self, ids: Iterable[str]) -> int:
+        return self._set_trashed(ids, None)
+
+    def purge(self, ids: Iterable[str] | None = None) -> int:
+        """Delete trashed documents and their corrections for good: these, or all of them."""
+        with self._store.write() as db:
+            ids = self._search(db, DocumentFilter(trashed=True)).ids() if ids is None else ids
+            doomed = documents.require(db, self._store.id, ids)
+            for header in doomed:
+                if header.trashed_at is None:
+                    raise InputError(f"{header.id!r} is not in the trash. Move it there first.")
+            documents.purge(db, doomed)
+            self._store.touch(db)
+            return len(doomed)
+
+    def _set_trashed(self, ids: Iterable[str], when: datetime | None) -> int:
+        with self._store.write() as db:
+            headers = documents.require(db, self._store.id, ids)
+            keys = [x.key for x in headers if (x.trashed_at is None) != (when is None)]
+            documents.change(db, {key: {"trashed_at": when} for key in keys})
+            refresh(self._store, db, current_edition(self._store, db), keys)
+            return len(keys)
+
+    def _model_key(self, db: Database) -> int | None:
+        return models.key_of(db, self._store.id, self._store.settings(db).active_model)
+
+    def _search(self, db: Database, filter: DocumentFilter) -> Search:
+        if filter.label is not None:
+            successor = current_edition(self._store, db).aliases.get(filter.label)
+            filter = replace(filter, label=successor or filter.label)
+        return Search(db, self._store.id, filter, self._model_key(db) if filter.errors else None)

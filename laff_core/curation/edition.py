@@ -1,0 +1,106 @@
+"""A project's vocabulary as it stood at one revision."""
+
+from collections.abc import Iterable, Mapping
+
+from laff_core.corpus.records import Label
+from laff_core.errors import NotFoundError
+from laff_core.store import labels as label_queries
+from laff_core.store.labels import StoredLabel
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.workspace import Database
+
+
+class Edition:
+    """Documents and the log keep the ids they were given. This says what those ids mean now."""
+
+    def __init__(self, stored: Mapping[str, StoredLabel], revision: int) -> None:
+        self.stored = stored
+        self.revision = revision
+        self.names = {id: row.name for id, row in stored.items()}
+        # A merged label's last successor, or None for a retired one.
+        self.aliases = {id: self._successor(row) for id, row in stored.items() if row.withdrawn}
+        self.labels = tuple(self._live_labels())
+        self.by_id = {label.id: label for label in self.labels}
+        imports = [row.since for row in stored.values() if row.origin == "vocabulary"]
+        self._first_import = min(imports, default=None)
+        self._later: dict[tuple[int, bool], frozenset[str]] = {}
+
+    @property
+    def controlled(self) -> bool:
+        """Whether a vocabulary was imported. Until then, documents make their own labels."""
+        return self._first_import is not None
+
+    def row(self, id: str) -> StoredLabel:
+        if id not in self.stored:
+            raise NotFoundError(f"There is no label {id!r} in this project's vocabulary.")
+        return self.stored[id]
+
+    def name(self, id: str) -> str:
+        return self.names.get(id, id)
+
+    def current(self, ids: Iterable[str]) -> list[str]:
+        """The ids in order, with merged labels mapped and retired ones left out."""
+        if not self.aliases:
+            return list(ids)
+        mapped = dict.fromkeys(self.aliases.get(id, id) for id in ids)
+        return [id for id in mapped if id is not None]
+
+    def later(self, revision: int, imported: bool = False) -> frozenset[str]:
+        """Labels that a list made at `revision` could not have used.
+
+        Whoever made an imported list knew their own vocabulary, even if it was imported after it.
+        """
+        if (revision, imported) not in self._later:
+            self._later[revision, imported] = frozenset(
+                row.id
+                for row in self.stored.values()
+                if row.since > revision
+                and not row.withdrawn
+                and not (
+                    imported and (row.origin == "documents" or row.since == self._first_import)
+                )
+            )
+        return self._later[revision, imported]
+
+    def _successor(self, row: StoredLabel) -> str | None:
+        while row.withdrawn and row.successor is not None:
+            row = self.stored[row.successor]
+        return None if row.withdrawn else row.id
+
+    def _live_labels(self) -> Iterable[Label]:
+        """A label inherits the names of those merged into it, so that they still find it."""
+        inherited: dict[str | None, list[str]] = {}
+        for id, successor in self.aliases.items():
+            inherited.setdefault(successor, []).extend(
+                [self.stored[id].name, *self.stored[id].synonyms]
+            )
+        for row in self.stored.values():
+            if not row.withdrawn:
+                parents = [id for id in self.current(row.parents) if id != row.id]
+                names = dict.fromkeys([*row.synonyms, *inherited.get(row.id, ())])
+                names.pop(row.name, None)
+                yield Label(row.id, row.name, tuple(parents), tuple(names))
+
+
+def current_edition(store: ProjectStore, db: Database | None = None) -> Edition:
+    """Cached. Do not call it after changing labels in a transaction that may yet be rolled back."""
+    if db is None:
+        with store.read() as db:
+            return current_edition(store, db)
+    revision = store.settings(db).vocabulary_revision
+    return store.cached(
+        "edition", revision, lambda: Edition(label_queries.load(db, store.id), revision)
+    )
+
+
+def revise(
+    store: ProjectStore, db: Database, edition: Edition, rows: Iterable[StoredLabel]
+) -> Edition:
+    """Store new and changed labels as the next revision."""
+    changed = {row.id: row for row in rows if row != edition.stored.get(row.id)}
+    if not changed:
+        return edition
+    label_queries.save(db, store.id, list(changed.values()))
+    store.change(db, vocabulary_revision=edition.revision + 1)
+    store.touch(db)
+    return Edition({**edition.stored, **changed}, edition.revision + 1)

@@ -1,0 +1,153 @@
+"""Import an exported correction log, or a file of sentence labels."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from laff_core.corpus.readers import json_lines
+from laff_core.corpus.readers.source import Source
+from laff_core.corpus.records import Span
+from laff_core.corpus.writers import read_csv
+from laff_core.curation.import_report import CorrectionsReport
+from laff_core.curation.log_writer import LogWriter, new_key
+from laff_core.curation.state import TRAINING_SPLITS
+from laff_core.errors import InputError
+from laff_core.store.log_entries import ACTIONS, REVERSALS, Correction, Edit
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.tables import now
+
+Row = Mapping[str, Any]
+
+
+def import_corrections(store: ProjectStore, path: Path, user: str) -> CorrectionsReport:
+    source = Source(path, path.name)
+    rows = list(_rows(source))
+    if not rows:
+        raise source.error("it holds no corrections. Check that it is the right file.")
+    # The sentence labels of one file are one group, so that one revert takes them all back.
+    group = new_key()
+    documents: list[str] = []
+    with store.write() as db:
+        writer = LogWriter(store, db, user, None)
+        for number, row in rows:
+            try:
+                if isinstance(row, dict) and "action" in row:
+                    documents.append(_restore(writer, row, user))
+                elif isinstance(row, dict) and "segments" in row:
+                    for edit in _confirmations(row, group):
+                        writer.write(edit)
+                        documents.append(edit.document)
+                else:
+                    raise InputError(
+                        "it is neither an entry of an exported log nor a document's segments."
+                    )
+            except InputError as error:
+                cause = str(error)[0].lower() + str(error)[1:]
+                raise source.error(f"{cause} Nothing was imported.", f"line {number}") from None
+        stored = writer.finish()
+        splits = [writer.document(id).header.split for id in documents]
+    held_out = sum(split not in TRAINING_SPLITS for split in splits)
+    repeated = len(documents) - len(stored)
+    return CorrectionsReport(len(documents), len(stored), repeated, len(set(documents)), held_out)
+
+
+def _rows(source: Source) -> Iterator[tuple[int, object]]:
+    if source.opening and not json_lines.recognises(source):
+        yield from read_csv(source, lists=["labels"])
+        return
+    for number, line in source.lines():
+        if line.strip():
+            yield number, json_lines.parse(source, line.strip(), number)
+
+
+def _confirmations(row: Row, group: str) -> Iterator[Edit]:
+    """Each listed segment counts as confirmed, with its boundaries."""
+    document = _text(row, "id")
+    if not isinstance(row["segments"], list):
+        raise InputError("its segments are not a list.")
+    for segment in row["segments"]:
+        if not isinstance(segment, dict):
+            raise InputError("a segment is not an object with a start, an end and labels.")
+        name = "labels" if "labels" in segment else "assigned"
+        span = _span(segment)
+        # Without a list its labels are unknown, and only its boundaries count.
+        labels = None if segment.get(name) is None else _labels(segment, name)
+        # The same answer always has the same key, so a file can be imported again.
+        answer = json.dumps([document, span, labels and sorted(labels)])
+        key = hashlib.blake2b(answer.encode(), digest_size=16).hexdigest()
+        if labels is None:
+            yield Edit("merge", document, span, key=key, group=group)
+        else:
+            yield Edit("confirm" if labels else "noise", document, span, labels, None, key, group)
+
+
+def _restore(writer: LogWriter, row: Row, user: str) -> str:
+    """Append an exported entry with its own author and time, and give its document's id."""
+    document, action = _text(row, "document"), row["action"]
+    writer.document(document)
+    if action not in ACTIONS:
+        raise InputError(f"{action!r} is not a correction. Use: {', '.join(ACTIONS)}.")
+    key = _text(row, "key")
+    if writer.has(key):
+        return document
+    span = None if row.get("start") is None else _span(row)
+    quote = _text(row, "quote") if span else ""
+    at = _number(row, "at") if action == "split" else None
+    if span and (len(quote) != span.end - span.start or quote != quote.strip()):
+        raise InputError("its quote does not fit its start and end.")
+    if action in ("split", "merge") and not (span and (at is None or span.start < at < span.end)):
+        raise InputError(f"its {action} does not lie within a span.")
+    target = _text(row, "target") if action in REVERSALS else None
+    if target and not writer.has(target):
+        raise InputError(f"it takes back the entry {target!r}, which does not come before it.")
+    labels = tuple(writer.edition.row(id).id for id in _labels(row, "labels"))
+    writer.append(
+        Correction(
+            key, str(row.get("group") or key), document, action, span, quote, labels, at, target,
+            str(row.get("user", user) or ""),
+            None if row.get("model") is None else _number(row, "model"),
+            _time(row), writer.edition.revision,
+        )
+    )  # fmt: skip
+    return document
+
+
+def _span(row: Row) -> Span:
+    field = row.get("field") or "text"
+    if field not in ("title", "text"):
+        raise InputError(f"a segment is in the title or the text, not in {field!r}.")
+    return Span(field, _number(row, "start"), _number(row, "end"))
+
+
+def _labels(row: Row, name: str) -> list[str]:
+    labels = row.get(name) or []
+    if not isinstance(labels, list):
+        raise InputError(f"its {name} are not a list of label ids.")
+    return [_text(label if isinstance(label, dict) else {"id": label}, "id") for label in labels]
+
+
+def _text(row: Row, name: str) -> str:
+    value = row.get(name)
+    if isinstance(value, bool) or not isinstance(value, str | int) or value == "":
+        raise InputError(f"its {name} is missing, or is not text.")
+    return str(value)
+
+
+def _number(row: Row, name: str) -> int:
+    digits = str(row.get(name))
+    if not digits.isdecimal() or len(digits) > 9:
+        raise InputError(f"its {name} is missing, or is not a whole number.")
+    return int(digits)
+
+
+def _time(row: Row) -> datetime:
+    if not row.get("time"):
+        return now()
+    try:
+        time = datetime.fromisoformat(str(row["time"]))
+    except ValueError:
+        raise InputError(f"its time {row['time']!r} is not like 2025-03-01T09:30:00Z.") from None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)

@@ -1,0 +1,162 @@
+"""Check edits and append them to the log, within one transaction."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from uuid import uuid4
+
+from laff_core.corpus.records import Span
+from laff_core.curation.edition import current_edition
+from laff_core.curation.refresh import refresh
+from laff_core.curation.segment_layout import trim
+from laff_core.curation.state import DocumentState, replay
+from laff_core.errors import InputError
+from laff_core.store import documents, log
+from laff_core.store.documents import StoredDocument
+from laff_core.store.log_entries import ACTIONS, REVERSALS, Action, Correction, Edit
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.tables import now
+from laff_core.store.workspace import Database
+
+
+def new_key() -> str:
+    return uuid4().hex
+
+
+class LogWriter:
+    """One person's edits, made with one model on screen. Call `finish` before committing."""
+
+    def __init__(self, store: ProjectStore, db: Database, user: str, model: int | None) -> None:
+        self._store, self._db, self._user, self._model = store, db, user, model
+        self.edition = current_edition(store, db)
+        self._documents: dict[str, StoredDocument] = {}
+        self._pending: dict[str, Correction] = {}
+        self._written: list[Correction] = []
+
+    def document(self, id: str) -> StoredDocument:
+        if id not in self._documents:
+            self._documents[id] = documents.get(self._db, self._store.id, id)
+        return self._documents[id]
+
+    def state(self, id: str) -> DocumentState:
+        """The document, with the edits written so far."""
+        self._flush()
+        key = self.document(id).header.key
+        return replay(self.document(id), log.of_documents(self._db, [key])[key], self.edition)
+
+    def has(self, key: str) -> bool:
+        return key in self._pending or log.was_delivered(self._db, self._store.id, key)
+
+    def write(self, edit: Edit) -> None:
+        if edit.action not in ACTIONS:
+            raise InputError(f"{edit.action!r} is not a correction. Use: {', '.join(ACTIONS)}.")
+        if edit.key and self.has(edit.key):
+            return
+        if edit.action in REVERSALS:
+            self._step(edit)
+            return
+        key = edit.key or new_key()
+        span, quote = self._span(edit)
+        at = edit.at if edit.action == "split" else None
+        self.append(
+            Correction(
+                key, edit.group or key, edit.document, edit.action, span, quote,
+                self._labels(edit, span), at, None, self._user, self._model, now(),
+                self.edition.revision,
+            )
+        )  # fmt: skip
+
+    def append(self, entry: Correction) -> None:
+        """Add an entry as it is."""
+        self.document(entry.document)
+        self._pending[entry.key] = entry
+
+    def reverse(self, targets: Iterable[Correction], action: Action, group: str) -> None:
+        """Undo or redo those of these edits that are not so already.
+
+        The first new entry has `group` as its key, which is how a repeated delivery is known.
+        """
+        for target in targets:
+            if target.action not in REVERSALS and target.undone == (action == "redo"):
+                key = new_key() if group in self._pending else group
+                entry = replace(target, key=key, group=group, action=action, target=target.key)
+                self.append(
+                    replace(
+                        entry, user=self._user, model=self._model, created_at=now(), undone=False
+                    )
+                )
+
+    def finish(self) -> list[Correction]:
+        """The entries that were stored."""
+        self._flush()
+        if ids := dict.fromkeys(entry.document for entry in self._written):
+            headers = [self._documents[id].header for id in ids]
+            documents.change(
+                self._db, {x.key: {"corrected": True} for x in headers if not x.corrected}
+            )
+            refresh(self._store, self._db, self.edition, [header.key for header in headers])
+        return self._written
+
+    def _flush(self) -> None:
+        keys = {id: document.header.key for id, document in self._documents.items()}
+        self._written += log.append(self._db, self._store.id, list(self._pending.values()), keys)
+        self._pending.clear()
+
+    def _step(self, edit: Edit) -> None:
+        """Move one group back or forward through this user's edits."""
+        self._flush()
+        db, project = self._db, self._store.id
+        document = self.document(edit.document).header.key if edit.document else None
+        find = log.group_to_undo if edit.action == "undo" else log.group_to_redo
+        if (group := find(db, project, self._user, document)) is not None:
+            self.reverse(log.of_group(db, project, group), edit.action, edit.key or new_key())
+        elif edit.key:
+            log.note_idle_delivery(db, project, edit.key)
+
+    def _span(self, edit: Edit) -> tuple[Span | None, str]:
+        document = self.document(edit.document)
+        if edit.span is None:
+            if edit.action in ("split", "merge"):
+                raise InputError(f"A {edit.action} needs the span of text that it applies to.")
+            return None, ""
+        span = Span(*edit.span)
+        if span.field not in ("title", "text"):
+            raise InputError(f"A segment is in the title or the text, not in {span.field!r}.")
+        source = document.title if span.field == "title" else document.text
+        if not 0 <= span.start < span.end <= len(source):
+            raise InputError(
+                f"The span {span.start} to {span.end} is not within the {span.field} of "
+                f"{edit.document!r}, which has {len(source)} characters."
+            )
+        span = trim(span, source)
+        if span.start == span.end:
+            raise InputError(f"A segment of {edit.document!r} cannot be white space alone.")
+        if edit.action == "split" and not span.start < (edit.at or 0) < span.end:
+            raise InputError("Split a segment at a place that has text on both sides.")
+        return span, source[span.start : span.end]
+
+    def _labels(self, edit: Edit, span: Span | None) -> tuple[str, ...]:
+        if edit.action not in ("accept", "add", "reject", "confirm"):
+            return ()
+        if edit.action == "confirm" and edit.labels is None:
+            return tuple(sorted(self._accepted(edit.document, span)))
+        given = [edit.labels] if isinstance(edit.labels, str) else edit.labels or ()
+        for id in given:
+            row = self.edition.row(id)
+            if edit.action in ("accept", "add") and self.edition.aliases.get(id, id) is None:
+                raise InputError(f"The label {row.name!r} is retired. Restore it to use it again.")
+        if not given and edit.action != "confirm":
+            raise InputError(f"Say which label to {edit.action}.")
+        return tuple(dict.fromkeys(given))
+
+    def _accepted(self, id: str, span: Span | None) -> Iterable[str]:
+        example = self.state(id).example
+        if span is None:
+            return example.labels.accepted
+        return {
+            label
+            for position, verdict in example.corrections.items()
+            if (part := example.spans[position]).field == span.field
+            and span.start <= part.start
+            and part.end <= span.end
+            for label in verdict.accepted
+        }

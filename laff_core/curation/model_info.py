@@ -1,0 +1,66 @@
+"""What is on record about a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, slots=True)
+class LabelChange:
+    """A label's F1, in percent, under two models, and how many check documents have it."""
+
+    id: str
+    name: str
+    before: float
+    after: float
+    documents: int
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """A new model beside the model `against`, on the same check documents."""
+
+    against: int
+    documents: int
+    before: dict[str, float]
+    after: dict[str, float]
+    verdict: Literal["better", "same", "worse", "too few"]
+    # The change in RP@5, and half the width of its 95% interval.
+    difference: float
+    margin: float
+    # Segments and documents corrected since the older model, and how many each model gets right.
+    corrections: int
+    followed_before: int
+    followed_after: int
+    gained: list[LabelChange]
+    lost: list[LabelChange]
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> "Comparison":
+        changes = {name: [LabelChange(**x) for x in values[name]] for name in ("gained", "lost")}
+        return cls(**{**values, **changes})
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    """`scores` are in percent, on the `checked` documents of dev that no fitting has seen."""
+
+    number: int
+    recipe: str
+    settings: dict[str, Any]
+    # The model that it is an update of.
+    base: int | None
+    created_at: datetime
+    seconds: float
+    # In bytes.
+    size: int
+    documents: int
+    last_correction: int
+    scores: dict[str, float]
+    checked: int
+    notes: list[str]
+    comparison: Comparison | None
+    active: bool
+    pinned: bool
+    key: int

@@ -1,0 +1,72 @@
+"""Score one model on one split."""
+
+from collections import Counter
+from itertools import tee
+from typing import Any
+
+from laff_core.corpus.records import Split
+from laff_core.curation.documents import DocumentFilter, Documents
+from laff_core.curation.edition import current_edition
+from laff_core.curation.models import ModelName, Models
+from laff_core.curation.predictions import Predictions, default_strategy
+from laff_core.errors import InputError
+from laff_core.evaluation.metrics import Answer, Frequencies, scores, scores_by_group
+from laff_core.progress import Listener, Progress, ignore
+from laff_core.store import documents
+from laff_core.store.project_store import ProjectStore
+
+# Deep enough to rank the few-shot and unseen labels among themselves.
+DEPTH = 100
+
+
+def score_split(
+    store: ProjectStore,
+    split: Split,
+    model: ModelName = None,
+    strategy: str | None = None,
+    rare: float | None = None,
+    corrected: bool = False,
+    listener: Listener = ignore,
+) -> dict[str, Any]:
+    """The metrics, the same by label frequency under "groups", and what was scored.
+
+    Imported labels are the truth unless `corrected` is set, since people accept what is suggested.
+    """
+    number, settings = Models(store).get(model).number, store.settings()
+    total = Documents(store).count(DocumentFilter(splits=(split,)))
+    examples = Documents(store).examples([split], imported=not corrected)
+    labelled, ahead = tee(x for x in examples if x.labels.complete and x.labels.accepted)
+    found = Predictions(store).examples(ahead, number, strategy, rare, DEPTH, segments=False)
+    answers = []
+    for example, prediction in zip(labelled, found, strict=True):
+        answers.append(Answer.of(example.labels.accepted, prediction.labels))
+        listener(Progress("Scoring", len(answers) / max(total, 1)))
+    if not answers:
+        raise InputError(
+            f"The project has no labelled {split} documents to score on. "
+            f"Import some with `laff import --split {split}`, or choose another --split."
+        )
+    loaded, frequencies = Models(store).load(number), training_frequencies(store)
+    return {
+        **scores(answers, frequencies),
+        "missing": 0,
+        "documents": len(answers),
+        "split": split,
+        "model": number,
+        "strategy": strategy or default_strategy(settings, loaded) or loaded.default_strategy,
+        "rare": settings.rare if rare is None else rare,
+        "groups": scores_by_group(answers, frequencies),
+    }
+
+
+def training_frequencies(store: ProjectStore) -> Frequencies:
+    """Of the labels as imported, so that a metric means the same for every model."""
+    with store.read() as db:
+        edition = current_edition(store, db)
+        headers = documents.headers(db, store.id, ["train"])
+    lists = [
+        edition.current(header.imported_labels if header.imported_complete else header.labels)
+        for header in headers
+        if not header.trashed_at
+    ]
+    return Frequencies(Counter(label for labels in lists for label in labels), len(lists))

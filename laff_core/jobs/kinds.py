@@ -1,0 +1,53 @@
+"""The kinds of job. A new one is a function and a line here."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from laff_core.errors import InputError
+from laff_core.progress import Listener
+from laff_core.store.project_store import ProjectStore
+
+Handler = Callable[[ProjectStore, dict[str, Any], Listener], dict[str, Any]]
+
+# A worker runs one job of each lane at a time, so nothing that a page waits for is stuck behind a
+# training. Quick jobs run inside the worker. Any other gets a process of its own, which gives its
+# memory back, can be stopped at any moment, and takes nothing else with it if it dies.
+QUICK = "quick"
+
+
+class JobKind(NamedTuple):
+    # "module:function" of a Handler. It is imported only when the job runs.
+    handler: str
+    lane: str | Callable[[Mapping[str, Any]], str] = QUICK
+    # Whether its project's later jobs wait for it.
+    blocks: bool = False
+
+
+def _tagging_lane(params: Mapping[str, Any]) -> str:
+    return QUICK if params["splits"] == ["inbox"] else "analysis"
+
+
+KINDS = {
+    "import": JobKind("laff_core.curation.imports:run_job", blocks=True),
+    "tag": JobKind("laff_core.curation.predictions:run_job", lane=_tagging_lane),
+    "train": JobKind("laff_core.curation.retraining:run_job", lane="training"),
+    "demo": JobKind("laff_core.jobs.demo:run_job", blocks=True),
+}
+
+
+def kind_named(name: str) -> JobKind:
+    if name not in KINDS:
+        raise InputError(f"There is no kind of job called {name!r}. Use: {', '.join(KINDS)}.")
+    return KINDS[name]
+
+
+def handler_of(name: str) -> Handler:
+    module, function = kind_named(name).handler.split(":")
+    return getattr(import_module(module), function)
+
+
+def lane_of(name: str, params: Mapping[str, Any]) -> str:
+    """A job of an unknown kind goes where it fails soonest."""
+    lane = KINDS[name].lane if name in KINDS else QUICK
+    return lane if isinstance(lane, str) else lane(params)

@@ -1,0 +1,127 @@
+"""Queueing, watching and cancelling a project's jobs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from laff_core.corpus.records import Split
+from laff_core.curation.models import Models
+from laff_core.errors import NotFoundError
+from laff_core.jobs import claims
+from laff_core.jobs.kinds import kind_named
+from laff_core.jobs.running import Run
+from laff_core.progress import Listener, ignore
+from laff_core.store import jobs
+from laff_core.store.jobs import Job
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.workspace import Database
+
+__all__ = ["Job", "Jobs"]
+
+Params = Mapping[str, Any]
+
+
+class Jobs:
+    def __init__(self, store: ProjectStore) -> None:
+        self._store = store
+
+    def train(
+        self, settings: Params | None = None, update: bool = False, after: int | None = None
+    ) -> Job:
+        """Queue a training. Its result is {"model": number, "activated": bool}."""
+        return self.submit("train", self.training_params(settings, update), after)
+
+    def training_params(self, settings: Params | None, update: bool) -> dict[str, Any]:
+        """Checked now, so that a mistake is reported to the person who made it."""
+        from laff_core.curation.retraining import settings_for
+
+        settings_for(settings or {}, Models(self._store).get() if update else None)
+        return {"settings": dict(settings or {}), "update": update}
+
+    def import_files(
+        self,
+        paths: Sequence[str | PathLike[str]] = (),
+        vocabulary: str | PathLike[str] | None = None,
+        split: Split | None = None,
+        add_labels: bool = False,
+        assignee: str | None = None,
+    ) -> Job:
+        """Queue an import. Its result is an ImportReport, as a dict."""
+        files = {
+            "paths": [self._portable(path) for path in paths],
+            "vocabulary": vocabulary and self._portable(vocabulary),
+        }
+        options = {"split": split, "add_labels": add_labels, "assignee": assignee}
+        return self.submit("import", {**files, **options})
+
+    def tag(self, splits: Sequence[Split] = ("inbox",)) -> Job:
+        """Queue storing the active model's suggestions. No splits means all of them."""
+        Models(self._store).get()
+        return self.submit("tag", {"splits": list(splits)})
+
+    def submit(self, kind: str, params: Params | None = None, after: int | None = None) -> Job:
+        """Queue a job, unless the same one is waiting. It starts once job `after` is done."""
+        kind_named(kind)
+        as_stored = orjson.loads(orjson.dumps(dict(params or {})))
+        with self._store.write() as db:
+            waiting = [job for job in self._unfinished(db) if job.state == "queued"]
+            for job in waiting:
+                if (job.kind, job.params, job.after) == (kind, as_stored, after):
+                    return job
+            return jobs.add(db, self._store.id, kind=kind, params=as_stored, after=after)
+
+    def run(self, kind: str, params: Params | None = None, listener: Listener = ignore) -> Job:
+        """Run a job here and now, where others can still watch and cancel it. Failure raises."""
+        kind_named(kind)
+        with self._store.write() as db:
+            mine = claims.claimed(self._store.workspace, attempt=1)
+            job = jobs.add(
+                db, self._store.id, kind=kind, params=dict(params or {}), foreground=True, **mine
+            )
+        return Run(self._store, job, listener).execute()
+
+    def get(self, id: int) -> Job:
+        return self._current(lambda db: [self._get(db, id)])[0]
+
+    def recent(self, kind: str | None = None, limit: int = 20) -> list[Job]:
+        """Newest first."""
+        return self._current(lambda db: jobs.recent(db, self._store.id, kind, limit))
+
+    def unfinished(self, kind: str | None = None) -> list[Job]:
+        """Oldest first."""
+        found = self._current(self._unfinished)
+        return [job for job in found if kind in (None, job.kind)]
+
+    def cancel(self, id: int) -> None:
+        """A waiting job ends at once, and a running one within seconds."""
+        with self._store.write() as db:
+            job = self._get(db, id)
+            if job.state == "queued":
+                claims.end(db, job, "cancelled")
+            else:
+                jobs.change(db, job, ["running"], cancelling=True)
+
+    def _current(self, query: Callable[[Database], list[Job]]) -> list[Job]:
+        """Whoever first sees that a job's worker has died puts its record right."""
+        with self._store.read() as db:
+            found = query(db)
+        if claims.recover(self._store.workspace, found):
+            with self._store.read() as db:
+                return query(db)
+        return found
+
+    def _get(self, db: Database, id: int) -> Job:
+        job = jobs.get(db, id)
+        if job is None or job.project_id != self._store.id:
+            raise NotFoundError(f"There is no job {id} in this project.")
+        return job
+
+    def _unfinished(self, db: Database) -> list[Job]:
+        return [job for job in jobs.unfinished(db) if job.project_id == self._store.id]
+
+    def _portable(self, path: str | PathLike[str]) -> str:
+        full, workspace = Path(path).resolve(), self._store.workspace.folder
+        return str(full.relative_to(workspace) if full.is_relative_to(workspace) else full)

@@ -1,0 +1,136 @@
+"""The one door for pages, the command line and Python. It only delegates."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from laff_core.corpus.records import Document
+from laff_core.curation import preferences
+from laff_core.curation.corrections import Corrections
+from laff_core.curation.documents import Documents
+from laff_core.curation.exports import Exports
+from laff_core.curation.imports import Imports
+from laff_core.curation.inbox import Inbox
+from laff_core.curation.label_finder import LabelFinder
+from laff_core.curation.models import ModelInfo, ModelName, Models
+from laff_core.curation.predictions import Predictions
+from laff_core.curation.vocabulary import Vocabulary
+from laff_core.errors import InputError, NotFoundError
+from laff_core.inference.results import Prediction
+from laff_core.jobs.queue import Jobs
+from laff_core.progress import Listener, ignore
+from laff_core.store.project_store import ProjectSettings, ProjectStore, all_projects, open_project
+from laff_core.store.workspace import Workspace
+
+Folder = str | PathLike[str] | None
+
+
+class Project:
+    """One vocabulary with its documents, corrections and models. Threads may share it."""
+
+    def __init__(self, store: ProjectStore) -> None:
+        self.store = store
+        self.name = store.name
+        self.workspace: Path = store.workspace.folder
+
+    @classmethod
+    def open(
+        cls, workspace: Folder = None, name: str = "default", create: bool = False
+    ) -> "Project":
+        """No workspace means LAFF_WORKSPACE, or else the user's data folder."""
+        return cls(open_project(Workspace(workspace, create), name, create))
+
+    @staticmethod
+    def names(workspace: Folder = None) -> list[str]:
+        """The projects of a workspace, which need not exist yet."""
+        try:
+            opened = Workspace(workspace)
+        except NotFoundError:
+            return []
+        try:
+            return [store.name for store in all_projects(opened)]
+        finally:
+            opened.close()
+
+    def close(self) -> None:
+        """Let go of the database's files. Using the project opens them again."""
+        self.store.workspace.close()
+
+    def delete(self) -> None:
+        """Delete the project and all that is in it, for good."""
+        self.store.delete()
+
+    def settings(self) -> ProjectSettings:
+        return self.store.settings()
+
+    def configure(self, **choices: Any) -> None:
+        """Set any of `language`, `segmenter`, and the default `strategy` and `rare`."""
+        preferences.configure(self.store, choices)
+
+    def train(
+        self,
+        settings: Mapping[str, Any] | None = None,
+        update: bool = False,
+        listener: Listener = ignore,
+    ) -> ModelInfo:
+        """Train here and now. `update` continues from the active model."""
+        job = self.jobs.run("train", self.jobs.training_params(settings, update), listener)
+        return self.models.get((job.result or {}).get("model", "latest"))
+
+    def predict(
+        self,
+        text: str,
+        title: str = "",
+        model: ModelName = None,
+        strategy: str | None = None,
+        rare: float | None = None,
+        top: int | None = None,
+    ) -> Prediction:
+        """Suggest labels for a text, and store nothing."""
+        if not text.strip() and not title.strip():
+            raise InputError("There is no text to suggest labels for.")
+        unseen = [Document("", title, text)]
+        [prediction] = self.predictions.documents(unseen, model, strategy, rare, top)
+        return prediction
+
+    @cached_property
+    def imports(self) -> Imports:
+        return Imports(self.store)
+
+    @cached_property
+    def exports(self) -> Exports:
+        return Exports(self.store)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.store)
+
+    @cached_property
+    def label_search(self) -> LabelFinder:
+        return LabelFinder(self.store)
+
+    @cached_property
+    def documents(self) -> Documents:
+        return Documents(self.store)
+
+    @cached_property
+    def corrections(self) -> Corrections:
+        return Corrections(self.store)
+
+    @cached_property
+    def inbox(self) -> Inbox:
+        return Inbox(self.store)
+
+    @cached_property
+    def models(self) -> Models:
+        return Models(self.store)
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        return Predictions(self.store)
+
+    @cached_property
+    def jobs(self) -> Jobs:
+        return Jobs(self.store)

@@ -1,0 +1,1 @@
+"""The database and model files of a workspace. All SQL is here."""

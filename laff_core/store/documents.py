@@ -1,0 +1,186 @@
+"""Queries that load and change documents. Finding them is in `search`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, delete, func, insert, select, update
+
+from laff_core.corpus.records import Split
+from laff_core.errors import NotFoundError
+from laff_core.store import contents as content_queries
+from laff_core.store.paging import batches
+from laff_core.store.tables import contents, document_labels, documents
+from laff_core.store.workspace import Database
+
+
+class Header(NamedTuple):
+    """A row of the `documents` table: all about a document but its text."""
+
+    key: int
+    id: str
+    content_key: int
+    digest: bytes
+    family: int
+    imported_labels: list[str]
+    imported_complete: bool
+    imported_split: Split
+    vocabulary_revision: int
+    split: Split
+    labels: list[str]
+    corrected: bool
+    assignee: str | None
+    trashed_at: datetime | None
+
+
+class StoredDocument(NamedTuple):
+    header: Header
+    title: str
+    text: str
+    spans: bytes
+
+
+_HEADERS = select(*(documents.c[name] for name in Header._fields))
+_WHOLE = _HEADERS.add_columns(contents.c.title, contents.c.text, contents.c.spans).join_from(
+    documents, contents
+)
+_IN_PROJECT = documents.c.project_id == bindparam("project")
+_ONE = _WHOLE.where(_IN_PROJECT, documents.c.id == bindparam("id"))
+_BY_KEYS = _WHOLE.where(documents.c.key.in_(bindparam("keys", expanding=True)))
+_UPDATE = update(documents).where(documents.c.key == bindparam("document"))
+_UNLABEL = delete(document_labels).where(document_labels.c.document_key == bindparam("document"))
+
+
+def _whole(row: Sequence[Any]) -> StoredDocument:
+    return StoredDocument(Header(*row[:-3]), *row[-3:])
+
+
+def missing(id: str) -> NotFoundError:
+    return NotFoundError(f"There is no document {id!r} in this project.")
+
+
+def get(db: Database, project: int, id: str) -> StoredDocument:
+    row = db.execute(_ONE, {"project": project, "id": id}).first()
+    if row is None:
+        raise missing(id)
+    return _whole(row)
+
+
+def load(db: Database, keys: Iterable[int]) -> Iterator[StoredDocument]:
+    """Documents with their text, in the order given."""
+    for batch in batches(keys):
+        found = {row[0]: _whole(row) for row in db.execute(_BY_KEYS, {"keys": batch}).all()}
+        yield from (found[key] for key in batch if key in found)
+
+
+def headers(db: Database, project: int, splits: Sequence[str] = ()) -> list[Header]:
+    """Every document, or those of some splits, trashed or not, oldest first."""
+    query = _HEADERS.where(_IN_PROJECT).order_by(documents.c.key)
+    if splits:
+        query = query.where(documents.c.split.in_(splits))
+    return [Header(*row) for row in db.execute(query, {"project": project}).all()]
+
+
+def corrected(db: Database, project: int) -> list[Header]:
+    """Documents that the log mentions."""
+    query = _HEADERS.where(_IN_PROJECT, documents.c.corrected).order_by(documents.c.key)
+    return [Header(*row) for row in db.execute(query, {"project": project})]
+
+
+def by_id(db: Database, project: int, ids: Iterable[str]) -> dict[str, Header]:
+    """Those of these documents that exist."""
+    found = {}
+    for batch in batches(ids):
+        query = _HEADERS.where(_IN_PROJECT, documents.c.id.in_(batch))
+        found.update({row.id: Header(*row) for row in db.execute(query, {"project": project})})
+    return found
+
+
+def require(db: Database, project: int, ids: Iterable[str]) -> list[Header]:
+    """These documents, in order and once each."""
+    wanted = dict.fromkeys([ids] if isinstance(ids, str) else ids)
+    found = by_id(db, project, wanted)
+    for id in wanted:
+        if id not in found:
+            raise missing(id)
+    return [found[id] for id in wanted]
+
+
+def titles(db: Database, project: int, ids: Iterable[str]) -> dict[str, str]:
+    query = select(documents.c.id, contents.c.title, documents.c.trashed_at)
+    query = query.join_from(documents, contents).where(documents.c.project_id == project)
+    return {
+        id: title
+        for batch in batches(ids)
+        for id, title, trashed_at in db.execute(query.where(documents.c.id.in_(batch)))
+        if trashed_at is None
+    }
+
+
+def kin(db: Database, project: int) -> list[tuple[bytes, int, Split]]:
+    """The near-duplicate key, family and split of each document outside the inbox."""
+    table = documents.c
+    query = select(table.near_duplicate_key, table.family, table.split)
+    query = query.where(table.project_id == project, table.split != "inbox").order_by(table.key)
+    return [(key, family, split) for key, family, split in db.execute(query).all()]
+
+
+def add(db: Database, project: int, rows: Sequence[Mapping[str, Any]]) -> None:
+    for batch in batches(rows):
+        values = [{"project_id": project, **row} for row in batch]
+        keys = sorted(db.scalars(insert(documents).returning(documents.c.key), values))
+        labelled = zip(keys, batch, strict=True)
+        _label(db, project, [(key, row["split"], row["labels"]) for key, row in labelled])
+
+
+def change(db: Database, changes: Mapping[int, Mapping[str, Any]]) -> None:
+    """Set columns, the same ones for every document. Keys are document keys."""
+    if changes:
+        db.execute(_UPDATE, [{"document": key, **values} for key, values in changes.items()])
+
+
+def relabel(db: Database, project: int, rows: Sequence[tuple[int, str, Sequence[str]]]) -> None:
+    """Bring the label index in line with each document's key, split and labels."""
+    if rows:
+        db.execute(_UNLABEL, [{"document": key} for key, _, _ in rows])
+        _label(db, project, rows)
+
+
+def _label(db: Database, project: int, rows: Sequence[tuple[int, str, Sequence[str]]]) -> None:
+    values = [
+        {"document_key": key, "label": label, "project_id": project, "split": split}
+        for key, split, labels in rows
+        for label in labels
+    ]
+    if values:
+        db.execute(insert(document_labels), values)
+
+
+def purge(db: Database, doomed: Sequence[Header]) -> None:
+    """Delete documents with their text, corrections and predictions."""
+    for batch in batches(doomed):
+        db.execute(delete(documents).where(documents.c.key.in_([header.key for header in batch])))
+        content_queries.discard(db, [header.content_key for header in batch])
+
+
+def counts(db: Database, project: int) -> dict[str, int]:
+    trashed = documents.c.trashed_at.is_not(None)
+    query = select(documents.c.split, trashed, func.count()).where(_IN_PROJECT)
+    totals = dict.fromkeys(("train", "dev", "test", "inbox", "trash"), 0)
+    rows = db.execute(query.group_by(documents.c.split, trashed), {"project": project})
+    for split, in_trash, count in rows:
+        totals["trash" if in_trash else split] += count
+    return totals
+
+
+def workloads(db: Database, project: int) -> dict[str, int]:
+    """How many inbox documents each assignee has."""
+    table = documents.c
+    query = select(table.assignee, func.count()).where(
+        table.project_id == project,
+        table.trashed_at.is_(None),
+        table.split == "inbox",
+        table.assignee.is_not(None),
+    )
+    rows = db.execute(query.group_by(table.assignee).order_by(table.assignee))
+    return {row[0]: row[1] for row in rows}

@@ -1,0 +1,119 @@
+"""Model folders, which appear whole or not at all, and the one loaded copy of each."""
+
+import os
+import shutil
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from laff_core.errors import LaffError
+from laff_core.store.project_store import ProjectStore
+
+if TYPE_CHECKING:
+    from laff_core.inference.model import Model
+
+# The active model and one to compare it with.
+KEPT_IN_MEMORY = 2
+ABANDONED_AFTER_SECONDS = 24 * 3600
+
+_loaded: "OrderedDict[tuple[Path, object], Model]" = OrderedDict()
+_bookkeeping = threading.Lock()
+_loading = threading.Lock()
+
+
+def model_folder(store: ProjectStore, number: int) -> Path:
+    return store.folder / "models" / str(number)
+
+
+def derived_folder(store: ProjectStore, number: int) -> Path:
+    """Where things computed from a model are kept. All of it can be computed again."""
+    return store.folder / "derived" / str(number)
+
+
+@contextmanager
+def draft(store: ProjectStore) -> Iterator[Path]:
+    """An empty folder, which is deleted afterwards unless it was published."""
+    drafts = store.folder / "drafts"
+    drafts.mkdir(parents=True, exist_ok=True)
+    remove_abandoned(drafts)
+    folder = drafts / uuid4().hex
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_abandoned(parent: Path) -> None:
+    """Delete the folders in `parent` that a killed process left behind."""
+    for folder in parent.iterdir():
+        try:
+            if folder.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
+        except FileNotFoundError:
+            continue
+
+
+def flush(folder: Path) -> int:
+    """Force a folder's files to disk, and give their size."""
+    size = 0
+    for path in folder.rglob("*"):
+        if path.is_file():
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+            size += path.stat().st_size
+    return size
+
+
+def publish(folder: Path, target: Path) -> None:
+    """Give a draft its name, in place of whatever had it."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    replaced = folder.with_name(uuid4().hex)
+    if target.exists():
+        target.rename(replaced)
+    folder.rename(target)
+    shutil.rmtree(replaced, ignore_errors=True)
+
+
+def load(folder: Path, stamp: object) -> "Model":
+    """The process's shared copy. `stamp` tells apart models that have had the same path."""
+    key = (folder, stamp)
+    if (model := _recall(key)) is not None:
+        return model
+    with _loading:
+        if (model := _recall(key)) is not None:
+            return model
+        if not folder.is_dir():
+            raise LaffError(
+                f"The files of model {folder.name} are missing from {folder}. "
+                "Put them back, make another model active, or train a new one."
+            )
+        from laff_core.inference.model import Model
+
+        model = Model.load(folder)
+        with _bookkeeping:
+            _loaded[key] = model
+            while len(_loaded) > KEPT_IN_MEMORY:
+                _loaded.popitem(last=False)
+        return model
+
+
+def _recall(key: tuple[Path, object]) -> "Model | None":
+    with _bookkeeping:
+        if key in _loaded:
+            _loaded.move_to_end(key)
+        return _loaded.get(key)
+
+
+def remove(store: ProjectStore, number: int) -> None:
+    folder = model_folder(store, number)
+    with _bookkeeping:
+        for key in [key for key in _loaded if key[0] == folder]:
+            del _loaded[key]
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(derived_folder(store, number), ignore_errors=True)

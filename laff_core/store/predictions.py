@@ -1,0 +1,83 @@
+"""Queries on stored suggestions. They are a cache: any row can be computed again."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from sqlalchemy import Select, bindparam, delete, exists, func, insert, select, update
+
+from laff_core.store.paging import batches
+from laff_core.store.tables import documents, models, predictions
+from laff_core.store.workspace import Database
+
+# Label id, score and whether it is selected, best first.
+Ranking = list[tuple[str, float, bool]]
+# A ranking, with its numbers of missed and extra labels.
+Tagged = tuple[Ranking, int, int]
+
+_row = predictions.c
+_OF_DOCUMENTS = select(_row.model_key, _row.document_key, _row.labels).where(
+    _row.document_key.in_(bindparam("keys", expanding=True))
+)
+_ONE = (_row.model_key == bindparam("model"), _row.document_key == bindparam("document"))
+_RECOUNT = update(predictions).where(*_ONE)
+
+
+def save(db: Database, model_key: int, rows: Mapping[int, Tagged]) -> None:
+    for batch in batches(rows):
+        db.execute(
+            delete(predictions).where(_row.model_key == model_key, _row.document_key.in_(batch))
+        )
+        columns = ("model_key", "document_key", "labels", "missed", "extra")
+        values = [dict(zip(columns, (model_key, key, *rows[key]), strict=True)) for key in batch]
+        db.execute(insert(predictions), values)
+
+
+def of_model(db: Database, model_key: int | None, keys: Iterable[int]) -> dict[int, Tagged]:
+    query = select(_row.document_key, _row.labels, _row.missed, _row.extra)
+    return {
+        key: (ranking, missed, extra)
+        for batch in batches(keys)
+        for key, ranking, missed, extra in db.execute(
+            query.where(_row.model_key == model_key, _row.document_key.in_(batch))
+        )
+    }
+
+
+def of_documents(db: Database, keys: Sequence[int]) -> list[tuple[int, int, Ranking]]:
+    """Model key, document key and ranking, for every model that has tagged these documents."""
+    rows = db.execute(_OF_DOCUMENTS, {"keys": keys})
+    return [(model, document, ranking) for model, document, ranking in rows]
+
+
+def recount(db: Database, rows: Sequence[tuple[int, int, int, int]]) -> None:
+    """Set the missed and extra counts of each model key and document key."""
+    if rows:
+        names = ("model", "document", "missed", "extra")
+        db.execute(_RECOUNT, [dict(zip(names, row, strict=True)) for row in rows])
+
+
+def _untagged(project: int, model_key: int, splits: Sequence[str]) -> Select[int]:
+    query = select(documents.c.key).where(
+        documents.c.project_id == project,
+        documents.c.trashed_at.is_(None),
+        ~exists().where(_row.model_key == model_key, _row.document_key == documents.c.key),
+    )
+    return query.where(documents.c.split.in_(splits)) if splits else query
+
+
+def untagged(db: Database, project: int, model_key: int, splits: Sequence[str]) -> list[int]:
+    return sorted(db.scalars(_untagged(project, model_key, splits)))
+
+
+def count_untagged(db: Database, project: int, model_key: int, splits: Sequence[str]) -> int:
+    query = _untagged(project, model_key, splits).with_only_columns(func.count(documents.c.key))
+    return db.scalar(query) or 0
+
+
+def forget_documents(db: Database, keys: Iterable[int]) -> None:
+    for batch in batches(keys):
+        db.execute(delete(predictions).where(_row.document_key.in_(batch)))
+
+
+def forget_project(db: Database, project: int) -> None:
+    theirs = select(models.c.key).where(models.c.project_id == project)
+    db.execute(delete(predictions).where(_row.model_key.in_(theirs)))

@@ -1,0 +1,108 @@
+"""The projects of a workspace, and the handle through which all else reaches one of them."""
+
+import shutil
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import bindparam, delete, insert, select, update
+
+from laff_core.errors import InputError, NotFoundError
+from laff_core.store.tables import documents, projects
+from laff_core.store.workspace import Database, Workspace
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectSettings:
+    """A project's choices. The revisions rise with every change, so they serve as cache keys."""
+
+    language: str
+    segmenter: str
+    strategy: str | None
+    rare: float
+    active_model: int | None
+    pinned: bool
+    last_model: int
+    revision: int
+    vocabulary_revision: int
+
+
+_THIS = projects.c.id == bindparam("project")
+_SETTINGS = select(*(projects.c[field.name] for field in fields(ProjectSettings))).where(_THIS)
+_TOUCH = update(projects).where(_THIS).values(revision=projects.c.revision + 1)
+
+
+class ProjectStore:
+    """One project's share of a workspace. Every service is built on one."""
+
+    def __init__(self, workspace: Workspace, id: int, name: str) -> None:
+        self.workspace = workspace
+        self.id = id
+        self.name = name
+        self.folder: Path = workspace.folder / "projects" / str(id)
+        self._cache: dict[Hashable, tuple[Hashable, Any]] = {}
+
+    def read(self) -> AbstractContextManager[Database]:
+        return self.workspace.read()
+
+    def write(self) -> AbstractContextManager[Database]:
+        return self.workspace.write()
+
+    def cached(self, name: Hashable, version: Hashable, build: Callable[[], T]) -> T:
+        """What `build` gave for this name, built again whenever `version` differs."""
+        entry = self._cache.get(name)
+        if entry is None or entry[0] != version:
+            entry = self._cache[name] = (version, build())
+        return entry[1]
+
+    def settings(self, db: Database | None = None) -> ProjectSettings:
+        if db is None:
+            with self.read() as db:
+                return self.settings(db)
+        row = db.execute(_SETTINGS, {"project": self.id}).first()
+        if row is None:
+            raise NotFoundError(f"The project {self.name!r} has been deleted.")
+        return ProjectSettings(*row)
+
+    def change(self, db: Database, **values: Any) -> None:
+        db.execute(update(projects).where(projects.c.id == self.id).values(values))
+
+    def touch(self, db: Database) -> None:
+        """Note that documents, labels or corrections have changed."""
+        db.execute(_TOUCH, {"project": self.id})
+
+    def delete(self) -> None:
+        with self.write() as db:
+            db.execute(delete(documents).where(documents.c.project_id == self.id))
+            db.execute(delete(projects).where(projects.c.id == self.id))
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def all_projects(workspace: Workspace) -> list[ProjectStore]:
+    with workspace.read() as db:
+        rows = db.execute(select(projects.c.id, projects.c.name).order_by(projects.c.name))
+        return [ProjectStore(workspace, *row) for row in rows]
+
+
+def open_project(workspace: Workspace, name: str, create: bool = False) -> ProjectStore:
+    existing = {store.name: store for store in all_projects(workspace)}
+    if name in existing:
+        return existing[name]
+    if not create:
+        others = f"Its projects are: {', '.join(existing)}." if existing else ""
+        raise NotFoundError(
+            f"There is no project {name!r} in {workspace.folder}. "
+            + (others or "`laff import` creates one.")
+        )
+    if not 0 < len(name) <= 100 or name != name.strip() or not name.isprintable():
+        raise InputError(
+            f"{name!r} cannot name a project. Use 1 to 100 characters, with no space at either end."
+        )
+    with workspace.write() as db:
+        if db.scalar(select(projects.c.id).where(projects.c.name == name)) is None:
+            db.execute(insert(projects).values(name=name))
+    return open_project(workspace, name)

@@ -1,0 +1,161 @@
+"""Finding documents: filters, full-text search and paging."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Select, and_, column, false, func, or_, select, table
+
+from laff_core.corpus.records import Split
+from laff_core.errors import InputError
+from laff_core.store.tables import contents, document_labels, documents, predictions
+from laff_core.store.workspace import Database
+
+EXCERPT = 240
+
+# SQLite's FTS5 index over `contents`. Triggers keep it current.
+_INDEX = table("content_search", column("rowid"), column("rank"), column("content_search"))
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentFilter:
+    """Which documents to list. Every condition that is set must hold."""
+
+    # Words that must all occur, "a phrase", a prefix*, or a document's id.
+    search: str = ""
+    label: str | None = None
+    splits: tuple[Split, ...] = ()
+    review: Literal["new", "started", "confirmed", "unanchored"] | None = None
+    # Where the active model's stored suggestions differ from the document's labels.
+    errors: Literal["any", "missed", "extra"] | None = None
+    # The empty name stands for nobody.
+    assignee: str | None = None
+    confirmed_since: datetime | None = None
+    trashed: bool = False
+
+
+class Listed(NamedTuple):
+    """What a list shows of one document."""
+
+    key: int
+    id: str
+    split: Split
+    review: str
+    assignee: str | None
+    labels: list[str]
+    created_at: datetime
+    confirmed_at: datetime | None
+    title: str
+    excerpt: str
+    spans_size: int
+
+
+class Search:
+    """One filter, applied to one project. `model_key` says whose errors are meant."""
+
+    def __init__(
+        self, db: Database, project: int, filter: DocumentFilter, model_key: int | None
+    ) -> None:
+        self._db = db
+        self._filter = filter
+        self._phrases = _phrases(filter.search)
+        self._conditions = _conditions(project, filter, model_key)
+
+    def count(self) -> int:
+        return self._db.scalar(self._select(func.count(), ordered=False)) or 0
+
+    def ids(self) -> list[str]:
+        return list(self._db.scalars(self._select(documents.c.id)))
+
+    def keys(self) -> list[int]:
+        return list(self._db.scalars(self._select(documents.c.key)))
+
+    def page(self, offset: int, limit: int) -> list[Listed]:
+        paged = self._select(documents.c.key).offset(max(offset, 0)).limit(limit)
+        keys = list(self._db.scalars(paged))
+        query = select(
+            *(documents.c[name] for name in Listed._fields[:-3]),
+            contents.c.title,
+            func.substr(contents.c.text, 1, EXCERPT),
+            func.length(contents.c.spans),
+        ).join_from(documents, contents)
+        rows = self._db.execute(query.where(documents.c.key.in_(keys)))
+        found = {row.key: Listed(*row) for row in rows}
+        return [found[key] for key in keys]
+
+    def around(self, key: int) -> tuple[str | None, str | None]:
+        """The ids before and after a document, which need not pass the filter any longer."""
+        if self._filter.search.strip():
+            rows = self._db.execute(self._select(documents.c.key, documents.c.id)).all()
+            for place, row in enumerate(rows):
+                if row.key == key:
+                    after = rows[place + 1].id if place + 1 < len(rows) else None
+                    return rows[place - 1].id if place else None, after
+        ids = self._select(documents.c.id, ordered=False).limit(1)
+        return (
+            self._db.scalar(ids.where(documents.c.key < key).order_by(documents.c.key.desc())),
+            self._db.scalar(ids.where(documents.c.key > key).order_by(documents.c.key)),
+        )
+
+    def _select(self, *columns: Any, ordered: bool = True) -> Select[Any]:
+        """Best match first when searching, and otherwise oldest first."""
+        query = select(*columns).select_from(documents).where(*self._conditions)
+        if wanted := self._filter.search.strip():
+            named = documents.c.id == wanted
+            if self._db.scalar(select(documents.c.key).where(named, *self._conditions)):
+                query = query.where(named)
+            elif not self._phrases:
+                query = query.where(false())
+            else:
+                ranks = [_INDEX.c.rank] if ordered else []
+                # Materialised, or SQLite may search the index again for every document.
+                hits = (
+                    select(_INDEX.c.rowid, *ranks)
+                    .where(_INDEX.c.content_search.match(self._phrases))
+                    .cte("hits")
+                    .prefix_with("MATERIALIZED")
+                )
+                query = query.join(hits, hits.c.rowid == documents.c.content_key)
+                query = query.order_by(hits.c.rank) if ordered else query
+        return query.order_by(documents.c.key) if ordered else query
+
+
+def _phrases(search: str) -> str:
+    """A user's words as an FTS5 query in which nothing they typed is an operator."""
+    terms = []
+    for quoted, bare in re.findall(r'"([^"]*)"|([^\s"]+)', search.replace("\0", " ")):
+        if any(character.isalnum() for character in quoted or bare):
+            terms.append(f'"{quoted or bare}"' + ("*" if bare.endswith("*") else ""))
+    return " ".join(terms)
+
+
+def _conditions(
+    project: int, filter: DocumentFilter, model_key: int | None
+) -> list[ColumnElement[bool]]:
+    row = documents.c
+    found = [
+        row.project_id == project,
+        row.trashed_at.is_not(None) if filter.trashed else row.trashed_at.is_(None),
+    ]
+    if filter.splits:
+        found.append(row.split.in_(filter.splits))
+    if filter.label is not None:
+        index = document_labels.c
+        labelled = and_(index.project_id == project, index.label == filter.label)
+        found.append(row.key.in_(select(index.document_key).where(labelled)))
+    if filter.review is not None:
+        unanchored = filter.review == "unanchored"
+        found.append(row.unanchored > 0 if unanchored else row.review == filter.review)
+    if filter.assignee is not None:
+        found.append(row.assignee == (filter.assignee or None))
+    if filter.confirmed_since is not None:
+        found.append(row.confirmed_at >= filter.confirmed_since)
+    if filter.errors is not None:
+        missed, extra = predictions.c.missed > 0, predictions.c.extra > 0
+        kinds = {"any": or_(missed, extra), "missed": missed, "extra": extra}
+        if filter.errors not in kinds:
+            raise InputError(f"Errors are any, missed or extra, not {filter.errors!r}.")
+        wrong = and_(predictions.c.model_key == model_key, kinds[filter.errors])
+        found.append(row.key.in_(select(predictions.c.document_key).where(wrong)))
+    return found

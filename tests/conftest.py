@@ -1,0 +1,75 @@
+"""Workspaces and projects that tests share. The corpus is in corpora.py."""
+
+import shutil
+
+import pytest
+
+from laff_core import Project
+from tests import corpora
+
+# An encoder that needs no download.
+OFFLINE = {"encoder": "corpus"}
+
+
+@pytest.fixture(autouse=True)
+def no_real_workspace(tmp_path, monkeypatch):
+    """No test may touch the workspace of whoever runs it."""
+    monkeypatch.setenv("LAFF_WORKSPACE", str(tmp_path / "default-workspace"))
+    monkeypatch.delenv("LAFF_PROJECT", raising=False)
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """Where this test's workspace goes. Use at most one of the project fixtures with it."""
+    return tmp_path / "workspace"
+
+
+@pytest.fixture(scope="session")
+def empty_workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("empty")
+    Project.open(folder, create=True).close()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpus_workspace(tmp_path_factory):
+    """The vocabulary, and the train, dev, test and inbox documents. Copy it before writing."""
+    project = Project.open(tmp_path_factory.mktemp("corpus"), create=True)
+    project.imports.add([*corpora.corpus(), *corpora.documents("inbox")], corpora.LABELS)
+    project.close()
+    return project.workspace
+
+
+@pytest.fixture(scope="session")
+def trained_workspace(corpus_workspace, tmp_path_factory):
+    """The same with model 1 active and the inbox tagged. Copy it before writing."""
+    project = Project.open(copy(corpus_workspace, tmp_path_factory.mktemp("trained")))
+    project.train(OFFLINE)
+    project.predictions.tag(["inbox"])
+    project.close()
+    return project.workspace
+
+
+def copy(source, target):
+    return shutil.copytree(source, target, dirs_exist_ok=True)
+
+
+def opened(source, target):
+    project = Project.open(copy(source, target))
+    yield project
+    project.close()
+
+
+@pytest.fixture
+def project(empty_workspace, workspace):
+    yield from opened(empty_workspace, workspace)
+
+
+@pytest.fixture
+def corpus_project(corpus_workspace, workspace):
+    yield from opened(corpus_workspace, workspace)
+
+
+@pytest.fixture
+def trained_project(trained_workspace, workspace):
+    yield from opened(trained_workspace, workspace)
