@@ -4,11 +4,20 @@ from laff_app.pages.shared.frame import Entry, show_app
 from laff_app.pages.shared.session import Launch
 
 GROUPS: dict[str, list[Entry]] = {
-    "Work": [],
-    "Explore": [],
-    "Model": [],
+    "Work": [
+        Entry("inbox", "inbox"),
+        Entry("inspect", "plagiarism"),
+        Entry("review", "rule"),
+    ],
+    "Explore": [
+        Entry("documents", "description"),
+    ],
+    "Model": [
+        Entry("train", "model_training"),
+    ],
     "Project": [
         Entry("start", "upload_file", needs_project=False),
+        Entry("history", "history"),
     ],
 }
 

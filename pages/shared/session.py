@@ -3,8 +3,10 @@
 import getpass
 import json
 from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from urllib.parse import quote, unquote
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import streamlit as st
 
@@ -88,6 +90,15 @@ def set_params(**params: object) -> None:
     wanted = {name: str(value) for name, value in merged.items() if value is not None}
     if wanted != st.query_params.to_dict():
         st.query_params.from_dict(wanted)
+
+
+def local_time(moment: datetime) -> str:
+    """`moment` by the clock of the user's browser, such as "3 Mar 2025, 14:05"."""
+    try:
+        local = moment.astimezone(ZoneInfo(st.context.timezone or ""))
+    except (ZoneInfoNotFoundError, ValueError):
+        local = moment.astimezone(timezone(timedelta(minutes=-(st.context.timezone_offset or 0))))
+    return f"{local.day} {local:%b %Y, %H:%M}"
 
 
 def _login_name() -> str:

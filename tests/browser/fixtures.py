@@ -1,5 +1,6 @@
 """One Chromium for the whole run, and tabs that fail their test if the app shows a fault."""
 
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -61,3 +62,20 @@ def serve():
     """Starts servers that stop with the test: `serve(workspace)`."""
     with ExitStack() as servers:
         yield lambda *args, **options: servers.enter_context(Server(*args, **options))
+
+
+@pytest.fixture(scope="session")
+def app(trained_workspace, tmp_path_factory):
+    """One server for many tests. Those that write should make a project of their own."""
+    workspace = shutil.copytree(trained_workspace, tmp_path_factory.mktemp("app") / "workspace")
+    with Server(workspace) as server:
+        yield server
+
+
+@pytest.fixture
+def own_project(app, request):
+    """An empty project on `app`, named after the test."""
+    from laff_core import Project
+
+    name = request.node.name.removeprefix("test_")[:40]
+    return Project.open(app.workspace, name, create=True)

@@ -1,5 +1,7 @@
 """Steps that browser tests and scripts share."""
 
+import re
+
 from playwright.sync_api import expect
 
 VIEWPORT = {"width": 1280, "height": 800}
@@ -20,6 +22,11 @@ def visit(page, url):
 
 def main_area(page):
     return page.get_by_test_id("stMain")
+
+
+def press(area, name):
+    """Click the button whose text is `name`, whatever its icon."""
+    area.get_by_role("button").filter(has_text=re.compile(rf"{re.escape(name)}\s*$")).first.click()
 
 
 def choose(page, label, option):

@@ -1,0 +1,1 @@
+"""Documents: search, filter, upload, trash and purge."""

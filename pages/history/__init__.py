@@ -1,0 +1,1 @@
+"""History: every correction, with revert and export."""

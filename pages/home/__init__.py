@@ -1,0 +1,1 @@
+"""The bare address: it leads to the page that the project needs next."""

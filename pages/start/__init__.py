@@ -1,0 +1,1 @@
+"""Start: make a project, import documents and a vocabulary, and train."""

@@ -1,0 +1,134 @@
+"""Three steps from nothing to a trained model."""
+
+import streamlit as st
+
+from laff_app.pages.shared import links, session
+from laff_app.pages.shared.jobs import job_outcome, job_progress
+from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.notices import shown_errors
+from laff_app.pages.shared.uploads import import_form, import_status
+from laff_core import Project
+from laff_core.curation.documents import DocumentFilter
+from laff_core.errors import InputError
+from laff_core.jobs import demo
+
+_DOCUMENTS_EXAMPLE = """\
+{"id": "d1", "title": "Honey imports", "text": "Ghana has sent its plan.", "labels": ["12", "31"]}
+{"id": "d2", "title": "Still to be tagged", "text": "A document without labels goes to the inbox."}\
+"""
+_VOCABULARY_EXAMPLE = """\
+id\tname\tparents\tsynonyms
+10\tanimal product
+12\thoney\t10\tcomb honey|honeydew
+31\tGhana\
+"""
+_SPLITS = {
+    "train": "The model learns from these.",
+    "dev": "Held back, to tune each model and to check it.",
+    "test": "Held back, for final scores.",
+    "inbox": "New documents, waiting for their labels.",
+}
+
+
+def render(project: Project | None) -> None:
+    if project is None or session.param("new"):
+        _welcome()
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Start", anchor=False)
+        links.page_link("start", "New project", ":material/add:", new=1)
+    st.subheader("1. Bring documents and a vocabulary", anchor=False)
+    form, status = st.container(), st.container()
+    with status:
+        import_status(project, earlier=True)
+    with form:
+        import_form(project, with_vocabulary=True)
+    with st.expander("What the files look like"):
+        st.markdown("Documents, one on each line of a `.jsonl` file:")
+        st.code(_DOCUMENTS_EXAMPLE, language="json")
+        st.markdown("A vocabulary, with tabs between the columns of a `.tsv` file:")
+        st.code(_VOCABULARY_EXAMPLE, language=None)
+    st.subheader("2. See what was read", anchor=False)
+    _contents(project)
+    st.subheader("3. Train", anchor=False)
+    _training(project)
+
+
+def _welcome() -> None:
+    st.title("Start a project", anchor=False)
+    st.markdown(
+        "LAFF suggests labels from your vocabulary, shows the sentence behind each one, and learns "
+        "from your corrections. A project holds one vocabulary, its documents and its models."
+    )
+    own, sample = st.columns(2, gap="medium")
+    with own, st.form("new_project", height="stretch"):
+        st.subheader("With your own documents", anchor=False)
+        name = st.text_input("Project name", placeholder="such as legislation").strip()
+        if st.form_submit_button("Create project", type="primary"):
+            with shown_errors():
+                _create(name)
+    with sample, st.container(border=True, height="stretch"):
+        st.subheader("With real data, to look around", anchor=False)
+        st.markdown(
+            "Some 14,800 medical abstracts with their MeSH headings, from the U.S. National "
+            "Library of Medicine. It downloads 57 MB and trains for a few minutes."
+        )
+        if st.button("Open the demo"):
+            demo.set_up(Project.open(session.workspace(), demo.PROJECT, create=True).store)
+            links.open_page("home", project=demo.PROJECT)
+
+
+def _create(name: str) -> None:
+    if not name:
+        raise InputError("Give the project a name.")
+    if name in Project.names(session.workspace()):
+        raise InputError(f"There is already a project called “{name}”. Choose it in the sidebar.")
+    links.open_page("start", project=Project.open(session.workspace(), name, create=True).name)
+
+
+def _contents(project: Project) -> None:
+    counts, labels = project.documents.counts(), project.vocabulary.labels()
+    if not labels and not any(counts[split] for split in _SPLITS):
+        st.caption("Nothing has been imported yet.")
+        return
+    *columns, last = st.columns(len(_SPLITS) + 1)
+    for column, (split, meaning) in zip(columns, _SPLITS.items(), strict=True):
+        column.metric(split.title(), f"{counts[split]:,}", help=meaning, border=True)
+    used = sum(1 for count in project.vocabulary.counts().values() if count)
+    last.metric("Labels", f"{len(labels):,}", help=f"{used:,} occur in train.", border=True)
+    with st.container(gap=None):
+        for row in project.documents.find(DocumentFilter(), limit=3).rows:
+            names = ", ".join(map(project.vocabulary.name, row.labels)) or "no labels"
+            title = plain(row.title or row.excerpt, 70)
+            links.document_link(row.id, f"{title} :gray[· {plain(names, 70)}]")
+    if project.jobs.recent(demo.KIND, limit=1):
+        st.caption(demo.CREDIT)
+
+
+def _training(project: Project) -> None:
+    latest = project.jobs.recent("train", limit=1)
+    if latest and not latest[0].finished:
+        job_progress(project, latest[0], "Training")
+        links.page_link("train", "Watch it learn", ":material/monitoring:")
+    elif model := project.models.active():
+        learned = counted(model.documents, "document")
+        st.success(
+            f"Model {model.number} is ready. It learned from {learned}.", icon=":material/check:"
+        )
+        with st.container(horizontal=True):
+            links.page_link("inbox", "Tag new documents", ":material/inbox:")
+            links.page_link("documents", "Browse the documents", ":material/description:")
+            links.page_link("train", "See its scores, or train again", ":material/model_training:")
+    else:
+        if latest:
+            job_outcome(latest[0], "Training")
+        ready = bool(project.vocabulary.labels())
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Train a model", type="primary", disabled=not ready):
+                project.jobs.train()
+                st.rerun()
+            st.caption(
+                "It runs in the background, so you can close this tab."
+                if ready
+                else "Import labelled documents or a vocabulary first. Either one is enough."
+            )

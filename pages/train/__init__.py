@@ -1,0 +1,1 @@
+"""Train: run training, see what it changed, and manage the models."""

@@ -1,0 +1,95 @@
+import signal
+import socket
+import subprocess
+from http.client import HTTPConnection
+
+import psutil
+import pytest
+
+from laff_core.cli.serve import address_of, exposure_warning
+from tests.browser.server import LAFF, Server, wait_until
+
+HANDSHAKE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "c2l4dGVlbiBieXRlcyBvaw==",
+}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("workspace")) as server:
+        yield server
+
+
+def get(server, path, headers):
+    connection = HTTPConnection("127.0.0.1", server.port, timeout=20)
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    connection.close()
+    return response
+
+
+def worker_of(server):
+    [worker] = wait_until(psutil.Process(server.process.pid).children, "the worker")
+    return worker
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_it_listens_on_loopback_alone_and_gives_no_warning(server):
+    sockets = psutil.Process(server.process.pid).net_connections()
+    assert [s.laddr for s in sockets if s.status == "LISTEN"] == [("127.0.0.1", server.port)]
+    assert "Warning" not in server.log
+
+
+def test_other_pages_can_neither_connect_nor_frame_it(server):
+    own = {"Origin": f"http://127.0.0.1:{server.port}"}
+    other = {"Origin": f"http://127.0.0.1:{server.port + 1}"}
+    assert get(server, "/_stcore/stream", HANDSHAKE | own).status == 101
+    assert get(server, "/_stcore/stream", HANDSHAKE | other).status == 403
+    assert get(server, "/_stcore/health", other).status == 403
+    assert get(server, "/", {"Host": "other.example"}).status == 403
+    assert get(server, "/", {}).getheader("X-Frame-Options") == "SAMEORIGIN"
+
+
+def test_ctrl_c_stops_the_server_and_its_worker_quietly(server):
+    worker = worker_of(server)
+    server.process.send_signal(signal.SIGINT)
+    assert server.process.wait(20) == 0
+    assert is_gone(worker)
+    assert "Traceback" not in server.log
+    server.start()
+
+
+def test_the_worker_does_not_outlive_a_killed_server(server):
+    worker = worker_of(server)
+    server.process.kill()
+    assert wait_until(lambda: is_gone(worker), "the worker to stop")
+
+
+def test_a_busy_port_is_named_and_nothing_is_started(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        command = [*LAFF, "demo", "--workspace", tmp_path / "workspace", "--port", port]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1
+    assert f"Port {port} is in use" in result.stderr
+    assert not (tmp_path / "workspace").exists()
+
+
+def test_only_addresses_beyond_loopback_get_a_warning():
+    assert [exposure_warning(host) for host in ("127.0.0.1", "::1")] == [None, None]
+    for host in ("0.0.0.0", "::", "192.0.2.7"):
+        assert "no login" in exposure_warning(host)
+
+
+def test_the_printed_address_is_one_that_a_browser_can_open():
+    assert address_of("0.0.0.0", 80) == "http://127.0.0.1:80"
+    assert address_of("::", 80) == "http://[::1]:80"
