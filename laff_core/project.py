@@ -14,8 +14,13 @@ from laff_core.curation.exports import Exports
 from laff_core.curation.imports import Imports
 from laff_core.curation.inbox import Inbox
 from laff_core.curation.label_finder import LabelFinder
+from laff_core.curation.label_profiles import LabelProfiles
+from laff_core.curation.map import Maps
 from laff_core.curation.models import ModelInfo, ModelName, Models
 from laff_core.curation.predictions import Predictions
+from laff_core.curation.reports import Reports
+from laff_core.curation.review import Review
+from laff_core.curation.similar import Similar
 from laff_core.curation.vocabulary import Vocabulary
 from laff_core.errors import InputError, NotFoundError
 from laff_core.inference.results import Prediction
@@ -130,6 +135,26 @@ class Project:
     @cached_property
     def predictions(self) -> Predictions:
         return Predictions(self.store)
+
+    @cached_property
+    def review(self) -> Review:
+        return Review(self.store)
+
+    @cached_property
+    def similar(self) -> Similar:
+        return Similar(self.store)
+
+    @cached_property
+    def reports(self) -> Reports:
+        return Reports(self.store)
+
+    @cached_property
+    def label_profiles(self) -> LabelProfiles:
+        return LabelProfiles(self.store)
+
+    @cached_property
+    def maps(self) -> Maps:
+        return Maps(self.store)
 
     @cached_property
     def jobs(self) -> Jobs:

@@ -1,6 +1,6 @@
 """`laff evaluate`."""
 
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
@@ -16,7 +16,6 @@ from laff_core.cli.options import (
     WorkspaceOption,
     open_project,
 )
-from laff_core.corpus.records import Split
 
 
 def evaluate(
@@ -36,9 +35,7 @@ def evaluate(
 
     opened, format = open_project(workspace, project), output.chosen(format)
     with output.progress() as listener:
-        result = score_split(
-            opened.store, cast(Split, split.value), model, strategy, rare, corrected, listener
-        )
+        result = score_split(opened.store, split.value, model, strategy, rare, corrected, listener)
     if split != SplitName.test:
         output.warn(f"Models learn from {split} documents, so these scores flatter them.")
     if format == Format.jsonl:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,7 +19,6 @@ from laff_core.cli.options import (
     open_project,
     readable,
 )
-from laff_core.corpus.records import Split
 from laff_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -78,7 +77,7 @@ def import_(
         report = opened.imports.run(
             [readable(path) for path in paths or ()],
             vocab and readable(vocab),
-            cast(Split, split.value) if split else None,
+            split.value if split else None,
             add_labels,
             assignee,
             listener,

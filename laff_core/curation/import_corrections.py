@@ -116,7 +116,7 @@ def _restore(writer: LogWriter, row: Row, user: str) -> str:
 
 
 def _span(row: Row) -> Span:
-    field = row.get("field") or "text"
+    field: Any = row.get("field") or "text"
     if field not in ("title", "text"):
         raise InputError(f"a segment is in the title or the text, not in {field!r}.")
     return Span(field, _number(row, "start"), _number(row, "end"))

@@ -123,13 +123,14 @@ class Predictions:
                 settings, edition = store.settings(db), current_edition(store, db)
                 states = list(load_states(db, batch, edition))
             seen = [x for x in states if x.split == "train" and x.header.key in memorised]
-            unseen = [x for x in states if x.split != "train" or x.header.key not in memorised]
-            found = rankings(loaded, [state.example for state in unseen], settings, edition)
-            if seen:
-                opinions = loaded.second_opinion([state.example for state in seen])
-                found += [_ranking_of(opinion, edition) for opinion in opinions]
-            headers = [state.header for state in (*unseen, *seen)]
-            keep(store, info.number, headers, found, settings)
+            opinions = zip(seen, loaded.second_opinion([x.example for x in seen]), strict=True)
+            # A very small model has no second opinion.
+            found = {x.header.key: _ranking_of(said, edition) for x, said in opinions if said}
+            others = {x.header.key: x.example for x in states if x.header.key not in found}
+            direct = rankings(loaded, list(others.values()), settings, edition)
+            found.update(zip(others, direct, strict=True))
+            headers = [state.header for state in states]
+            keep(store, info.number, headers, [found[x.key] for x in headers], settings)
         return len(keys)
 
 

@@ -32,6 +32,10 @@ KINDS = {
     "import": JobKind("laff_core.curation.imports:run_job", blocks=True),
     "tag": JobKind("laff_core.curation.predictions:run_job", lane=_tagging_lane),
     "train": JobKind("laff_core.curation.retraining:run_job", lane="training"),
+    "review": JobKind("laff_core.curation.review:run_job", lane="analysis"),
+    "similar": JobKind("laff_core.curation.similar:run_job", lane="analysis"),
+    "map": JobKind("laff_core.curation.map:run_job", lane="analysis"),
+    "report": JobKind("laff_core.curation.reports:run_job", lane="reports"),
     "demo": JobKind("laff_core.jobs.demo:run_job", blocks=True),
 }
 

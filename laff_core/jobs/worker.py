@@ -34,7 +34,7 @@ class Worker:
 
     def drain(self) -> list[Job]:
         """Run jobs here, one after another, until none is ready. Gives them as they ended."""
-        ended = []
+        ended: list[Job] = []
         while True:
             self._recover()
             self._tag_inboxes()

@@ -11,7 +11,7 @@ from laff_core.store.tables import jobs, now
 from laff_core.store.workspace import Database
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
-UNFINISHED = ("queued", "running")
+UNFINISHED: tuple[State, ...] = ("queued", "running")
 
 
 @dataclass(frozen=True, slots=True)
