@@ -3,12 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import orjson
-
-from laff_core.corpus.readers.source import Source
 
 Row = Mapping[str, Any]
 
@@ -38,19 +36,6 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
         line = io.StringIO()
         csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(_cell(row.get(x)) for x in columns)
         yield line.getvalue().encode()
-
-
-def read_csv(source: Source, lists: Collection[str]) -> Iterator[tuple[int, Row]]:
-    """What `csv_lines` wrote, with line numbers. Empty cells are None, and others are text."""
-    csv.field_size_limit(2**31 - 1)
-    reader = csv.DictReader((line for _, line in source.lines()), strict=True)
-    try:
-        for row in reader:
-            cells = {name: unguarded(cell) if cell else None for name, cell in row.items() if name}
-            listed = {name: (cells.get(name) or "").split("|") for name in lists}
-            yield reader.line_num, cells | {x: list(filter(None, listed[x])) for x in lists}
-    except csv.Error as error:
-        raise source.error(f"it is not valid CSV ({error}).", f"line {reader.line_num}") from None
 
 
 def _cell(value: Any) -> str | float:

@@ -1,5 +1,6 @@
 """Import an exported correction log, or a file of sentence labels."""
 
+import csv
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
@@ -10,7 +11,7 @@ from typing import Any
 from laff_core.corpus.readers import json_lines
 from laff_core.corpus.readers.source import Source
 from laff_core.corpus.records import Span
-from laff_core.corpus.writers import read_csv
+from laff_core.corpus.writers import unguarded
 from laff_core.curation.import_report import CorrectionsReport
 from laff_core.curation.log_writer import LogWriter, new_key
 from laff_core.curation.state import TRAINING_SPLITS
@@ -56,11 +57,24 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
 
 def _rows(source: Source) -> Iterator[tuple[int, object]]:
     if source.opening and not json_lines.recognises(source):
-        yield from read_csv(source, lists=["labels"])
+        yield from _table_rows(source)
         return
     for number, line in source.lines():
         if line.strip():
             yield number, json_lines.parse(source, line.strip(), number)
+
+
+def _table_rows(source: Source) -> Iterator[tuple[int, Row]]:
+    """A log that was exported as CSV."""
+    csv.field_size_limit(2**31 - 1)
+    reader = csv.DictReader((line for _, line in source.lines()), strict=True)
+    try:
+        for cells in reader:
+            row = {name: unguarded(cell) if cell else None for name, cell in cells.items() if name}
+            labels = [id for id in (row.get("labels") or "").split("|") if id]
+            yield reader.line_num, {**row, "labels": labels}
+    except csv.Error as error:
+        raise source.error(f"it is not valid CSV ({error}).", f"line {reader.line_num}") from None
 
 
 def _confirmations(row: Row, group: str) -> Iterator[Edit]:
