@@ -11,9 +11,12 @@ GROUPS: dict[str, list[Entry]] = {
     ],
     "Explore": [
         Entry("documents", "description"),
+        Entry("labels", "sell"),
+        Entry("map", "scatter_plot"),
     ],
     "Model": [
         Entry("train", "model_training"),
+        Entry("evaluate", "leaderboard"),
     ],
     "Project": [
         Entry("start", "upload_file", needs_project=False),

@@ -1,0 +1,99 @@
+// The tabs under the document. Only the open one is fetched or drawn.
+
+import { button, counted, el, fill, keycap, refill } from "./dom.js";
+import { stepHistory } from "./edits.js";
+import { showHelp } from "./keys.js";
+import { chooseLabel, placeCursor } from "./navigation.js";
+import { SimilarTab } from "./similar.js";
+import { keep } from "./storage.js";
+import { StrategyTab } from "./strategies.js";
+
+const TABS = { heatmap: "Heatmap", strategies: "Strategies", similar: "Similar sentences" };
+// Plotly holds up the keys while it draws, so it waits until they rest.
+const HEATMAP_PAUSE_MS = 200;
+
+export class Drawer {
+  #tabs = el(".tabs", { role: "tablist" });
+  #saving = el("span.saving", { role: "status" });
+  #body = el(".tab-body", { role: "tabpanel" });
+  #heatmap = { asked: null, labels: [], timer: null, linked: new WeakSet() };
+
+  constructor(reader) {
+    this.reader = reader;
+    this.strategies = new StrategyTab(reader);
+    this.similar = new SimilarTab(reader);
+    const tool = (key, text, run) => button(".quiet", {}, run, keycap(key), text);
+    const bar = el(
+      ".tab-bar",
+      {},
+      this.#tabs,
+      this.#saving,
+      tool("u", "Undo", () => stepHistory(reader, "undo")),
+      tool("r", "Redo", () => stepHistory(reader, "redo")),
+      tool("?", "Keys", () => showHelp(reader)),
+    );
+    this.node = el("section.drawer", {}, bar, this.#body);
+  }
+
+  toggle(tab) {
+    const { reader } = this;
+    const returning = tab === "similar" && reader.zone !== "similar";
+    reader.tab = reader.tab === tab && !returning ? null : tab;
+    if (reader.tab === "similar") reader.zone = "similar";
+    else if (reader.zone === "similar") reader.zone = "segments";
+    keep("laff:tab", reader.tab);
+    placeCursor(reader, reader.cursor);
+  }
+
+  paint() {
+    const { tab, connection } = this.reader;
+    refill(this.#tabs, tab, () => Object.keys(TABS).map((name) => this.#tab(name)));
+    const open = { strategies: this.strategies, similar: this.similar }[tab];
+    if (this.#body.firstChild !== (open?.node ?? null)) fill(this.#body, open?.node);
+    open?.paint();
+    this.#askForHeatmap();
+
+    const waiting = connection.outbox.length;
+    const state = waiting ? (connection.stalled ? "stalled" : "saving") : "saved";
+    this.#saving.dataset.state = state;
+    this.#saving.textContent = {
+      saved: this.reader.editCount ? "Saved" : "",
+      saving: "Saving…",
+      stalled: `${counted(waiting, "edit")} not saved yet, and kept in this browser`,
+    }[state];
+  }
+
+  /** The page draws the heatmap, with Plotly. A click on a cell comes back to the text. */
+  linkHeatmap(target) {
+    const plot = target.closest?.(".st-key-reader_heatmap .js-plotly-plot");
+    if (!plot?.on || this.#heatmap.linked.has(plot)) return;
+    this.#heatmap.linked.add(plot);
+    plot.on("plotly_click", ({ points: [{ x, y }] }) => {
+      chooseLabel(this.reader, this.#heatmap.labels[y]);
+      placeCursor(this.reader, x - 1, "center");
+    });
+  }
+
+  #tab(name) {
+    const properties = { role: "tab", "aria-selected": String(name === this.reader.tab) };
+    const toggle = () => {
+      if (this.reader.tab === "similar") this.reader.zone = "similar";
+      this.toggle(name);
+    };
+    return button(".tab", properties, toggle, TABS[name]);
+  }
+
+  #askForHeatmap() {
+    const { view, tab, connection, complain } = this.reader;
+    const { id, model, strategy, rare, state } = view;
+    const given = tab === "heatmap" ? { id, strategy, rare } : { id: null };
+    const asked = JSON.stringify(given.id && [given, model, state.layout, state.labels.accepted]);
+    if (asked === (this.#heatmap.asked ?? "null")) return;
+    this.#heatmap.asked = asked;
+    clearTimeout(this.#heatmap.timer);
+    const ask = async () => {
+      this.#heatmap.labels = (await connection.ask("heatmap", given).catch(complain)) ?? [];
+    };
+    this.#heatmap.timer = setTimeout(ask, given.id ? HEATMAP_PAUSE_MS : 0);
+  }
+}

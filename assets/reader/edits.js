@@ -1,0 +1,106 @@
+// What a person can change. Each edit is painted at once and saved behind the scenes.
+
+import { counted } from "./dom.js";
+import { moveCursor, stepDocument } from "./navigation.js";
+import { documentLabels, numberedLabels, segmentLabels } from "./verdicts.js";
+
+/** Save edits to the open document, unless they name another, as one step of undo. */
+export function saveEdits(reader, ...edits) {
+  const whole = edits.map((edit) => ({ document: reader.view.id, ...edit }));
+  reader.connection.save(whole, reader.view.model);
+  reader.editCount += 1;
+  reader.review?.note(reader, whole);
+  reader.paint();
+}
+
+export function judgeOnSegment(reader, action, id, segment = reader.segment) {
+  saveEdits(reader, { action, span: segment.span, labels: [id] });
+}
+
+export function toggleOnSegment(reader, id, segment = reader.segment) {
+  const assigned = segmentLabels(reader, segment).assigned?.includes(id);
+  judgeOnSegment(reader, assigned ? "reject" : "accept", id, segment);
+}
+
+export function judgeOnDocument(reader, action, id) {
+  saveEdits(reader, { action, labels: [id] });
+}
+
+/** Accept or reject the label whose evidence is shown. If Review asked just that, move on. */
+export function judgeChosenLabel(reader, action, id = reader.label) {
+  if (id === null) return reader.tell("Choose one of the document's labels first, with l.");
+  judgeOnDocument(reader, action, id);
+  const item = reader.review?.item;
+  if (item?.aboutDocument && item.label === id) stepDocument(reader, 1);
+}
+
+export function toggleOnDocument(reader, id) {
+  const { ticked } = documentLabels(reader).find((label) => label.id === id);
+  judgeOnDocument(reader, ticked ? "reject" : "accept", id);
+}
+
+/** Toggle, or reject outright, the label at a position in whichever list has the keys. */
+export function pressDigit(reader, position, rejecting) {
+  if (reader.zone === "labels") {
+    const id = documentLabels(reader)[position]?.id;
+    if (id === undefined) return;
+    if (rejecting) judgeOnDocument(reader, "reject", id);
+    else toggleOnDocument(reader, id);
+  } else if (reader.segment) {
+    const id = numberedLabels(reader, reader.segment)[position];
+    if (id === undefined) return;
+    if (rejecting) judgeOnSegment(reader, "reject", id);
+    else toggleOnSegment(reader, id);
+  }
+}
+
+export function confirmSegment(reader) {
+  const { proposal } = segmentLabels(reader, reader.segment);
+  settleSegment(reader, proposal.length ? "confirm" : "noise", proposal);
+}
+
+/** Mark the segment as NOISE, or take that back. */
+export function toggleNoise(reader) {
+  const { complete, accepted } = segmentLabels(reader, reader.segment);
+  const { span } = reader.segment;
+  if (complete && !accepted.length) saveEdits(reader, { action: "reopen", span });
+  else settleSegment(reader, "noise", []);
+}
+
+function settleSegment(reader, action, labels) {
+  saveEdits(reader, { action, span: reader.segment.span, labels });
+  // With the similar sentences open, the next step is to apply this correction to them.
+  if (reader.tab === "similar") return;
+  if (reader.review?.isAt(reader)) stepDocument(reader, 1);
+  else moveCursor(reader, 1);
+}
+
+export function mergeWithNext(reader) {
+  const [field, start] = reader.segment.span;
+  const next = reader.view.segments[reader.cursor + 1];
+  if (next?.span[0] === field) {
+    saveEdits(reader, { action: "merge", span: [field, start, next.span[2]] });
+  } else {
+    reader.tell(next ? "The title cannot be merged with the text." : "This is the last segment.");
+  }
+}
+
+export function confirmDocument(reader) {
+  const labels = documentLabels(reader)
+    .filter((label) => label.ticked)
+    .map((label) => label.id);
+  saveEdits(reader, { action: "confirm", labels });
+  return labels;
+}
+
+export function acceptAndNext(reader) {
+  const labels = confirmDocument(reader);
+  const done = `Confirmed ${counted(labels.length, "label")}.`;
+  const moved = stepDocument(reader, 1);
+  reader.tell(moved ? `${done} Press u to undo.` : `${done} That was the last document here.`);
+}
+
+/** Undo or redo this person's last step, in whichever document it was. */
+export function stepHistory(reader, action) {
+  saveEdits(reader, { action, document: "" });
+}

@@ -1,0 +1,100 @@
+// Above and below the text: the title, the notices, and the tools for the current segment.
+
+import { button, counted, el, keycap, refill } from "./dom.js";
+import { confirmSegment, mergeWithNext, toggleNoise } from "./edits.js";
+import { refreshSoon, stepDocument, toggleFold } from "./navigation.js";
+import { findDocument, findLabel } from "./palette.js";
+import { splitSegment } from "./split.js";
+import { segmentLabels } from "./verdicts.js";
+
+export function paintHeader(reader) {
+  const { view, review, header } = reader;
+  if (review) return review.paintHeader(reader);
+  refill(header, [view.stamp, view.state.split], () => {
+    const step = (by, id, title, text) =>
+      button(".quiet", { title, disabled: id === null }, () => stepDocument(reader, by), text);
+    return [
+      documentHeading(view),
+      el(
+        "nav",
+        {},
+        button(".quiet", { title: "Key o" }, () => findDocument(reader), "Open"),
+        button(".quiet", {}, () => reader.askPage("add", true), "Upload or paste"),
+        step(-1, view.previous, "Key p", "‹ Previous"),
+        step(1, view.next, "Key n", "Next ›"),
+      ),
+    ];
+  });
+}
+
+function documentHeading({ id, title, state, model, assignee, segments, waiting }) {
+  const facts = [
+    id,
+    counted(segments.length, "segment"),
+    assignee && `assigned to ${assignee}`,
+    model ? `model ${model} (active)` : "no model",
+    waiting !== null && `${waiting.toLocaleString("en")} waiting`,
+  ];
+  return el(
+    ".heading",
+    {},
+    el("h1", { title, dir: "auto" }, title || id),
+    el("p.facts", {}, el("span.tag", {}, state.split), facts.filter(Boolean).join(" · ")),
+  );
+}
+
+export function paintNotices(reader) {
+  const { view, verdicts } = reader;
+  const { trains, split, trashed, unanchored } = view.state;
+  const bare = !verdicts.labels.accepted.length && !verdicts.labels.complete;
+  const texts = [
+    trashed && "This document is in the trash. Restore it on the Documents page to correct it.",
+    !view.model && "There is no model yet, so nothing is predicted. You can still add labels.",
+    !trains &&
+      `This is a ${split} document. Corrections are kept, but they never reach a model or the ` +
+        "similar-sentence memory, so that scores stay honest.",
+    // The line stays once a label is accepted, so that the text below does not jump.
+    view.unlabelled &&
+      (bare
+        ? "This document has no assigned labels until you accept some. Your corrections train."
+        : "Assigned labels are the ones you accepted. Confirm the list when it is complete."),
+  ].filter(Boolean);
+  refill(reader.notices, [texts, unanchored], () => [
+    texts.map((text) => el("p.notice", {}, text)),
+    unanchored.slice(0, 1).map((lost) => lostCorrection(reader, lost, unanchored.length)),
+  ]);
+}
+
+function lostCorrection(reader, { key, summary, quote }, count) {
+  const settle = async (span) => {
+    await reader.connection.ask("place", { key, span }).catch(reader.complain);
+    refreshSoon(reader, 0);
+  };
+  const text = `The text changed under ${counted(count, "correction")}. ${summary}: “${quote}”`;
+  return el(
+    "p.notice.lost",
+    {},
+    el("span", { title: text }, text),
+    button(".plain", {}, () => settle(reader.segment.span), "Move to this segment"),
+    button(".plain", {}, () => settle(null), "Drop"),
+  );
+}
+
+export function paintTools(reader) {
+  const { segment, folded } = reader;
+  const names = segment && segmentLabels(reader, segment).proposal.map(reader.name);
+  refill(reader.tools, [names, folded], () => {
+    if (!segment) return el("p.hint", {}, "This document has no text.");
+    const tool = (key, text, run, properties = {}) =>
+      button(".quiet", properties, () => run(reader), keycap(key), el("span", {}, text));
+    const confirm = `Confirm ${names.length ? names.join(", ") : "as NOISE"}`;
+    return [
+      tool("x", "NOISE", toggleNoise),
+      tool("/", "Add label", () => findLabel(reader, "segments")),
+      tool("s", "Split", splitSegment),
+      tool("m", "Merge", mergeWithNext, { title: "Merge with the next segment" }),
+      tool("c", confirm, confirmSegment, { classes: ["confirm"], title: confirm }),
+      tool("f", folded ? "Unfold NOISE" : "Fold NOISE", toggleFold, { classes: ["last"] }),
+    ];
+  });
+}

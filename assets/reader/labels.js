@@ -1,0 +1,143 @@
+// The document's own labels: the rare-label dial, the list to confirm, and each one's evidence.
+
+import { button, counted, el, keycap, refill, scoreText } from "./dom.js";
+import { acceptAndNext, confirmDocument, judgeOnDocument, toggleOnDocument } from "./edits.js";
+import { chooseLabel, openDocument, placeCursor, predictAgain } from "./navigation.js";
+import { findLabel } from "./palette.js";
+import { scrollWithin } from "./segments.js";
+import { documentLabels, union } from "./verdicts.js";
+
+const STATUSES = {
+  agreed: { mark: "✓", hint: "One of the document's labels" },
+  missed: { mark: "!", note: "missed", hint: "One of its labels, which the model did not select" },
+  suggested: { mark: "?", hint: "Selected by the model, and not yet confirmed" },
+  extra: { mark: "+", note: "extra", hint: "Selected by the model, but not one of its labels" },
+  rejected: { mark: "×", hint: "Rejected by a person" },
+  offered: { mark: "", hint: "Under the model's threshold" },
+};
+
+export class LabelPane {
+  #list = el(".label-list", { role: "list", "aria-label": "Document labels" });
+  #actions = el(".label-actions");
+  #dial = el("input", { type: "range", min: 0, max: 1, step: 0.05, "aria-label": "Rare labels" });
+  #dialRow = el("label.dial", {}, "common", this.#dial, "rare");
+
+  constructor(reader) {
+    this.reader = reader;
+    this.#dial.addEventListener("input", () => predictAgain(reader, { rare: +this.#dial.value }));
+    // A focused slider would keep the arrow keys.
+    this.#dial.addEventListener("pointerup", () => this.#dial.blur());
+    const heading = el(".pane-heading", {}, el("h2", {}, "Labels"), this.#dialRow);
+    this.node = el("section.labels", {}, heading, this.#list, this.#actions);
+  }
+
+  paint() {
+    const { reader } = this;
+    const { view } = reader;
+    const labels = documentLabels(reader);
+    this.#dialRow.hidden = !view.model;
+    this.#dial.value = reader.options.rare ?? view.rare;
+    this.#dialRow.title = `Moves rare labels up the list. Now at ${this.#dial.value}`;
+    const looks = labels.map(({ id, status }) => [id, status]);
+    refill(this.#list, [view.stamp, reader.label, looks], () => [
+      labels.map((label, position) => labelRow(reader, label, position)),
+      button(".find", {}, () => findLabel(reader, "labels"), el("i", {}, "+"), "Find a label"),
+    ]);
+    const ticked = labels.filter((label) => label.ticked).length;
+    const { complete } = reader.verdicts.labels;
+    refill(this.#actions, [ticked, complete, view.state.review], () =>
+      confirmButtons(reader, ticked, complete && view.state.review === "confirmed"),
+    );
+  }
+
+  reveal() {
+    const row = this.#list.querySelector(".chosen");
+    if (row) scrollWithin(this.#list, row, "nearest");
+  }
+}
+
+export function turnDial(reader, step) {
+  const rare = (reader.options.rare ?? reader.view.rare) + step;
+  predictAgain(reader, { rare: Math.min(Math.max(Math.round(rare * 20) / 20, 0), 1) });
+  reader.paint();
+}
+
+function confirmButtons(reader, ticked, confirmed) {
+  const title = `Confirm that the ${counted(ticked, "ticked label")} are the whole list`;
+  const confirm = () => confirmDocument(reader);
+  const next = () => acceptAndNext(reader);
+  return [
+    button(".plain", { title, disabled: confirmed }, confirm, confirmed ? "✓ Confirmed" : "Confirm"),
+    !reader.review && button(".primary", { title }, next, "Accept selected and next", keycap("a")),
+  ];
+}
+
+function labelRow(reader, label, position) {
+  const { id, score, status, ticked } = label;
+  const { mark, note, hint } = STATUSES[status];
+  const chosen = id === reader.label;
+  const name = reader.name(id);
+  const choose = () => {
+    reader.zone = "labels";
+    chooseLabel(reader, chosen ? null : id);
+  };
+  const tick = { role: "checkbox", "aria-checked": String(ticked), "aria-label": name };
+  const summary = el(
+    ".summary",
+    { onclick: choose },
+    el("span.digit", {}, position < 9 && keycap(position + 1)),
+    button(".tick", { ...tick, title: hint }, () => toggleOnDocument(reader, id), mark),
+    button(".name", { title: `${name} · id ${id}`, "aria-expanded": `${chosen}` }, choose, name),
+    note && el("span.note", { title: hint }, note),
+    score !== null && [
+      el("span.bar", { "--score": score }),
+      el("span.score", {}, scoreText(score)),
+    ],
+  );
+  const properties = { role: "listitem", classes: [status, chosen && "chosen"] };
+  return el(".label", properties, summary, chosen && evidenceCard(reader, label));
+}
+
+function evidenceCard(reader, label) {
+  const { id, status, segments = [], words = [], matches = [], neighbours = [] } = label;
+  const item = (term, details) =>
+    details.length > 0 && [el("dt", {}, term), el("dd", { "data-kind": term }, details)];
+  const shares = new Map(label.attention);
+  const jump = (at) =>
+    button(
+      ".link",
+      { title: "Go to this segment" },
+      () => placeCursor(reader, at, "center"),
+      String(at + 1),
+      shares.has(at) && el("small", {}, `${Math.round(100 * shares.get(at))}%`),
+    );
+  const visit = ({ id: other, title, similarity }) =>
+    button(
+      ".link",
+      { title: `${title} · id ${other} · similarity ${scoreText(similarity)}` },
+      () => openDocument(reader, other, { label: id }),
+      title || other,
+    );
+  const marked = (kind, texts) => union(texts).map((text) => el(`mark.${kind}`, {}, text));
+  const judge = (action, text) =>
+    button(".plain", {}, () => judgeOnDocument(reader, action, id), text);
+  return el(
+    ".evidence",
+    {},
+    el(
+      "dl",
+      {},
+      item("segments", segments.slice(0, 5).map(jump)),
+      item("words", marked("word", words.map((word) => word.text.toLowerCase())).slice(0, 6)),
+      item("name", marked("match", matches.map((match) => match.name)).slice(0, 3)),
+      item("similar", neighbours.map(visit)),
+      item("seen in", label.documents >= 0 ? [counted(label.documents, "training document")] : []),
+    ),
+    el(
+      ".choices",
+      {},
+      !["agreed", "missed"].includes(status) && judge("accept", "Accept"),
+      status !== "rejected" && judge("reject", "Reject"),
+    ),
+  );
+}

@@ -1,0 +1,156 @@
+// Moving among documents, segments and labels, and keeping the address bar in step.
+
+import { keep } from "./storage.js";
+import { documentLabels, segmentLabels } from "./verdicts.js";
+
+const PREFETCH_MS = 40;
+const REFRESH_MS = 350;
+const KEPT_VIEWS = 12;
+
+/** Open a document (null: the first one waiting) at a segment number, a span or a label. */
+export async function openDocument(reader, id, place = {}) {
+  const visit = ++reader.visit;
+  let view = reader.views.get(id);
+  if (!view) {
+    reader.loading = true;
+    reader.paint();
+    try {
+      view = await fetchView(reader, id);
+    } catch (error) {
+      if (visit === reader.visit) reader.fail(error.message);
+      return;
+    }
+    if (visit !== reader.visit) return;
+  }
+  const { cursor, span, label } = place;
+  const arriving = view.id !== reader.view?.id;
+  reader.show(view);
+  if (arriving) Object.assign(reader, { cursor: 0, label: null, zone: "segments" });
+  if (label) reader.label = label;
+  if (span) reader.cursor = segmentAt(view, span);
+  else if (cursor >= 0) reader.cursor = Math.min(cursor, Math.max(view.segments.length - 1, 0));
+  else if (label) reader.cursor = evidenceSegments(reader)[0] ?? 0;
+  reader.paint();
+  reader.segmentPane.reveal("center");
+
+  if (view.editCount !== reader.editCount) refreshSoon(reader);
+  setTimeout(() => visit === reader.visit && prefetch(reader), PREFETCH_MS);
+}
+
+async function fetchView(reader, id) {
+  const { editCount, views } = reader;
+  const view = await reader.connection.ask("document", { id, ...reader.options });
+  view.editCount = editCount;
+  // If the options changed meanwhile, `views` is no longer the reader's, and this one is dropped.
+  views.delete(view.id);
+  views.set(view.id, view);
+  if (views.size > KEPT_VIEWS) views.delete(views.keys().next().value);
+  return view;
+}
+
+function prefetch(reader) {
+  const id = reader.review ? reader.review.upcoming() : reader.view.next;
+  // A failure is reported if the person goes on to open that document.
+  if (id && !reader.views.has(id)) fetchView(reader, id).catch(() => {});
+}
+
+/** Fetch the open document again once the keys rest, for the derived labels that edits moved. */
+export function refreshSoon(reader, delay = REFRESH_MS) {
+  clearTimeout(reader.refreshTimer);
+  reader.refreshTimer = setTimeout(async () => {
+    const { visit, views } = reader;
+    if (!reader.view || reader.loading) return;
+    const view = await fetchView(reader, reader.view.id).catch(reader.complain);
+    if (!view || visit !== reader.visit || views !== reader.views) return;
+    reader.show(view);
+    reader.paint();
+    prefetch(reader);
+  }, delay);
+}
+
+/** Change the dial or the strategy, or note a new model: every kept prediction is then stale. */
+export function predictAgain(reader, options = {}) {
+  Object.assign(reader.options, options);
+  reader.views = new Map();
+  refreshSoon(reader, 0);
+}
+
+/** Go to the next or previous document, or item under review. Returns whether there was one. */
+export function stepDocument(reader, step) {
+  if (reader.review) return reader.review.step(reader, step);
+  const id = step > 0 ? reader.view.next : reader.view.previous;
+  if (id === null) reader.tell(`This is the ${step > 0 ? "last" : "first"} document here.`);
+  else openDocument(reader, id);
+  return id !== null;
+}
+
+export function segmentAt(view, [field, start]) {
+  return Math.max(view.segments.findIndex(({ span }) => span[0] === field && span[2] > start), 0);
+}
+
+export function placeCursor(reader, cursor, block = "nearest") {
+  reader.cursor = cursor;
+  reader.paint();
+  reader.segmentPane.reveal(block);
+}
+
+export function moveCursor(reader, step) {
+  const { segments } = reader.view;
+  let cursor = reader.cursor + step;
+  const folded = (segment) => reader.folded && segmentLabels(reader, segment).noise;
+  while (segments[cursor] && folded(segments[cursor])) cursor += step;
+  if (segments[cursor]) placeCursor(reader, cursor);
+}
+
+/** Shade the document by a label's attention, and go to its strongest segment. */
+export function chooseLabel(reader, id) {
+  reader.label = id;
+  placeCursor(reader, evidenceSegments(reader)[0] ?? reader.cursor, "center");
+  reader.labelPane.reveal();
+}
+
+export function moveLabel(reader, step) {
+  const ids = documentLabels(reader).map((label) => label.id);
+  const id = ids[ids.indexOf(reader.label) + step];
+  if (id !== undefined) chooseLabel(reader, id);
+}
+
+export function evidenceSegments(reader) {
+  return reader.view.labels.find((label) => label.id === reader.label)?.segments ?? [];
+}
+
+export function nextEvidence(reader) {
+  const cursors = evidenceSegments(reader);
+  if (!cursors.length) return reader.tell("Choose a label first, to step through its evidence.");
+  placeCursor(reader, cursors[(cursors.indexOf(reader.cursor) + 1) % cursors.length], "center");
+}
+
+export function followAddress(reader) {
+  const address = new URLSearchParams(location.search);
+  const id = address.get("document");
+  if (reader.view && (id === null || id === reader.view.id)) return;
+  reader.options.queue = address.get("queue");
+  reader.options.assignee = address.get("assignee");
+  reader.views = new Map();
+  const cursor = Number.parseInt(address.get("segment"), 10) - 1;
+  openDocument(reader, id, { cursor, label: address.get("label") });
+}
+
+/** A new document adds one history entry; moving within it adds none. */
+export function writeAddress(reader) {
+  const address = new URL(location.href);
+  const before = address.searchParams.get("document");
+  address.searchParams.set("project", reader.config.project);
+  address.searchParams.set("document", reader.view.id);
+  address.searchParams.set("segment", reader.cursor + 1);
+  address.searchParams.delete("label");
+  if (address.href === location.href) return;
+  if (before !== null && before !== reader.view.id) history.pushState(history.state, "", address);
+  else history.replaceState(history.state, "", address);
+}
+
+export function toggleFold(reader) {
+  reader.folded = !reader.folded;
+  keep("laff:folded", reader.folded);
+  placeCursor(reader, reader.cursor, "center");
+}

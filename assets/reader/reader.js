@@ -1,0 +1,206 @@
+// The reader's state, and the one place where it is painted and where replies change it.
+
+import { Connection } from "./connection.js";
+import { button, el, fill, keycap } from "./dom.js";
+import { Drawer } from "./drawer.js";
+import { paintHeader, paintNotices, paintTools } from "./header.js";
+import { onKey } from "./keys.js";
+import { LabelPane } from "./labels.js";
+import { followAddress, openDocument, predictAgain, refreshSoon } from "./navigation.js";
+import { segmentAt, writeAddress } from "./navigation.js";
+import { findDocument } from "./palette.js";
+import { ReviewQueue } from "./review.js";
+import { SegmentPane } from "./segments.js";
+import { stored } from "./storage.js";
+import { TrainingPane } from "./training.js";
+import { currentVerdicts } from "./verdicts.js";
+
+const TOAST_MS = 4000;
+const ADDRESS_MS = 150;
+
+export class Reader {
+  /** The open document as the server last described it, and others kept for a quick return. */
+  view = null;
+  views = new Map();
+  options = { queue: null, assignee: null, strategy: null, rare: null };
+  verdicts = null;
+  names = new Map();
+  /** Which list the keys act on: "segments", "labels" or "similar". */
+  zone = "segments";
+  cursor = 0;
+  /** The label whose evidence is shown. */
+  label = null;
+  tab = stored("laff:tab", null);
+  folded = stored("laff:folded", false);
+  /** The order of each segment's labels and of the document's, fixed while they are on screen. */
+  digits = new Map();
+  listed = [];
+  loading = false;
+  /** Counters that tell a late answer from a current one. */
+  visit = 0;
+  editCount = 0;
+  refreshTimer = null;
+  review = null;
+
+  #stamp = 0;
+  #toastTimer = null;
+  #addressTimer = null;
+  #life = new AbortController();
+
+  constructor(config) {
+    this.config = config;
+    this.connection = new Connection(config.scope, this);
+    this.segmentPane = new SegmentPane(this);
+    this.labelPane = new LabelPane(this);
+    this.trainingPane = new TrainingPane(this);
+    this.drawer = new Drawer(this);
+    this.header = el("header");
+    this.notices = el(".notices");
+    this.tools = el(".tools");
+    this.toast = el(".toast", { role: "status" });
+    this.blank = el(".blank", {}, el("p.hint", {}, "Opening…"));
+    const text = el("section.document", {}, this.segmentPane.node, this.tools);
+    const side = el("aside", {}, this.labelPane.node, this.trainingPane.node);
+    const page = [this.header, this.notices, el(".panes", {}, text, side), this.drawer.node];
+    this.root = el(".reader.empty", {}, page, this.blank, this.toast);
+    this.#listen();
+  }
+
+  get segment() {
+    return this.view?.segments[this.cursor];
+  }
+
+  name = (id) => this.names.get(id) ?? id;
+
+  /** Take the page's data, and the function that asks the page for a dialog or another page. */
+  update(config, askPage) {
+    Object.assign(this, { config, askPage });
+    this.fitWindow();
+    if (!config.review) return followAddress(this);
+    if (this.review?.signature === config.review.signature) return;
+    this.review = new ReviewQueue(config.review);
+    this.review.open(this);
+  }
+
+  close() {
+    this.#life.abort();
+    this.connection.close();
+    this.trainingPane.close();
+    clearTimeout(this.#addressTimer);
+    this.root.remove();
+  }
+
+  /** Put a view on screen. A newer view of the same document keeps the person's place. */
+  show(view) {
+    const before = this.view;
+    const same = before?.id === view.id;
+    if (same && this.segment) this.cursor = segmentAt(view, this.segment.span);
+    if (!same || before.model !== view.model) this.digits = new Map();
+    const order = (one) => JSON.stringify([one.id, one.model, one.strategy, one.rare]);
+    if (!before || order(before) !== order(view)) this.listed = [];
+    view.stamp = ++this.#stamp;
+    this.#learnNames(view.names);
+    Object.assign(this, { view, loading: false });
+    this.options.queue ??= view.queue;
+  }
+
+  paint() {
+    const { view, root } = this;
+    root.classList.toggle("loading", this.loading);
+    root.classList.toggle("empty", !view);
+    if (!view) return;
+    this.verdicts = currentVerdicts(view, this.connection.outbox);
+    Object.assign(root.dataset, { document: view.id, zone: this.zone, tab: this.tab ?? "" });
+    paintHeader(this);
+    paintNotices(this);
+    paintTools(this);
+    this.segmentPane.paint();
+    this.labelPane.paint();
+    this.trainingPane.paint();
+    this.drawer.paint();
+    this.#keepAddress();
+  }
+
+  tell(message, kind = "") {
+    clearTimeout(this.#toastTimer);
+    fill(this.toast, el("p", { classes: [kind] }, message));
+    this.#toastTimer = setTimeout(() => fill(this.toast), kind ? 3 * TOAST_MS : TOAST_MS);
+  }
+
+  complain = (error) => this.tell(error.message, "error");
+
+  /** A document could not be opened. The one on screen, if any, stays. */
+  fail(message) {
+    this.loading = false;
+    this.paint();
+    if (this.view) return this.tell(message, "error");
+    const open = button(".primary", {}, () => findDocument(this), "Open another", keycap("o"));
+    fill(this.blank, el("h2", {}, message), !this.review && open);
+  }
+
+  onStall() {
+    this.paint();
+  }
+
+  onReply({ states, names, undone, refusals, fault, status }) {
+    this.#learnNames(names);
+    for (const [id, state] of Object.entries(states)) this.#takeState(id, state);
+    if (this.trainingPane.take(status)) predictAgain(this);
+    for (const message of [...refusals, fault].filter(Boolean)) this.tell(message, "error");
+    if (undone) this.#showUndone(undone);
+    this.paint();
+  }
+
+  /** Fill the window below whatever the page has put above the reader. */
+  fitWindow() {
+    const scrolled = document.querySelector('[data-testid="stMain"]')?.scrollTop ?? 0;
+    this.root.style.setProperty("--top", `${this.root.getBoundingClientRect().top + scrolled}px`);
+  }
+
+  #learnNames(names) {
+    for (const [id, name] of Object.entries(names)) this.names.set(id, name);
+  }
+
+  /** `state` is null for a document that changed along with too many others to describe. */
+  #takeState(id, state) {
+    const { view } = this;
+    if (id !== view?.id) return this.views.delete(id);
+    const moved = state?.layout !== view.state.layout;
+    // New boundaries come with a whole new view; until then the old ones keep their verdicts.
+    if (!moved) view.state = state;
+    refreshSoon(this, moved ? 0 : undefined);
+  }
+
+  #showUndone({ action, message, document: id, span }) {
+    this.editCount += 1;
+    this.tell(message);
+    this.drawer.similar.reload();
+    if (!id) return;
+    if (this.review?.returnTo(this, id, span, action === "undo")) return;
+    openDocument(this, id, { span });
+  }
+
+  /** Browsers limit how often the address may change, so a held key changes it once. */
+  #keepAddress() {
+    clearTimeout(this.#addressTimer);
+    if (this.loading) return;
+    if (new URLSearchParams(location.search).get("document") !== this.view.id) writeAddress(this);
+    else this.#addressTimer = setTimeout(() => writeAddress(this), ADDRESS_MS);
+  }
+
+  #listen() {
+    const { signal } = this.#life;
+    addEventListener("keydown", (event) => onKey(this, event), { signal, capture: true });
+    addEventListener("resize", () => this.fitWindow(), { signal });
+    const goBack = () => this.review || location.pathname !== path || followAddress(this);
+    const path = location.pathname;
+    addEventListener("popstate", goBack, { signal });
+    addEventListener("pointerover", (event) => this.drawer.linkHeatmap(event.target), { signal });
+    // A click leaves no control focused, here or in the page, so the keys go on working.
+    this.root.addEventListener("mousedown", (event) => {
+      if (!event.target.closest("button") || event.target.closest("dialog")) return;
+      event.preventDefault();
+      document.activeElement?.blur();
+    });
+  }
+}

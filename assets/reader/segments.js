@@ -1,0 +1,219 @@
+// The document, one row a segment, with assigned and predicted labels beneath the text.
+
+import { button, counted, el, fill, keycap, refill, scoreText } from "./dom.js";
+import { toggleOnSegment } from "./edits.js";
+import { openDocument } from "./navigation.js";
+import { numberedLabels, segmentLabels, spanKey, without } from "./verdicts.js";
+
+const DIGITS = 9;
+
+export class SegmentPane {
+  node = el(".segments", { role: "list", "aria-label": "Segments" });
+  #rows = new Map();
+  #layout = null;
+
+  constructor(reader) {
+    this.reader = reader;
+  }
+
+  paint() {
+    const { reader } = this;
+    const { segments } = reader.view;
+    this.#arrange();
+    const evidence = evidenceBySegment(reader);
+    const labels = segments.map((segment) => segmentLabels(reader, segment));
+    const hidden = labels.map(({ noise }, at) => reader.folded && noise && at !== reader.cursor);
+    segments.forEach((segment, at) => {
+      const row = this.#rows.get(spanKey(segment.span));
+      const folds = hidden[at] && !hidden[at - 1] ? runLength(hidden, at) : 0;
+      const current = at === reader.cursor;
+      const { shade = 0, marks = [] } = evidence.get(at) ?? {};
+      const looks = [at, current, hidden[at], folds, shade, marks];
+      refill(row, [reader.view.stamp, looks, labels[at]], () => {
+        row.hidden = hidden[at] && !folds;
+        row.className = folds ? "fold" : rowClasses(segment, labels[at], current);
+        row.ariaCurrent = current ? "true" : null;
+        row.style.setProperty("--shade", shade);
+        row.position = at;
+        if (hidden[at]) return counted(folds, "NOISE segment");
+        return rowContent(reader, segment, at, labels[at], marks);
+      });
+    });
+  }
+
+  reveal(block) {
+    const row = this.reader.segment && this.#rows.get(spanKey(this.reader.segment.span));
+    if (!row) return;
+    const scroll = () => scrollWithin(this.node, row, block);
+    scroll();
+    // Rows out of sight have estimated heights, which are put right as they are drawn.
+    if (block === "center") requestAnimationFrame(() => requestAnimationFrame(scroll));
+  }
+
+  /** Keep one element for each span, so that a split or a merge leaves the scroll where it is. */
+  #arrange() {
+    const { id, state, segments } = this.reader.view;
+    if (this.#layout?.id === id && this.#layout.spans === state.layout) return;
+    const kept = this.#layout?.id === id ? this.#rows : new Map();
+    const top = kept.size ? this.node.scrollTop : 0;
+    this.#layout = { id, spans: state.layout };
+    this.#rows = new Map(
+      segments.map(({ span }) => [spanKey(span), kept.get(spanKey(span)) ?? this.#newRow()]),
+    );
+    fill(this.node, [...this.#rows.values()]);
+    this.node.scrollTop = top;
+  }
+
+  #newRow() {
+    const row = el("div", { role: "listitem" });
+    row.addEventListener("click", () => {
+      Object.assign(this.reader, { cursor: row.position, zone: "segments" });
+      this.reader.paint();
+    });
+    return row;
+  }
+}
+
+/** Scroll one pane only: scrollIntoView would move the page around it too. */
+export function scrollWithin(pane, item, block) {
+  const outer = pane.getBoundingClientRect();
+  const inner = item.getBoundingClientRect();
+  const margin = Math.max(Math.min(56, (outer.height - inner.height) / 2), 0);
+  const above = inner.top - outer.top - margin;
+  const below = inner.bottom - outer.bottom + margin;
+  if (above >= 0 && below <= 0) return;
+  if (block === "center" && inner.height < outer.height) pane.scrollTop += (above + below) / 2;
+  else pane.scrollTop += above < 0 ? above : Math.min(above, below);
+}
+
+function runLength(flags, start) {
+  const end = flags.indexOf(false, start);
+  return (end < 0 ? flags.length : end) - start;
+}
+
+function rowClasses(segment, labels, current) {
+  const flags = { current, noise: labels.noise, title: segment.span[0] === "title" };
+  return ["segment", ...Object.keys(flags).filter((name) => flags[name])].join(" ");
+}
+
+/** The chosen label's shade and marked words, by segment position. */
+function evidenceBySegment(reader) {
+  const label = reader.view.labels.find(({ id }) => id === reader.label);
+  const evidence = new Map();
+  const at = (position) =>
+    evidence.get(position) ?? evidence.set(position, { shade: 0, marks: [] }).get(position);
+  if (!label) return evidence;
+  const strongest = Math.max(...label.attention.map(([, share]) => share));
+  for (const [position, share] of label.attention) at(position).shade = share / strongest;
+  for (const match of label.matches) at(match.segment).marks.push({ ...match, kind: "match" });
+  const heaviest = Math.max(...label.words.map((word) => word.weight));
+  for (const word of label.words) {
+    at(word.segment).marks.push({ ...word, kind: "word", tint: word.weight / heaviest });
+  }
+  return evidence;
+}
+
+function markedText(segment, marks) {
+  if (!marks.length) return segment.text;
+  // Offsets count code points, where JavaScript's strings count UTF-16 units.
+  const letters = Array.from(segment.text);
+  const origin = segment.span[1];
+  const cut = (start, end) => letters.slice(start - origin, end - origin).join("");
+  const parts = [];
+  let done = origin;
+  for (const { start, end, kind, tint } of marks.toSorted((a, b) => a.start - b.start)) {
+    if (start < done) continue;
+    parts.push(cut(done, start), el(`mark.${kind}`, { "--tint": tint ?? 1 }, cut(start, end)));
+    done = end;
+  }
+  return [...parts, cut(done, segment.span[2])];
+}
+
+function rowContent(reader, segment, at, labels, marks) {
+  const current = at === reader.cursor;
+  const numbered = current ? numberedLabels(reader, segment).slice(0, DIGITS) : [];
+  const chip = (id, classes, hint, ...extras) =>
+    button(
+      ".chip",
+      { classes, title: `${hint} · id ${id}` },
+      () => {
+        Object.assign(reader, { cursor: at, zone: "segments" });
+        toggleOnSegment(reader, id, segment);
+      },
+      numbered.includes(id) && keycap(numbered.indexOf(id) + 1),
+      el("span.name", {}, reader.name(id)),
+      extras,
+    );
+  const predicted = predictedChips(segment, labels, current, chip);
+  const quiet = labels.noise && !current && segment.noise !== false;
+  const lines = [
+    chipLine("assigned", assignedChips(labels, chip)),
+    chipLine("remembered", rememberedChips(reader, labels, chip)),
+    chipLine("undecided", undecidedChips(segment, labels, chip)),
+    chipLine("predicted", predicted),
+  ];
+  return [
+    el(".number", {}, String(at + 1)),
+    el(".body", {}, el("p.text", { dir: "auto" }, markedText(segment, marks)), !quiet && lines),
+    el(".flag", {}, rowFlag(labels)),
+  ];
+}
+
+function chipLine(kind, chips) {
+  const shown = chips.filter(Boolean);
+  const caption = el("span.caption", {}, kind);
+  return shown.length > 0 && el(`.line.${kind}`, {}, caption, el("span.chips", {}, shown));
+}
+
+function rowFlag({ noise, complete, assigned, remembered }) {
+  if (!noise) return complete && el("span.confirmed", { title: "Confirmed by a person" }, "✓");
+  if (complete) return el("span.tag.corrected", { title: "NOISE, said a person" }, "NOISE ✎");
+  const title = assigned ? "NOISE, assigned and predicted" : "NOISE, predicted";
+  return el("span.tag", { title }, remembered?.complete ? "NOISE ↻" : "NOISE");
+}
+
+function assignedChips({ assigned, accepted, rejected, complete }, chip) {
+  return [
+    assigned?.length === 0 && el("span.noise-word", {}, complete ? "NOISE ✎" : "NOISE"),
+    ...(assigned ?? []).map((id) =>
+      accepted.includes(id)
+        ? chip(id, ["corrected"], "Corrected by a person. Click to reject", el("i", {}, "✎"))
+        : chip(id, ["derived"], "Derived from the document's labels. Click to reject"),
+    ),
+    ...rejected.map((id) => chip(id, ["rejected"], "Rejected by a person. Click to accept")),
+  ];
+}
+
+function rememberedChips(reader, { remembered }, chip) {
+  if (!remembered) return [];
+  const { accepted, rejected, complete, document: source, span } = remembered;
+  const hint = "From a correction to a near-identical sentence";
+  return [
+    complete && !accepted.length && el("span.noise-word", { title: hint }, "NOISE"),
+    ...accepted.map((id) => chip(id, ["echo"], hint)),
+    ...rejected.map((id) => chip(id, ["echo", "rejected"], hint)),
+    button(".link", { title: hint }, () => openDocument(reader, source, { span }), "↻ source"),
+  ];
+}
+
+function undecidedChips(segment, { accepted, rejected }, chip) {
+  return without(segment.undecided ?? [], [...accepted, ...rejected]).map((id) =>
+    chip(id, ["echo"], "This segment was split. Does the label belong here?", el("i", {}, "?")),
+  );
+}
+
+function predictedChips(segment, { assigned, rejected }, current, chip) {
+  const shown = segment.predicted.filter(
+    (label, rank) => current || label.selected || (rank === 0 && !segment.noise),
+  );
+  return [
+    segment.noise && el("span.noise-word", {}, "NOISE"),
+    ...shown.map(({ id, score, selected }) => {
+      const agreed = assigned?.includes(id);
+      const classes = ["guess", !selected && "weak", rejected.includes(id) && "rejected"];
+      const mark = agreed ? el("i.agree", {}, "✓") : assigned && selected && el("i.extra", {}, "+");
+      const hint = agreed ? "Also assigned. Click to reject" : "Not assigned. Click to accept";
+      return chip(id, classes, hint, el("span.score", {}, scoreText(score)), mark);
+    }),
+  ];
+}

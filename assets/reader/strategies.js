@@ -1,0 +1,76 @@
+// Every strategy's labels side by side, with their differences and the true labels marked.
+
+import { button, el, refill, scoreText } from "./dom.js";
+import { chooseLabel, predictAgain } from "./navigation.js";
+
+export class StrategyTab {
+  node = el(".strategies");
+  #asked = null;
+  #answer = null;
+
+  constructor(reader) {
+    this.reader = reader;
+  }
+
+  paint() {
+    const { reader } = this;
+    const { view } = reader;
+    this.#fetch();
+    const columns = this.#answer?.document === view.id ? this.#answer.columns : null;
+    const known = reader.verdicts.labels;
+    refill(this.node, [columns, known, view.strategy, view.model], () => {
+      if (!view.model) return el("p.hint", {}, "Strategies can be compared once there is a model.");
+      if (!columns) return el("p.hint", {}, "Comparing…");
+      const legend = `✓ true label   + selected, not true   ◆ in some strategies' lists only   faint: not selected`;
+      return [
+        el(".columns", {}, columns.map((column) => strategyColumn(reader, column, columns))),
+        el("p.hint.legend", {}, legend),
+      ];
+    });
+  }
+
+  async #fetch() {
+    const { view, connection, complain } = this.reader;
+    const asked = JSON.stringify([view.id, view.model, view.rare, view.state.layout]);
+    if (asked === this.#asked || !view.model) return;
+    this.#asked = asked;
+    const given = { id: view.id, rare: view.rare };
+    const columns = await connection.ask("strategies", given).catch(complain);
+    if (asked !== this.#asked) return;
+    this.#answer = { document: view.id, columns };
+    this.reader.paint();
+  }
+}
+
+function strategyColumn(reader, { strategy, labels }, columns) {
+  const { accepted, rejected, complete } = reader.verdicts.labels;
+  const right = labels.filter(({ id }) => accepted.includes(id)).length;
+  const row = ({ id, name, score, selected }) => {
+    const truth = accepted.includes(id);
+    const wrong = selected && !truth && (complete || rejected.includes(id));
+    const shared = columns.every((column) => column.labels.some((label) => label.id === id));
+    const listed = reader.listed.includes(id);
+    return el(
+      "li",
+      { classes: [!selected && "weak", truth && "true"], title: `${name} · id ${id}` },
+      el("i", { classes: [truth ? "agree" : "extra"] }, truth ? "✓" : wrong && "+"),
+      button(".name", { disabled: !listed }, () => chooseLabel(reader, id), name),
+      el("i.differs", {}, !shared && "◆"),
+      el("span.score", {}, score > 1 ? score.toFixed(1) : scoreText(score)),
+    );
+  };
+  const inUse = strategy === reader.view.strategy;
+  const properties = { "aria-pressed": String(inUse), title: "Use this strategy here" };
+  return el(
+    ".column",
+    {},
+    button(
+      ".strategy",
+      properties,
+      () => predictAgain(reader, { strategy }),
+      el("b", {}, strategy),
+      accepted.length > 0 && el("small", {}, `${right} of ${accepted.length} true`),
+    ),
+    el("ol", {}, labels.map(row)),
+  );
+}

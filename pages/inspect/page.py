@@ -1,0 +1,19 @@
+"""Inspect: read one document with its labels, and correct them."""
+
+import streamlit as st
+
+from laff_app.pages.inspect.adding import add_document
+from laff_app.pages.reader.component import reader_asks, show_reader
+from laff_core import Project
+
+
+def render(project: Project) -> None:
+    counts = project.documents.counts()
+    if not any(count for split, count in counts.items() if split != "trash"):
+        st.title("Inspect", anchor=False)
+        st.markdown("This project has no documents yet. Upload or paste one to see its labels.")
+        add_document(project)
+        return
+    show_reader(project, "inspect")
+    if reader_asks("inspect", "add"):
+        st.dialog("Add a document", width="medium")(add_document)(project)

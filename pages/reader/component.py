@@ -1,0 +1,92 @@
+"""Put the reader on a page.
+
+It is two components. The reader itself is sent once. The wire is tiny and lives in a fragment,
+so an edit reruns nothing else.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from laff_app.pages.reader import sources
+from laff_app.pages.reader.conversation import Conversation
+from laff_app.pages.reader.heatmap import show_heatmap
+from laff_app.pages.shared import links, session
+from laff_core import Project
+
+_reader = st.components.v2.component(
+    "laff_reader", js=sources.reader_script(), css=sources.reader_style()
+)
+_wire = st.components.v2.component("laff_wire", js=sources.wire_script())
+
+_WIRE, _HEATMAP = "reader_wire", "reader_heatmap"
+# The reader fills the window, so the page's padding below it would only add a scroll bar.
+_PAGE_STYLE = """<style>
+[data-testid="stMainBlockContainer"]:has(.st-key-reader_wire) { padding-bottom: 0; }
+</style>"""
+
+
+def reader_is_open(page: str) -> bool:
+    """Whether this page's last run drew the reader. Streamlit drops its state otherwise."""
+    return _key(page) in st.session_state
+
+
+def reader_asks(page: str, event: str) -> bool:
+    """Whether this run is for the reader's wish to `add` a document or for `more` items."""
+    return reader_is_open(page) and bool(st.session_state[_key(page)].get(event))
+
+
+def show_reader(project: Project, page: str, review: Mapping[str, Any] | None = None) -> None:
+    key = session.scoped("conversation")
+    if key not in st.session_state:
+        st.session_state[key] = Conversation(project)
+        project.label_search.prepare()
+    conversation: Conversation = st.session_state[key]
+    if not reader_is_open(page):
+        conversation.forget_heatmap()
+    data = {"project": project.name, "scope": _scope(project), "review": review}
+    with st.container(gap=None):
+        asked = _reader(
+            key=_key(page),
+            data=data,
+            on_add_change=_nothing,
+            on_more_change=_nothing,
+            on_go_change=_nothing,
+        )
+        _carry(conversation)
+        _heatmap(conversation)
+        st.html(_PAGE_STYLE)
+    if asked.get("go") in ("train", "inbox"):
+        links.open_page(asked["go"])
+
+
+@st.fragment(key=_WIRE)
+def _carry(conversation: Conversation) -> None:
+    def answer() -> None:
+        shown = conversation.heatmap
+        conversation.take(st.session_state[_WIRE]["request"], session.curator())
+        if conversation.heatmap is not shown:
+            st.rerun([_WIRE, _HEATMAP])
+
+    _wire(key=_WIRE, data=conversation.reply, on_request_change=answer)
+
+
+@st.fragment(key=_HEATMAP)
+def _heatmap(conversation: Conversation) -> None:
+    if conversation.heatmap is not None:
+        show_heatmap(conversation.heatmap, _HEATMAP)
+
+
+def _key(page: str) -> str:
+    return f"reader_{page}"
+
+
+def _scope(project: Project) -> str:
+    """Keeps one project's unsaved edits from another that is later served on the same port."""
+    return hashlib.sha256(f"{project.workspace}\n{project.name}".encode()).hexdigest()[:16]
+
+
+def _nothing() -> None:
+    """A component may only send the events that have a callback."""

@@ -1,0 +1,157 @@
+"""What the reader may ask, besides storing edits."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from laff_app.pages.reader import views
+from laff_app.pages.reader.views import Json
+from laff_app.pages.shared import session
+from laff_core import Project
+from laff_core.corpus.records import Span
+from laff_core.curation.documents import DocumentFilter
+from laff_core.curation.state import DocumentState
+from laff_core.errors import NotFoundError
+from laff_core.inference.results import Prediction
+
+# Where to look for a document when none is named: those that the model has not seen come first.
+SPLITS = ("inbox", "test", "dev", "train")
+HITS = 10
+
+
+class Questions:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.heatmap_subject: Prediction | None = None
+
+    def answer(self, kind: str, given: Mapping[str, Any]) -> Any:
+        answers: dict[str, Callable[..., Any]] = {
+            "document": self._document,
+            "documents": self._documents,
+            "heatmap": self._heatmap,
+            "labels": self._labels,
+            "place": self._place,
+            "retrain": self._retrain,
+            "similar": self._similar,
+            # Every reply carries the status.
+            "status": lambda: None,
+            "strategies": self._strategies,
+        }
+        return answers[kind](**given)
+
+    def _document(
+        self,
+        id: str | None,
+        queue: str | None,
+        assignee: str | None,
+        strategy: str | None,
+        rare: float | None,
+    ) -> Json:
+        """A document, whose previous and next are among those of split `queue` and `assignee`."""
+        project = self._project
+        document = project.documents.get(id or self._first(queue, assignee))
+        example = document.example
+        split: Any = queue if queue in SPLITS else document.split
+        around = DocumentFilter(splits=(split,), assignee=assignee)
+        previous, following = project.documents.neighbours(example.id, around)
+        view: Json = {
+            "id": example.id,
+            "title": example.title,
+            "assignee": document.assignee,
+            "unlabelled": not document.imported.complete and not document.imported.accepted,
+            "queue": split,
+            "previous": previous,
+            "next": following,
+            "waiting": project.documents.count(around) if split == "inbox" else None,
+            "state": views.state(project, document),
+            **self._predicted(document, strategy, rare),
+        }
+        for position, memory in project.similar.remembered(example).items():
+            source = {"document": memory.document, "span": memory.span}
+            view["segments"][position]["remembered"] = views.verdict(memory.verdict) | source
+        named = views.known_labels(document) | {label["id"] for label in view["labels"]}
+        for segment in view["segments"]:
+            named.update(label["id"] for label in segment["predicted"])
+            if remembered := segment.get("remembered"):
+                named.update(remembered["accepted"], remembered["rejected"])
+        return {**view, "names": views.names(project, named)}
+
+    def _predicted(self, document: DocumentState, strategy: str | None, rare: float | None) -> Json:
+        project = self._project
+        active = project.models.active()
+        if active is None:
+            return {"model": None, "labels": [], "segments": views.segments(document, None)}
+        model, settings = project.models.load(active.number), project.settings()
+        wanted = (strategy, settings.strategy, model.default_strategy)
+        strategy = next(name for name in wanted if name in model.strategies)
+        rare = settings.rare if rare is None else rare
+        prediction = project.predictions.document(document.example, active.number, strategy, rare)
+        return {
+            "model": active.number,
+            "strategy": strategy,
+            "rare": rare,
+            "labels": views.document_labels(project, prediction, model.label_counts),
+            "segments": views.segments(document, prediction),
+        }
+
+    def _first(self, queue: str | None, assignee: str | None) -> str:
+        splits: Sequence[Any] = [queue] if queue in SPLITS else SPLITS
+        for split in splits:
+            found = DocumentFilter(splits=(split,), assignee=assignee)
+            if rows := self._project.documents.find(found, limit=1).rows:
+                return rows[0].id
+        raise NotFoundError("No document is waiting here.")
+
+    def _documents(self, query: str) -> list[Json]:
+        found = DocumentFilter(search=query.strip())
+        rows = self._project.documents.find(found, limit=HITS).rows
+        return [
+            {"id": row.id, "title": row.title, "excerpt": row.excerpt, "split": row.split}
+            for row in rows
+        ]
+
+    def _labels(self, query: str) -> list[Json]:
+        return [asdict(hit) for hit in self._project.label_search.find(query, HITS)]
+
+    def _strategies(self, id: str, rare: float) -> list[Json]:
+        project = self._project
+        number = project.models.get().number
+        example = project.documents.get(id).example
+        columns = []
+        for strategy in project.models.load(number).strategies:
+            [prediction] = project.predictions.examples(
+                [example], number, strategy, rare, top=HITS, segments=False
+            )
+            labels = [{**views.suggestion(one), "name": one.name} for one in prediction.labels]
+            columns.append({"strategy": strategy, "labels": labels})
+        return columns
+
+    def _heatmap(
+        self, id: str | None, strategy: str | None = None, rare: float | None = None
+    ) -> list[str]:
+        """Have the page draw a document's heatmap, or none. Returns the labels of its rows."""
+        self.heatmap_subject = None
+        if id is None or self._project.models.active() is None:
+            return []
+        subject = self._project.predictions.document(id, strategy=strategy, rare=rare)
+        self.heatmap_subject = subject
+        return [label.id for label in (*subject.labels, *subject.missed)]
+
+    def _similar(self, id: str, span: Sequence[Any], limit: int) -> Json:
+        project = self._project
+        if project.models.active() is None:
+            return {"neighbours": [], "note": "Sentences can be compared once there is a model."}
+        found = project.similar.neighbours(id, Span(*span), limit)
+        answer: Json = {"neighbours": [views.neighbour(project, other) for other in found]}
+        if project.similar.unindexed():
+            job = next(iter(project.jobs.unfinished("similar")), None)
+            job = job or project.jobs.submit("similar")
+            answer["note"] = f"Indexing sentences, so some are missing for now: {job.fraction:.0%}"
+            answer["waiting"] = True
+        return answer
+
+    def _place(self, key: str, span: Sequence[Any] | None) -> None:
+        self._project.corrections.place(key, views.span_of(span), session.curator())
+
+    def _retrain(self) -> None:
+        self._project.jobs.train(update=self._project.models.active() is not None)

@@ -1,0 +1,164 @@
+"""Documents, verdicts and the model's state, as the JSON that the reader paints."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from laff_app.pages.shared.markup import duration
+from laff_core import Project
+from laff_core.corpus.examples import Verdict
+from laff_core.corpus.records import Span
+from laff_core.curation.similar import SimilarSegment
+from laff_core.curation.state import TRAINING_SPLITS, DocumentState
+from laff_core.inference.results import Prediction, Suggestion
+from laff_core.jobs.queue import Job
+
+Json = dict[str, Any]
+
+# Of the label's strongest share. Anything fainter would not show as shading.
+FAINTEST_SHADE = 0.03
+SIMILAR_DOCUMENTS = 3
+
+
+def span_of(value: Sequence[Any] | None) -> Span | None:
+    return None if value is None else Span(*value)
+
+
+def verdict(known: Verdict) -> Json:
+    accepted, rejected = sorted(known.accepted), sorted(known.rejected)
+    return {"accepted": accepted, "rejected": rejected, "complete": known.complete}
+
+
+def state(project: Project, document: DocumentState) -> Json:
+    """All that an edit changes at once. It stays small, however long the document is."""
+    example = document.example
+    return {
+        "layout": str(hash(tuple(example.spans))),
+        "labels": verdict(example.labels),
+        "segments": {
+            ":".join(map(str, example.spans[position])): verdict(known)
+            for position, known in example.corrections.items()
+        },
+        "split": document.split,
+        "review": document.review,
+        "trains": document.trains,
+        "trashed": document.trashed,
+        "unanchored": [
+            {
+                "key": lost.key,
+                "quote": lost.quote,
+                "summary": " ".join([lost.action.title(), *names(project, lost.labels).values()]),
+            }
+            for lost in document.unanchored
+        ],
+    }
+
+
+def known_labels(document: DocumentState) -> set[str]:
+    verdicts = [document.example.labels, *document.example.corrections.values()]
+    judged = (known.accepted | known.rejected for known in verdicts)
+    return set().union(*judged, *document.undecided.values())
+
+
+def names(project: Project, ids: Iterable[str]) -> dict[str, str]:
+    in_use = project.vocabulary.by_id()
+    return {id: in_use[id].name if id in in_use else project.vocabulary.name(id) for id in ids}
+
+
+def segments(document: DocumentState, prediction: Prediction | None) -> list[Json]:
+    example = document.example
+    rows: list[Json] = [
+        {"span": span, "text": example.quote(span), "predicted": []} for span in example.spans
+    ]
+    for row, segment in zip(rows, prediction.segments if prediction else (), strict=False):
+        row["noise"] = segment.noise
+        row["derived"] = segment.assigned
+        row["predicted"] = [suggestion(label) for label in segment.predicted]
+    for position, labels in document.undecided.items():
+        rows[position]["undecided"] = sorted(labels)
+    return rows
+
+
+def suggestion(label: Suggestion) -> Json:
+    return {"id": label.id, "score": round(float(label.score), 3), "selected": bool(label.selected)}
+
+
+def document_labels(
+    project: Project, prediction: Prediction, counts: Mapping[str, int]
+) -> list[Json]:
+    """The suggested labels and then the missed ones, each with its evidence."""
+    shares: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
+    for position, segment in enumerate(prediction.segments):
+        for id, share in segment.attention.items():
+            shares[id].append((position, round(float(share), 4)))
+    labels = [*prediction.labels, *prediction.missed]
+    titles = _titles(project, labels)
+    rows = []
+    for label in labels:
+        faintest = FAINTEST_SHADE * max((share for _, share in shares[label.id]), default=0)
+        positions, words, matches, neighbours = label.evidence or ([], [], [], [])
+        rows.append(
+            {
+                **suggestion(label),
+                "documents": counts.get(label.id, 0),
+                "attention": [pair for pair in shares[label.id] if pair[1] > faintest],
+                "segments": positions,
+                "words": [word._asdict() for word in words],
+                "matches": [match._asdict() for match in matches],
+                "neighbours": [
+                    {**other._asdict(), "title": titles[other.id]}
+                    for other in neighbours[:SIMILAR_DOCUMENTS]
+                    if other.id in titles
+                ],
+            }
+        )
+    return rows
+
+
+def _titles(project: Project, labels: Iterable[Suggestion]) -> dict[str, str]:
+    """Of the similar documents that still exist."""
+    evidence = [label.evidence for label in labels if label.evidence]
+    ids = {other.id for found in evidence for other in found.neighbours[:SIMILAR_DOCUMENTS]}
+    return project.documents.titles(ids)
+
+
+def neighbour(project: Project, other: SimilarSegment) -> Json:
+    return {
+        "document": other.document,
+        "span": other.span,
+        "text": other.text,
+        "similarity": round(float(other.similarity), 3),
+        "trains": other.split in TRAINING_SPLITS,
+        "correction": other.verdict and _in_words(project, other.verdict),
+    }
+
+
+def _in_words(project: Project, known: Verdict) -> str:
+    if known.accepted:
+        return ", ".join(sorted(names(project, known.accepted).values()))
+    if known.complete:
+        return "NOISE"
+    return "not " + ", ".join(sorted(names(project, known.rejected).values()))
+
+
+def status(project: Project) -> Json:
+    model = project.models.active()
+    job = next(iter(project.jobs.recent("train", limit=1)), None)
+    return {
+        "model": model and model.number,
+        "unlearned": project.corrections.unlearned() if model else 0,
+        "job": job and {"running": not job.finished, "fraction": job.fraction, "text": _news(job)},
+    }
+
+
+def _news(job: Job) -> str:
+    if job.state == "queued":
+        return "Training is waiting its turn"
+    if job.state == "running":
+        left = "" if job.seconds_left is None else f" · {duration(job.seconds_left)} left"
+        return f"{job.stage or 'Starting'}{left}"
+    if job.result is None:
+        return f"Training failed. {job.error}" if job.error else "Training was cancelled."
+    if job.result["activated"]:
+        return f"Model {job.result['model']} is now active."
+    return f"Model {job.result['model']} is ready, but was not made active."

@@ -1,0 +1,132 @@
+"""Review: the segments most worth a look, one at a time, each within its document."""
+
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+import streamlit as st
+
+from laff_app.pages.reader.component import reader_asks, reader_is_open, show_reader
+from laff_app.pages.shared import session
+from laff_app.pages.shared.jobs import job_outcome, job_progress
+from laff_app.pages.shared.label_filter import label_filter
+from laff_app.pages.shared.markup import counted
+from laff_app.pages.shared.notices import empty_state
+from laff_core import Project
+from laff_core.curation.review import REASONS, QueuePage
+
+# The queue is read again after this many, to drop what the new corrections have settled.
+_BATCH = 20
+_ABOUT_THE_DOCUMENT = ("missing", "wrong")
+
+
+@dataclass
+class _Sitting:
+    """What this tab has been shown. A batch stays fixed while it is on screen."""
+
+    filters: object = None
+    batch: QueuePage | None = None
+    signature: str = ""
+    passed: set[str] = field(default_factory=set)
+
+
+def render(project: Project) -> None:
+    selection = st.session_state.get(session.scoped("review_selection"))
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    if not selection and not _queue_is_ready(project):
+        return
+    sitting = st.session_state.setdefault(session.scoped("review_sitting"), _Sitting())
+    reasons = tuple(st.session_state.get(session.scoped("review_reasons")) or ())
+    label = session.param("label")
+    filters = (selection, reasons, label, project.review.status().stale)
+    if reader_asks("review", "more") and sitting.batch:
+        sitting.passed |= {item.key for item in sitting.batch.items}
+        sitting.batch = None
+    if sitting.batch is None or sitting.filters != filters or not reader_is_open("review"):
+        sitting.filters, sitting.signature = filters, uuid4().hex
+        sitting.batch = (
+            project.review.chosen(selection, sitting.passed)
+            if selection
+            else project.review.find(reasons, label, sitting.passed, _BATCH)
+        )
+    with bar:
+        if selection:
+            _selection_bar(len(selection))
+        else:
+            _filter_bar(project, sitting.batch)
+    if sitting.batch.items:
+        show_reader(project, "review", _for_reader(sitting.batch, sitting.signature))
+    else:
+        _nothing_left(sitting, filtered=bool(reasons or label))
+
+
+def _queue_is_ready(project: Project) -> bool:
+    if project.models.active() is None:
+        st.title("Review", anchor=False)
+        advice = "A model's doubts and disagreements decide which segments are worth a look."
+        empty_state("Nothing to review without a model", advice, "train", "Train a model")
+        return False
+    if project.review.status().built:
+        return True
+    st.title("Review", anchor=False)
+    job = next(iter(project.jobs.recent("review", limit=1)), None)
+    if job and job.state in ("failed", "cancelled"):
+        job_outcome(job, "Finding segments")
+        st.button("Try again", type="primary", on_click=project.jobs.submit, args=["review"])
+    else:
+        running = job if job and not job.finished else project.jobs.submit("review")
+        job_progress(project, running, "Finding the segments most worth a look")
+    return False
+
+
+def _filter_bar(project: Project, batch: QueuePage) -> None:
+    st.pills(
+        "Reasons",
+        list(REASONS),
+        selection_mode="multi",
+        format_func=lambda reason: f"{REASONS[reason]} :gray[{batch.by_reason.get(reason, 0):,}]",
+        key=session.scoped("review_reasons"),
+        label_visibility="collapsed",
+        width="stretch",
+    )
+    label_filter(project)
+    if project.review.status().stale:
+        busy = bool(project.jobs.unfinished("review"))
+        st.button(
+            "Refreshing…" if busy else "Refresh",
+            help="There is a newer model, or more documents, than this queue was made from.",
+            disabled=busy,
+            on_click=project.jobs.submit,
+            args=["review"],
+        )
+
+
+def _selection_bar(size: int) -> None:
+    st.markdown(f"**{counted(size, 'segment')}** chosen on the Map", width="stretch")
+    key = session.scoped("review_selection")
+    st.button("Back to the whole queue", on_click=st.session_state.pop, args=[key])
+
+
+def _for_reader(batch: QueuePage, signature: str) -> dict[str, object]:
+    items = [
+        {
+            "document": item.document,
+            "span": item.span,
+            "label": item.label,
+            "kind": REASONS.get(item.reason, "From the Map"),
+            "reason": item.explanation,
+            "repeats": item.repeats,
+            "aboutDocument": item.reason in _ABOUT_THE_DOCUMENT,
+        }
+        for item in batch.items
+    ]
+    return {"signature": signature, "items": items, "done": batch.done, "left": batch.left}
+
+
+def _nothing_left(sitting: _Sitting, filtered: bool) -> None:
+    if filtered:
+        empty_state("Nothing left with these filters", "Clear them to see the rest of the queue.")
+    else:
+        advice = "Retrain, so that the model learns from your corrections and finds new doubts."
+        empty_state("Nothing left to review", advice, "train")
+    if sitting.passed:
+        st.button("Show the skipped segments again", on_click=sitting.passed.clear)
