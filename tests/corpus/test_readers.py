@@ -124,6 +124,11 @@ def test_tsv_cells_that_a_spreadsheet_quoted_and_quotes_that_are_only_text(write
     ]
 
 
+def test_the_guard_that_exports_put_before_a_formula_is_taken_off(write):
+    path = write("a.csv", "id,text\na,'=1+1\nb,'Tis true\n")
+    assert [d.text for d in read_documents(path)] == ["=1+1", "'Tis true"]
+
+
 def test_an_empty_labels_cell_is_unknown_unless_said_to_be_complete(write):
     path = write("a.csv", 'id,text,labels,labels_complete\na,"One,\ntwo",x|y,\nb,B,,\nc,C,,true\n')
     assert [(d.text, d.labels) for d in read_documents(path)] == [

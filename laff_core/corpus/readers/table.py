@@ -30,6 +30,9 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Entry]:
     """Stream the rows below the header, passing over empty ones."""
+    # The writers use this package, so importing them at the top would be circular.
+    from laff_core.corpus.writers import unguarded
+
     header_line, delimiter = _find_header(source)
     rows = _rows(source, header_line, delimiter)
     header = [name.strip() for name in next(rows)[1]]
@@ -48,7 +51,7 @@ def read(source: Source) -> Iterator[Entry]:
             )
             raise source.error(message, f"line {number}")
         row: dict[str, str | None] = dict.fromkeys(header)
-        row.update(zip(header, cells, strict=False))
+        row.update(zip(header, map(unguarded, cells), strict=False))
         # A table cannot write an empty list, so only labels_complete can say that none applies.
         stated = row.get(fields.get("labels_complete", ""))
         if "labels" in fields and not (row[fields["labels"]] or "").strip() and not stated:
