@@ -1,0 +1,92 @@
+"""One model's report on some labelled documents: every strategy, with intervals and the dial."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from laff_core.corpus.examples import Example
+from laff_core.evaluation.bootstrap import intervals
+from laff_core.evaluation.metrics import Answer, Frequencies, scores, scores_by_group
+from laff_core.inference.options import PredictOptions
+
+if TYPE_CHECKING:
+    from laff_core.inference.model import Model
+
+DIAL = tuple(step / 10 for step in range(11))
+# Deep enough to find rare labels, both for their group's scores and for the dial to raise.
+DEPTH = 100
+KEPT = 10
+
+# A label, its score and whether it is selected, best first.
+Ranking = list[tuple[str, float, bool]]
+
+
+@dataclass(frozen=True, slots=True)
+class StrategyReport:
+    """Figures are in percent. `dial` has the scores at each step of DIAL."""
+
+    scores: dict[str, float]
+    intervals: dict[str, tuple[float, float]]
+    groups: dict[str, dict[str, float]]
+    dial: list[dict[str, float]]
+
+
+def rank(
+    model: "Model", examples: Iterable[Example], strategy: str, aliases: Mapping[str, str | None]
+) -> list[Ranking]:
+    options = PredictOptions(strategy, top=DEPTH, segments=False, aliases=aliases)
+    return [
+        [(label.id, label.score, label.selected) for label in prediction.labels]
+        for prediction in model.predict(examples, options)
+    ]
+
+
+def answers_of(truths: Iterable[Iterable[str]], rankings: Iterable[Ranking]) -> list[Answer]:
+    return [
+        Answer(
+            frozenset(truth),
+            [label for label, _, _ in ranking],
+            frozenset(label for label, _, selected in ranking if selected),
+        )
+        for truth, ranking in zip(truths, rankings, strict=True)
+    ]
+
+
+def report(
+    truths: Sequence[Iterable[str]],
+    rankings: Sequence[Ranking],
+    frequencies: Frequencies,
+    own: Frequencies,
+) -> StrategyReport:
+    """Scores weigh labels by `frequencies`, and the dial by the model's `own`."""
+    answers = answers_of(truths, rankings)
+    labels = {label for answer in answers for label in answer.ranked}
+    weights = {label: own.weight(label) for label in labels}
+    dial = []
+    for rare in DIAL:
+        lift = {label: weight**rare for label, weight in weights.items()}
+        turned = (
+            answer._replace(ranked=_lifted(ranking, lift))
+            for answer, ranking in zip(answers, rankings, strict=True)
+        )
+        dial.append(scores(turned, frequencies))
+    return StrategyReport(
+        scores(answers, frequencies),
+        dict(intervals(answers, frequencies)),
+        scores_by_group(answers, frequencies),
+        dial,
+    )
+
+
+def shortened(ranking: Ranking) -> Ranking:
+    """What a user would be shown: the top ten and any others that are selected."""
+    return [
+        (label, round(score, 3), selected)
+        for place, (label, score, selected) in enumerate(ranking)
+        if place < KEPT or selected
+    ]
+
+
+def _lifted(ranking: Ranking, lift: Mapping[str, float]) -> list[str]:
+    """The dial only reorders, so the model need not be asked again for each step."""
+    return [label for label, _, _ in sorted(ranking, key=lambda x: -x[1] * lift[x[0]])[:KEPT]]
