@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 NAME = "map"
 MOST_SEGMENTS = 30_000
-MOST_LABELS = 3000
+MOST_LABELS = 1500
 # So that one long document cannot fill the map.
 MOST_FROM_ONE_DOCUMENT = 200
 _EXCERPT = 110

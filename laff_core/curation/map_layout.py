@@ -20,8 +20,9 @@ def layout(segments: Vectors, labels: Vectors) -> NDArray[np.float32]:
     from umap import UMAP
 
     with warnings.catch_warnings():
-        # It warns that a seed rules out threads, and that it cannot place new points later.
-        warnings.simplefilter("ignore", UserWarning)
+        # It warns that a seed rules out threads, that it cannot place new points later, and that
+        # its defaults will change. None of these matters here.
+        warnings.simplefilter("ignore")
         mapper = UMAP(
             NEIGHBOURS,
             metric="cosine",

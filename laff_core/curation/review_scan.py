@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Field, Span
 from laff_core.curation import wording
-from laff_core.curation.review_reasons import REASONS, Finding, Reviewer
+from laff_core.curation.review_reasons import DOCUMENT_REASONS, REASONS, Finding, Reviewer
 from laff_core.inference.options import PredictOptions
 from laff_core.store.paging import batches
 
@@ -90,7 +90,9 @@ def scan(
         for candidate in _best(pool, reviewer, KEPT)
         if (priority := reviewer.weighed(candidate.finding).priority)
     ]
-    return _varied(_distinct(sorted(kept, key=lambda candidate: -candidate.item.priority)))
+    # Of the reasons to look at one sentence, a doubt about its document's labels says the most.
+    kept.sort(key=lambda x: (x.item.reason not in DOCUMENT_REASONS, -x.item.priority))
+    return _varied(_distinct(kept))
 
 
 def _best(pool: Mapping[int, _Candidate], reviewer: Reviewer, count: int) -> list[_Candidate]:
@@ -101,7 +103,10 @@ def _distinct(candidates: list[_Candidate]) -> list[Queued]:
     """Keep the first of near-identical segments, and add the others to its repeats."""
     firsts: dict[int, _Candidate] = {}
     for candidate in candidates:
-        firsts.setdefault(candidate.item.wording, candidate)
+        first = firsts.setdefault(candidate.item.wording, candidate)
+        if candidate.item.priority > first.item.priority:
+            raised = first.item._replace(priority=candidate.item.priority)
+            firsts[raised.wording] = first._replace(item=raised)
     unique = list(firsts.values())
     sentences = [wording.words_of(candidate.text) for candidate in unique]
     sketches = wording.sketches_of(sentences)
@@ -126,7 +131,7 @@ def _varied(items: list[Queued]) -> list[Queued]:
     """Each further look at the same label teaches less."""
     seen: Counter[str] = Counter()
     varied = []
-    for item in items:
+    for item in sorted(items, key=lambda item: -item.priority):
         seen[item.label] += 1
         varied.append(item._replace(priority=round(item.priority / seen[item.label] ** 0.1, 4)))
     return sorted(varied, key=lambda item: -item.priority)

@@ -1,0 +1,1 @@
+"""The Evaluate page: models and strategies side by side."""

@@ -1,0 +1,98 @@
+"""The rare-label dial's trade-off, and the project's defaults."""
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from laff_app.pages.evaluate.scoring import usual_strategy
+from laff_app.pages.evaluate.systems import System
+from laff_app.pages.shared import session
+from laff_app.pages.shared.charts import show_chart
+from laff_app.pages.shared.markup import hover
+from laff_app.pages.shared.notices import confirm_done
+from laff_core import Project
+from laff_core.curation.reports import Report
+from laff_core.evaluation.metrics import RANKS
+from laff_core.evaluation.report import DIAL
+
+
+def show_dial(project: Project, systems: Sequence[System], report: Report) -> None:
+    """`report` is the one whose strategies are on offer as the default."""
+    chart, form = st.columns([2.2, 1], gap="medium")
+    with form, st.container(border=True):
+        strategy, rare = _defaults(project, report)
+    with chart:
+        rank = st.segmented_control(
+            "Rank",
+            RANKS,
+            default=1,
+            required=True,
+            format_func="Rank {}".format,
+            key=session.scoped("evaluate_rank"),
+            label_visibility="collapsed",
+        )
+        x, y = f"P@{rank}", f"PSP@{rank}"
+        figure = go.Figure([_curve(system, x, y) for system in systems])
+        chosen = report.strategies[strategy].dial[_step(rare)]
+        figure.add_scatter(
+            x=[chosen[x]],
+            y=[chosen[y]],
+            name="your choice",
+            mode="markers",
+            marker={"symbol": "circle-open", "size": 18, "line_width": 2, "color": "#808b96"},
+            hoverinfo="skip",
+        )
+        figure.update_layout(
+            xaxis_title=f"{x}: right labels", yaxis_title=f"{y}: with credit for rare ones"
+        )
+        show_chart(figure, f"evaluate_dial_{rank}", height=360)
+
+
+def _curve(system: System, x: str, y: str) -> go.Scatter:
+    return go.Scatter(
+        name=hover(system.name),
+        x=[scores[x] for scores in system.figures.dial],
+        y=[scores[y] for scores in system.figures.dial],
+        customdata=DIAL,
+        mode="lines+markers",
+        line_color=system.colour,
+        hovertemplate=f"dial %{{customdata}}<br>{x} %{{x:.1f}}<br>{y} %{{y:.1f}}",
+    )
+
+
+def _defaults(project: Project, report: Report) -> tuple[str, float]:
+    st.markdown("**The project's defaults**")
+    stored = (usual_strategy(project, report), project.settings().rare)
+    names = list(report.strategies)
+    # The stored values are in the keys, so that the form follows a change made elsewhere.
+    strategy = st.selectbox(
+        "Strategy", names, names.index(stored[0]), key=session.scoped(f"default_strategy_{stored}")
+    )
+    rare = st.slider(
+        "Rare-label dial",
+        0.0,
+        1.0,
+        float(stored[1]),
+        0.1,
+        format="%.1f",
+        key=session.scoped(f"default_rare_{stored}"),
+        help="Moves rare labels up the order. It changes no score, and needs no retraining.",
+    )
+    before, after = (
+        report.strategies[name].dial[_step(dial)] for name, dial in (stored, (strategy, rare))
+    )
+    for column, key in zip(st.columns(2), ("P@1", "PSP@5"), strict=True):
+        change = round(after[key] - before[key], 1)
+        column.metric(key, f"{after[key]:.1f}", f"{change:+.1f}" if change else None)
+
+    def save() -> None:
+        project.configure(strategy=strategy, rare=rare)
+        confirm_done(f"Suggestions now use {strategy}, with the dial at {rare:.1f}.")
+
+    st.button("Use these", type="primary", disabled=(strategy, rare) == stored, on_click=save)
+    return strategy, rare
+
+
+def _step(rare: float) -> int:
+    return round(rare * (len(DIAL) - 1))

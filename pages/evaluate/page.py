@@ -1,0 +1,121 @@
+"""Compare models and strategies on held-out documents, and pick the project's defaults."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from laff_app.pages.evaluate.comparison import show_groups, show_ranks
+from laff_app.pages.evaluate.dial import show_dial
+from laff_app.pages.evaluate.scoring import report_or_progress
+from laff_app.pages.evaluate.systems import METRICS, System
+from laff_app.pages.shared import session
+from laff_app.pages.shared.charts import COLOURS
+from laff_app.pages.shared.markup import counted
+from laff_app.pages.shared.notices import empty_state
+from laff_core import Project
+from laff_core.curation.reports import SPLITS, Report
+
+_MOST_MODELS = 4
+
+
+def render(project: Project) -> None:
+    st.title("Evaluate", anchor=False)
+    models = project.models.all()
+    if not models:
+        empty_state("No model to evaluate", "Train one, and its scores will be here.", "train")
+        return
+    splits = [split for split in SPLITS if project.reports.size(split)]
+    if not splits:
+        advice = "A model can only be scored on labelled documents in dev or test. Import some."
+        empty_state("No held-out documents", advice, "start")
+        return
+    active = next((model.number for model in models if model.active), models[0].number)
+    numbers, split, corrected = _choices([model.number for model in models], active, splits)
+    with st.container():
+        found = [report_or_progress(project, number, split, corrected) for number in numbers]
+    if not numbers:
+        st.info("Choose a model to see its scores.", icon=":material/info:")
+    if reports := [report for report in found if report]:
+        _show_reports(project, reports, active)
+
+
+def _choices(numbers: list[int], active: int, splits: list[str]) -> tuple[list[int], str, bool]:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        chosen = st.multiselect(
+            "Models",
+            numbers,
+            [active],
+            format_func=lambda number: f"Model {number}" + " (active)" * (number == active),
+            max_selections=_MOST_MODELS,
+            key=session.scoped(f"evaluate_models_{active}"),
+        )
+        split = st.segmented_control(
+            "Split",
+            splits,
+            default=splits[0],
+            required=True,
+            format_func=str.capitalize,
+            key=session.scoped("evaluate_split"),
+            help="Choose defaults on dev, and keep test for the figure that you report.",
+        )
+        corrected = st.toggle(
+            "Count corrections",
+            key=session.scoped("evaluate_corrected"),
+            help="Scores use the imported labels, because people tend to accept what a model "
+            "suggests. Turn this on to score against the labels as corrected.",
+        )
+    return chosen, split, corrected
+
+
+def _show_reports(project: Project, reports: Sequence[Report], active: int) -> None:
+    st.caption(_scope(reports))
+    offered = list(dict.fromkeys(name for report in reports for name in report.strategies))
+    with st.container(horizontal=True, gap="medium"):
+        metric = st.segmented_control(
+            "Metric",
+            list(METRICS),
+            default="RP",
+            required=True,
+            key=session.scoped("evaluate_metric"),
+            help="\n\n".join(f"**{name}**: {meaning}" for name, meaning in METRICS.items()),
+        )
+        strategies = st.pills(
+            "Strategies",
+            offered,
+            selection_mode="multi",
+            default=offered if len(reports) == 1 else offered[:2],
+            key=session.scoped(f"evaluate_strategies_{offered}_{len(reports) == 1}"),
+        )
+    pairs = [(x, name) for x in reports for name in x.strategies if name in (strategies or offered)]
+    systems = [
+        System(
+            f"model {report.model} · {name}" if len(reports) > 1 else name,
+            COLOURS[place % len(COLOURS)],
+            report,
+            name,
+        )
+        for place, (report, name) in enumerate(pairs)
+    ]
+    ranks, groups, dial = st.tabs(["By rank", "By label frequency", "Rare-label dial and defaults"])
+    with ranks:
+        show_ranks(project, systems, metric)
+    with groups:
+        show_groups(systems, metric)
+    with dial:
+        show_dial(project, systems, next((x for x in reports if x.model == active), reports[0]))
+
+
+def _scope(reports: Sequence[Report]) -> str:
+    first = reports[0]
+    scope = counted(first.documents + first.memorised, f"{first.split} document")
+    notes = [
+        f"{scope}: the part of dev that no model is fitted on."
+        if first.split == "dev"
+        else f"{scope}."
+    ]
+    notes += [
+        f"Model {report.model} was trained on {report.memorised:,} of them, which are left out."
+        for report in reports
+        if report.memorised
+    ]
+    return " ".join(notes)

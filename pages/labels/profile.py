@@ -1,0 +1,126 @@
+"""One label: its scores, best evidence, mistakes and company."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import streamlit as st
+
+from laff_app.pages.labels.editing import edit_label
+from laff_app.pages.labels.navigator import label_link
+from laff_app.pages.shared import links
+from laff_app.pages.shared.markup import counted, plain
+from laff_core import Project
+from laff_core.corpus.records import Label
+from laff_core.curation.reports import Mistake, Report
+
+_LISTED = 8
+_SYNONYMS = 12
+
+
+class Scored(NamedTuple):
+    """The active model's report, and the strategy that the project uses."""
+
+    report: Report
+    strategy: str
+
+    @property
+    def scope(self) -> str:
+        documents = counted(self.report.documents, f"{self.report.split} document")
+        return f"Scores are those of model {self.report.model} on {documents}."
+
+
+def show_profile(project: Project, label: Label, scored: Scored | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header(plain(label.name, 120), anchor=False)
+        edit_label(project, label)
+    about = [f"Id {plain(label.id, 80)}"]
+    if label.synonyms:
+        more = " and more" if len(label.synonyms) > _SYNONYMS else ""
+        about.append(f"Also called {plain('; '.join(label.synonyms[:_SYNONYMS]), 400)}{more}")
+    st.caption(" · ".join(about))
+    if parents := project.label_profiles.hierarchy().parents[label.id]:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.caption("Under", width="content")
+            for parent in parents:
+                label_link(project, parent)
+    documents = project.vocabulary.counts().get(label.id, 0)
+    _scores(label, documents, scored)
+    evidence, mistakes, company = st.tabs(["Best evidence", "Mistakes", "Occurs with"])
+    with mistakes:
+        _mistakes(project, label, scored)
+    with company:
+        _company(project, label, documents)
+    with evidence:
+        _evidence(project, label)
+
+
+def _scores(label: Label, documents: int, scored: Scored | None) -> None:
+    columns = st.columns(4)
+    columns[0].metric("Training documents", f"{documents:,}")
+    if scored is None:
+        return
+    tally = scored.report.tallies(scored.strategy).get(label.id)
+    if tally is None:
+        st.caption(f"{scored.scope} None of them has this label, and it was selected for none.")
+        return
+    columns[1].metric("Precision", f"{tally.precision:.0f}%" if tally.selected else "–")
+    columns[2].metric("Recall", f"{tally.recall:.0f}%" if tally.true else "–")
+    columns[3].metric("F1", f"{tally.f1:.0f}%")
+    st.caption(
+        f"{scored.scope} The label is true of {tally.true:,} and was selected for "
+        f"{tally.selected:,}, {tally.right:,} of them rightly."
+    )
+
+
+def _evidence(project: Project, label: Label) -> None:
+    if project.models.active() is None:
+        st.caption("Train a model to see which sentences support this label.")
+        links.page_link("train", "Go to Train", ":material/arrow_forward:")
+        return
+    with st.spinner("Reading its documents"):
+        quotes = project.label_profiles.evidence(label.id)
+    with st.container(gap=None, key="laff_rows_evidence"):
+        for quote in quotes:
+            with st.container(gap=None):
+                st.markdown(plain(quote.text, 420))
+                mark = "corrected" if quote.corrected else f"{quote.score:.2f}"
+                source = f":small[:gray-badge[{mark}] {plain(quote.title or quote.document, 90)}]"
+                links.document_link(quote.document, source, quote.position + 1, label.id)
+    if quotes:
+        text = "All documents with this label"
+        links.page_link("documents", text, ":material/arrow_forward:", label=label.id)
+    else:
+        st.caption("No segment has this label yet. Add it to one on the Inspect page.")
+
+
+def _mistakes(project: Project, label: Label, scored: Scored | None) -> None:
+    if scored is None:
+        st.caption("Mistakes show once a model has been scored on dev or test documents.")
+        return
+    missed, extra = scored.report.mistakes(scored.strategy, label.id)
+    _documents(project, label, "Missed", missed)
+    _documents(project, label, "Wrongly selected", extra)
+
+
+def _documents(project: Project, label: Label, title: str, mistakes: Sequence[Mistake]) -> None:
+    st.markdown(f"**{title}** in {counted(len(mistakes), 'document')}")
+    scores = dict(mistakes[:_LISTED])
+    with st.container(gap=None, key=f"laff_links_{title}"):
+        for example in project.documents.examples(ids=scores):
+            score = scores[example.id]
+            badge = f":gray-badge[{'not suggested' if score is None else f'{score:.2f}'}]"
+            text = f"{badge} {plain(example.title or example.text[:400], 85)}"
+            links.document_link(example.id, text, label=label.id)
+
+
+def _company(project: Project, label: Label, documents: int) -> None:
+    companions = project.label_profiles.companions(label.id)
+    if not companions:
+        st.caption("It shares no training document with another label.")
+    with st.container(gap=None, key="laff_links_company"):
+        for id, shared in companions:
+            name, bar, count = st.columns([3, 3, 2], vertical_alignment="center")
+            with name:
+                label_link(project, id, limit=32)
+            bar.progress(min(shared / max(documents, 1), 1.0))
+            count.caption(f"{shared:,} of {counted(documents, 'document')}")
