@@ -38,6 +38,7 @@ _STREAMLIT_OPTIONS = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
     "global.developmentMode": False,
+    "global.disableWidgetStateDuplicationWarning": True,
     "logger.level": "warning",
     # A full collection after every rerun takes longer than the rerun, once torch is loaded.
     "runner.postScriptGC": False,

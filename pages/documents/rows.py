@@ -26,7 +26,7 @@ def show_row(project: Project, row: DocumentRow, trashed: bool, with_errors: boo
             st.markdown(f"**{title}**")
         else:
             links.document_link(row.id, f"**{title}**")
-        st.caption(f"{plain(row.id, 30)} · {plain(row.excerpt, 125)}")
+        st.caption(f"{plain(row.id, 30)} · {plain(row.excerpt, 135)}")
         if labels := _errors(project, row) if with_errors else _labels(project, row):
             st.markdown(labels)
     state.markdown(f":gray-badge[{row.split}]{_REVIEW.get(row.review, '')}", text_alignment="right")
@@ -34,7 +34,7 @@ def show_row(project: Project, row: DocumentRow, trashed: bool, with_errors: boo
 
 def _labels(project: Project, row: DocumentRow) -> str:
     if row.labels:
-        return _badges(project, row.labels, "primary")
+        return _badges(project, row.labels, "green")
     suggested = [label.id for label in row.suggestions or () if label.selected]
     return f":small[:gray[Suggested]] {_badges(project, suggested, 'gray')}" if suggested else ""
 

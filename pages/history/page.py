@@ -108,7 +108,8 @@ def _group(project: Project, entries: Sequence[Correction]) -> None:
             with st.container(gap=None):
                 st.markdown(describe(entry, project.vocabulary.name))
                 quote = f" :gray[“{plain(entry.quote, 100)}”]" if entry.quote else ""
-                links.document_link(entry.document, plain(entry.document, 30) + quote)
+                text = plain(entry.document, 30) + quote
+                links.document_link(entry.document, text, _segment_number(project, entry))
     if first.action not in ("undo", "redo"):
         action.button(
             "Reinstate" if first.undone else "Revert",
@@ -117,6 +118,16 @@ def _group(project: Project, entries: Sequence[Correction]) -> None:
             on_click=_reverse,
             args=[project, first],
         )
+
+
+def _segment_number(project: Project, entry: Correction) -> int | None:
+    """Where the entry's text starts now, as boundaries may have moved since."""
+    if entry.span is None:
+        return None
+    field, start, _ = entry.span
+    spans = project.documents.get(entry.document).example.spans
+    numbers = (n for n, span in enumerate(spans, 1) if span.field == field and span.end > start)
+    return next(numbers, None)
 
 
 def _reverse(project: Project, entry: Correction) -> None:

@@ -17,7 +17,7 @@ ACTIONS = {
     "undo": "Undid",
     "redo": "Redid",
 }
-_COLOURS = {"accept": "primary", "add": "primary", "confirm": "primary", "reject": "red"}
+_COLOURS = {"accept": "green", "add": "green", "confirm": "green", "reject": "red"}
 _MOST_LABELS = 6
 
 

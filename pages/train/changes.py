@@ -1,6 +1,7 @@
 """One model in detail, and what changed since the model that was active before it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import streamlit as st
 
@@ -8,7 +9,7 @@ from laff_app.pages.shared import links
 from laff_app.pages.shared.curves import show_curves
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.train.scores import HEADLINE
-from laff_core.curation.models import Comparison, LabelChange, ModelInfo
+from laff_core.curation.model_info import Comparison, LabelChange, ModelInfo
 from laff_core.jobs.queue import Job
 
 _VERDICTS = {
@@ -51,8 +52,8 @@ def _comparison(model: ModelInfo, comparison: Comparison) -> None:
     followed.metric(
         "Corrections followed",
         f"{comparison.followed_after:,} of {comparison.corrections:,}",
-        comparison.followed_after - comparison.followed_before,
-        delta_description=f"was {comparison.followed_before:,}",
+        **_change(comparison.followed_before, comparison.followed_after, ","),
+        help="Of the segments and documents corrected since the earlier model.",
         border=True,
     )
     for column, name in zip(columns, names, strict=False):
@@ -60,8 +61,7 @@ def _comparison(model: ModelInfo, comparison: Comparison) -> None:
         column.metric(
             name,
             f"{after:.1f}",
-            round(round(after, 1) - round(before, 1), 1),
-            delta_description=f"was {before:.1f}",
+            **_change(round(before, 1), round(after, 1), ".1f"),
             help=HEADLINE[name],
             border=True,
         )
@@ -71,6 +71,12 @@ def _comparison(model: ModelInfo, comparison: Comparison) -> None:
             _labels("Labels that gained", comparison.gained)
         with lost:
             _labels("Labels that lost", comparison.lost)
+
+
+def _change(before: float, after: float, style: str) -> dict[str, Any]:
+    if before == after:
+        return {"delta": "no change", "delta_color": "off", "delta_arrow": "off"}
+    return {"delta": f"{after - before:+{style}}", "delta_description": f"was {before:{style}}"}
 
 
 def _labels(title: str, changes: Sequence[LabelChange]) -> None:

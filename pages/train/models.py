@@ -9,15 +9,15 @@ from laff_app.pages.shared.markup import counted, duration
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_app.pages.train.scores import HEADLINE
 from laff_core import Project
-from laff_core.curation.models import ModelInfo
+from laff_core.curation.model_info import ModelInfo
 
-_WIDTHS = [2.4, 3.6, *[1.0] * len(HEADLINE), 3.4]
+_WIDTHS = [2.5, 3.6, *[1.25] * len(HEADLINE), 3.3]
 
 
 def show_models(project: Project, models: Sequence[ModelInfo]) -> None:
     st.subheader("Models", anchor=False)
     with st.container(key="laff_rows_models", gap=None):
-        _, _, *scores, _ = st.columns(_WIDTHS)
+        _, _, *scores, _ = st.columns(_WIDTHS, gap="xsmall")
         for column, (name, meaning) in zip(scores, HEADLINE.items(), strict=True):
             column.caption(name, help=meaning)
         for model in models:
@@ -30,7 +30,7 @@ def show_models(project: Project, models: Sequence[ModelInfo]) -> None:
 
 
 def _row(project: Project, model: ModelInfo) -> None:
-    name, origin, *scores, actions = st.columns(_WIDTHS, vertical_alignment="center")
+    name, origin, *scores, actions = st.columns(_WIDTHS, gap="xsmall", vertical_alignment="center")
     state = "Active, pinned" if model.pinned else "Active"
     name.markdown(f"**Model {model.number}**" + (f" :green-badge[{state}]" if model.active else ""))
     how = f"Update of model {model.base}" if model.base else f"Recipe {model.recipe}"

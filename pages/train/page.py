@@ -10,7 +10,7 @@ from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_app.pages.train.changes import show_changes
 from laff_app.pages.train.models import show_models
 from laff_core import Project
-from laff_core.curation.models import ModelInfo
+from laff_core.curation.model_info import ModelInfo
 from laff_core.training.recipes import RECIPES
 from laff_core.training.settings import Settings
 
@@ -33,10 +33,10 @@ def render(project: Project) -> None:
         if jobs and not running:
             job_outcome(jobs[0], "The last training")
     if models:
-        show_models(project, models)
         shown = next((m for m in models if str(m.number) == session.param("model")), models[0])
         made_by = next((j for j in jobs if (j.result or {}).get("model") == shown.number), None)
         show_changes(shown, made_by)
+        show_models(project, models)
 
 
 def _launchers(project: Project, active: ModelInfo | None, busy: bool) -> None:

@@ -1,0 +1,60 @@
+from playwright.sync_api import expect
+
+from laff_core.curation.corrections import Edit
+from tests import corpora
+from tests.browser.pages import choose, main_area, press, visit
+
+
+def row(page, number):
+    return page.locator(f".st-key-model_{number}")
+
+
+def test_train_update_compare_activate_and_remove(new_page, app, own_project):
+    project, address = own_project, app.url("train", project=own_project.name)
+    project.imports.add([*corpora.corpus(), *corpora.documents("inbox")], corpora.LABELS)
+    page = visit(new_page(), address)
+    expect(page.get_by_role("button", name="Retrain")).to_be_disabled()
+    page.get_by_role("button", name="Settings").click()
+    choose(page, "Encoder", "From this corpus alone")
+    page.keyboard.press("Escape")
+    press(page, "Train a model")
+    expect(page.get_by_role("progressbar").first).to_be_visible()
+    page.close()
+
+    page = visit(new_page(), address)
+    expect(row(page, 1)).to_contain_text("Active", timeout=180_000)
+    first = project.models.get(1)
+    assert first.settings["encoder"] == "corpus"
+    expect(row(page, 1)).to_contain_text(f"{first.scores['RP@5']:.1f}")
+    page.get_by_text("Learning curves and settings").click()
+    expect(main_area(page)).to_contain_text("Training loss")
+
+    span = project.documents.get("inbox-1").example.spans[2]
+    project.corrections.record([Edit("add", "inbox-1", span, [corpora.UNSEEN])])
+    visit(page, address)
+    expect(main_area(page)).to_contain_text("1 correction since model 1")
+    press(page, "Retrain")
+    expect(main_area(page)).to_contain_text("What changed in model 2", timeout=180_000)
+    expect(page.get_by_test_id("stMetric").first).to_contain_text("1 of 1")
+    expect(row(page, 2)).to_contain_text("Active")
+    expect(main_area(page)).to_contain_text("0 corrections since model 2")
+
+    press(row(page, 1), "Activate")
+    expect(row(page, 1)).to_contain_text("Active, pinned")
+    expect(row(page, 1).get_by_role("button", name="Remove")).to_be_disabled()
+    press(row(page, 1), "Unpin")
+    expect(row(page, 1)).not_to_contain_text("pinned")
+    press(row(page, 2), "Remove")
+    press(page.get_by_role("dialog"), "Remove model 2")
+    expect(row(page, 2)).to_have_count(0)
+    assert [(m.number, m.active, m.pinned) for m in project.models.all()] == [(1, True, False)]
+
+
+def test_a_cancelled_training_leaves_no_model(page, app, own_project):
+    own_project.imports.add(corpora.corpus(), corpora.LABELS)
+    visit(page, app.url("train", project=own_project.name))
+    own_project.jobs.train({"encoder": "corpus", "epochs": 1000})
+    page.reload()
+    press(page, "Cancel")
+    expect(main_area(page)).to_contain_text("The last training was cancelled")
+    assert own_project.models.all() == []
