@@ -175,6 +175,12 @@ def upgrade() -> None:
         sa.UniqueConstraint("project_id", "id", name="uq_documents_project_id_id"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_documents_project_id_trashed_at", "documents", ["project_id", "trashed_at"])
+    op.create_index(
+        "ix_documents_project_id_trashed_at_review",
+        "documents",
+        ["project_id", "trashed_at", "review"],
+    )
     op.create_index(
         "ix_documents_project_id_trashed_at_split",
         "documents",

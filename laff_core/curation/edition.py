@@ -23,12 +23,9 @@ class Edition:
         self.by_id = {label.id: label for label in self.labels}
         imports = [row.since for row in stored.values() if row.origin == "vocabulary"]
         self._first_import = min(imports, default=None)
+        # Until a vocabulary is imported, documents make their own labels.
+        self.controlled = any(row.origin in ("vocabulary", "adopted") for row in stored.values())
         self._later: dict[tuple[int, bool], frozenset[str]] = {}
-
-    @property
-    def controlled(self) -> bool:
-        """Whether a vocabulary was imported. Until then, documents make their own labels."""
-        return self._first_import is not None
 
     def row(self, id: str) -> StoredLabel:
         if id not in self.stored:
@@ -51,15 +48,11 @@ class Edition:
         Whoever made an imported list knew their own vocabulary, even if it was imported after it.
         """
         if (revision, imported) not in self._later:
-            self._later[revision, imported] = frozenset(
-                row.id
-                for row in self.stored.values()
-                if row.since > revision
-                and not row.withdrawn
-                and not (
-                    imported and (row.origin == "documents" or row.since == self._first_import)
-                )
-            )
+            newer = [x for x in self.stored.values() if x.since > revision and not x.withdrawn]
+            if imported:
+                newer = [x for x in newer if x.origin in ("person", "vocabulary")]
+                newer = [x for x in newer if x.since != self._first_import]
+            self._later[revision, imported] = frozenset(row.id for row in newer)
         return self._later[revision, imported]
 
     def _successor(self, row: StoredLabel) -> str | None:

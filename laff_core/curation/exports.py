@@ -114,9 +114,9 @@ class Exports:
 def _document(state: DocumentState) -> Row:
     example = state.example
     row: dict[str, Any] = {"id": example.id, "title": example.title, "text": example.text}
-    if example.labels.complete or example.labels.accepted:
-        row |= {"labels": state.label_ids, "labels_complete": example.labels.complete}
-    row["split"] = state.split
+    if example.labels.complete or example.labels.accepted or state.split != "inbox":
+        row["labels"] = state.label_ids
+    row |= {"labels_complete": example.labels.complete, "split": state.split}
     if state.assignee:
         row["assignee"] = state.assignee
     if state.confirmed_at:

@@ -109,10 +109,11 @@ def _restore(writer: LogWriter, row: Row, user: str) -> str:
         return document
     span = None if row.get("start") is None else _span(row)
     quote = _text(row, "quote") if span else ""
-    at = _number(row, "at") if action == "split" else None
+    at = _number(row, "at") if action == "split" or row.get("at") is not None else None
     if span and (len(quote) != span.end - span.start or quote != quote.strip()):
         raise InputError("its quote does not fit its start and end.")
-    if action in ("split", "merge") and not (span and (at is None or span.start < at < span.end)):
+    needs_span = action == "merge" or at is not None
+    if needs_span and not (span and (at is None or span.start < at < span.end)):
         raise InputError(f"its {action} does not lie within a span.")
     target = _text(row, "target") if action in REVERSALS else None
     if target and not writer.has(target):

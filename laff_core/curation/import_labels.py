@@ -79,8 +79,9 @@ def _row(label: Label, position: int, origin: str, since: int) -> StoredLabel:
 def _updated(old: StoredLabel, new: StoredLabel) -> StoredLabel:
     """A new edition changes wording and parents, but takes back nothing that a person did."""
     wording = old if old.renamed else new
+    origin = "adopted" if old.origin == "documents" else old.origin
     return old._replace(
-        name=wording.name, synonyms=wording.synonyms, parents=new.parents, origin=new.origin
+        name=wording.name, synonyms=wording.synonyms, parents=new.parents, origin=origin
     )
 
 

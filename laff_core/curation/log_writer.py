@@ -106,8 +106,8 @@ class LogWriter:
         self._flush()
         db, project = self._db, self._store.id
         document = self.document(edit.document).header.key if edit.document else None
-        find = log.group_to_undo if edit.action == "undo" else log.group_to_redo
-        if (group := find(db, project, self._user, document)) is not None:
+        group = log.group_to_step(db, project, edit.action, self._user, document)
+        if group is not None:
             self.reverse(log.of_group(db, project, group), edit.action, edit.key or new_key())
         elif edit.key:
             log.note_idle_delivery(db, project, edit.key)

@@ -110,7 +110,7 @@ def replay(
             unanchored.append(entry)
             continue
         layout.impose(span)
-        if entry.at is not None:
+        if entry.action == "split" and entry.at is not None:
             layout.cut(span.field, entry.at + span.start - entry.span.start)
         elif entry.action != "merge":
             layout.judge(span, entry.action, labels, later)

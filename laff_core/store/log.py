@@ -3,9 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, bindparam, cast, func, insert, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Integer,
+    Select,
+    Text,
+    bindparam,
+    cast,
+    func,
+    insert,
+    or_,
+    select,
+)
 
 from laff_core.corpus.records import Span
 from laff_core.store.log_entries import REVERSALS, Correction
@@ -16,7 +28,12 @@ from laff_core.store.workspace import Database
 _log = corrections.c
 
 
-def _is_undone(entry: Any, by: int | None = None) -> ColumnElement[bool]:
+# Statements that run on every key press are built once: building takes longer than running.
+_PROJECT = bindparam("project", type_=Integer)
+_SINCE = bindparam("since", type_=Integer)
+
+
+def _is_undone(entry: Any, by: ColumnElement[int] | None = None) -> ColumnElement[bool]:
     """Whether the last word on an entry is an undo, now or when the log ended at `by`."""
     later = corrections.alias()
     last = select(later.c.action).where(
@@ -44,6 +61,7 @@ _DELIVERED = (
     )
 )
 _APPEND = insert(corrections).returning(_log.id)
+_IN_PROJECT = _log.project_id == _PROJECT
 _IS_EDIT = _log.action.not_in(REVERSALS)
 
 
@@ -115,26 +133,30 @@ def everything(db: Database, project: int, split: str | None = None) -> Iterator
     return map(_entry, db.execute(query.order_by(_log.id)))
 
 
-def group_to_undo(db: Database, project: int, user: str, document_key: int | None) -> str | None:
-    """The group of this user's last edit that still stands."""
-    query = select(_log.group).where(*_by(project, user, document_key), _IS_EDIT, ~_is_undone(_log))
-    return db.scalar(query.order_by(_log.id.desc()).limit(1))
+def group_to_step(
+    db: Database, project: int, action: str, user: str, document_key: int | None
+) -> str | None:
+    """The group that this user's next undo or redo acts on, on one document or on any."""
+    values = {"project": project, "user": user, "document": document_key}
+    return db.scalar(_stepping(action, document_key is not None), values)
 
 
-def group_to_redo(db: Database, project: int, user: str, document_key: int | None) -> str | None:
-    """The group that this user undid last, unless they have made an edit since."""
-    theirs = _by(project, user, document_key)
-    last_edit = db.scalar(select(func.max(_log.id)).where(*theirs, _IS_EDIT)) or 0
-    target = corrections.alias()
-    link = (target.c.project_id == _log.project_id) & (target.c.key == _log.target)
-    query = select(target.c.group).join_from(corrections, target, link)
-    query = query.where(*theirs, _log.action == "undo", _log.id > last_edit, _is_undone(target.c))
-    return db.scalar(query.order_by(_log.id.desc()).limit(1))
-
-
-def _by(project: int, user: str, document_key: int | None) -> list[ColumnElement[bool]]:
-    on_document = [] if document_key is None else [_log.document_key == document_key]
-    return [_log.project_id == project, _log.user == user, *on_document]
+@cache
+def _stepping(action: str, on_document: bool) -> Select[str]:
+    """Undo takes the last edit that stands. Redo takes the last undone, unless an edit followed."""
+    theirs = [_log.user == bindparam("user")]
+    theirs += [_log.document_key == bindparam("document") if on_document else _IN_PROJECT]
+    if action == "undo":
+        query = select(_log.group).where(*theirs, _IS_EDIT, ~_is_undone(_log))
+    else:
+        edits = select(_log.id).where(*theirs, _IS_EDIT).correlate(None)
+        last_edit = func.coalesce(edits.order_by(_log.id.desc()).limit(1).scalar_subquery(), 0)
+        target = corrections.alias()
+        link = (target.c.project_id == _log.project_id) & (target.c.key == _log.target)
+        query = select(target.c.group).join_from(corrections, target, link)
+        query = query.where(*theirs, _log.action == "undo", _log.id > last_edit)
+        query = query.where(_is_undone(target.c))
+    return query.order_by(_log.id.desc()).limit(1)
 
 
 def last_id(db: Database, project: int) -> int:
@@ -143,23 +165,27 @@ def last_id(db: Database, project: int) -> int:
 
 def count_since(db: Database, project: int, since: int) -> int:
     """How many edits that may train have been made, or unmade, after entry `since`."""
+    return db.scalar(_counting(), {"project": project, "since": since}) or 0
+
+
+@cache
+def _counting() -> Select[int]:
+    """Each `+ 0` keeps SQLite off an index, so that it reads only the entries after `since`."""
     counted = (
         select(func.count())
         .join_from(corrections, documents)
         .where(documents.c.split.in_(("train", "inbox")), documents.c.trashed_at.is_(None))
         .where(_IS_EDIT)
     )
-    # The test of the project is on `documents`, so that SQLite walks only the log's newer ids.
-    made = counted.where(_log.id > since, documents.c.project_id + 0 == project, ~_is_undone(_log))
+    made = counted.where(_log.id > _SINCE, _log.project_id + 0 == _PROJECT, ~_is_undone(_log))
     newer = corrections.alias()
-    reversed_since = select(newer.c.target).where(newer.c.id > since, newer.c.target.is_not(None))
     unmade = counted.where(
-        _log.project_id == project,
-        _log.key.in_(reversed_since),
-        _log.id + 0 <= since,
-        _is_undone(_log) != _is_undone(_log, by=since),
+        _IN_PROJECT,
+        _log.key.in_(select(newer.c.target).where(newer.c.id > _SINCE)),
+        _log.id + 0 <= _SINCE,
+        _is_undone(_log) != _is_undone(_log, by=_SINCE),
     )
-    return (db.scalar(made) or 0) + (db.scalar(unmade) or 0)
+    return select(made.scalar_subquery() + unmade.scalar_subquery())
 
 
 def documents_edited_since(db: Database, project: int, since: int) -> list[int]:

@@ -90,7 +90,7 @@ labels = Table(
     _required("name", Text),
     _required("parents", Json),
     _required("synonyms", Json),
-    # "vocabulary", "documents" or "person".
+    # "vocabulary", "person", "documents", or "adopted": made by documents, then in a vocabulary.
     _required("origin", Text),
     # The vocabulary revision that brought it.
     _required("since", Integer),
@@ -141,7 +141,10 @@ documents = Table(
     Column("trashed_at", Moment),
     _required("created_at", Moment, now),
     UniqueConstraint("project_id", "id"),
+    # Each of these lists its documents in the order of their keys.
+    Index(None, "project_id", "trashed_at"),
     Index(None, "project_id", "trashed_at", "split"),
+    Index(None, "project_id", "trashed_at", "review"),
     sqlite_autoincrement=True,
 )
 

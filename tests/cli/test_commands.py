@@ -1,0 +1,180 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+
+import laff_core
+from laff_core import Project
+from laff_core.cli.main import main
+from tests import corpora
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def laff(workspace, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("LAFF_WORKSPACE", str(workspace))
+    monkeypatch.setenv("LAFF_PROJECT", "default")
+    monkeypatch.setenv("COLUMNS", "160")
+    monkeypatch.chdir(corpora.write_folder(tmp_path / "corpus"))
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["laff", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+def test_the_whole_loop(laff):
+    [report] = laff("import train.jsonl.gz --vocab labels.tsv.gz --split train").rows
+    assert (report["added"], report["labels_added"]) == (160, 22)
+    assert "30 in test" in laff("import test.jsonl.gz --split test --format table").out
+    [first] = laff("train --recipe fast --set encoder=corpus --set seed=3").rows
+    assert (first["id"], first["settings"]["seed"]) == (1, 3)
+    [corrections] = laff("import --corrections train.sentences.jsonl.gz").rows
+    assert "New corrections followed" in laff("train --update --format table").out
+    assert len(laff("export corrections").rows) == corrections["stored"] > 500
+
+    assert "Model 1 is active, and pinned" in laff("activate 1").err
+    [status] = laff("status --format jsonl").rows
+    assert status["documents"] == {"train": 160, "dev": 0, "test": 30, "inbox": 0, "trash": 0}
+    assert [(x["id"], x["active"]) for x in status["models"]] == [(2, False), (1, True)]
+    assert [job["state"] for job in status["jobs"]] == ["done", "done"]
+    assert "pinned" in laff("status --format table").out
+
+
+def test_predict_prints_the_promised_shape_and_stores_nothing(laff, trained_project):
+    before = trained_project.settings()
+    rows = laff("predict test.jsonl.gz").rows
+    assert [row["id"] for row in rows] == [x.id for x in corpora.documents("test")]
+    for row in rows:
+        assert list(row) == ["id", "title", "text", "labels", "segments"]
+        scores = [label["score"] for label in row["labels"]]
+        assert len(scores) >= 10
+        assert scores == sorted(scores, reverse=True)
+        for label in row["labels"]:
+            shares = [segment["attention"].get(label["id"], 0) for segment in row["segments"]]
+            assert sum(shares) == pytest.approx(1, abs=0.01)
+            assert label["evidence"]["segments"]
+        for segment in row["segments"]:
+            assert list(segment) == ["field", "start", "end", "noise", "predicted", "attention"]
+            assert segment["noise"] == (not any(x["selected"] for x in segment["predicted"]))
+    assert trained_project.settings() == before
+
+    table = list(
+        csv.DictReader(io.StringIO(laff("predict test.jsonl.gz --top 2 --format csv").out))
+    )
+    assert [x["id"] for x in table] == [x["id"] for row in rows for x in row["labels"][:2]]
+    assert table[0]["evidence"] in rows[0]["title"] + rows[0]["text"]
+    assert rows[0]["labels"][0]["name"] in laff("predict test.jsonl.gz --format table").out
+
+
+def test_the_dial_changes_the_order_only_and_can_be_the_default(laff, trained_project):
+    def labels(options=""):
+        rows = laff(f"predict test.jsonl.gz --top 22 --no-segments {options}").rows
+        return [[(x["id"], x["score"], x["selected"]) for x in row["labels"]] for row in rows]
+
+    plain, rare = labels(), labels("--rare 1")
+    assert plain != rare
+    assert list(map(sorted, plain)) == list(map(sorted, rare))
+    assert laff("configure rare=1").rows[0]["rare"] == 1
+    assert (labels(), labels("--rare 0")) == (rare, plain)
+
+
+def test_evaluate_scores_what_predict_prints(laff, trained_project):
+    rows = laff("predict test.jsonl.gz --strategy voting").rows
+    truths = [document.labels for document in corpora.documents("test")]
+    hits = sum(x["id"] in y for row, y in zip(rows, truths, strict=True) for x in row["labels"][:3])
+    [scores] = laff("evaluate --strategy voting --model latest").rows
+    assert scores["P@3"] == round(100 * hits / 90, 2)
+    assert (scores["documents"], scores["strategy"]) == (30, "voting")
+    assert "few-shot" in laff("evaluate --format table").out
+
+
+def test_segment_needs_no_project(laff, workspace, tmp_path):
+    (tmp_path / "corpus" / "a.txt").write_text("Ghana sent a \x1b[31mplan. Done at [b]Brussels.")
+    [row] = laff("segment a.txt").rows
+    assert row["segments"][1] == {"field": "text", "start": 24, "end": 44}
+    table = laff("segment a.txt --format table").out
+    assert "[b]Brussels" in table
+    assert "\x1b" not in table
+    assert not workspace.exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("import", "nothing to import"),
+        ("import nowhere.jsonl", "no file or folder at nowhere.jsonl"),
+        ("import train.sentences.jsonl.gz", "--corrections"),
+        ("import --corrections train.jsonl.gz", "train.jsonl.gz, line 1"),
+        ("import train.jsonl.gz --split holiday", "holiday"),
+        ("train --set epochs", "KEY=VALUE"),
+        ("train --set colour=red", "colour"),
+        ("train --recipe slow", "slow"),
+        ("predict test.jsonl.gz --model 8", "no model 8"),
+        ("predict test.jsonl.gz --strategy luck", "luck"),
+        ("predict test.jsonl.gz --rare 2", "--rare"),
+        ("predict test.jsonl.gz --rare nan", "--rare"),
+        ("predict test.jsonl.gz --top 0", "--top"),
+        ("segment test.jsonl.gz --segmenter axe", "axe"),
+        ("evaluate --split inbox", "no labelled inbox documents"),
+        ("export documents --since yesterday", "not a date"),
+        ("configure colour=red", "colour"),
+        ("status --project other", "no project 'other'"),
+        ("--project other status", "no project 'other'"),
+    ],
+)
+def test_bad_input_exits_with_2_and_a_reason(laff, trained_project, line, message):
+    status, out, err = laff(line)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+def test_a_first_import_that_fails_leaves_no_project(laff, workspace, tmp_path):
+    (tmp_path / "corpus" / "empty.jsonl").touch()
+    assert "empty.jsonl: it is empty" in laff("import train.jsonl.gz empty.jsonl").err
+    assert Project.names(workspace) == []
+
+
+def test_any_other_failure_exits_with_1(laff, workspace):
+    workspace.mkdir()
+    (workspace / "laff.db").write_text("My shopping list. " * 50)
+    status, _, err = laff("status")
+    assert (status, err.count("\n")) == (1, 1)
+
+
+def test_a_reader_that_stops_early_causes_no_complaint(corpus_workspace):
+    command = [sys.executable, "-m", "laff_core", "export", "sentences"]
+    with subprocess.Popen(
+        [*command, "--workspace", corpus_workspace], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        assert json.loads(process.stdout.readline())["id"] == "train-1"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_help_imports_nothing_heavy():
+    heavy = "{'torch', 'numpy', 'sqlalchemy', 'streamlit'}"
+    code = f"import sys, laff_core.cli.main; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_public_names():
+    names = ["Document", "InputError", "Label", "LaffError", "Prediction", "Project"]
+    assert [getattr(laff_core, name).__name__ for name in laff_core.__all__] == names

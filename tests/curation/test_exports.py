@@ -1,0 +1,85 @@
+import csv
+import io
+import random
+
+import pytest
+
+from laff_core import Document, Label, Project
+from laff_core.corpus.records import Span
+from laff_core.curation.corrections import Edit
+
+PIECES = [
+    "🐝",
+    "e\u0301",
+    "\r\n",
+    "\n\n",
+    '"',
+    ",",
+    "'",
+    "=1+1",
+    "-",
+    "@a",
+    " ",
+    "Wax. ",
+    "\t",
+    "ß",
+]
+LABELS = [Label("007", "=spy", (), ("+bond",)), Label("-1", "minus", ("007",)), Label("NA", "n/a")]
+
+
+def fill(project, rng):
+    documents = [
+        Document(
+            f"={number}",
+            "".join(rng.choices(PIECES, k=3)),
+            "".join(rng.choices(PIECES, k=12)) + "The end.",
+            rng.choice([None, (), ("007",), ("NA", "-1")]),
+            rng.random() < 0.8,
+            rng.choice([None, "dev", "test"]),
+        )
+        for number in range(12)
+    ]
+    project.imports.add(documents, LABELS)
+    for _ in range(40):
+        document = rng.choice(documents)
+        end = len(document.text)
+        action = rng.choice(["add", "reject", "confirm", "noise", "split", "merge", "undo", "redo"])
+        span = Span("text", rng.randrange(end - 7), end)
+        span = None if action not in ("split", "merge") and rng.random() < 0.4 else span
+        edit = Edit(action, document.id, span, [rng.choice(LABELS).id], end - 4)
+        project.corrections.record([edit], rng.choice(["", "@ana"]), rng.choice([None, 3]))
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_export_imports_again_as_it_was(project, tmp_path, format, seed):
+    fill(project, random.Random(seed))
+    paths = {x: tmp_path / f"{x}.{format}" for x in ("vocabulary", "documents", "corrections")}
+    for kind, path in paths.items():
+        path.write_bytes(project.exports.text(kind, format).encode())
+    copy = Project.open(project.workspace, "copy", create=True)
+    copy.imports.run([paths["documents"]], paths["vocabulary"])
+    copy.imports.corrections(paths["corrections"])
+    for kind in (*paths, "sentences"):
+        assert list(copy.exports.rows(kind)) == list(project.exports.rows(kind))
+    assert project.imports.corrections(paths["corrections"]).stored == 0
+
+
+def test_no_cell_is_a_formula(project):
+    fill(project, random.Random(0))
+    for kind in ("documents", "sentences", "corrections", "vocabulary"):
+        rows = csv.reader(io.StringIO(project.exports.text(kind, "csv"), newline=""))
+        assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@\t\r"))]
+
+
+def test_sentences_have_derived_labels_unless_a_person_corrected_them(trained_project):
+    example = trained_project.documents.get("train-1").example
+    edits = [Edit("add", "train-1", example.spans[0], ["saffron"])]
+    trained_project.corrections.record([*edits, Edit("noise", "train-1", example.spans[2])])
+    segments = next(trained_project.exports.rows("sentences", "train"))["segments"]
+    assert [x["origin"] for x in segments[:3]] == ["corrected", "derived", "corrected"]
+    assert "saffron" in segments[0]["assigned"]
+    assert segments[2]["assigned"] == []
+    [unknown, *_] = trained_project.exports.rows("sentences", "inbox")
+    assert "labels" not in unknown
+    assert not any("assigned" in segment for segment in unknown["segments"])
