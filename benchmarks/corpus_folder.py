@@ -1,0 +1,26 @@
+"""A benchmark corpus: SPLIT.jsonl, labels.tsv and perhaps SPLIT.sentences.jsonl, plain or gzip."""
+
+from pathlib import Path
+
+from laff_core.corpus.examples import Example, Verdict
+from laff_core.corpus.records import Document
+from laff_core.errors import InputError
+from laff_core.segmentation import segment
+
+
+def find(folder: Path, name: str) -> Path | None:
+    """The file by that name, plain or gzip."""
+    return next((path for path in (folder / name, folder / f"{name}.gz") if path.exists()), None)
+
+
+def require(folder: Path, name: str) -> Path:
+    if path := find(folder, name):
+        return path
+    raise InputError(f"{folder} has no {name} or {name}.gz. See docs/benchmarks.md for the layout.")
+
+
+def example(document: Document) -> Example:
+    """A document as the engine takes it."""
+    labels = Verdict(frozenset(document.labels or ()), complete=document.labels is not None)
+    spans = segment(document.title, document.text)
+    return Example(document.id, document.title, document.text, spans, labels)
