@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from sqlalchemy import bindparam, delete, func, insert, select, update
 
@@ -49,6 +49,13 @@ _ONE = _WHOLE.where(_IN_PROJECT, documents.c.id == bindparam("id"))
 _BY_KEYS = _WHOLE.where(documents.c.key.in_(bindparam("keys", expanding=True)))
 _UPDATE = update(documents).where(documents.c.key == bindparam("document"))
 _UNLABEL = delete(document_labels).where(document_labels.c.document_key == bindparam("document"))
+# Counting five ranges of an index is several times quicker than grouping.
+_COUNT = select(func.count()).where(_IN_PROJECT)
+_LIVE = _COUNT.where(documents.c.trashed_at.is_(None))
+_COUNTS = select(
+    *(_LIVE.where(documents.c.split == split).label(split) for split in get_args(Split)),
+    _COUNT.where(documents.c.trashed_at.is_not(None)).label("trash"),
+)
 
 
 def _whole(row: Sequence[Any]) -> StoredDocument:
@@ -164,13 +171,7 @@ def purge(db: Database, doomed: Sequence[Header]) -> None:
 
 
 def counts(db: Database, project: int) -> dict[str, int]:
-    trashed = documents.c.trashed_at.is_not(None)
-    query = select(documents.c.split, trashed, func.count()).where(_IN_PROJECT)
-    totals = dict.fromkeys(("train", "dev", "test", "inbox", "trash"), 0)
-    rows = db.execute(query.group_by(documents.c.split, trashed), {"project": project})
-    for split, in_trash, count in rows:
-        totals["trash" if in_trash else split] += count
-    return totals
+    return dict(db.execute(_COUNTS, {"project": project}).mappings().one())
 
 
 def workloads(db: Database, project: int) -> dict[str, int]:

@@ -3,14 +3,18 @@ import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from typer.main import get_command
 
 import laff_core
 from laff_core import Project
-from laff_core.cli.main import main
+from laff_core.cli.main import app, main
 from tests import corpora
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
 
 
 class Outcome(NamedTuple):
@@ -178,3 +182,16 @@ def test_help_imports_nothing_heavy():
 def test_the_public_names():
     names = ["Document", "InputError", "Label", "LaffError", "Prediction", "Project"]
     assert [getattr(laff_core, name).__name__ for name in laff_core.__all__] == names
+
+
+def test_the_manual_has_every_command_and_option():
+    for name, command in get_command(app).commands.items():
+        options = [x for option in command.params for x in option.opts if not option.hidden]
+        for wanted in (f"laff {name}", *(x for x in options if x.startswith("--"))):
+            assert wanted in MANUAL
+
+
+def test_the_manuals_python_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(MANUAL.split("```python")[1].split("```")[0])
+    assert capsys.readouterr().out.startswith("honey")
