@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -12,6 +13,7 @@ from laff_core.models.table import Table
 from laff_core.models.tokens import Tokens
 
 SMOOTHING = 1e-3
+GUESSED_PIECES = 20_000
 
 
 def bags_of(tokens: Tokens, size: int) -> Rows:
@@ -19,12 +21,19 @@ def bags_of(tokens: Tokens, size: int) -> Rows:
     return Rows(*_bags(tokens.piece_starts, tokens.pieces, size))
 
 
-def piece_weights(bags: Rows, size: int) -> Array:
-    """Weights that quieten common pieces (Arora et al., 2017)."""
-    counts = np.zeros(size, np.float32)
+def piece_weights(bags: Rows, tokenizer: Tokenizer) -> Array:
+    """Weights that quieten common pieces (Arora et al., 2017).
+
+    A small corpus says little about what is common, so its counts are added to a guess by Zipf's
+    law: tokenizers number their pieces roughly from the commonest down.
+    """
+    counts = np.full(tokenizer.get_vocab_size(), GUESSED_PIECES * SMOOTHING, np.float32)
+    vocabulary = tokenizer.get_vocab().items()
+    words = sorted(at for piece, at in vocabulary if len(piece) > 1 and piece[0] not in "[<")
+    counts[words] = 0.1 * GUESSED_PIECES / np.arange(1, len(words) + 1)
     np.add.at(counts, bags.columns, bags.values**2)
-    # In a tiny corpus every word looks common, so assume a modest size at the least.
-    return (SMOOTHING / (SMOOTHING + counts / max(counts.sum(), 20_000))).astype(np.float32)
+    total = GUESSED_PIECES + np.square(bags.values).sum(dtype=np.float64)
+    return (SMOOTHING / (SMOOTHING + counts / total)).astype(np.float32)
 
 
 class StaticEncoder(nn.Module):

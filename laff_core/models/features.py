@@ -1,5 +1,7 @@
 """Describes each candidate label to the ranker. A feature's name starts with its source."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from laff_core.models.arrays import Array, kernel, sigmoid
@@ -30,10 +32,24 @@ BY_SEGMENT = (
 )
 
 
-def describe(scorer: Scorer, scores: Scores) -> dict[str, Array]:
+class Features(NamedTuple):
     """Features by name, each [documents, candidates] or broadcastable to that."""
+
+    columns: dict[str, Array]
+    # Only this many candidates set the scene, so asking for more changes no label's score.
+    usual: int
+
+    def table(self, names: list[str]) -> Array:
+        """[documents, candidates, features], with the named features in order."""
+        table = np.empty((*self.columns["network: logit"].shape, len(names)), np.float32)
+        for at, name in enumerate(names):
+            table[:, :, at] = self.columns[name]
+        return table
+
+
+def describe(scorer: Scorer, scores: Scores) -> Features:
+    """Every feature of every candidate."""
     candidates, logits, margins = scores.candidates, scores.document_logits, scores.margins
-    # Only the usual candidates set the scene, so asking for more changes no label's score.
     usual = min(CANDIDATES, scores.ranked)
     votes = neighbour_votes(scores.nearest, scorer.memory.labels, candidates)
     beliefs = (2 * sigmoid(logits) + sigmoid(4 * margins) + votes[:, :, 1])[:, :usual] / 4
@@ -41,7 +57,7 @@ def describe(scorer: Scorer, scores: Scores) -> dict[str, Array]:
     by_segment = _by_segment(scores, usual)
     named, right, titled, title_right = np.moveaxis(scorer.memory.match_record[candidates], 2, 0)
     counts = scorer.graph.counts[candidates]
-    return {
+    columns = {
         "network: logit": logits,
         "network: behind best": logits - logits[:, :usual].max(1, keepdims=True),
         "network: rank": _log_rank(logits, usual),
@@ -63,14 +79,7 @@ def describe(scorer: Scorer, scores: Scores) -> dict[str, Array]:
         "label: children": np.log1p(scorer.graph.children[candidates]),
         "label: segments": np.log(np.diff(scores.segment_starts))[:, None],
     }
-
-
-def as_table(features: dict[str, Array], names: list[str]) -> Array:
-    """[documents, candidates, features], with the named features in order."""
-    table = np.empty((*features["network: logit"].shape, len(names)), np.float32)
-    for at, name in enumerate(names):
-        table[:, :, at] = features[name]
-    return table
+    return Features(columns, usual)
 
 
 def _log_rank(values: Array, usual: int) -> Array:

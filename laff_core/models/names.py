@@ -35,6 +35,7 @@ class Mentions(NamedTuple):
     starts: Array  # [segments + 1]
     labels: Array
     kinds: Array
+    grades: Array  # the kind, plus len(KINDS) in a title
     variants: Array
     lengths: Array  # in words
     first_chunks: Array
@@ -86,6 +87,7 @@ def find_mentions(index: NameIndex, tokens: Tokens) -> Mentions:
         starts_of(np.bincount(segments, minlength=len(tokens.in_title))),
         labels.astype(np.int32),
         kinds.astype(np.int8),
+        (kinds + len(KINDS) * tokens.in_title[segments]).astype(np.int8),
         index.variants[names],
         (index.term_starts[names + 1] - index.term_starts[names]).astype(np.int32),
         tokens.word_chunks[first],
@@ -106,9 +108,9 @@ def mention_places(mentions: Mentions, segment_starts: Array, candidates: Array)
     return places
 
 
-def mention_kinds(mentions: Mentions, places: Array) -> Array:
-    """The kind of the mention at each of `mention_places`, or -1."""
-    return np.asarray(np.append(mentions.kinds, np.int8(-1))[places])
+def at_places(column: Array, places: Array) -> Array:
+    """A column of `Mentions` at each of `mention_places`, or -1."""
+    return np.asarray(np.append(column, np.int8(-1))[places])
 
 
 @kernel

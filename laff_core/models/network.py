@@ -14,10 +14,10 @@ from laff_core.models.encoder import StaticEncoder
 from laff_core.models.table import Table
 
 HIDDEN = 256
-DROPOUT = 0.0
 SCALE = 16.0  # Logits for a cosine of one.
-# What a mention adds to a logit before any training, in the order of names.KINDS.
-MENTION_GAINS = (3.0, 2.5, 3.0, 0.5, 1.5, 0.5)
+# What a mention adds to a logit before any training, by kind, and how much more in a title.
+MENTION_GAINS = (5.0, 4.0, 5.0, 1.5, 2.5, 1.0)
+TITLE_FACTOR = 2.0
 POSITIONS = 6
 
 
@@ -40,7 +40,6 @@ class Context(nn.Module):
         self.document = nn.Linear(2 * width, HIDDEN, bias=False)
         self.place = nn.Linear(POSITIONS, HIDDEN, bias=False)
         self.shift = nn.Linear(HIDDEN, width)
-        self.dropout = nn.Dropout(DROPOUT)
         # Starting from no shift lets an untrained network compare text with label names.
         nn.init.zeros_(self.shift.weight)
         nn.init.zeros_(self.shift.bias)
@@ -55,7 +54,7 @@ class Context(nn.Module):
         gain = vectors.shape[1] ** 0.5 / 2  # Unit vectors have tiny components.
         hidden = self.own(gain * vectors) + self.place(place)
         hidden = hidden + self.document(gain * summary).index_select(0, document)
-        return vectors + self.shift(self.dropout(functional.relu(hidden))) / gain
+        return vectors + self.shift(functional.relu(hidden)) / gain
 
 
 class SegmentNetwork(nn.Module):
@@ -69,15 +68,16 @@ class SegmentNetwork(nn.Module):
         self.biases = Table(biases[:, None])
         # How much more or less than usual a mention of each label is worth.
         self.trust = Table(torch.zeros(len(queries), 1))
-        self.mention_gains = nn.Parameter(torch.tensor(MENTION_GAINS))
+        gains = torch.tensor(MENTION_GAINS)
+        self.mention_gains = nn.Parameter(torch.cat([gains, TITLE_FACTOR * gains]))
         # Log-sum-exp grows with the number of segments, so a multiple of its log is taken off.
         self.length_logit = nn.Parameter(torch.tensor(0.0))
         self.offset = nn.Parameter(torch.tensor(0.0))
 
-    def logits(self, vectors: Tensor, shortlist: Tensor, kinds: Tensor) -> Tensor:
+    def logits(self, vectors: Tensor, shortlist: Tensor, grades: Tensor) -> Tensor:
         """[documents, segments, shortlist] from vectors [documents, segments, width].
 
-        `kinds` has the result's shape, and holds each mention's kind, or -1.
+        `grades` has the result's shape, and holds each mention's grade, or -1.
         """
         labels, slots = shortlist.unique(return_inverse=True)
 
@@ -85,9 +85,9 @@ class SegmentNetwork(nn.Module):
             return table(labels).index_select(0, slots.flatten()).unflatten(0, slots.shape)
 
         logits = (SCALE * vectors) @ rows(self.queries).mT + (rows(self.biases).mT + self.offset)
-        where = (kinds >= 0).nonzero(as_tuple=True)
+        where = (grades >= 0).nonzero(as_tuple=True)
         trust = rows(self.trust)[where[0], where[2], 0]
-        gains = self.mention_gains[kinds[where].long()] * (1 + trust)
+        gains = self.mention_gains[grades[where].long()] * (1 + trust)
         return logits.index_put(where, gains, accumulate=True)
 
     def pool(self, logits: Tensor, present: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from laff_core.corpus.records import Label
 from laff_core.models.arrays import Array, Rows, kernel, owners
 from laff_core.models.label_graph import LabelGraph
 from laff_core.models.linear import linear_scores
-from laff_core.models.names import Mentions, mention_kinds, mention_places
+from laff_core.models.names import Mentions, at_places, mention_places
 from laff_core.models.neighbours import Nearest, find_nearest, nominations
 from laff_core.models.network import SCALE, SegmentNetwork
 from laff_core.models.reading import Reading
@@ -111,12 +111,13 @@ class Scorer:
             candidates = _extend(candidates, wanted)
 
         places = mention_places(reading.mentions, starts, candidates)
-        kinds = mention_kinds(reading.mentions, places)
+        kinds = at_places(reading.mentions.kinds, places)
         logits = SCALE * _products(
             vectors.placed, network.queries.weight.numpy(), starts, candidates
         )
         labels = candidates[owners(starts)]
-        gains = np.append(network.mention_gains.detach().numpy(), np.float32(0))[kinds]
+        gains = np.append(network.mention_gains.detach().numpy(), np.float32(0))
+        gains = gains[at_places(reading.mentions.grades, places)]
         logits += network.biases.weight.numpy()[labels, 0] + network.offset.item()
         logits += gains * (1 + network.trust.weight.numpy()[labels, 0])
         pooled, attention = _pool(logits, starts)

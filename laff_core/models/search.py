@@ -55,7 +55,7 @@ class LabelSearch:
                 tops[:, first : first + len(block)] = top.cpu().numpy()
             first += len(block)
         tops *= self._scales
-        worth = self._gains[mentions.kinds] * (1 + self._trust[mentions.labels])
+        worth = self._gains[mentions.grades] * (1 + self._trust[mentions.labels])
         named = Rows(mentions.starts[segment_starts], mentions.labels, worth)
         return _choose(tops, self._searched, self._biases, named, bonuses, count)
 

@@ -111,9 +111,7 @@ def _from_the_start(
     listener(Progress("Fitting the ranker", 0.95))
     tuning = tune(held_out, settings.seed)
     if not data.train:
-        notes.append(
-            "There were no labelled documents, so suggestions come from label names alone."
-        )
+        notes.append("With no labelled documents, suggestions come from label names alone.")
     elif tuning.ranker is None:
         notes.append(
             f"With fewer than {FEWEST_FOR_A_RANKER} labelled documents to check against, scores are "

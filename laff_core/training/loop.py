@@ -13,6 +13,7 @@ from laff_core.training.objective import Objective
 
 WARM_UP = 0.03
 PATIENCE = 2
+FULL_STRENGTH = 200
 CONTEXT_RATE = 2e-3
 PIECE_RATE, PIECE_DAMPING = 0.6, 1.0
 QUERY_RATE, QUERY_DAMPING = 0.8, 10.0
@@ -31,7 +32,9 @@ class Schedule:
     def suiting(cls, documents: int, epochs: int | None) -> "Schedule":
         """Small corpora take smaller batches and more passes, to get enough steps."""
         batch = int(np.clip(documents // 60, 4, 64))
-        return cls(epochs or (6 if documents < 5_000 else 3), batch)
+        # A handful of documents should nudge what the label names say, and not overrule it.
+        strength = min(1, (documents / FULL_STRENGTH) ** 0.5)
+        return cls(epochs or (6 if documents < 5_000 else 3), batch, strength)
 
 
 def fit_network(

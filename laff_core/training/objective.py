@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from laff_core.models.arrays import Array, Rows, combine, gather, starts_of
 from laff_core.models.devices import quick_type
-from laff_core.models.names import mention_kinds, mention_places
+from laff_core.models.names import at_places, mention_places
 from laff_core.models.network import SegmentNetwork
 from laff_core.models.reading import Reading
 from laff_core.models.search import LabelSearch
@@ -63,11 +63,11 @@ class Objective:
 
         places = starts[:-1, None] + np.arange(np.diff(starts).max())
         padded = np.minimum(places, starts[1:, None] - 1)  # [documents, longest]
-        kinds = mention_kinds(mentions, mention_places(mentions, starts, shortlist))
+        grades = at_places(mentions.grades, mention_places(mentions, starts, shortlist))
         logits = self.network.logits(
             vectors.index_select(0, self._tensor(padded.ravel())).unflatten(0, padded.shape),
             self._tensor(shortlist),
-            self._tensor(kinds[padded]),
+            self._tensor(grades[padded]),
         )
         pooled = self.network.pool(logits, self._tensor(places == padded))
         loss = self._entropy(pooled, self.targets.documents.states(documents, shortlist))

@@ -25,7 +25,7 @@ from laff_core.training.targets import RIGHT, Targets
 
 READ_AT_ONCE = 500
 CHECKED_DOCUMENTS = 500
-FIRST_LENGTH, FIRST_BIAS, PRIOR_WEIGHT = 0.7, -5.0, 0.6
+FIRST_LENGTH, FIRST_BIAS, PRIOR_WEIGHT = 0.5, -4.0, 0.6
 
 
 def read_all(lexicon: Lexicon, examples: Sequence[Example], listener: Listener) -> Reading:
@@ -76,9 +76,7 @@ class ScorerTrainer:
         return pick_device(self.settings.device)
 
     def _untrained(self, reading: Reading, counts: Array, documents: int) -> SegmentNetwork:
-        weights = piece_weights(
-            reading.bags if documents else self.lexicon.name_bags, len(self.vectors)
-        )
+        weights = piece_weights(reading.bags, self.lexicon.reader.tokenizer)
         encoder = StaticEncoder(torch.tensor(self.vectors), torch.from_numpy(weights))
         return SegmentNetwork(
             encoder, *first_queries(encoder, self.lexicon.name_bags, counts, documents)
@@ -88,7 +86,8 @@ class ScorerTrainer:
         self, network: SegmentNetwork, searched: Array, fit: Sequence[Example]
     ) -> Callable[[], Array] | None:
         """A quick RP@5 of each held-out document, by its best segments alone."""
-        fit = [example for example in fit if example.labels.accepted][:CHECKED_DOCUMENTS]
+        fit = [example for example in fit if example.labels.accepted]
+        fit = fit[:: len(fit) // CHECKED_DOCUMENTS + 1]
         if not fit:
             return None
         reading = self.lexicon.read(fit)[1]

@@ -12,7 +12,7 @@ from laff_core.inference.beliefs import Beliefs
 from laff_core.inference.model import Tuning
 from laff_core.inference.strategies import STRATEGIES
 from laff_core.models.arrays import Array, owners, sigmoid
-from laff_core.models.features import as_table, describe
+from laff_core.models.features import Features, describe
 from laff_core.models.lexicon import Lexicon
 from laff_core.models.placement import DEFAULT_WEIGHTS, placement_cues
 from laff_core.models.ranker import fit_ranker
@@ -29,7 +29,7 @@ class HeldOut(NamedTuple):
     """A batch of completely labelled documents, as a scorer that had not seen them saw them."""
 
     scores: Scores
-    features: dict[str, Array]
+    features: Features
     right: Array  # [documents, candidates]
     labels: int  # True labels in all, candidates or not.
     corrected: Array  # [segments, candidates]: RIGHT, WRONG or UNKNOWN
@@ -54,11 +54,9 @@ def tune(held_out: Sequence[HeldOut], seed: int, without: Sequence[str] = ()) ->
         return Tuning(None, None, DEFAULT_WEIGHTS, DEFAULT_THRESHOLD, thresholds)
 
     right = np.concatenate([part.right for part in held_out])
-    sources = {name: name.partition(":")[0] for name in held_out[0].features}
+    sources = {name: name.partition(":")[0] for name in held_out[0].features.columns}
     ranker, referee = (
-        fit_ranker(
-            np.concatenate([as_table(p.features, names) for p in held_out]), right, names, seed
-        )
+        fit_ranker(np.concatenate([p.features.table(names) for p in held_out]), right, names, seed)
         for names in (
             [name for name, source in sources.items() if source not in without],
             [name for name, source in sources.items() if source in UNMEMORISED],
@@ -92,11 +90,12 @@ def best_threshold(scores: Array, right: Array, labels: int) -> float:
 
 def _fit_placement(held_out: Sequence[HeldOut]) -> Array:
     """Logistic regression on where people put documents' labels, held near the default."""
-    cues, placed = [], []
+    cues, placed = [np.zeros((0, len(DEFAULT_WEIGHTS)))], [np.zeros(0, bool)]
     for part in held_out:
         kept = part.right[owners(part.scores.segment_starts)] & (part.corrected != UNKNOWN)
-        cues.append(np.stack([cue[kept] for cue in placement_cues(part.scores)], axis=1))
-        placed.append(part.corrected[kept] == RIGHT)
+        if kept.any():
+            cues.append(placement_cues(part.scores)[kept])
+            placed.append(part.corrected[kept] == RIGHT)
     table, right = np.concatenate(cues).astype(np.float64), np.concatenate(placed)
     if min(right.sum(), (~right).sum()) < FEWEST_CORRECTED_PAIRS / 3:
         return DEFAULT_WEIGHTS
