@@ -117,7 +117,9 @@ def draw(
     ]
     figure.update_layout(
         annotations=notes,
-        dragmode="lasso",
+        # Streamlit reports no clicks while the lasso is on, so the toolbar turns it on.
+        dragmode="pan",
+        modebar_remove=["zoom", "autoScale"],
         xaxis_visible=False,
         yaxis_visible=False,
         showlegend=True,

@@ -58,7 +58,7 @@ def _show_map(project: Project, drawn: Map, active: int, busy: bool) -> None:
             label_visibility="collapsed",
         )
         chosen = label_filter(project)
-        st.caption("Click a point to open it. Drag a lasso to review a region. Scroll to zoom.")
+        st.caption("Click a point to open it. Use the toolbar's lasso to review a region.")
         current = drawn.model == active
         st.button(
             "Draw again" if current else f"Draw with model {active}",
