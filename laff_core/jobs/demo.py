@@ -28,6 +28,8 @@ SOURCE = PackageFile(
     member="data/pubmed20n0014.xml.gz",
 )
 _INBOX_SIZE = 50
+# In characters.
+_SCREENFUL = 1000
 
 
 def set_up(store: ProjectStore, source: PackageFile = SOURCE) -> None:
@@ -63,9 +65,11 @@ def _indexed_abstracts(path: Path, listener: Listener) -> tuple[list[Document], 
 
 
 def _with_inbox(documents: list[Document]) -> list[Document]:
-    """Take the labels off abstracts from all through the file, which sends them to the inbox."""
+    """Take the labels off one abstract in each stretch of the file, which sends it to the inbox."""
     step = max(len(documents) // _INBOX_SIZE, 10)
-    return [
-        replace(document, labels=None) if number % step == step - 1 else document
-        for number, document in enumerate(documents)
-    ]
+    stretches = (documents[end - step : end] for end in range(step, len(documents) + 1, step))
+    chosen = {
+        min(stretch, key=lambda document: abs(len(document.text) - _SCREENFUL)).id
+        for stretch in stretches
+    }
+    return [replace(d, labels=None) if d.id in chosen else d for d in documents]

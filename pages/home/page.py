@@ -9,6 +9,8 @@ from laff_core import Project
 from laff_core.curation.documents import DocumentFilter
 from laff_core.jobs import demo
 
+_INBOX = DocumentFilter(splits=("inbox",))
+
 
 def render(project: Project | None) -> None:
     if project is None:
@@ -18,9 +20,7 @@ def render(project: Project | None) -> None:
         if not is_demo:
             links.open_page("start")
         _demo_progress(project)
-    elif is_demo and (
-        waiting := project.documents.find(DocumentFilter(splits=("inbox",)), limit=1).rows
-    ):
+    elif is_demo and (waiting := project.documents.find(_INBOX, limit=1).rows):
         links.open_document(waiting[0].id)
     else:
         links.open_page("inbox")

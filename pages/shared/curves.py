@@ -28,5 +28,7 @@ def show_curves(job: Job) -> None:
         )
         title = {"text": hover(name[0].upper() + name[1:]), "font_size": 14}
         figure.update_layout(title=title, xaxis_title="Epoch")
+        if points[-1].get(_X, len(points)) <= 10:
+            figure.update_xaxes(dtick=1)
         with column:
             show_chart(figure, f"curve_{job.id}_{name}", height=220)

@@ -80,11 +80,13 @@ def _change(before: float, after: float, style: str) -> dict[str, Any]:
 
 
 def _labels(title: str, changes: Sequence[LabelChange]) -> None:
-    st.markdown(f"**{title}** :gray[F1 on dev]")
+    # A frequent label can be listed for a change too small to show.
+    changes = [change for change in changes if round(change.before) != round(change.after)]
+    st.markdown(f"**{title}**")
     with st.container(gap=None):
         for change in changes[:8]:
-            figures = f"{change.before:.0f} → {change.after:.0f}"
-            detail = f":gray[{figures} · {counted(change.documents, 'document')}]"
+            figures = f"F1 {change.before:.0f} → {change.after:.0f}"
+            detail = f":gray[· {figures} on {counted(change.documents, 'dev document')}]"
             links.page_link("documents", f"{plain(change.name, 40)} {detail}", label=change.id)
     if not changes:
         st.caption("None.")

@@ -5,12 +5,15 @@ import re
 from playwright.sync_api import expect
 
 VIEWPORT = {"width": 1280, "height": 800}
+SETTLED = """
+document.querySelector('[data-test-script-state="notRunning"]')
+  && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+"""
 
 
 def settle(page):
     """Wait until the app has run and drawn all that it has."""
-    page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
-    expect(page.locator('[data-stale="true"], [data-testid="stSkeleton"]')).to_have_count(0)
+    page.wait_for_function(SETTLED)
 
 
 def visit(page, url):

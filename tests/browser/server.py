@@ -33,7 +33,7 @@ class Server:
         self.workspace = Path(workspace)
         self.port = free_port()
         self.process = None
-        self._env = {**os.environ, **(env or {})}
+        self._env = env or {}
         self._command = [
             *program,
             command,
@@ -64,11 +64,15 @@ class Server:
             assert self.process.poll() is None, f"The server stopped:\n{self.log}"
             return self.log.count("LAFF is at") > starts
 
+        folder = self._folder.name
         with self._log.open("a") as log:
             starts = self.log.count("LAFF is at")
+            # With no hub and no cache, training is the same on every machine, and fetches nothing.
+            bare = {"HF_HUB_OFFLINE": "1", "HF_HOME": folder, "LAFF_CACHE": folder}
+            env = {**os.environ, **bare, **self._env}
             # Away from the checkout, so that nothing is found there by accident.
             self.process = subprocess.Popen(
-                self._command, stdout=log, stderr=log, env=self._env, cwd=self._folder.name
+                self._command, stdout=log, stderr=log, env=env, cwd=folder
             )
         try:
             wait_until(ready, "the server to start")

@@ -35,8 +35,8 @@ def test_it_shows_progress_then_lands_on_an_unseen_abstract(page, serve, index, 
     assert [len(project.jobs.recent(kind)) for kind in (demo.KIND, "train")] == [1, 1]
 
 
-def test_without_the_package_it_says_so_and_offers_start(page, serve, index, workspace, tmp_path):
-    server = serve(workspace, command="demo", env={"LAFF_CACHE": str(tmp_path / "cache")})
+def test_without_the_package_it_says_so_and_offers_start(page, serve, index, workspace):
+    server = serve(workspace, command="demo")
     visit(page, server.url())
     expect(main_area(page)).to_contain_text("Could not get the package pubmed-parser 0.5.1")
     assert index.requests == ["/simple/pubmed-parser/"]

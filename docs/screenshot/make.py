@@ -1,0 +1,75 @@
+"""Make the README's screenshot: `python -m docs.screenshot.make`, from the repository's root.
+
+It trains a real model on invented notices, serves it, and photographs Inspect.
+"""
+
+import io
+import random
+import tempfile
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from laff_core import Project
+from laff_core.corpus.records import Document, Label
+from laff_core.curation.corrections import Edit
+from laff_core.jobs.worker import Worker
+from tests.browser import chromium
+from tests.browser.pages import settle, visit
+from tests.browser.server import Server
+
+HERE = Path(__file__).parent
+NOTICES = tomllib.loads((HERE / "notices.toml").read_text(encoding="utf-8"))
+TARGET = HERE.parent / "images" / "inspect.png"
+# Its name is nowhere in the notice, so its evidence is all learned.
+LABEL = "food inspection"
+
+
+def compose(number: int) -> Document:
+    """A notice with a sentence or two on each of its labels, between boilerplate."""
+    rng = random.Random(number)
+    topics, boilerplate = NOTICES["labels"], NOTICES["boilerplate"]
+    labels = rng.sample(list(topics), rng.randint(1, 5))
+    body = [
+        s for label in labels for s in rng.sample(topics[label]["sentences"], rng.randint(1, 2))
+    ]
+    signature = f"Done at {rng.choice(boilerplate['places'])}, {rng.randint(1, 28)} May."
+    sentences = [rng.choice(boilerplate["openings"]), *body, rng.choice(boilerplate["closings"])]
+    title = "Order on " + " and ".join(topics[label]["subject"] for label in labels[:2])
+    return Document(f"2030/{number}", title, " ".join([*sentences, signature]), tuple(labels))
+
+
+def main() -> None:
+    shown = Document(**NOTICES["shown"])
+    with tempfile.TemporaryDirectory() as workspace, sync_playwright() as playwright:
+        project = Project.open(workspace, "notices", create=True)
+        labels = [Label(name, name) for name in NOTICES["labels"]]
+        waiting = [replace(compose(number), labels=None) for number in range(801, 824)]
+        project.imports.add([*map(compose, range(1, 801)), shown, *waiting], labels)
+        project.jobs.train()
+        Worker(project.workspace).drain()
+        spans = project.documents.get(shown.id).example.spans
+        edits = [
+            Edit("accept", shown.id, spans[2], ["animal disease"]),
+            Edit("add", shown.id, spans[3], ["health certificate"]),
+        ]
+        project.corrections.record(edits, user="indexer", model=1)
+        with Server(workspace, env={"LOGNAME": "indexer"}) as server:
+            page = chromium.launch(playwright).new_page(
+                viewport={"width": 1360, "height": 860}, device_scale_factor=1.5
+            )
+            page.set_default_timeout(180_000)
+            visit(page, server.url("inspect", document=shown.id, segment=4, label=LABEL))
+            page.get_by_text("Done at Aldmoor").first.wait_for()
+            settle(page)
+            picture = Image.open(io.BytesIO(page.screenshot(animations="disabled")))
+    # A palette makes the file a third of the size, and a screen has few colours.
+    picture.convert("RGB").quantize(256, dither=Image.Dither.NONE).save(TARGET, optimize=True)
+    print(f"Wrote {TARGET.name}, {TARGET.stat().st_size // 1000} kB.")
+
+
+if __name__ == "__main__":
+    main()
