@@ -36,8 +36,12 @@ def evaluate(
     opened, format = open_project(workspace, project), output.chosen(format)
     with output.progress() as listener:
         result = score_split(opened.store, split.value, model, strategy, rare, corrected, listener)
-    if split != SplitName.test:
-        output.warn(f"Models learn from {split} documents, so these scores flatter them.")
+    if result["memorised"]:
+        output.warn(
+            f"It was trained on {result['memorised']:,} of these, so the scores flatter it."
+        )
+    elif split == SplitName.dev:
+        output.warn("Models are tuned on most of dev, so these scores flatter them a little.")
     if format == Format.jsonl:
         output.show_json([result])
         return

@@ -69,10 +69,12 @@ def _show_table(columns: Sequence[str], rows: Iterator[Row], title: str) -> None
         console.print(Text(printable(title), "bold"))
     # In pieces, so that a long result starts to appear at once.
     while piece := list(islice(rows, ROWS_A_TABLE)):
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for name in columns:
             numeric = any(type(row.get(name)) in (int, float) for row in piece)
-            table.add_column(name, justify="right" if numeric else "left", overflow="fold")
+            table.add_column(
+                name, justify="right" if numeric else "left", overflow="fold", no_wrap=numeric
+            )
         for row in piece:
             table.add_row(*(Text(_cell(row.get(name))) for name in columns))
         console.print(table)

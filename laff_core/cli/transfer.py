@@ -32,6 +32,12 @@ class Kind(StrEnum):
     vocabulary = "vocabulary"
 
 
+class LabelledSplit(StrEnum):
+    train = "train"
+    dev = "dev"
+    test = "test"
+
+
 # What fits on a terminal.
 _BRIEF = {
     "documents": ("id", "title", "label_names", "split"),
@@ -48,7 +54,7 @@ def import_(
     ] = None,
     vocab: Annotated[Path | None, typer.Option(metavar="FILE", help="A vocabulary.")] = None,
     split: Annotated[
-        SplitName | None,
+        LabelledSplit | None,
         typer.Option(show_default="the file's, else automatic", help="For labelled documents."),
     ] = None,
     corrections: Annotated[

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Label
 from laff_core.errors import NotFoundError
 from laff_core.store import labels as label_queries
@@ -19,6 +20,10 @@ class Edition:
         self.names = {id: row.name for id, row in stored.items()}
         # A merged label's last successor, or None for a retired one.
         self.aliases = {id: self._successor(row) for id, row in stored.items() if row.withdrawn}
+        self._merged: dict[str, list[StoredLabel]] = {}
+        for row in stored.values():
+            if row.successor:
+                self._merged.setdefault(row.successor, []).append(row)
         self.labels = tuple(self._live_labels())
         self.by_id = {label.id: label for label in self.labels}
         imports = [row.since for row in stored.values() if row.origin == "vocabulary"]
@@ -41,6 +46,21 @@ class Edition:
             return list(ids)
         mapped = dict.fromkeys(self.aliases.get(id, id) for id in ids)
         return [id for id in mapped if id is not None]
+
+    def covered(self, ids: frozenset[str], revision: int) -> frozenset[str]:
+        """These labels, and those that had been merged into them by `revision`."""
+        merged = frozenset(
+            row.id for id in ids for row in self._merged.get(id, ()) if row.withdrawn <= revision
+        )
+        return ids | self.covered(merged, revision) if merged else ids
+
+    def translated(self, verdict: Verdict) -> Verdict:
+        """A verdict in today's labels. A merged label is right if any of its parts was."""
+        if not self.aliases:
+            return verdict
+        accepted = frozenset(self.current(verdict.accepted))
+        rejected = frozenset(self.current(verdict.rejected)) - accepted
+        return Verdict(accepted, rejected, verdict.complete, verdict.later)
 
     def later(self, revision: int, imported: bool = False) -> frozenset[str]:
         """Labels that a list made at `revision` could not have used.

@@ -27,7 +27,7 @@ COLUMNS = {
     "sentences": ("document", "field", "start", "end", "quote", "assigned", "noise", "origin"),
     "corrections": (
         *("key", "group", "document", "action", "field", "start", "end", "at", "quote"),
-        *("labels", "target", "user", "model", "time"),
+        *("labels", "current_labels", "target", "user", "model", "time"),
     ),
     "vocabulary": ("id", "name", "parents", "synonyms"),
 }
@@ -76,6 +76,8 @@ class Exports:
         if kind == "documents":
             names = current_edition(self._store).names
             return ({**x, "label_names": [names[id] for id in x.get("labels", ())]} for x in rows)
+        if kind == "corrections":
+            return ({"current_labels": row["labels"], **row} for row in rows)
         return rows
 
     def lines(self, kind: str, format: str = "jsonl", **choices: Any) -> Iterator[bytes]:
@@ -93,9 +95,10 @@ class Exports:
 
     def _corrections(self, split: Split | None, since: datetime | None) -> Iterator[Row]:
         with self._store.read() as db:
+            edition = current_edition(self._store, db)
             for entry in log.everything(db, self._store.id, split):
                 if since is None or entry.created_at >= since:
-                    yield _correction(entry)
+                    yield _correction(entry, edition.current(entry.labels))
 
     def _sentences(self, states: Iterable[DocumentState]) -> Iterator[Row]:
         """Derived labels need a model. Without one, only corrected segments have theirs."""
@@ -145,7 +148,7 @@ def _flat_segments(document: Row) -> Iterator[Row]:
         yield {**segment, "document": document["id"], "quote": quote, "noise": noise}
 
 
-def _correction(entry: Correction) -> Row:
+def _correction(entry: Correction, current: list[str]) -> Row:
     row = {
         "key": entry.key,
         "group": entry.group,
@@ -154,6 +157,8 @@ def _correction(entry: Correction) -> Row:
         **({**entry.span._asdict(), "quote": entry.quote} if entry.span else {}),
         "at": entry.at,
         "labels": list(entry.labels),
+        # For a project that never had the labels that were since merged or retired.
+        "current_labels": None if current == list(entry.labels) else current,
         "target": entry.target,
         "user": entry.user,
         "model": entry.model,

@@ -71,8 +71,12 @@ def _table_rows(source: Source) -> Iterator[tuple[int, Row]]:
     try:
         for cells in reader:
             row = {name: unguarded(cell) if cell else None for name, cell in cells.items() if name}
-            labels = [id for id in (row.get("labels") or "").split("|") if id]
-            yield reader.line_num, {**row, "labels": labels}
+            lists = {
+                name: [id for id in (row[name] or "").split("|") if id]
+                for name in ("labels", "current_labels")
+                if name in row
+            }
+            yield reader.line_num, {**row, **lists}
     except csv.Error as error:
         raise source.error(f"it is not valid CSV ({error}).", f"line {reader.line_num}") from None
 
@@ -118,7 +122,10 @@ def _restore(writer: LogWriter, row: Row, user: str) -> str:
     target = _text(row, "target") if action in REVERSALS else None
     if target and not writer.has(target):
         raise InputError(f"it takes back the entry {target!r}, which does not come before it.")
-    labels = tuple(writer.edition.row(id).id for id in _labels(row, "labels"))
+    given = _labels(row, "labels")
+    if "current_labels" in row and not all(id in writer.edition.stored for id in given):
+        given = _labels(row, "current_labels")
+    labels = tuple(writer.edition.row(id).id for id in given)
     writer.append(
         Correction(
             key, str(row.get("group") or key), document, action, span, quote, labels, at, target,

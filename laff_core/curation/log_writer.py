@@ -146,7 +146,8 @@ class LogWriter:
                 raise InputError(f"The label {row.name!r} is retired. Restore it to use it again.")
         if not given and edit.action != "confirm":
             raise InputError(f"Say which label to {edit.action}.")
-        return tuple(dict.fromkeys(given))
+        # A screen may still show a label that has just been merged.
+        return tuple(dict.fromkeys(self.edition.aliases.get(id) or id for id in given))
 
     def _accepted(self, id: str, span: Span | None) -> Iterable[str]:
         example = self.state(id).example

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from laff_core.corpus.examples import Example, Verdict
 from laff_core.curation import comparison
 from laff_core.curation.import_report import counted
 from laff_core.curation.model_info import Comparison, ModelInfo
@@ -13,7 +14,9 @@ from laff_core.curation.predictions import keep, rankings
 from laff_core.curation.snapshot import Snapshot, take_snapshot
 from laff_core.errors import InputError, LaffError
 from laff_core.evaluation.metrics import Answer, Frequencies, scores
+from laff_core.inference.options import PredictOptions
 from laff_core.progress import Listener, Progress, portion
+from laff_core.segmentation import segment
 from laff_core.store import model_files, models, predictions
 from laff_core.store.project_store import ProjectStore
 from laff_core.training.recipes import train
@@ -52,6 +55,9 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     found = rankings(model, [x.example for x in check], snapshot.settings, snapshot.edition)
     answers = {x.header.key: comparison.answer(x, y) for x, y in zip(check, found, strict=True)}
     changes = _compare_with_active(store, snapshot, model, answers)
+
+    listener(Progress("Trying the model", 0.97))
+    _rehearse(model, snapshot)
 
     listener(Progress("Saving the model", 0.98))
     with model_files.draft(store) as folder:
@@ -112,6 +118,14 @@ def _compare_with_active(
     after = [answers[state.header.key] for state in check]
     frequencies = _frequencies(model)
     return comparison.compare(rival.number, before, after, frequencies, snapshot.edition, followed)
+
+
+def _rehearse(model: "Model", snapshot: Snapshot) -> None:
+    """Explain one document, as the app will. Code that is compiled on first use is then ready."""
+    label = snapshot.training_set.labels[0]
+    spans = segment("", label.name)
+    example = Example("", "", label.name, spans, Verdict(frozenset([label.id]), complete=True))
+    list(model.predict([example], PredictOptions(assign=True)))
 
 
 def _frequencies(model: "Model") -> Frequencies:

@@ -5,18 +5,15 @@ from itertools import tee
 from typing import Any
 
 from laff_core.corpus.records import Split
-from laff_core.curation.documents import DocumentFilter, Documents
+from laff_core.curation.documents import Documents
 from laff_core.curation.edition import current_edition
 from laff_core.curation.models import ModelName, Models
 from laff_core.curation.predictions import Predictions, default_strategy
 from laff_core.errors import InputError
 from laff_core.evaluation.metrics import Answer, Frequencies, scores, scores_by_group
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.store import documents
+from laff_core.store import documents, models
 from laff_core.store.project_store import ProjectStore
-
-# Deep enough to rank the few-shot and unseen labels among themselves.
-DEPTH = 100
 
 
 def score_split(
@@ -32,25 +29,33 @@ def score_split(
 
     Imported labels are the truth unless `corrected` is set, since people accept what is suggested.
     """
-    number, settings = Models(store).get(model).number, store.settings()
-    total = Documents(store).count(DocumentFilter(splits=(split,)))
+    info, settings = Models(store).get(model), store.settings()
+    number, loaded = info.number, Models(store).load(info.number)
+    # The groups need deep rankings, but asking for more than this would widen the model's
+    # shortlist, and the figures would no longer be those of `laff predict`.
+    from laff_core.models.scorer import CANDIDATES
+
+    with store.read() as db:
+        keys = {x.key for x in documents.headers(db, store.id, [split]) if not x.trashed_at}
+        memorised = keys & models.trained_on(db, info.key)
     examples = Documents(store).examples([split], imported=not corrected)
     labelled, ahead = tee(x for x in examples if x.labels.complete and x.labels.accepted)
-    found = Predictions(store).examples(ahead, number, strategy, rare, DEPTH, segments=False)
+    found = Predictions(store).examples(ahead, number, strategy, rare, CANDIDATES, segments=False)
     answers = []
     for example, prediction in zip(labelled, found, strict=True):
         answers.append(Answer.of(example.labels.accepted, prediction.labels))
-        listener(Progress("Scoring", len(answers) / max(total, 1)))
+        listener(Progress("Scoring", len(answers) / max(len(keys), 1)))
     if not answers:
         raise InputError(
             f"The project has no labelled {split} documents to score on. "
             f"Import some with `laff import --split {split}`, or choose another --split."
         )
-    loaded, frequencies = Models(store).load(number), training_frequencies(store)
+    frequencies = training_frequencies(store)
     return {
         **scores(answers, frequencies),
         "missing": 0,
         "documents": len(answers),
+        "memorised": len(memorised),
         "split": split,
         "model": number,
         "strategy": strategy or default_strategy(settings, loaded) or loaded.default_strategy,

@@ -24,7 +24,7 @@ class SegmentLayout:
     """Whatever is done to it, the spans stay in order, trimmed, and cover all of the text."""
 
     def __init__(self, title: str, text: str, spans: Iterable[Span]) -> None:
-        self._sources = {"title": title, "text": text}
+        self.sources = {"title": title, "text": text}
         self.spans = list(spans)
         self.verdicts: dict[Span, Verdict] = {}
         # Positives of a segment that was split, until someone says which part they belong to.
@@ -59,7 +59,7 @@ class SegmentLayout:
         whole = self.spans[place]
         if whole.field != field or not whole.start < at < whole.end:
             return
-        source = self._sources[field]
+        source = self.sources[field]
         parts = [trim(whole._replace(end=at), source), trim(whole._replace(start=at), source)]
         self.spans[place : place + 1] = parts
         verdict = self.verdicts.pop(whole, UNKNOWN)
@@ -67,13 +67,20 @@ class SegmentLayout:
         for part in parts:
             self._set(part, verdicts.halved(verdict), asked)
 
-    def judge(self, span: Span, action: str, labels: frozenset[str], later: frozenset[str]) -> None:
-        """Apply a correction to an existing segment."""
+    def judge(
+        self,
+        span: Span,
+        action: str,
+        labels: frozenset[str],
+        later: frozenset[str],
+        covered: frozenset[str],
+    ) -> None:
+        """Apply a correction to a segment. `covered` adds what was merged into its labels."""
         verdict = verdicts.apply(self.verdicts.get(span, UNKNOWN), action, labels, later)
         asked = self.undecided.get(span, frozenset())
-        if placed := asked & verdict.accepted:
+        if action != "reject" and (placed := asked & covered):
             self._stop_asking(self.position(span), placed)
-        self._set(span, verdict, frozenset() if verdict.complete else asked - labels)
+        self._set(span, verdict, frozenset() if verdict.complete else asked - covered)
 
     def withdraw(self, labels: frozenset[str]) -> None:
         """The document has lost these labels, so no segment has them."""

@@ -74,19 +74,19 @@ def anchor(entry: Correction, title: str, text: str) -> Span | None:
     return Span(name, found, found + len(entry.quote))
 
 
-def imported_verdict(header: Header, edition: Edition) -> Verdict:
-    accepted = frozenset(edition.current(header.imported_labels))
-    if not header.imported_complete:
-        return Verdict(accepted)
-    return Verdict(accepted, complete=True, later=edition.later(header.vocabulary_revision, True))
-
-
 def replay(
     document: StoredDocument, entries: Sequence[Correction], edition: Edition
 ) -> DocumentState:
-    """Fold a document's log entries, oldest first, over what was imported."""
+    """Fold a document's log entries, oldest first, over what was imported.
+
+    Labels keep the ids that they were given until the end. Otherwise, rejecting one label and
+    then merging it into another would take the other off the document.
+    """
     header, title, text, packed = document
-    imported = verdict = imported_verdict(header, edition)
+    complete = header.imported_complete
+    later = edition.later(header.vocabulary_revision, imported=True) if complete else frozenset()
+    verdict = Verdict(frozenset(header.imported_labels), complete=complete, later=later)
+    imported = edition.translated(verdict)
     if not entries:
         example = Example(header.id, title, text, PackedSpans(packed), imported)
         return DocumentState(example, imported, header.imported_split, header)
@@ -95,40 +95,55 @@ def replay(
     standing = [entry for entry in entries if entry.action not in REVERSALS and not entry.undone]
     unanchored, confirmed = [], False
     for entry in standing:
-        labels = frozenset(edition.current(entry.labels))
-        later = edition.later(entry.vocabulary_revision)
+        verdict = _apply(entry, verdict, layout, edition)
         if entry.span is None:
-            before, verdict = verdict, verdicts.apply(verdict, entry.action, labels, later)
-            if lost := before.accepted - verdict.accepted:
-                layout.withdraw(lost)
             confirmed = entry.action in ("confirm", "noise") or (confirmed and verdict.complete)
-            continue
-        if entry.action != "reject" and labels - verdict.accepted:
-            verdict = verdicts.apply(verdict, "add", labels, later)
-        span = anchor(entry, title, text)
-        if span is None:
+        elif anchor(entry, title, text) is None:
             unanchored.append(entry)
-            continue
-        layout.impose(span)
-        if entry.action == "split" and entry.at is not None:
-            layout.cut(span.field, entry.at + span.start - entry.span.start)
-        elif entry.action != "merge":
-            layout.judge(span, entry.action, labels, later)
 
-    corrections = {layout.position(span): value for span, value in layout.verdicts.items()}
-    joins_train = confirmed and header.imported_split == "inbox"
+    corrections = {
+        layout.position(span): today
+        for span, known in layout.verdicts.items()
+        if (today := edition.translated(known)) != verdicts.UNKNOWN
+    }
+    undecided = {
+        layout.position(span): asked
+        for span, ids in layout.undecided.items()
+        if (asked := frozenset(edition.current(ids)))
+    }
+    labels, corrections = edition.translated(verdict), dict(sorted(corrections.items()))
     return DocumentState(
-        Example(header.id, title, text, layout.spans, verdict, dict(sorted(corrections.items()))),
+        Example(header.id, title, text, layout.spans, labels, corrections),
         imported,
-        "train" if joins_train else header.imported_split,
+        "train" if confirmed and header.imported_split == "inbox" else header.imported_split,
         header,
         "confirmed" if confirmed else "started" if standing else "new",
         # The last change counts, so that an export by date also carries second thoughts.
         max(entry.created_at for entry in entries) if confirmed else None,
-        {layout.position(span): labels for span, labels in layout.undecided.items()},
+        undecided,
         unanchored,
         entries[-1].id,
     )
+
+
+def _apply(entry: Correction, before: Verdict, layout: SegmentLayout, edition: Edition) -> Verdict:
+    """Apply one entry to the segments, and give the document's verdict after it."""
+    named = frozenset(entry.labels)
+    covered = edition.covered(named, entry.vocabulary_revision)
+    rejects = entry.action == "reject"
+    labels, later = covered if rejects else named, edition.later(entry.vocabulary_revision)
+    if entry.span is None:
+        after = verdicts.apply(before, entry.action, labels, later)
+        if lost := covered if rejects else before.accepted - after.accepted - covered:
+            layout.withdraw(lost)
+        return after
+    if span := anchor(entry, layout.sources["title"], layout.sources["text"]):
+        layout.impose(span)
+        if entry.action == "split":
+            layout.cut(span.field, (entry.at or 0) + span.start - entry.span.start)
+        elif entry.action != "merge":
+            layout.judge(span, entry.action, labels, later, covered)
+    return before if rejects else verdicts.apply(before, "add", labels, later)
 
 
 def load_states(

@@ -89,19 +89,22 @@ class Vocabulary:
             row, successor = _in_use(edition, id), _in_use(edition, into)
             if row == successor:
                 raise InputError("A label cannot be merged into itself. Choose another.")
-            self._redirect(db, edition, row._replace(withdrawn=True, successor=into))
+            self._redirect(
+                db, edition, row._replace(withdrawn=edition.revision + 1, successor=into)
+            )
 
     def retire(self, id: str) -> None:
         """Stop suggesting and counting a label. Its corrections are kept."""
         with self._store.write() as db:
             edition = current_edition(self._store, db)
-            self._redirect(db, edition, _in_use(edition, id)._replace(withdrawn=True))
+            row = _in_use(edition, id)._replace(withdrawn=edition.revision + 1)
+            self._redirect(db, edition, row)
 
     def restore(self, id: str) -> None:
         """Take back a merge or a retirement."""
         with self._store.write() as db:
             edition = current_edition(self._store, db)
-            self._redirect(db, edition, edition.row(id)._replace(withdrawn=False, successor=None))
+            self._redirect(db, edition, edition.row(id)._replace(withdrawn=0, successor=None))
 
     def _redirect(self, db: Database, before: Edition, row: StoredLabel) -> None:
         after = revise(self._store, db, before, [row])

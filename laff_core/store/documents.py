@@ -154,13 +154,12 @@ def relabel(db: Database, project: int, rows: Sequence[tuple[int, str, Sequence[
 
 
 def _label(db: Database, project: int, rows: Sequence[tuple[int, str, Sequence[str]]]) -> None:
-    values = [
-        {"document_key": key, "label": label, "project_id": project, "split": split}
-        for key, split, labels in rows
-        for label in labels
-    ]
+    values = [(key, label, project, split) for key, split, labels in rows for label in labels]
     if values:
-        db.execute(insert(document_labels), values)
+        # Straight to the driver: a large import writes these while everyone else waits.
+        marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * 4)
+        columns = "document_key, label, project_id, split"
+        db.exec_driver_sql(f"INSERT INTO document_labels ({columns}) VALUES ({marks})", values)
 
 
 def purge(db: Database, doomed: Sequence[Header]) -> None:

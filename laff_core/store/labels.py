@@ -21,7 +21,7 @@ class StoredLabel(NamedTuple):
     origin: str
     since: int
     renamed: bool = False
-    withdrawn: bool = False
+    withdrawn: int = 0
     successor: str | None = None
 
 

@@ -17,8 +17,8 @@ from laff_core.store.project_store import ProjectStore
 if TYPE_CHECKING:
     from laff_core.inference.model import Model
 
-# The active model and one to compare it with.
-KEPT_IN_MEMORY = 2
+# A project's active model and one to compare it with, and a few projects' active ones.
+KEPT_OF_A_PROJECT, KEPT_IN_ALL = 2, 4
 ABANDONED_AFTER_SECONDS = 24 * 3600
 
 _loaded: "OrderedDict[tuple[Path, object], Model]" = OrderedDict()
@@ -95,10 +95,21 @@ def load(folder: Path, stamp: object) -> "Model":
             )
         from laff_core.inference.model import Model
 
-        model = Model.load(folder)
+        try:
+            model = Model.load(folder)
+        except (LaffError, MemoryError):
+            raise
+        except Exception as error:
+            raise LaffError(
+                f"The files of model {folder.name} in {folder} are damaged. "
+                "Make another model active, or train a new one."
+            ) from error
         with _bookkeeping:
             _loaded[key] = model
-            while len(_loaded) > KEPT_IN_MEMORY:
+            siblings = [other for other in _loaded if other[0].parent == folder.parent]
+            for other in siblings[:-KEPT_OF_A_PROJECT]:
+                del _loaded[other]
+            while len(_loaded) > KEPT_IN_ALL:
                 _loaded.popitem(last=False)
         return model
 

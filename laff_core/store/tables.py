@@ -96,7 +96,8 @@ labels = Table(
     _required("since", Integer),
     # A person's wording outlives the next import of the vocabulary.
     _required("renamed", Boolean),
-    _required("withdrawn", Boolean),
+    # The revision that retired it or merged it into `successor`, or 0 while it is in use.
+    _required("withdrawn", Integer),
     Column("successor", Text),
 )
 

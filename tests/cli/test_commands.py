@@ -50,9 +50,11 @@ def test_the_whole_loop(laff):
     assert "30 in test" in laff("import test.jsonl.gz --split test --format table").out
     [first] = laff("train --recipe fast --set encoder=corpus --set seed=3").rows
     assert (first["id"], first["settings"]["seed"]) == (1, 3)
-    [corrections] = laff("import --corrections train.sentences.jsonl.gz").rows
+    sentences = map(corpora.sentence_labels, corpora.documents(count=10))
+    corpora.write_jsonl(Path("checked.jsonl"), sentences)
+    [corrections] = laff("import --corrections checked.jsonl").rows
     assert "New corrections followed" in laff("train --update --format table").out
-    assert len(laff("export corrections").rows) == corrections["stored"] > 500
+    assert len(laff("export corrections").rows) == corrections["stored"] > 40
 
     assert "Model 1 is active, and pinned" in laff("activate 1").err
     [status] = laff("status --format jsonl").rows
@@ -107,6 +109,7 @@ def test_evaluate_scores_what_predict_prints(laff, trained_project):
     [scores] = laff("evaluate --strategy voting --model latest").rows
     assert scores["P@3"] == round(100 * hits / 90, 2)
     assert (scores["documents"], scores["strategy"]) == (30, "voting")
+    assert "trained on 160 of these" in laff("evaluate --split train").err
     assert "few-shot" in laff("evaluate --format table").out
 
 

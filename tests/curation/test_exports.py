@@ -50,19 +50,34 @@ def fill(project, rng):
         project.corrections.record([edit], rng.choice(["", "@ana"]), rng.choice([None, 3]))
 
 
-@pytest.mark.parametrize("format", ["jsonl", "csv"])
-@pytest.mark.parametrize("seed", range(3))
-def test_an_export_imports_again_as_it_was(project, tmp_path, format, seed):
-    fill(project, random.Random(seed))
+def copied(project, tmp_path, format):
     paths = {x: tmp_path / f"{x}.{format}" for x in ("vocabulary", "documents", "corrections")}
     for kind, path in paths.items():
         path.write_bytes(project.exports.text(kind, format).encode())
     copy = Project.open(project.workspace, "copy", create=True)
     copy.imports.run([paths["documents"]], paths["vocabulary"])
     copy.imports.corrections(paths["corrections"])
-    for kind in (*paths, "sentences"):
+    return copy
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_export_imports_again_as_it_was(project, tmp_path, format, seed):
+    fill(project, random.Random(seed))
+    copy = copied(project, tmp_path, format)
+    for kind in ("vocabulary", "documents", "corrections", "sentences"):
         assert list(copy.exports.rows(kind)) == list(project.exports.rows(kind))
-    assert project.imports.corrections(paths["corrections"]).stored == 0
+    assert project.imports.corrections(tmp_path / f"corrections.{format}").stored == 0
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+def test_a_log_that_names_withdrawn_labels_imports_again(project, tmp_path, format):
+    project.imports.add([Document("d", "", "Some text.")], LABELS)
+    project.corrections.record(Edit("add", "d", Span("text", 0, 10), [x]) for x in ("007", "-1"))
+    project.vocabulary.merge("007", "NA")
+    project.vocabulary.retire("-1")
+    copy = copied(project, tmp_path, format)
+    assert list(copy.documents.examples()) == list(project.documents.examples())
 
 
 def test_no_cell_is_a_formula(project):

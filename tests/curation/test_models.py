@@ -124,11 +124,15 @@ def test_a_cancelled_training_leaves_no_model(trained_project):
     assert trained_project.jobs.recent()[0].state == "cancelled"
 
 
-def test_a_model_whose_files_are_gone_is_reported_and_can_be_replaced(trained_project):
+def test_a_model_whose_files_are_spoilt_is_reported_and_can_be_replaced(trained_project):
+    (trained_project.store.folder / "models" / "1" / "tokenizer.json").write_text("{}")
+    with pytest.raises(LaffError, match="damaged"):
+        trained_project.predict("Hives.")
     shutil.rmtree(trained_project.store.folder / "models")
     with pytest.raises(LaffError, match="missing"):
         trained_project.predict("Hives.")
-    assert trained_project.train({**OFFLINE, "epochs": 1}).active
+    trained_project.documents.trash(trained_project.documents.ids()[5:])
+    assert trained_project.train(OFFLINE).active
 
 
 def test_five_documents_give_a_model_that_says_it_is_unchecked(project):

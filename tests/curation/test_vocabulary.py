@@ -1,6 +1,6 @@
 import pytest
 
-from laff_core import InputError
+from laff_core import Document, InputError
 from laff_core.curation.corrections import Edit
 from laff_core.curation.documents import DocumentFilter
 from tests import corpora
@@ -55,6 +55,22 @@ def test_merging_and_retiring_lose_nothing_and_can_be_taken_back(corpus_project)
     for id in ("energy", "wind", "solar"):
         vocabulary.restore(id)
     assert (list(documents.examples()), vocabulary.counts()) == (before, counts)
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("a", "b"), ("b", "a")])
+def test_a_rejection_from_before_a_merge_takes_no_right_label_away(project, right, wrong):
+    project.imports.add([Document("d", "", "Some text.", ("a", "b"))])
+    span = project.documents.get("d").example.spans[0]
+
+    def after(*edits):
+        project.corrections.record(Edit(action, "d", at, [id]) for action, at, id in edits)
+        example = project.documents.get("d").example
+        return example.labels.accepted, example.corrections[0].accepted
+
+    after(("accept", span, right), ("reject", span, wrong), ("reject", None, wrong))
+    project.vocabulary.merge("a", "b")
+    assert after() == after(("confirm", None, "b")) == ({"b"}, {"b"})
+    assert after(("reject", None, "b")) == (set(), set())
 
 
 def test_importing_the_vocabulary_again_takes_back_no_edit(corpus_project):
