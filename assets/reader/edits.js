@@ -75,11 +75,23 @@ function settleSegment(reader, action, labels) {
   else moveCursor(reader, 1);
 }
 
+/** Show new boundaries at once, so that the next key acts on them and not on the old ones. */
+export function reshape(reader, count, parts) {
+  const { view, cursor } = reader;
+  const segments = parts.map((part) => ({ ...part, predicted: [] }));
+  view.segments = view.segments.toSpliced(cursor, count, ...segments);
+  // Evidence goes by position, which has just moved.
+  reader.label = null;
+}
+
 export function mergeWithNext(reader) {
-  const [field, start] = reader.segment.span;
+  const { span, text } = reader.segment;
+  const [field, start, end] = span;
   const next = reader.view.segments[reader.cursor + 1];
   if (next?.span[0] === field) {
-    saveEdits(reader, { action: "merge", span: [field, start, next.span[2]] });
+    const merged = [field, start, next.span[2]];
+    reshape(reader, 2, [{ span: merged, text: text + " ".repeat(next.span[1] - end) + next.text }]);
+    saveEdits(reader, { action: "merge", span: merged });
   } else {
     reader.tell(next ? "The title cannot be merged with the text." : "This is the last segment.");
   }

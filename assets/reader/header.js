@@ -56,7 +56,7 @@ export function paintNotices(reader) {
     // The line stays once a label is accepted, so that the text below does not jump.
     view.unlabelled &&
       (bare
-        ? "This document has no assigned labels until you accept some. Your corrections train."
+        ? "This document has no assigned labels until you accept some."
         : "Assigned labels are the ones you accepted. Confirm the list when it is complete."),
   ].filter(Boolean);
   refill(reader.notices, [texts, unanchored], () => [

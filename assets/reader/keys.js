@@ -69,7 +69,8 @@ export function onKey(reader, event) {
 
 function isForSomethingElse(reader, event) {
   const [target] = event.composedPath();
-  if (event.isComposing || reader.root.querySelector("dialog[open]")) return true;
+  if (reader.departed || event.isComposing) return true;
+  if (reader.root.querySelector("dialog[open]")) return true;
   if (document.querySelector('[role="dialog"], [role="listbox"], [role="menu"]')) return true;
   if (target.matches?.('input[type="range"]')) return /^(Arrow|Home|End)/.test(event.key);
   if (target.matches?.("input, textarea, select, [contenteditable]")) return true;

@@ -62,6 +62,9 @@ export function refreshSoon(reader, delay = REFRESH_MS) {
     if (!reader.view || reader.loading) return;
     const view = await fetchView(reader, reader.view.id).catch(reader.complain);
     if (!view || visit !== reader.visit || views !== reader.views) return;
+    // It is out of date already, and storing that split or merge will bring another.
+    const unsaved = reader.connection.outbox.flatMap((action) => action.edits);
+    if (unsaved.some(({ action }) => action === "split" || action === "merge")) return;
     reader.show(view);
     reader.paint();
     prefetch(reader);
@@ -129,21 +132,33 @@ export function followAddress(reader) {
   const address = new URLSearchParams(location.search);
   const id = address.get("document");
   if (reader.view && (id === null || id === reader.view.id)) return;
-  reader.options.queue = address.get("queue");
-  reader.options.assignee = address.get("assignee");
-  reader.views = new Map();
   const cursor = Number.parseInt(address.get("segment"), 10) - 1;
-  openDocument(reader, id, { cursor, label: address.get("label") });
+  const place = { cursor, label: address.get("label") };
+  openAfresh(reader, id, place, address.get("queue"), address.get("assignee"));
+}
+
+/** Open a document in another list for previous and next: by default, its own split. */
+export function openAfresh(reader, id, place = {}, queue = null, assignee = null) {
+  Object.assign(reader.options, { queue, assignee });
+  reader.views = new Map();
+  openDocument(reader, id, place);
 }
 
 /** A new document adds one history entry; moving within it adds none. */
 export function writeAddress(reader) {
+  if (reader.departed) return;
   const address = new URL(location.href);
   const before = address.searchParams.get("document");
   address.searchParams.set("project", reader.config.project);
   address.searchParams.set("document", reader.view.id);
   address.searchParams.set("segment", reader.cursor + 1);
   address.searchParams.delete("label");
+  const { queue, assignee } = reader.options;
+  const list = { queue: queue === reader.view.state.split ? null : queue, assignee };
+  for (const [name, value] of Object.entries(list)) {
+    if (value === null) address.searchParams.delete(name);
+    else address.searchParams.set(name, value);
+  }
   if (address.href === location.href) return;
   if (before !== null && before !== reader.view.id) history.pushState(history.state, "", address);
   else history.replaceState(history.state, "", address);

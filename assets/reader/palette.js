@@ -2,7 +2,7 @@
 
 import { counted, el, fill, keycap, showDialog } from "./dom.js";
 import { judgeOnDocument, judgeOnSegment } from "./edits.js";
-import { openDocument } from "./navigation.js";
+import { openAfresh } from "./navigation.js";
 import { scrollWithin } from "./segments.js";
 import { documentLabels } from "./verdicts.js";
 
@@ -28,8 +28,10 @@ export function findLabel(reader, zone = reader.zone) {
     }),
     choose: (hit) => {
       reader.names.set(hit.id, hit.name);
-      if (segment) judgeOnSegment(reader, "add", hit.id, segment);
-      else judgeOnDocument(reader, "add", hit.id);
+      if (segment) return judgeOnSegment(reader, "add", hit.id, segment);
+      reader.label = hit.id;
+      judgeOnDocument(reader, "add", hit.id);
+      reader.labelPane.reveal();
     },
   });
 }
@@ -41,11 +43,7 @@ export function findDocument(reader) {
     nothing: "No document matches.",
     search: (query) => reader.connection.ask("documents", { query }),
     describe: (hit) => ({ name: hit.title || hit.excerpt, detail: hit.id, aside: hit.split }),
-    choose: (hit) => {
-      Object.assign(reader.options, { queue: null, assignee: null });
-      reader.views = new Map();
-      openDocument(reader, hit.id);
-    },
+    choose: (hit) => openAfresh(reader, hit.id),
   });
 }
 

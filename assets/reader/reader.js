@@ -6,8 +6,8 @@ import { Drawer } from "./drawer.js";
 import { paintHeader, paintNotices, paintTools } from "./header.js";
 import { onKey } from "./keys.js";
 import { LabelPane } from "./labels.js";
-import { followAddress, openDocument, predictAgain, refreshSoon } from "./navigation.js";
-import { segmentAt, writeAddress } from "./navigation.js";
+import { followAddress, openAfresh, openDocument, predictAgain } from "./navigation.js";
+import { refreshSoon, segmentAt, writeAddress } from "./navigation.js";
 import { findDocument } from "./palette.js";
 import { ReviewQueue } from "./review.js";
 import { SegmentPane } from "./segments.js";
@@ -15,7 +15,7 @@ import { stored } from "./storage.js";
 import { TrainingPane } from "./training.js";
 import { currentVerdicts } from "./verdicts.js";
 
-const TOAST_MS = 4000;
+const TOAST_MS = 3000;
 const ADDRESS_MS = 150;
 
 export class Reader {
@@ -43,6 +43,7 @@ export class Reader {
   review = null;
 
   #stamp = 0;
+  #arrival = null;
   #toastTimer = null;
   #addressTimer = null;
   #life = new AbortController();
@@ -70,16 +71,29 @@ export class Reader {
     return this.view?.segments[this.cursor];
   }
 
+  /** Streamlit leaves a page on screen for a moment after the person has gone to another. */
+  get departed() {
+    const project = new URLSearchParams(location.search).get("project") ?? this.config.project;
+    return !location.pathname.endsWith(`/${this.config.page}`) || project !== this.config.project;
+  }
+
   name = (id) => this.names.get(id) ?? id;
 
   /** Take the page's data, and the function that asks the page for a dialog or another page. */
   update(config, askPage) {
     Object.assign(this, { config, askPage });
     this.fitWindow();
-    if (!config.review) return followAddress(this);
-    if (this.review?.signature === config.review.signature) return;
-    this.review = new ReviewQueue(config.review);
-    this.review.open(this);
+    const { arrival, review } = config;
+    if (review) {
+      if (this.review?.signature === review.signature) return;
+      this.review = new ReviewQueue(review);
+      this.review.open(this);
+    } else if (arrival && arrival.key !== this.#arrival) {
+      this.#arrival = arrival.key;
+      openAfresh(this, arrival.document);
+    } else if (!this.visit) {
+      followAddress(this);
+    }
   }
 
   close() {
@@ -124,7 +138,7 @@ export class Reader {
   tell(message, kind = "") {
     clearTimeout(this.#toastTimer);
     fill(this.toast, el("p", { classes: [kind] }, message));
-    this.#toastTimer = setTimeout(() => fill(this.toast), kind ? 3 * TOAST_MS : TOAST_MS);
+    this.#toastTimer = setTimeout(() => fill(this.toast), kind ? 4 * TOAST_MS : TOAST_MS);
   }
 
   complain = (error) => this.tell(error.message, "error");
@@ -161,13 +175,12 @@ export class Reader {
     for (const [id, name] of Object.entries(names)) this.names.set(id, name);
   }
 
-  /** `state` is null for a document that changed along with too many others to describe. */
+  /** `state` is null unless the document was on screen when the request left. */
   #takeState(id, state) {
     const { view } = this;
     if (id !== view?.id) return this.views.delete(id);
     const moved = state?.layout !== view.state.layout;
-    // New boundaries come with a whole new view; until then the old ones keep their verdicts.
-    if (!moved) view.state = state;
+    if (state) view.state = state;
     refreshSoon(this, moved ? 0 : undefined);
   }
 
@@ -183,7 +196,7 @@ export class Reader {
   /** Browsers limit how often the address may change, so a held key changes it once. */
   #keepAddress() {
     clearTimeout(this.#addressTimer);
-    if (this.loading) return;
+    if (this.loading || this.review) return;
     if (new URLSearchParams(location.search).get("document") !== this.view.id) writeAddress(this);
     else this.#addressTimer = setTimeout(() => writeAddress(this), ADDRESS_MS);
   }
@@ -191,9 +204,10 @@ export class Reader {
   #listen() {
     const { signal } = this.#life;
     addEventListener("keydown", (event) => onKey(this, event), { signal, capture: true });
-    addEventListener("resize", () => this.fitWindow(), { signal });
-    const goBack = () => this.review || location.pathname !== path || followAddress(this);
-    const path = location.pathname;
+    const resizing = new ResizeObserver(() => requestAnimationFrame(() => this.fitWindow()));
+    resizing.observe(this.header);
+    signal.addEventListener("abort", () => resizing.disconnect());
+    const goBack = () => this.review || this.departed || followAddress(this);
     addEventListener("popstate", goBack, { signal });
     addEventListener("pointerover", (event) => this.drawer.linkHeatmap(event.target), { signal });
     // A click leaves no control focused, here or in the page, so the keys go on working.

@@ -52,11 +52,12 @@ export class SegmentPane {
 
   /** Keep one element for each span, so that a split or a merge leaves the scroll where it is. */
   #arrange() {
-    const { id, state, segments } = this.reader.view;
-    if (this.#layout?.id === id && this.#layout.spans === state.layout) return;
+    const { id, segments } = this.reader.view;
+    const spans = segments.map(({ span }) => span).join();
+    if (this.#layout?.id === id && this.#layout.spans === spans) return;
     const kept = this.#layout?.id === id ? this.#rows : new Map();
     const top = kept.size ? this.node.scrollTop : 0;
-    this.#layout = { id, spans: state.layout };
+    this.#layout = { id, spans };
     this.#rows = new Map(
       segments.map(({ span }) => [spanKey(span), kept.get(spanKey(span)) ?? this.#newRow()]),
     );
@@ -132,6 +133,12 @@ function markedText(segment, marks) {
 function rowContent(reader, segment, at, labels, marks) {
   const current = at === reader.cursor;
   const numbered = current ? numberedLabels(reader, segment).slice(0, DIGITS) : [];
+  const digits = new Map(numbered.map((id, position) => [id, position + 1]));
+  // A label may be on several lines. Its digit goes on the first chip that is made for it.
+  const takeDigit = (id) => {
+    const digit = digits.get(id);
+    return digits.delete(id) && keycap(digit);
+  };
   const chip = (id, classes, hint, ...extras) =>
     button(
       ".chip",
@@ -140,7 +147,7 @@ function rowContent(reader, segment, at, labels, marks) {
         Object.assign(reader, { cursor: at, zone: "segments" });
         toggleOnSegment(reader, id, segment);
       },
-      numbered.includes(id) && keycap(numbered.indexOf(id) + 1),
+      takeDigit(id),
       el("span.name", {}, reader.name(id)),
       extras,
     );

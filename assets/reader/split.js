@@ -1,10 +1,11 @@
 // Splitting a segment: choose the cut, and say where each corrected label belongs.
 
 import { button, el, keycap, showDialog } from "./dom.js";
-import { saveEdits } from "./edits.js";
+import { reshape, saveEdits } from "./edits.js";
 import { segmentLabels } from "./verdicts.js";
 
 const SIDES = ["first part", "second part", "both"];
+const BOTH = 2;
 
 export function splitSegment(reader) {
   const { segment } = reader;
@@ -12,7 +13,7 @@ export function splitSegment(reader) {
   const pieces = segment.text.match(/(?:\p{Ideo}|[^\s\p{Ideo}]+)\s*/gu) ?? [];
   if (pieces.length < 2) return reader.tell("A single word cannot be split.");
   const { accepted } = segmentLabels(reader, segment);
-  const sides = accepted.map(() => 2);
+  const sides = accepted.map(() => BOTH);
   let cut = likelyCut(pieces);
 
   const words = pieces.map((piece, at) => el("span", { onclick: () => moveCut(at) }, piece));
@@ -53,7 +54,10 @@ export function splitSegment(reader) {
 
   function finish() {
     dialog.close();
-    saveEdits(reader, ...splitEdits(segment.span, pieces.slice(0, cut).join(""), accepted, sides));
+    const parts = cutInTwo(segment, pieces.slice(0, cut).join(""));
+    const split = { action: "split", span: segment.span, at: parts[1].span[1] };
+    reshape(reader, 1, parts);
+    saveEdits(reader, split, ...placeLabels(parts, accepted, sides));
   }
 
   dialog.addEventListener("keydown", (event) => {
@@ -74,19 +78,20 @@ function likelyCut(pieces) {
   return end < 0 ? Math.floor(pieces.length / 2) : end + 1;
 }
 
-function splitEdits(span, firstText, labels, sides) {
-  const [field, start, end] = span;
-  const at = start + Array.from(firstText).length;
-  const parts = [
-    [field, start, start + Array.from(firstText.trimEnd()).length],
-    [field, at, end],
+function cutInTwo({ span: [field, start, end], text }, before) {
+  const first = before.trimEnd();
+  return [
+    { span: [field, start, start + Array.from(first).length], text: first },
+    { span: [field, start + Array.from(before).length, end], text: text.slice(before.length) },
   ];
-  const placed = labels.flatMap((id, position) =>
-    parts.map((part, side) => ({
-      action: [side, 2].includes(sides[position]) ? "accept" : "reject",
-      span: part,
+}
+
+function placeLabels(parts, labels, sides) {
+  return labels.flatMap((id, position) =>
+    parts.map(({ span }, side) => ({
+      action: [side, BOTH].includes(sides[position]) ? "accept" : "reject",
+      span,
       labels: [id],
     })),
   );
-  return [{ action: "split", span, at }, ...placed];
 }

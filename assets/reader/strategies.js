@@ -3,6 +3,13 @@
 import { button, el, refill, scoreText } from "./dom.js";
 import { chooseLabel, predictAgain } from "./navigation.js";
 
+const LEGEND = [
+  "✓ true label",
+  "+ selected, but not true",
+  "◆ selected here, but not by every strategy",
+  "faint: not selected",
+];
+
 export class StrategyTab {
   node = el(".strategies");
   #asked = null;
@@ -21,10 +28,9 @@ export class StrategyTab {
     refill(this.node, [columns, known, view.strategy, view.model], () => {
       if (!view.model) return el("p.hint", {}, "Strategies can be compared once there is a model.");
       if (!columns) return el("p.hint", {}, "Comparing…");
-      const legend = `✓ true label   + selected, not true   ◆ in some strategies' lists only   faint: not selected`;
       return [
         el(".columns", {}, columns.map((column) => strategyColumn(reader, column, columns))),
-        el("p.hint.legend", {}, legend),
+        el("p.hint.legend", {}, LEGEND.map((text) => el("span", {}, text))),
       ];
     });
   }
@@ -48,15 +54,15 @@ function strategyColumn(reader, { strategy, labels }, columns) {
   const row = ({ id, name, score, selected }) => {
     const truth = accepted.includes(id);
     const wrong = selected && !truth && (complete || rejected.includes(id));
-    const shared = columns.every((column) => column.labels.some((label) => label.id === id));
+    const selects = (column) => column.labels.some((label) => label.id === id && label.selected);
     const listed = reader.listed.includes(id);
     return el(
       "li",
       { classes: [!selected && "weak", truth && "true"], title: `${name} · id ${id}` },
       el("i", { classes: [truth ? "agree" : "extra"] }, truth ? "✓" : wrong && "+"),
       button(".name", { disabled: !listed }, () => chooseLabel(reader, id), name),
-      el("i.differs", {}, !shared && "◆"),
-      el("span.score", {}, score > 1 ? score.toFixed(1) : scoreText(score)),
+      el("i.differs", {}, selected && !columns.every(selects) && "◆"),
+      el("span.score", {}, scoreText(score)),
     );
   };
   const inUse = strategy === reader.view.strategy;

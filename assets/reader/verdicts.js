@@ -8,7 +8,7 @@ export const union = (...lists) => [...new Set(lists.flat())];
 
 export const without = (list, others) => list.filter((id) => !others.includes(id));
 
-/** The verdicts to paint. Splits, merges and undoing show once the server has answered. */
+/** The verdicts to paint. Undoing shows once the server has answered. */
 export function currentVerdicts(view, outbox) {
   const verdicts = { labels: view.state.labels, segments: { ...view.state.segments } };
   for (const edit of outbox.flatMap((action) => action.edits)) {
@@ -54,12 +54,17 @@ export function segmentLabels(reader, segment) {
     known.accepted.includes(id),
   );
   let assigned = complete ? accepted : union(derived, accepted);
+  const ranked = segment.predicted.map((label) => label.id).filter((id) => assigned.includes(id));
+  assigned = union(ranked, assigned);
   if (!assigned.length && !complete && !(segment.derived && known.complete)) assigned = null;
 
   const remembered = complete ? null : segment.remembered;
-  const selected = segment.predicted.filter((label) => label.selected).map((label) => label.id);
   // What Confirm would store: the best knowledge there is, under this segment's own corrections.
-  let proposal = assigned ?? selected;
+  let proposal = assigned ?? [];
+  if (!complete && !known.complete && !accepted.length) {
+    const selected = segment.predicted.filter((label) => label.selected).map((label) => label.id);
+    proposal = union(proposal, without(selected, known.rejected));
+  }
   if (remembered) {
     const others = remembered.complete ? [] : without(proposal, remembered.rejected);
     proposal = union(remembered.accepted, others);

@@ -15,7 +15,7 @@ from laff_core import Project
 from laff_core.curation.documents import DocumentFilter, DocumentRow
 
 _PAGE_SIZE = 20
-_MOST_LABELS = 7
+_MOST_LABELS = 6
 # No name is blank, so this cannot be mistaken for one. The filter's word for nobody is "".
 _EVERYONE = " "
 
@@ -90,7 +90,7 @@ def _tick_key(document: str) -> str:
 
 
 def _show_row(row: DocumentRow, assignee: str | None) -> None:
-    title = plain(row.title or row.excerpt or row.id, 105)
+    title = plain(row.title or row.excerpt or row.id, 125)
     tick, body, state = st.columns([0.3, 10, 1.9], gap="xsmall")
     tick.checkbox(f"Select {title}", key=_tick_key(row.id), label_visibility="collapsed")
     with body, st.container(gap=None):

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from laff_app.pages.shared import session
+from laff_app.pages.reader.component import open_in_reader
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_core import Project
 from laff_core.curation.imports import ImportReport
@@ -17,16 +17,11 @@ def add_document(project: Project) -> None:
     st.caption("It goes to the inbox, and has no assigned labels until you accept some.")
     with shown_errors():
         if pasted:
-            _open(project.imports.paste(text, title))
+            open_in_reader(project.imports.paste(text, title))
         elif files:
             paths = [str(project.imports.keep_upload(one.name, one.getvalue())) for one in files]
             job = project.jobs.run("import", {"paths": paths, "split": "inbox"})
             report = ImportReport(**(job.result or {}))
             confirm_done(report.summary())
             if report.ids:
-                _open(report.ids[0])
-
-
-def _open(id: str) -> None:
-    session.set_params(document=id, segment=None, queue=None, assignee=None)
-    st.rerun()
+                open_in_reader(report.ids[0])

@@ -6,7 +6,8 @@ so an edit reruns nothing else.
 
 import hashlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
+from uuid import uuid4
 
 import streamlit as st
 
@@ -21,11 +22,8 @@ _reader = st.components.v2.component(
 )
 _wire = st.components.v2.component("laff_wire", js=sources.wire_script())
 
-_WIRE, _HEATMAP = "reader_wire", "reader_heatmap"
-# The reader fills the window, so the page's padding below it would only add a scroll bar.
-_PAGE_STYLE = """<style>
-[data-testid="stMainBlockContainer"]:has(.st-key-reader_wire) { padding-bottom: 0; }
-</style>"""
+_WIRE, _HEATMAP, _ARRIVAL = "reader_wire", "reader_heatmap", "reader_arrival"
+_PAGE_STYLE = f"<style>{sources.page_style()}</style>"
 
 
 def reader_is_open(page: str) -> bool:
@@ -38,6 +36,12 @@ def reader_asks(page: str, event: str) -> bool:
     return reader_is_open(page) and bool(st.session_state[_key(page)].get(event))
 
 
+def open_in_reader(document: str) -> NoReturn:
+    """The reader writes the address bar itself, so it is told, not sent to an address."""
+    st.session_state[_ARRIVAL] = {"document": document, "key": uuid4().hex}
+    st.rerun()
+
+
 def show_reader(project: Project, page: str, review: Mapping[str, Any] | None = None) -> None:
     key = session.scoped("conversation")
     if key not in st.session_state:
@@ -46,7 +50,13 @@ def show_reader(project: Project, page: str, review: Mapping[str, Any] | None = 
     conversation: Conversation = st.session_state[key]
     if not reader_is_open(page):
         conversation.forget_heatmap()
-    data = {"project": project.name, "scope": _scope(project), "review": review}
+    data = {
+        "page": page,
+        "project": project.name,
+        "scope": _scope(project),
+        "review": review,
+        "arrival": st.session_state.pop(_ARRIVAL, None),
+    }
     with st.container(gap=None):
         asked = _reader(
             key=_key(page),
@@ -58,8 +68,8 @@ def show_reader(project: Project, page: str, review: Mapping[str, Any] | None = 
         _carry(conversation)
         _heatmap(conversation)
         st.html(_PAGE_STYLE)
-    if asked.get("go") in ("train", "inbox"):
-        links.open_page(asked["go"])
+    if asked.get("go") == "train":
+        links.open_page("train")
 
 
 @st.fragment(key=_WIRE)

@@ -52,7 +52,7 @@ def heatmap(prediction: Prediction) -> go.Figure:
     marks = ["✓ " if label.selected else "" for label in prediction.labels]
     marks += ["! "] * len(prediction.missed)
     names = [mark + hover(label.name, 36) for mark, label in zip(marks, labels, strict=True)]
-    plain_axis = {"showgrid": False, "zeroline": False}
+    plain_axis = {"showgrid": False, "zeroline": False, "ticks": ""}
     return go.Figure(
         cells,
         {

@@ -22,6 +22,7 @@ HITS = 10
 class Questions:
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._index_job: int | None = None
         self.heatmap_subject: Prediction | None = None
 
     def answer(self, kind: str, given: Mapping[str, Any]) -> Any:
@@ -122,7 +123,8 @@ class Questions:
             [prediction] = project.predictions.examples(
                 [example], number, strategy, rare, top=HITS, segments=False
             )
-            labels = [{**views.suggestion(one), "name": one.name} for one in prediction.labels]
+            scored = (label for label in prediction.labels if round(label.score, 2))
+            labels = [{**views.suggestion(label), "name": label.name} for label in scored]
             columns.append({"strategy": strategy, "labels": labels})
         return columns
 
@@ -143,12 +145,19 @@ class Questions:
             return {"neighbours": [], "note": "Sentences can be compared once there is a model."}
         found = project.similar.neighbours(id, Span(*span), limit)
         answer: Json = {"neighbours": [views.neighbour(project, other) for other in found]}
-        if project.similar.unindexed():
-            job = next(iter(project.jobs.unfinished("similar")), None)
-            job = job or project.jobs.submit("similar")
-            answer["note"] = f"Indexing sentences, so some are missing for now: {job.fraction:.0%}"
-            answer["waiting"] = True
-        return answer
+        return answer | self._indexing() if project.similar.unindexed() else answer
+
+    def _indexing(self) -> Json:
+        """Start or follow the indexing of sentences. One that fails is not tried over and over."""
+        jobs = self._project.jobs
+        job = self._index_job and jobs.get(self._index_job)
+        if not job or job.state == "done":
+            job = next(iter(jobs.unfinished("similar")), None) or jobs.submit("similar")
+            self._index_job = job.id
+        if job.finished:
+            return {"note": f"Indexing stopped. {job.error or ''} Reload the page to try again."}
+        note = f"Indexing the sentences, once: {job.fraction:.0%}. Until then, some are missing."
+        return {"note": note, "waiting": True}
 
     def _place(self, key: str, span: Sequence[Any] | None) -> None:
         self._project.corrections.place(key, views.span_of(span), session.curator())

@@ -4,12 +4,17 @@ import re
 
 from laff_app.pages.shared.assets import asset_path
 
-_WIRE = "wire.js"
+# These two are not part of the reader's own component.
+_WIRE, _PAGE = "wire.js", "page.css"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./\w+\.js";\n', re.MULTILINE)
 
 
 def wire_script() -> str:
     return asset_path("reader", _WIRE).read_text(encoding="utf-8")
+
+
+def page_style() -> str:
+    return asset_path("reader", _PAGE).read_text(encoding="utf-8")
 
 
 def reader_script() -> str:
@@ -22,5 +27,5 @@ def reader_style() -> str:
 
 
 def _joined(pattern: str) -> str:
-    paths = sorted(asset_path("reader").glob(pattern))
-    return "\n".join(path.read_text(encoding="utf-8") for path in paths if path.name != _WIRE)
+    paths = [path for path in asset_path("reader").glob(pattern) if path.name not in (_WIRE, _PAGE)]
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(paths))

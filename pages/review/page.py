@@ -13,10 +13,12 @@ from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import empty_state
 from laff_core import Project
 from laff_core.curation.review import REASONS, QueuePage
+from laff_core.curation.review_reasons import DOCUMENT_REASONS
 
 # The queue is read again after this many, to drop what the new corrections have settled.
 _BATCH = 20
-_ABOUT_THE_DOCUMENT = ("missing", "wrong")
+# The filters share one line.
+_SHORT_TITLES = {"disagree": "Disagreement", "missing": "Missing label", "wrong": "Wrong label"}
 
 
 @dataclass
@@ -31,7 +33,7 @@ class _Sitting:
 
 def render(project: Project) -> None:
     selection = st.session_state.get(session.scoped("review_selection"))
-    bar = st.container(horizontal=True, vertical_alignment="center")
+    bar = st.container(horizontal=True, vertical_alignment="center", key="review_filters")
     if not selection and not _queue_is_ready(project):
         return
     sitting = st.session_state.setdefault(session.scoped("review_sitting"), _Sitting())
@@ -83,7 +85,7 @@ def _filter_bar(project: Project, batch: QueuePage) -> None:
         "Reasons",
         list(REASONS),
         selection_mode="multi",
-        format_func=lambda reason: f"{REASONS[reason]} :gray[{batch.by_reason.get(reason, 0):,}]",
+        format_func=lambda reason: f"{_title(reason)} :gray[{batch.by_reason.get(reason, 0):,}]",
         key=session.scoped("review_reasons"),
         label_visibility="collapsed",
         width="stretch",
@@ -98,6 +100,10 @@ def _filter_bar(project: Project, batch: QueuePage) -> None:
             on_click=project.jobs.submit,
             args=["review"],
         )
+
+
+def _title(reason: str) -> str:
+    return _SHORT_TITLES.get(reason, REASONS[reason])
 
 
 def _selection_bar(size: int) -> None:
@@ -115,7 +121,7 @@ def _for_reader(batch: QueuePage, signature: str) -> dict[str, object]:
             "kind": REASONS.get(item.reason, "From the Map"),
             "reason": item.explanation,
             "repeats": item.repeats,
-            "aboutDocument": item.reason in _ABOUT_THE_DOCUMENT,
+            "aboutDocument": item.reason in DOCUMENT_REASONS,
         }
         for item in batch.items
     ]
