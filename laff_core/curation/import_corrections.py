@@ -65,18 +65,25 @@ def _rows(source: Source) -> Iterator[tuple[int, object]]:
 
 
 def _table_rows(source: Source) -> Iterator[tuple[int, Row]]:
-    """A log that was exported as CSV."""
+    """A log that was exported as CSV, and perhaps saved again by a spreadsheet."""
     csv.field_size_limit(2**31 - 1)
-    reader = csv.DictReader((line for _, line in source.lines()), strict=True)
+    delimiter = max(",;\t", key=source.opening.splitlines()[0].count)
+    lines = (line for _, line in source.lines())
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        for cells in reader:
-            row = {name: unguarded(cell) if cell else None for name, cell in cells.items() if name}
-            lists = {
-                name: [id for id in (row[name] or "").split("|") if id]
-                for name in ("labels", "current_labels")
-                if name in row
+        filled = (cells for cells in reader if "".join(cells).strip())
+        header = ["_".join(name.lower().split()) for name in next(filled, ())]
+        if "action" not in header:
+            message = "it has no column called action. Start with the header of an exported log."
+            raise source.error(message, f"line {reader.line_num}")
+        for cells in filled:
+            row: dict[str, Any] = {
+                name: unguarded(cell.strip()) or None
+                for name, cell in zip(header, cells, strict=False)
             }
-            yield reader.line_num, {**row, **lists}
+            for name in row.keys() & {"labels", "current_labels"}:
+                row[name] = [id for id in (row[name] or "").split("|") if id]
+            yield reader.line_num, row
     except csv.Error as error:
         raise source.error(f"it is not valid CSV ({error}).", f"line {reader.line_num}") from None
 
@@ -111,7 +118,7 @@ def _restore(writer: LogWriter, row: Row, user: str) -> str:
     key = _text(row, "key")
     if writer.has(key):
         return document
-    span = None if row.get("start") is None else _span(row)
+    span = _span(row) if any(row.get(name) is not None for name in Span._fields) else None
     quote = _text(row, "quote") if span else ""
     at = _number(row, "at") if action == "split" or row.get("at") is not None else None
     if span and (len(quote) != span.end - span.start or quote != quote.strip()):
@@ -123,6 +130,9 @@ def _restore(writer: LogWriter, row: Row, user: str) -> str:
     if target and not writer.has(target):
         raise InputError(f"it takes back the entry {target!r}, which does not come before it.")
     given = _labels(row, "labels")
+    may_be_empty = action == "confirm" and "labels" in row and not row.get("current_labels")
+    if action in ("accept", "add", "reject", "confirm") and not given and not may_be_empty:
+        raise InputError(f"it does not say which labels to {action}.")
     if "current_labels" in row and not all(id in writer.edition.stored for id in given):
         given = _labels(row, "current_labels")
     labels = tuple(writer.edition.row(id).id for id in given)
@@ -155,11 +165,11 @@ def _text(row: Row, name: str) -> str:
     value = row.get(name)
     if isinstance(value, bool) or not isinstance(value, str | int) or value == "":
         raise InputError(f"its {name} is missing, or is not text.")
-    return str(value)
+    return str(value).strip()
 
 
 def _number(row: Row, name: str) -> int:
-    digits = str(row.get(name))
+    digits = str(row.get(name)).removesuffix(".0")
     if not digits.isdecimal() or len(digits) > 9:
         raise InputError(f"its {name} is missing, or is not a whole number.")
     return int(digits)

@@ -78,6 +78,7 @@ def test_a_log_that_names_withdrawn_labels_imports_again(project, tmp_path, form
     project.vocabulary.retire("-1")
     copy = copied(project, tmp_path, format)
     assert list(copy.documents.examples()) == list(project.documents.examples())
+    assert copy.corrections.history().total == 2
 
 
 def test_no_cell_is_a_formula(project):

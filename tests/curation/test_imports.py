@@ -170,6 +170,15 @@ def test_sentence_labels_are_confirmed_with_their_own_boundaries(project, tmp_pa
     assert found == {1: ({"ghana"}, True), 2: (set(), True)}
 
 
+def test_a_log_that_a_spreadsheet_saved_again_still_imports(project, tmp_path):
+    project.imports.add([HONEY])
+    (tmp_path / "log.csv").write_text(
+        "Key;Document;Action;Start;End;Quote;Labels\n;;\nk; d;add;0.0;18.0;Ghana sent a plan.;ghana"
+    )
+    assert project.imports.corrections(tmp_path / "log.csv").stored == 1
+    assert project.documents.get("d").example.corrections[1].accepted == {"ghana"}
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [
@@ -182,6 +191,8 @@ def test_sentence_labels_are_confirmed_with_their_own_boundaries(project, tmp_pa
         ({"document": "d", "key": "k", "action": "undo", "target": "gone"}, "'gone'"),
         ({"document": "d", "key": "k", "action": "merge"}, "within a span"),
         ({"document": "d", "key": "k", "action": "noise", "time": "noon"}, "'noon'"),
+        ({"document": "d", "key": "k", "action": "noise", "end": 5}, "its start"),
+        ({"document": "d", "key": "k", "action": "confirm"}, "which labels"),
         ([1], "neither"),
     ],
 )
