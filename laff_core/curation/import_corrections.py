@@ -130,7 +130,7 @@ def _restore(writer: LogWriter, row: Row, user: str) -> str:
     if target and not writer.has(target):
         raise InputError(f"it takes back the entry {target!r}, which does not come before it.")
     given = _labels(row, "labels")
-    may_be_empty = action == "confirm" and "labels" in row and not row.get("current_labels")
+    may_be_empty = "labels" in row and not row.get("current_labels")
     if action in ("accept", "add", "reject", "confirm") and not given and not may_be_empty:
         raise InputError(f"it does not say which labels to {action}.")
     if "current_labels" in row and not all(id in writer.edition.stored for id in given):
