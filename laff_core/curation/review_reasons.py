@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from laff_core.corpus.examples import Example
+from laff_core.corpus.examples import Example, Verdict
 from laff_core.inference.results import Prediction, Segment
 
 REASONS = {
@@ -22,6 +22,10 @@ RARE = 10
 # Out-of-fold probabilities beyond which a document's labels are in doubt.
 PROBABLY_MISSING = 0.7
 PROBABLY_WRONG = 0.1
+# Doubt is 4p(1 - p), so this takes in probabilities from about 0.15 to 0.85.
+LEAST_DOUBT = 0.5
+# What a disagreement or a rare label is worth, beside one label that is an even chance.
+BONUS = 0.25
 
 
 class Finding(NamedTuple):
@@ -37,9 +41,8 @@ class Finding(NamedTuple):
 class Reviewer:
     """Finds what is worth a look, and learns meanwhile how well the model knows each label."""
 
-    def __init__(self, counts: Mapping[str, int], threshold: float) -> None:
+    def __init__(self, counts: Mapping[str, int]) -> None:
         self._counts = counts
-        self._threshold = threshold
         self._opinions: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
 
     def findings(
@@ -48,7 +51,7 @@ class Reviewer:
         """`opinion` must come from a model that has not memorised the document."""
         for position, segment in enumerate(prediction.segments):
             if position not in example.corrections:
-                yield from self._of_segment(position, segment, example)
+                yield from self._of_segment(position, segment, example.labels)
         known = example.labels
         for label in sorted(known.accepted & opinion.keys()):
             self._opinions[label][0] += opinion[label]
@@ -68,31 +71,34 @@ class Reviewer:
         usual = total / (documents + RARE)
         return finding._replace(priority=usual * (1 - finding.score) ** 4 if usual > 0.3 else 0.0)
 
-    def _of_segment(self, position: int, segment: Segment, example: Example) -> Iterator[Finding]:
-        predicted = {suggestion.id: suggestion for suggestion in segment.predicted}
-        assigned = segment.assigned or ()
-        for label in dict.fromkeys([*predicted, *assigned]):
-            score = predicted[label].score if label in predicted else 0.0
-            selected = label in predicted and predicted[label].selected
-            doubt = self._doubt(score)
-            if segment.assigned is not None and selected != (label in assigned):
-                yield Finding(position, "disagree", label, score, 0.4 + 0.5 * doubt)
-            elif (selected or label in assigned) and self._counts.get(label, 0) < RARE:
-                yield Finding(position, "rare", label, score, 0.3 + 0.5 * doubt)
-            elif doubt > 0.3:
-                yield Finding(position, "uncertain", label, score, 0.8 * doubt)
-
-    def _doubt(self, score: float) -> float:
-        """1 at the threshold, falling to 0 at either end of the scale."""
-        if score < self._threshold:
-            return score / self._threshold
-        return (1 - score) / max(1 - self._threshold, 1e-6)
+    def _of_segment(self, position: int, segment: Segment, known: Verdict) -> Iterator[Finding]:
+        """One finding at most. A look settles all of a segment's labels, so their doubts add up."""
+        assigned = segment.assigned or []
+        scores = dict.fromkeys(assigned, 0.0) | {x.id: x.score for x in segment.predicted}
+        selected = {guess.id for guess in segment.predicted if guess.selected}
+        # A complete list already rules the other labels out.
+        doubts = {
+            label: 4 * score * (1 - score) * (label in known.accepted or not known.complete)
+            for label, score in scores.items()
+        }
+        disputed = set() if segment.assigned is None else selected.symmetric_difference(assigned)
+        reasons = {
+            "disagree": disputed,
+            "rare": {x for x in selected.union(assigned) if self._counts.get(x, 0) < RARE},
+            "uncertain": {label for label, doubt in doubts.items() if doubt > LEAST_DOUBT},
+        }
+        for reason, labels in reasons.items():
+            if labels:
+                label = max(sorted(labels), key=doubts.__getitem__)
+                worth = sum(doubts.values()) + BONUS * (reason != "uncertain")
+                yield Finding(position, reason, label, scores[label], worth / (1 + worth))
+                return
 
 
 def explain(reason: str, name: str, score: float, assigned: bool, documents: int) -> str:
     """The reason in a sentence, for a label with that name and that many training documents."""
     if reason == "uncertain":
-        return f"The model cannot tell whether this is about “{name}” ({score:.2f})."
+        return f"The model is unsure whether this is about “{name}” ({score:.2f})."
     if reason == "disagree" and assigned:
         return f"“{name}” is assigned here, but the model does not predict it."
     if reason == "disagree":

@@ -51,7 +51,7 @@ def scan(
     model: "Model", examples: Iterable[Example], aliases: Mapping[str, str | None]
 ) -> list[Queued]:
     """The segments most worth a look, best first, with no two near-identical."""
-    reviewer = Reviewer(model.label_counts, model.segment_threshold)
+    reviewer = Reviewer(model.label_counts)
     options = PredictOptions(assign=True, aliases=aliases)
     pools: dict[str, dict[int, _Candidate]] = {reason: {} for reason in REASONS}
     repeats: Counter[int] = Counter()
@@ -133,5 +133,5 @@ def _varied(items: list[Queued]) -> list[Queued]:
     varied = []
     for item in sorted(items, key=lambda item: -item.priority):
         seen[item.label] += 1
-        varied.append(item._replace(priority=round(item.priority / seen[item.label] ** 0.1, 4)))
+        varied.append(item._replace(priority=round(item.priority / seen[item.label] ** 0.05, 4)))
     return sorted(varied, key=lambda item: -item.priority)
