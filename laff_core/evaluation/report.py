@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from laff_core.inference.model import Model
 
 DIAL = tuple(step / 10 for step in range(11))
-# Deep enough to find rare labels, both for their group's scores and for the dial to raise.
-DEPTH = 100
 KEPT = 10
 
 # A label, its score and whether it is selected, best first.
@@ -34,7 +32,10 @@ class StrategyReport:
 def rank(
     model: "Model", examples: Iterable[Example], strategy: str, aliases: Mapping[str, str | None]
 ) -> list[Ranking]:
-    options = PredictOptions(strategy, top=DEPTH, segments=False, aliases=aliases)
+    """Every candidate that the model weighs. Asking for more would change which ones it does."""
+    from laff_core.models.scorer import CANDIDATES
+
+    options = PredictOptions(strategy, top=CANDIDATES, segments=False, aliases=aliases)
     return [
         [(label.id, label.score, label.selected) for label in prediction.labels]
         for prediction in model.predict(examples, options)
