@@ -1,6 +1,6 @@
 """Gathers the reasons for suggested labels: segments, words, matched names, similar documents."""
 
-import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,7 +18,7 @@ SEGMENTS, WORDS_A_SEGMENT, MATCHES, NEIGHBOURS = 3, 3, 3, 3
 SMALLEST_SHARE = 0.1  # Of the strongest segment's attention, or word's weight.
 # What str.split cuts at, so that chunks here are the chunks that were read.
 IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
-IS_EDGE = np.array([not re.match(r"\w", chr(code)) for code in range(128)])
+IS_EDGE = np.array([unicodedata.category(chr(code))[0] in "PS" for code in range(0x3020)])
 
 
 def gather_evidence(
@@ -85,9 +85,9 @@ def _chunks(codes: Array, text_starts: Array) -> tuple[Array, Array]:
                 continue
             if at > begin:
                 low, high = begin, at
-                while low < high and codes[low] < 128 and IS_EDGE[codes[low]]:
+                while low < high and codes[low] < len(IS_EDGE) and IS_EDGE[codes[low]]:
                     low += 1
-                while low < high and codes[high - 1] < 128 and IS_EDGE[codes[high - 1]]:
+                while low < high and codes[high - 1] < len(IS_EDGE) and IS_EDGE[codes[high - 1]]:
                     high -= 1
                 extents[count, 0], extents[count, 1] = low, high
                 count += 1

@@ -105,7 +105,7 @@ class Scorer:
             width = len(self.graph.counts)
             bonuses = Rows.of(bonuses.matrix(width) + urged.matrix(width))
         placed = torch.from_numpy(vectors.placed)
-        candidates = self._search.find(placed, starts, reading.mentions, bonuses, count)
+        candidates = self._search.find(placed, starts, reading.mentions, count, bonuses)
         ranked = candidates.shape[1]
         if wanted is not None:
             candidates = _extend(candidates, wanted)

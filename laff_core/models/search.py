@@ -34,7 +34,12 @@ class LabelSearch:
 
     @torch.no_grad()
     def find(
-        self, vectors: Tensor, segment_starts: Array, mentions: Mentions, bonuses: Rows, count: int
+        self,
+        vectors: Tensor,
+        segment_starts: Array,
+        mentions: Mentions,
+        count: int,
+        bonuses: Rows | None = None,
     ) -> Array:
         """[documents, count] labels, likeliest first. `bonuses` adds to each document's logits."""
         rounded, scales = _rounded(vectors)
@@ -57,6 +62,7 @@ class LabelSearch:
         tops *= self._scales
         worth = self._gains[mentions.grades] * (1 + self._trust[mentions.labels])
         named = Rows(mentions.starts[segment_starts], mentions.labels, worth)
+        bonuses = Rows.marking([()] * len(tops)) if bonuses is None else bonuses
         return _choose(tops, self._searched, self._biases, named, bonuses, count)
 
 

@@ -70,7 +70,7 @@ def fit_network(
             rate = schedule.strength * min(step / (WARM_UP * steps), (steps + 1 - step) / steps)
             for group, peak in zip(optimiser.param_groups, peaks, strict=True):
                 group["lr"] = peak * rate
-            loss = objective.loss(batch, search=True)
+            loss = objective.loss(batch)
             torch.autograd.backward(loss)
             optimiser.step()
             optimiser.zero_grad()

@@ -18,7 +18,7 @@ from laff_core.training.targets import RIGHT, UNKNOWN, Targets
 SHORTLIST = 64
 PIECE_DROPOUT = 0.15
 MAX_SEGMENTS = 128  # Longer documents give a fresh sample of their segments each time.
-SEARCHES_A_SNAPSHOT = 8
+STEPS_A_SNAPSHOT = 8
 CORRECTION_WEIGHT = 1.0
 
 
@@ -41,24 +41,20 @@ class Objective:
         self.lengths = np.minimum(np.diff(reading.segment_starts), MAX_SEGMENTS)
         self.likeliest = np.zeros((len(self.lengths), min(SHORTLIST, self.label_count)), np.int64)
         self._search = LabelSearch(network, searched)
-        self._searches = 0
+        self._steps = 0
 
-    def loss(self, documents: Array, search: bool) -> Tensor:
-        """The summed loss of the listed documents. Without `search`, shortlists are reused."""
+    def loss(self, documents: Array) -> Tensor:
+        """The summed loss of the listed documents."""
         starts, segments = self._segments(documents)
         mentions = self.reading.mentions.take(segments)
         vectors = self.network.encoder(self._dropped(self.reading.bags.take(segments)))
         quick = quick_type(self.device) == torch.bfloat16
         with torch.autocast(self.device.type, torch.bfloat16) if quick else nullcontext():
             vectors = self.network.context(vectors, starts, self.reading.in_title[segments])
-        if search:
-            self._searches += 1
-            if self._searches % SEARCHES_A_SNAPSHOT == 0:
-                self._search = LabelSearch(self.network, self.searched)
-            none = Rows.marking([()] * len(documents))
-            self.likeliest[documents] = self._search.find(
-                vectors, starts, mentions, none, SHORTLIST
-            )
+        self._steps += 1
+        if self._steps % STEPS_A_SNAPSHOT == 0:
+            self._search = LabelSearch(self.network, self.searched)
+        self.likeliest[documents] = self._search.find(vectors, starts, mentions, SHORTLIST)
         shortlist = self.shortlist(documents)
 
         places = starts[:-1, None] + np.arange(np.diff(starts).max())

@@ -92,12 +92,12 @@ class ScorerTrainer:
             return None
         reading = self.lexicon.read(fit)[1]
         verdicts = Targets.of(fit, self.lexicon.numbers).documents
-        starts, none = reading.segment_starts, Rows.marking([()] * len(fit))
+        starts = reading.segment_starts
 
         @torch.no_grad()
         def check() -> Array:
             vectors = network.context(network.encoder(reading.bags), starts, reading.in_title)
-            top = LabelSearch(network, searched).find(vectors, starts, reading.mentions, none, 5)
+            top = LabelSearch(network, searched).find(vectors, starts, reading.mentions, 5)
             hits = (verdicts.states(np.arange(len(fit)), top) == RIGHT).sum(1)
             return np.asarray(hits / np.clip(np.diff(verdicts.accepted().starts), 1, 5))
 

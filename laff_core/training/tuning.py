@@ -20,7 +20,7 @@ from laff_core.models.scorer import Scorer, Scores
 from laff_core.training.targets import RIGHT, UNKNOWN, Targets
 
 FEWEST_FOR_A_RANKER = 30
-FEWEST_CORRECTED_PAIRS = 300
+FEWEST_TO_FIT_PLACEMENT = 100  # Of both right and wrong places for a label.
 DEFAULT_THRESHOLD = 0.3
 UNMEMORISED = ("names", "neighbours", "label")
 
@@ -78,14 +78,17 @@ def tune(held_out: Sequence[HeldOut], seed: int, without: Sequence[str] = ()) ->
     return Tuning(ranker, referee, placement, segment_threshold, thresholds)
 
 
-def best_threshold(scores: Array, right: Array, labels: int) -> float:
-    """The middle of the range of thresholds that give about the best micro-F1."""
-    grid = np.arange(0.02, 0.99, 0.01)
+def best_threshold(scores: Array, right: Array, labels: float) -> float:
+    """The middle of the range of thresholds that give about the best micro-F1.
+
+    `right` may hold probabilities, and `labels` is its sum plus the labels that were not scored.
+    """
+    steps = np.minimum(100 * scores.ravel(), 99).astype(np.int64)
     chosen, hits = (
-        len(own) - np.searchsorted(np.sort(own), grid) for own in (scores.ravel(), scores[right])
+        np.bincount(steps, weights, 100)[::-1].cumsum()[::-1] for weights in (None, right.ravel())
     )
-    f1 = 2 * hits / np.maximum(chosen + labels, 1)
-    return round(float(np.median(grid[f1 >= f1.max() - 0.002])), 3)
+    f1 = (2 * hits / np.maximum(chosen + labels, 1))[1:]
+    return float(np.median(1 + np.flatnonzero(f1 >= f1.max() - 0.002))) / 100
 
 
 def _fit_placement(held_out: Sequence[HeldOut]) -> Array:
@@ -97,7 +100,7 @@ def _fit_placement(held_out: Sequence[HeldOut]) -> Array:
             cues.append(placement_cues(part.scores)[kept])
             placed.append(part.corrected[kept] == RIGHT)
     table, right = np.concatenate(cues).astype(np.float64), np.concatenate(placed)
-    if min(right.sum(), (~right).sum()) < FEWEST_CORRECTED_PAIRS / 3:
+    if min(right.sum(), (~right).sum()) < FEWEST_TO_FIT_PLACEMENT:
         return DEFAULT_WEIGHTS
 
     def loss(weights: Array) -> tuple[float, Array]:
@@ -111,13 +114,13 @@ def _fit_placement(held_out: Sequence[HeldOut]) -> Array:
 
 
 def _segment_threshold(held_out: Sequence[HeldOut], beliefs: Sequence[Beliefs]) -> float:
-    """Tuned against corrected labels where there are enough, and else against derived ones."""
-    enough = sum((part.corrected == RIGHT).sum() for part in held_out) >= FEWEST_CORRECTED_PAIRS
-    scores, right = [], []
+    """Tuned on every segment: against its correction, or else against its derived labels.
+
+    Corrected segments alone would mislead, because people review the doubtful ones.
+    """
+    right = []
     for part, belief in zip(held_out, beliefs, strict=True):
-        derived = part.right[owners(part.scores.segment_starts)] & (belief.placement >= 0.5)
-        known = part.corrected != UNKNOWN if enough else np.ones_like(derived)
-        scores.append(belief.segments[known])
-        right.append((part.corrected == RIGHT if enough else derived)[known])
+        derived = part.right[owners(part.scores.segment_starts)] * belief.placement
+        right.append(np.where(part.corrected == UNKNOWN, derived, part.corrected == RIGHT))
     truth = np.concatenate(right)
-    return best_threshold(np.concatenate(scores), truth, int(truth.sum()))
+    return best_threshold(np.concatenate([x.segments for x in beliefs]), truth, float(truth.sum()))

@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+from laff_core.corpus.records import Label
+from laff_core.inference.model import Model
+from laff_core.training.recipes import train
+from tests import corpora
+from tests.engine import OFFLINE, document, micro_f1, model, predict, selected, verdict
+
+TEST = corpora.examples("test")
+DATA = corpora.training_set()
+
+
+def updated(*added, base=None, **changes):
+    data = replace(DATA, **{"train": [*DATA.train, *added], **changes})
+    return train(data, OFFLINE, base=base or model())
+
+
+def test_an_update_follows_corrections_that_go_against_all_it_learned(tmp_path):
+    text = f"{corpora.sentence('honey')} {corpora.NOISE[0]} {corpora.sentence('railway')}"
+    corrections = {0: verdict(rejected=["honey"]), 1: verdict("wine"), 2: verdict(complete=True)}
+    example = document(text, labels=verdict("wine"), corrections=corrections)
+    before = predict(example)
+
+    updated(example).save(tmp_path)
+    after = Model.load(tmp_path)
+    first, second, third = predict(example, after).segments
+    assert "honey" not in selected(first.predicted)
+    assert "wine" in selected(second.predicted)
+    assert third.noise
+    assert micro_f1(after, TEST) > micro_f1(model(), TEST) - 0.05
+    assert predict(example) == before, "the base model must not change"
+    assert list(after.predict([*TEST, example]))[-1] == predict(example, after)
+
+
+def test_an_update_learns_a_new_label_from_new_documents():
+    def notice(place):
+        text = f"The kilns and glazes of {place} need clay. {corpora.NOISE[1]}"
+        return document(text, id=place, labels=verdict("pots", complete=True))
+
+    added = [notice(place) for place in ("Tarn", "Kelby", "Wexby", "Garrow")]
+    after = updated(*added, labels=[Label("pots", "pottery"), *corpora.LABELS])
+    assert (after.train_size, after.label_counts["pots"]) == (model().train_size + 4, 4)
+    best = predict(notice("Lowick"), after).labels[0]
+    assert (best.id, best.selected) == ("pots", True)
+    assert {neighbour.id for neighbour in best.evidence.neighbours} < {e.id for e in added}
+
+
+def test_an_update_forgets_removed_documents_and_can_be_updated_again():
+    gone = DATA.train[0]
+    once = updated(train=DATA.train[1:])
+    twice = updated(base=once)
+    for version, remembered in ((once, False), (twice, True)):
+        neighbours = predict(gone, version).labels[0].evidence.neighbours
+        assert (neighbours[0].id == gone.id) == remembered
+    assert twice.label_counts == model().label_counts
+
+
+def test_an_update_with_nothing_new_changes_nothing():
+    assert list(updated().predict(TEST)) == list(model().predict(TEST))
+
+
+def test_a_large_change_trains_from_the_start_and_says_why():
+    after = updated(train=DATA.train[:20], fit=[])
+    assert any("quarter" in note for note in after.notes)
