@@ -1,0 +1,64 @@
+"""The server's half of the reader, without a browser."""
+
+import pytest
+
+from laff_app.pages.reader.conversation import Conversation
+from laff_core.errors import LaffError
+
+
+def request(*actions, questions=()):
+    return {
+        "tab": "t",
+        "number": 1,
+        "showing": "inbox-1",
+        "actions": list(actions),
+        "questions": list(questions),
+    }
+
+
+def action(key, kind, *labels, document="inbox-1"):
+    edit = {"action": kind, "document": document, "labels": list(labels)}
+    return {"key": key, "model": None, "edits": [edit]}
+
+
+def test_a_request_that_comes_again_in_a_new_session_changes_nothing(corpus_project):
+    actions = action("a", "add", "honey"), action("b", "add", "wine"), action("c", "undo")
+    for _ in range(2):
+        conversation = Conversation(corpus_project)
+        conversation.take(request(*actions), "Ann")
+        assert conversation.reply["acknowledged"] == ["a", "b", "c"]
+        assert conversation.reply["states"]["inbox-1"]["labels"]["accepted"] == ["honey"]
+        assert corpus_project.corrections.history().total == 3
+
+
+@pytest.mark.parametrize("fault", [LaffError("The disk is full."), RuntimeError("A bug.")])
+def test_what_could_not_be_stored_is_not_acknowledged(corpus_project, monkeypatch, fault):
+    record = corpus_project.corrections.record
+
+    def failing(edits, *arguments, **options):
+        if edits[0].labels == ["wine"]:
+            raise fault
+        return record(edits, *arguments, **options)
+
+    monkeypatch.setattr(corpus_project.corrections, "record", failing)
+    conversation = Conversation(corpus_project)
+    labels = ("honey", "wine", "cheese")
+    conversation.take(request(*(action(label, "add", label) for label in labels)), "Ann")
+    assert conversation.reply["acknowledged"] == ["honey"]
+    assert "kept in this browser" in conversation.reply["fault"]
+    assert corpus_project.documents.get("inbox-1").label_ids == ["honey"]
+
+
+def test_an_edit_to_a_document_that_is_gone_is_refused_once(corpus_project):
+    conversation = Conversation(corpus_project)
+    conversation.take(request(action("a", "add", "honey", document="gone")), "Ann")
+    assert conversation.reply["acknowledged"] == ["a"]
+    [refusal] = conversation.reply["refusals"]
+    assert "'gone'" in refusal
+
+
+def test_label_search_follows_the_vocabulary(corpus_project):
+    assert corpus_project.label_search.find("woodland")[0].id == "forest"
+    corpus_project.vocabulary.retire("forest")
+    added = corpus_project.vocabulary.add("woodland birds")
+    assert [hit.id for hit in corpus_project.label_search.find("woodland")] == [added.id]
