@@ -1,5 +1,6 @@
 """The commands, and how any failure becomes one message and an exit status."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -40,6 +41,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def laff(
+    context: typer.Context,
     workspace: Annotated[str | None, typer.Option(hidden=True)] = None,
     project: Annotated[str | None, typer.Option(hidden=True)] = None,
     version: Annotated[
@@ -47,6 +49,9 @@ def laff(
     ] = False,
 ) -> None:
     """Tag documents from a large vocabulary, see why, and correct it."""
+    if context.invoked_subcommand not in ("serve", "demo", "worker"):
+        # These make millions of small objects and hardly any cycles, so collecting is mostly waste.
+        gc.set_threshold(50_000)
     # People also write these two before the command.
     for variable, value in (("LAFF_WORKSPACE", workspace), ("LAFF_PROJECT", project)):
         if value is not None:
