@@ -19,7 +19,7 @@ from laff_core.curation.state import TRAINING_SPLITS, DocumentState, load_states
 from laff_core.store import changes
 from laff_core.store.project_store import ProjectStore
 
-_CANDIDATES = 6
+_CANDIDATES = 16
 # Words that begin alike count as the same word, which is stemming enough to compare two sentences.
 _STEM = 5
 
@@ -43,6 +43,7 @@ class Judged(NamedTuple):
     text: str
     verdict: Verdict
     key: int
+    words: wording.Words
     sketch: bytes
 
 
@@ -105,9 +106,7 @@ class Memory:
             yield [
                 (likeness, self._groups[row])
                 for row in sorted(rows)
-                if (
-                    likeness := wording.likeness(words, wording.words_of(self._groups[row][0].text))
-                )
+                if (likeness := wording.likeness(words, self._groups[row][0].words))
             ]
 
     def _carried(self, judged: Judged, text: str, own: Verdict) -> Verdict:
@@ -165,7 +164,7 @@ def _corrected(state: DocumentState) -> Corrected:
         span = example.spans[position]
         words = wording.words_of(text := example.quote(span))
         key, sketch = wording.wording_key(words), wording.sketches_of([words]).tobytes()
-        segments.append(Judged(example.id, span, text, verdict, key, sketch))
+        segments.append(Judged(example.id, span, text, verdict, key, words, sketch))
     settled = (example.labels.accepted ^ state.imported.accepted).union(
         example.labels.rejected, *(judged.verdict.accepted for judged in segments)
     )

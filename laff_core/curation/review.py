@@ -27,6 +27,8 @@ from laff_core.store.project_store import ProjectStore
 __all__ = ["REASONS", "QueuePage", "QueueStatus", "Review", "ReviewItem", "run_job"]
 
 NAME = "review"
+# A large project's first queue comes from this many documents, so that review can start at once.
+FIRST_LOOK = 1500
 
 
 @dataclass(frozen=True, slots=True)
@@ -223,24 +225,34 @@ def _answered(item: Queued, document: Corrected) -> bool:
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
     """Build the queue with the active model, from the documents whose corrections train."""
-    models = Models(store)
-    number = models.get().number
-    model, memory = models.load(number), current_memory(store)
+    number = Models(store).get().number
     with store.read() as db:
         content = changes.newest_content(db)
         ids = changes.newer_than(db, store.id, 0, TRAINING_SPLITS)
+    early = 0.0
+    if len(ids) > 3 * FIRST_LOOK and derived.newest(store, NAME) is None:
+        early = FIRST_LOOK / (FIRST_LOOK + len(ids))
+        # It claims to have seen no content, so it counts as stale until the full queue is there.
+        _build(store, number, ids[:: len(ids) // FIRST_LOOK], 0, portion(listener, 0, early))
+    items = _build(store, number, ids, content, portion(listener, early, 0.97))
+    return {"model": number, "items": len(items), **Counter(item.reason for item in items)}
+
+
+def _build(
+    store: ProjectStore, number: int, ids: list[str], content: int, listener: Listener
+) -> list[Queued]:
+    models, memory = Models(store), current_memory(store)
+    model, corrected = models.load(number), memory.documents
     examples = Documents(store).examples(ids=ids)
-    examples = derived.reported(examples, len(ids), "Reading documents", portion(listener, 0, 0.95))
+    examples = derived.reported(examples, len(ids), "Reading documents", listener)
     items = [
         item
         for item in scan(model, examples, current_edition(store).aliases)
         if item.wording not in memory.by_wording
-        and not (
-            item.document in memory.documents and _answered(item, memory.documents[item.document])
-        )
+        and not (item.document in corrected and _answered(item, corrected[item.document]))
     ]
     counts = {item.label: model.label_counts.get(item.label, 0) for item in items}
     with models.deriving(NAME, number) as folder:
         stored = {"content": content, "counts": counts, "items": items}
         (folder / "queue.json").write_text(json.dumps(stored))
-    return {"model": number, "items": len(items), **Counter(item.reason for item in items)}
+    return items

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # Of each reason, so that no filter comes up empty because another reason filled the queue.
 KEPT = 6000
 _BATCH = 256
-_NEIGHBOURS = 8
+_NEIGHBOURS = 32
 
 
 class Queued(NamedTuple):
@@ -90,8 +90,7 @@ def scan(
         for candidate in _best(pool, reviewer, KEPT)
         if (priority := reviewer.weighed(candidate.finding).priority)
     ]
-    # Of the reasons to look at one sentence, a doubt about its document's labels says the most.
-    kept.sort(key=lambda x: (x.item.reason not in DOCUMENT_REASONS, -x.item.priority))
+    kept.sort(key=_precedence)
     return _varied(_distinct(kept))
 
 
@@ -99,14 +98,17 @@ def _best(pool: Mapping[int, _Candidate], reviewer: Reviewer, count: int) -> lis
     return sorted(pool.values(), key=lambda x: -reviewer.weighed(x.finding).priority)[:count]
 
 
+def _precedence(candidate: _Candidate) -> tuple[bool, float]:
+    """Of the reasons to look at one sentence, a firm doubt about its document says the most."""
+    item = candidate.item
+    return not (item.reason in DOCUMENT_REASONS and item.priority >= 0.5), -item.priority
+
+
 def _distinct(candidates: list[_Candidate]) -> list[Queued]:
     """Keep the first of near-identical segments, and add the others to its repeats."""
     firsts: dict[int, _Candidate] = {}
     for candidate in candidates:
-        first = firsts.setdefault(candidate.item.wording, candidate)
-        if candidate.item.priority > first.item.priority:
-            raised = first.item._replace(priority=candidate.item.priority)
-            firsts[raised.wording] = first._replace(item=raised)
+        firsts.setdefault(candidate.item.wording, candidate)
     unique = list(firsts.values())
     sentences = [wording.words_of(candidate.text) for candidate in unique]
     sketches = wording.sketches_of(sentences)
@@ -115,7 +117,7 @@ def _distinct(candidates: list[_Candidate]) -> list[Queued]:
     for rows in batches(range(len(unique)), 500):
         among = [*kept, *rows]
         nearest = wording.candidates(sketches[rows], sketches[among], _NEIGHBOURS)
-        earlier = wording.candidates(sketches[rows], sketches[among[: len(kept)]], 2)
+        earlier = wording.candidates(sketches[rows], sketches[among[: len(kept)]], _NEIGHBOURS)
         for row, *found in zip(rows, nearest, earlier, strict=True):
             others = (among[at] for places in found for at in places if among[at] in kept)
             twin = next((x for x in others if wording.likeness(sentences[row], sentences[x])), None)

@@ -19,7 +19,7 @@ NEAR_IDENTICAL = 0.8
 FEWEST_WORDS = 6
 SKETCH_BYTES = 32
 # Sketches that differ in more bits than this are not worth comparing word by word.
-_FARTHEST = 80
+_FARTHEST = 88
 
 _WORD = re.compile(r"\w+")
 _FIGURE = re.compile(r"\b\d+(?:[.,/]\d+)*\b")

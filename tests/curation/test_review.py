@@ -5,7 +5,7 @@ import pytest
 
 from laff_core import Project
 from laff_core.corpus.records import Document
-from laff_core.curation import wording
+from laff_core.curation import review, wording
 from laff_core.curation.corrections import Edit
 from laff_core.curation.review import REASONS, QueueStatus
 from laff_core.errors import InputError
@@ -124,6 +124,16 @@ def test_status_says_when_to_build(trained_project):
     assert not project.review.status().stale
     project.imports.paste("New hives have come.")
     assert project.review.status().stale
+
+
+def test_a_large_project_has_a_queue_before_the_job_ends(trained_project, monkeypatch):
+    monkeypatch.setattr(review, "FIRST_LOOK", 40)
+    seen = []
+    review.run_job(
+        trained_project.store, {}, lambda _: seen.append(trained_project.review.status())
+    )
+    assert (seen[0].built, seen[-1].built, seen[-1].stale) == (False, True, True)
+    assert not trained_project.review.status().stale
 
 
 def test_chosen_segments_keep_their_order_and_leave_once_corrected(corpus_project):
