@@ -23,7 +23,7 @@ def assign(example: Example, placement: Array, slots: Mapping[str, int]) -> list
                 likelihood[place] = -1
         # A label that the document has must come from somewhere.
         bar = 0.5 if placed else min(0.5, max(likelihood.max(), 0))
-        for place in np.flatnonzero(likelihood >= bar):
+        for place in np.flatnonzero(likelihood >= bar).tolist():
             derived[place].append(label)
 
     # A segment is NOISE only if every label of the document had its chance to land there.

@@ -1,6 +1,8 @@
 """Groups a stream of documents into batches of bounded size."""
 
+import gc
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from laff_core.corpus.examples import Example
 
@@ -19,3 +21,16 @@ def batches(examples: Iterable[Example]) -> Iterator[list[Example]]:
             batch, segments = [], 0
     if batch:
         yield batch
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the cycle collector. A batch's results hold no cycles, yet would set it off often."""
+    was_enabled = gc.isenabled()
+    if was_enabled:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise, repeat
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from laff_core.models.names import SCATTERED
 from laff_core.models.neighbours import Nearest
 from laff_core.models.scorer import Scorer, Scores
 from laff_core.models.tokens import Tokens
+
+Record = TypeVar("Record", bound=tuple[Any, ...])
 
 SEGMENTS, WORDS_A_SEGMENT, MATCHES, NEIGHBOURS = 3, 3, 3, 3
 SMALLEST_SHARE = 0.1  # Of the strongest segment's attention, or word's weight.
@@ -53,23 +57,34 @@ def gather_evidence(
         *_chunks(codes, text_starts),
         moves,
     )
-    evidence = [Evidence([], [], [], []) for _ in range(len(slots))]
-    for item, segment in segments.tolist():
-        evidence[item].segments.append(segment)
-    for (item, segment, start, end, move), weight in zip(
-        words.tolist(), weights.tolist(), strict=True
-    ):
-        evidence[item].words.append(
-            Word(text[start:end], segment, start + move, end + move, weight)
-        )
-    for item, segment, start, end, label, variant in matches.tolist():
-        entry = lexicon.labels[label]
-        name = entry.synonyms[variant - 1] if variant else entry.name
-        evidence[item].matches.append(Match(name, segment, start, end))
     neighbours, similarities = _supporters(scores.nearest, scorer.memory.labels, documents, labels)
-    for (item, row), similarity in zip(neighbours.tolist(), similarities.tolist(), strict=True):
-        evidence[item].neighbours.append(Neighbour(scorer.memory.ids[row], similarity))
-    return evidence
+
+    _, places, starts, ends, shifts = words.T
+    texts = [text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+    found_words = _tuples(Word, texts, places, starts + shifts, ends + shifts, weights)
+    names = [
+        lexicon.labels[label].synonyms[variant - 1] if variant else lexicon.labels[label].name
+        for label, variant in zip(*matches[:, 4:].T.tolist(), strict=True)
+    ]
+    ids = list(map(scorer.memory.ids.__getitem__, neighbours[:, 1].tolist()))
+
+    def by_item(rows: Array, values: list[Any]) -> list[list[Any]]:
+        bounds = np.searchsorted(rows[:, 0], np.arange(len(slots) + 1)).tolist()
+        return [values[a:b] for a, b in pairwise(bounds)]
+
+    return _tuples(
+        Evidence,
+        by_item(segments, segments[:, 1].tolist()),
+        by_item(words, found_words),
+        by_item(matches, _tuples(Match, names, *matches[:, 1:4].T)),
+        by_item(neighbours, _tuples(Neighbour, ids, similarities)),
+    )
+
+
+def _tuples(kind: type[Record], *columns: list[Any] | Array) -> list[Record]:
+    """Named tuples from their columns, at a third of the cost of calling the class."""
+    lists = [column if isinstance(column, list) else column.tolist() for column in columns]
+    return list(map(tuple.__new__, repeat(kind), zip(*lists, strict=True)))
 
 
 @kernel

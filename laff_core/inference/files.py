@@ -34,6 +34,7 @@ def write_model(model: Model, folder: Path) -> None:
     lexicon, memory, tuning = model.lexicon, model.scorer.memory, model.tuning
     rankers = {"ranker": tuning.ranker, "referee": tuning.referee}
     parts: dict[str, Mapping[str, Any]] = {
+        "reader": lexicon.reader.remembered(),
         "names": lexicon.names._asdict(),
         "name_bags": lexicon.name_bags._asdict(),
         "network": model.scorer.network.state_dict(),
@@ -58,6 +59,7 @@ def write_model(model: Model, folder: Path) -> None:
     description = {
         "format": FORMAT,
         "settings": model.settings,
+        "drift": model.drift,
         "notes": model.notes,
         "language": lexicon.reader.language,
         "segment_threshold": tuning.segment_threshold,
@@ -108,6 +110,7 @@ def _assemble(
         Label(id, name, tuple(up), tuple(also)) for id, name, up, also in description["labels"]
     ]
     reader = TokenReader(tokenizer, description["language"])
+    reader.recall(**parts.get("reader") or reader.remembered())
     lexicon = Lexicon(labels, reader, NameIndex(**parts["names"]), Rows(**parts["name_bags"]))
     weights, loose = state("network"), parts["model"]
     encoder = StaticEncoder(weights["encoder.vectors.weight"], weights["encoder.weights"])
@@ -135,5 +138,6 @@ def _assemble(
         Residual(loose["centres"], Rows(**parts["shifts"])),
         description["settings"],
         loose["digests"],
+        description.get("drift", 0),
         description["notes"],
     )

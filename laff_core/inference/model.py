@@ -12,7 +12,7 @@ from scipy import sparse
 
 from laff_core.corpus.examples import Example
 from laff_core.errors import InputError
-from laff_core.inference.batching import batches
+from laff_core.inference.batching import batches, uncollected
 from laff_core.inference.beliefs import Beliefs
 from laff_core.inference.options import PredictOptions
 from laff_core.inference.presenting import Presenter
@@ -51,6 +51,8 @@ class Model:
     settings: dict[str, Any]
     # One hash for each training document and its labels, by which an update sees what changed.
     digests: Array
+    # Documents that updates have added, changed or removed since `tuning` was fitted.
+    drift: int
     notes: list[str] = field(default_factory=list)
 
     @cached_property
@@ -193,7 +195,8 @@ class Model:
             count = max(CANDIDATES, options.top + len(options.aliases) if options.top else 0)
             wanted = Rows.marking(list(map(presenter.wanted, readable))) if options.assign else None
             beliefs = self.believe(reading, self.scorer.encode(reading), count, wanted)
-            found = presenter.present(readable, tokens, beliefs, STRATEGIES[strategy](beliefs))
+            with uncollected():
+                found = presenter.present(readable, tokens, beliefs, STRATEGIES[strategy](beliefs))
         return [
             found.pop(0) if e.spans else Prediction(e.id, e.title, e.text, [], []) for e in batch
         ]

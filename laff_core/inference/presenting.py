@@ -18,7 +18,7 @@ from laff_core.models.tokens import Tokens
 
 USUAL_TOP = 10
 # A segment also lists its best few labels under the threshold, unless they are hopeless.
-SEGMENT_TOP, SEGMENT_FLOOR = 5, 0.03
+SEGMENT_TOP, SEGMENT_FLOOR = 5, 0.05
 SMALLEST_ATTENTION = 0.005  # Of an even share, and so at most this much of a label in all.
 
 
@@ -92,7 +92,8 @@ class Presenter:
         order: list[int],
     ) -> dict[str, int]:
         """Fill in the labels and the missed ones, and return the column of each."""
-        top, slots = self.options.top, {}
+        top = self.options.top
+        slots: dict[str, int] = {}
         for slot in order:
             selected = values[slot] >= self.threshold
             if len(slots) < (top or USUAL_TOP) or (selected and top is None):

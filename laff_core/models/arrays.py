@@ -14,8 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile an inner loop. It is cached on disk, and lets other threads run."""
-    options = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract", "nsz"}}
-    return cast(Function, numba.njit(**options)(function))
+    compiler = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"})
+    return cast(Function, compiler(function))
 
 
 class Rows(NamedTuple):

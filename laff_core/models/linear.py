@@ -10,7 +10,7 @@ from laff_core.progress import Listener, Progress
 COST = 1.0
 PASSES = 6
 BIAS_FEATURE = 0.5
-SMALLEST_WEIGHT = 0.02
+SMALLEST_WEIGHT = 0.055
 MAX_WEIGHTS = 3_000
 LABELS_A_TASK = 128
 

@@ -56,7 +56,7 @@ def index_names(labels: Sequence[Label], reader: TokenReader) -> NameIndex:
         for text in ((name, QUALIFIER.sub("", name)) if name.endswith(")") else (name,))
     ]
     tokens = reader.read_phrases([text for text, _, _ in entries])
-    numbers = np.array([number for _, number, _ in entries], np.int32)
+    numbers = np.array([number for _, number, _ in entries], np.int64)
     variants = np.array([variant for _, _, variant in entries], np.int32)
     forms = np.diff(starts_of(tokens.forms)[tokens.word_starts])
 
@@ -144,7 +144,7 @@ def _find(index: NameIndex, tokens: Tokens) -> Array:
                     kind, first, last = _place(index, name, tokens, terms, word, low, high)
                     if kind >= 0:
                         found.append(
-                            (segment, np.int64(index.labels[name]), kind, name, first, last)
+                            (segment, index.labels[name], kind, name, first, last)
                         )
                     if 0 <= kind <= STEMMED:
                         for inside in range(first, last + 1):
@@ -167,7 +167,7 @@ def _find(index: NameIndex, tokens: Tokens) -> Array:
             for form, name in abbreviations:
                 for word in range(low, high):
                     if tokens.forms[word] == form:
-                        label = np.int64(index.labels[name])
+                        label = index.labels[name]
                         found.append((segment, label, ABBREVIATED, name, word, word))
 
     rows = np.empty((len(found), 6), np.int64)

@@ -71,7 +71,7 @@ def _weight(first: Array, second: Array) -> float:
     cosine = np.float32(0)
     for axis in range(len(first)):
         cosine += first[axis] * second[axis]
-    return float(max(0.0, (cosine - REACH) / (1 - REACH)) ** 2)
+    return float(max(0.0, (float(cosine) - REACH) / (1 - REACH)) ** 2)
 
 
 @kernel

@@ -9,6 +9,7 @@ import threading
 import unicodedata
 from array import array
 from collections.abc import Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
@@ -22,7 +23,7 @@ from laff_core.models.arrays import Array, kernel, starts_of
 WORD = re.compile(r"[^\W_]+")
 ACCENT = re.compile("[\u0300-\u036f]")
 BRACKETED = re.compile(r"\([\w-]{2,10}\)[.,;:]?")
-REMEMBERED_CHUNKS = 400_000
+REMEMBERED_CHUNKS, SAVED_CHUNKS, LONGEST_REMEMBERED = 500_000, 250_000, 40
 
 
 class Tokens(NamedTuple):
@@ -73,8 +74,6 @@ class TokenReader(dict[str, bytes]):
         self._words = Words(language)
 
     def __missing__(self, chunk: str) -> bytes:
-        if len(self) >= REMEMBERED_CHUNKS:
-            self.clear()
         text = chunk.encode(errors="replace").decode()
         pieces = self.tokenizer.encode(text, add_special_tokens=False).ids
         hashes = self._words.hashes(text)
@@ -83,8 +82,25 @@ class TokenReader(dict[str, bytes]):
             letters = [sum(map(str.isalpha, word)) for word in WORD.findall(text)]
             defined = letters.index(max(letters)) + 1 if max(letters) > 1 else 0
         packed = array("I", [len(pieces), len(hashes) // 2, defined, *pieces, *hashes]).tobytes()
-        self[chunk] = packed
+        # The chunks met first are the commonest, so nothing is gained by replacing them.
+        if len(self) < REMEMBERED_CHUNKS and len(chunk) <= LONGEST_REMEMBERED:
+            self[chunk] = packed
         return packed
+
+    def remembered(self) -> dict[str, Array]:
+        """The commonest chunks' analyses, so that a model reads at full speed once loaded."""
+        chunks = list(islice(self, SAVED_CHUNKS))
+        packed = [self[chunk] for chunk in chunks]
+        return {
+            "chunks": np.frombuffer(" ".join(chunks).encode(errors="surrogatepass"), np.uint8),
+            "starts": starts_of(list(map(len, packed))),
+            "codes": np.frombuffer(b"".join(packed), np.uint32),
+        }
+
+    def recall(self, chunks: Array, starts: Array, codes: Array) -> None:
+        """Take back what `remembered` gave."""
+        data, texts = codes.tobytes(), chunks.tobytes().decode(errors="surrogatepass").split()
+        self.update(zip(texts, (data[a:b] for a, b in pairwise(starts.tolist())), strict=True))
 
     def read(self, examples: Sequence[Example]) -> Tokens:
         """The tokens of every segment."""

@@ -28,7 +28,28 @@ from laff_core.training.targets import Targets
 
 REPLAYED_A_CHANGE, FEWEST_REPLAYED = 4, 300
 STRENGTH = 0.3
+MOST_DRIFT = 0.25
 REPEATS = 3  # Times that a changed document is seen in each epoch.
+
+
+def obstacle_to_updating(
+    base: Model, language: str, digests: Array, settings: Settings
+) -> str | None:
+    """An update keeps the base's ranker, which suits only much the same training documents."""
+    if base.tuning.ranker is None:
+        return "the last model had too few documents to build on"
+    if base.lexicon.reader.language != language:
+        return "the project's language has changed"
+    if base.settings["encoder"] != settings.encoder:
+        return "the encoder has changed"
+    if _drift(base, digests) > MOST_DRIFT * max(len(digests), base.train_size):
+        return "over a quarter of the documents had changed since the last full training"
+    return None
+
+
+def _drift(base: Model, digests: Array) -> int:
+    unchanged = int(np.isin(digests, base.digests).sum())
+    return base.drift + max(len(digests), base.train_size) - unchanged
 
 
 def update(
@@ -45,7 +66,7 @@ def update(
     known = np.isin(digests, base.digests)
     changed, same = np.flatnonzero(~known), np.flatnonzero(known)
     replayed = random.permutation(same)[: max(FEWEST_REPLAYED, REPLAYED_A_CHANGE * len(changed))]
-    studied = [examples[at] for at in (*changed, *replayed)]
+    studied = [examples[at] for at in (*changed.tolist(), *replayed.tolist())]
     reading = read_all(lexicon, studied, portion(listener, 0, 0.15))
     targets = Targets.of(studied, lexicon.numbers)
 
@@ -82,7 +103,7 @@ def update(
             linear, terms, wanted, len(old.terms.idf), portion(listener, 0.9, 1)
         )
     memory = Memory(
-        [old.ids[row] for row in kept] + [examples[at].id for at in changed],
+        [old.ids[row] for row in kept] + [example.id for example in studied[: len(changed)]],
         held,
         old.terms,
         Rows.of(index),
@@ -94,6 +115,8 @@ def update(
         lexicon=lexicon,
         scorer=Scorer(lexicon.labels, lexicon.name_bags, network, memory),
         digests=np.concatenate([base.digests[kept], digests[changed]]),
+        drift=_drift(base, digests),
+        settings=settings.as_dict(),
         notes=[],
     )
 

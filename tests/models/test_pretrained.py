@@ -19,7 +19,14 @@ def own_cache(tmp_path, monkeypatch):
 
 
 def test_an_encoder_in_a_folder_is_distilled_once_and_trains(tmp_path):
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *["honey", "wine", "cheese", "the", "of"]]
+    words = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *["honey", "wine", "cheese", "the", "of"],
+    ]
     folder = tmp_path / "encoder"
     transformers.BertTokenizer(vocab={w: at for at, w in enumerate(words)}).save_pretrained(folder)
     sizes = {"hidden_size": 8, "num_attention_heads": 1, "num_hidden_layers": 1}

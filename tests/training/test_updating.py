@@ -59,6 +59,8 @@ def test_an_update_with_nothing_new_changes_nothing():
     assert list(updated().predict(TEST)) == list(model().predict(TEST))
 
 
-def test_a_large_change_trains_from_the_start_and_says_why():
-    after = updated(train=DATA.train[:20], fit=[])
+def test_small_changes_that_add_up_train_from_the_start_and_say_why():
+    base = updated(train=DATA.train[:130])
+    assert not base.notes
+    after = updated(base=base, train=DATA.train[:105])
     assert any("quarter" in note for note in after.notes)
