@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from laff_core.corpus.examples import Verdict
+from laff_core.curation.anchors import anchor
 from laff_core.curation.edition import Edition
 from laff_core.curation.model_info import Comparison, LabelChange
 from laff_core.curation.predictions import default_strategy
 from laff_core.curation.snapshot import Snapshot
-from laff_core.curation.state import DocumentState, anchor
+from laff_core.curation.state import DocumentState
 from laff_core.curation.verdicts import rules_out
 from laff_core.evaluation import bootstrap
 from laff_core.evaluation.metrics import Answer, Frequencies, label_tallies, scores

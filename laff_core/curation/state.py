@@ -8,6 +8,7 @@ from typing import Literal
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Span, Split
 from laff_core.curation import verdicts
+from laff_core.curation.anchors import anchor
 from laff_core.curation.edition import Edition
 from laff_core.curation.segment_layout import SegmentLayout
 from laff_core.store import documents as document_queries
@@ -60,20 +61,6 @@ class DocumentState:
         return kept + sorted(accepted.difference(kept))
 
 
-def anchor(entry: Correction, title: str, text: str) -> Span | None:
-    """Where an entry's quote is now: where it was, or else in the one place that has it."""
-    if entry.span is None:
-        return None
-    name, start, end = entry.span
-    source = title if name == "title" else text
-    if source[start:end] == entry.quote:
-        return entry.span
-    found = source.find(entry.quote)
-    if found < 0 or source.find(entry.quote, found + 1) >= 0:
-        return None
-    return Span(name, found, found + len(entry.quote))
-
-
 def replay(
     document: StoredDocument, entries: Sequence[Correction], edition: Edition
 ) -> DocumentState:
@@ -82,7 +69,7 @@ def replay(
     Labels keep the ids that they were given until the end. Otherwise, rejecting one label and
     then merging it into another would take the other off the document.
     """
-    header, title, text, packed = document
+    header, title, text, packed, amended_at = document
     complete = header.imported_complete
     later = edition.later(header.vocabulary_revision, imported=True) if complete else frozenset()
     verdict = Verdict(frozenset(header.imported_labels), complete=complete, later=later)
@@ -95,10 +82,11 @@ def replay(
     standing = [entry for entry in entries if entry.action not in REVERSALS and not entry.undone]
     unanchored, confirmed = [], False
     for entry in standing:
-        verdict = _apply(entry, verdict, layout, edition)
+        span = anchor(entry, title, text, amended_at)
+        verdict = _apply(entry, span, verdict, layout, edition)
         if entry.span is None:
             confirmed = entry.action in ("confirm", "noise") or (confirmed and verdict.complete)
-        elif anchor(entry, title, text) is None:
+        elif span is None:
             unanchored.append(entry)
 
     corrections = {
@@ -126,8 +114,10 @@ def replay(
     )
 
 
-def _apply(entry: Correction, before: Verdict, layout: SegmentLayout, edition: Edition) -> Verdict:
-    """Apply one entry to the segments, and give the document's verdict after it."""
+def _apply(
+    entry: Correction, span: Span | None, before: Verdict, layout: SegmentLayout, edition: Edition
+) -> Verdict:
+    """Apply an entry that is now at `span`, and give the document's verdict after it."""
     named = frozenset(entry.labels)
     covered = edition.covered(named, entry.vocabulary_revision)
     rejects = entry.action == "reject"
@@ -137,7 +127,7 @@ def _apply(entry: Correction, before: Verdict, layout: SegmentLayout, edition: E
         if lost := covered if rejects else before.accepted - after.accepted - covered:
             layout.withdraw(lost)
         return after
-    if span := anchor(entry, layout.sources["title"], layout.sources["text"]):
+    if span:
         layout.impose(span)
         if entry.action == "split":
             layout.cut(span.field, (entry.at or 0) + span.start - entry.span.start)

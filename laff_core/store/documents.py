@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, get_args
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import bindparam, case, delete, func, insert, select, update
 
 from laff_core.corpus.records import Split
 from laff_core.errors import NotFoundError
@@ -38,12 +38,16 @@ class StoredDocument(NamedTuple):
     title: str
     text: str
     spans: bytes
+    # None while it has the text that it came with.
+    amended_at: datetime | None
 
 
 _HEADERS = select(*(documents.c[name] for name in Header._fields))
-_WHOLE = _HEADERS.add_columns(contents.c.title, contents.c.text, contents.c.spans).join_from(
-    documents, contents
-)
+# A first text is stored before its document, so one that was stored later is an amendment.
+_AMENDED_AT = case((contents.c.created_at > documents.c.created_at, contents.c.created_at))
+_WHOLE = _HEADERS.add_columns(
+    contents.c.title, contents.c.text, contents.c.spans, _AMENDED_AT
+).join_from(documents, contents)
 _IN_PROJECT = documents.c.project_id == bindparam("project")
 _ONE = _WHOLE.where(_IN_PROJECT, documents.c.id == bindparam("id"))
 _BY_KEYS = _WHOLE.where(documents.c.key.in_(bindparam("keys", expanding=True)))
@@ -59,7 +63,7 @@ _COUNTS = select(
 
 
 def _whole(row: Sequence[Any]) -> StoredDocument:
-    return StoredDocument(Header(*row[:-3]), *row[-3:])
+    return StoredDocument(Header(*row[:-4]), *row[-4:])
 
 
 def missing(id: str) -> NotFoundError:

@@ -74,6 +74,29 @@ def test_an_unknown_label_is_named_with_its_line_and_nothing_is_stored(project, 
     assert project.imports.run([path], vocabulary, add_labels=True).labels_added == 23
 
 
+@pytest.mark.parametrize(
+    ("documents", "labels", "message"),
+    [
+        ([replace(HONEY, labels="honey")], [], "as a list"),
+        ([replace(HONEY, labels=(1907,))], [], "1907 is not valid in labels"),
+        ([replace(HONEY, labels=("",))], [], "cannot be empty"),
+        ([replace(HONEY, split="holdout")], [], "no split called 'holdout'"),
+        ([replace(HONEY, id=" d")], [], "white space"),
+        ([replace(HONEY, title=None)], [], "None is not valid in title"),
+        ([replace(HONEY, text="\ud83d")], [], "half a character"),
+        ([Document("d", " ", "")], [], "needs a title or some text"),
+        ([{"id": "d", "text": "Hives."}], [], "not as a dict"),
+        ([], [Label("wax", "")], "not valid in name"),
+        ([], [Label("wax", "wax", synonyms="beeswax")], "synonyms as a list"),
+        ([], ["wax"], "not as a str"),
+    ],
+)
+def test_a_bad_record_from_python_is_refused(project, documents, labels, message):
+    with pytest.raises(InputError, match=message):
+        project.imports.add([Document("good", "", "Hives."), *documents], labels)
+    assert (stored_texts(project), project.vocabulary.labels()) == (0, ())
+
+
 def test_labels_may_be_given_by_name(project):
     project.imports.add([Document("d", "", "Planes.", ("Aviation", "007"))], corpora.LABELS)
     assert project.documents.get("d").label_ids == ["007"]
@@ -132,6 +155,27 @@ def test_amended_text_keeps_unique_matches_and_queues_the_rest(project):
     state = project.documents.get("d")
     assert not state.unanchored
     assert state.example.corrections[4].complete
+
+
+@pytest.mark.parametrize(
+    ("amended", "anchored"),
+    [
+        ("Article 12\n\nHoney is sweet.", False),
+        ("A note.\n\nArticle 12\n\nHoney is sweet.", False),
+        ("Article 10\n\nWax is soft.\n\nArticle 1\n\nHoney is sweet.", True),
+    ],
+)
+def test_a_quote_is_not_found_inside_a_longer_word(project, amended, anchored):
+    project.imports.add([Document("d", "", "Article 1\n\nHoney is sweet.")])
+    project.corrections.record([Edit("noise", "d", Span("text", 0, 9))])
+    report = project.imports.add([Document("d", "", amended)])
+    assert (report.reanchored, report.unanchored) == (anchored, not anchored)
+    example = project.documents.get("d").example
+    assert list(map(example.quote, example.spans)) == amended.split("\n\n")
+    assert list(example.corrections) == ([2] if anchored else [])
+
+    project.corrections.record([Edit("noise", "d", Span("text", 0, 1))])
+    assert project.documents.get("d").example.spans[0] == Span("text", 0, 1)
 
 
 def test_a_repeated_id_is_reported_and_the_last_kept(project):
