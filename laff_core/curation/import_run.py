@@ -103,12 +103,7 @@ class ImportRun:
                 contents.discard(db, batch)
 
     def _describe(self, document: Document, place: str) -> _Staged:
-        if not document.id or not (document.title.strip() or document.text.strip()):
-            raise InputError(f"{place}: a document needs an id, and a title or some text.")
-        try:
-            whole = f"{len(document.title)} {document.title}{document.text}".encode()
-        except UnicodeEncodeError:
-            raise InputError(f"{place}: the text holds half a character. Remove it.") from None
+        whole = f"{len(document.title)} {document.title}{document.text}".encode()
         digest = hashlib.blake2b(whole, digest_size=16).digest()
         for label in document.labels or ():
             self.labels.used.setdefault(label, place)

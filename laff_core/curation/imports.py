@@ -12,6 +12,7 @@ from uuid import uuid4
 from laff_core.corpus.readers import Entry, read, read_vocabulary
 from laff_core.corpus.records import Document, Label, Split
 from laff_core.curation.documents import Documents
+from laff_core.curation.import_checks import checked_document, checked_label
 from laff_core.curation.import_corrections import import_corrections
 from laff_core.curation.import_report import CorrectionsReport, ImportReport
 from laff_core.curation.import_run import ImportRun
@@ -67,11 +68,11 @@ class Imports:
     ) -> ImportReport:
         """Import records. `labels` count as a vocabulary."""
         run = ImportRun(self._store, split, add_labels, assignee)
-        run.labels.defined = {label.id: label for label in labels}
+        run.labels.defined = {label.id: label for label in map(checked_label, labels)}
         total = len(documents) if isinstance(documents, Sequence) else 0
         entries = (
             Entry(document, f"Document {document.id!r}", number / total if total else 0)
-            for number, document in enumerate(documents, 1)
+            for number, document in enumerate(map(checked_document, documents), 1)
         )
         return _import(run, entries, listener)
 
