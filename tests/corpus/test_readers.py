@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import sys
 import threading
 
 import pytest
@@ -84,6 +85,17 @@ def test_a_missing_id_comes_from_the_content(write):
     first = [d.id for d in read_documents(write("a.jsonl", '{"text": "A"}\n\n{"text": "B"}\n'))]
     second = [d.id for d in read_documents(write("b.jsonl", '{"text": "B"}\n{"text": "A"}'))]
     assert first == second[::-1] != second
+
+
+def test_reading_for_text_alone_ignores_bad_labels_and_splits(write):
+    path = write("a.jsonl", '{"id": "a", "text": "A", "labels": true, "split": "spare"}')
+    assert list(read_documents(path, text_only=True)) == [Document("a", "", "A")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems keep names in Unicode")
+def test_a_file_name_that_is_not_utf8(write, tmp_path):
+    write(os.fsdecode(b"caf\xe9.txt"), "Coffee.")
+    assert [document.id for document in read_documents(tmp_path)] == ["caf\\xe9"]
 
 
 def test_a_json_list(write):
@@ -195,6 +207,8 @@ ENTITY = '<!DOCTYPE x [<!ENTITY e "text">]><PubmedArticleSet>&e;</PubmedArticleS
         ("a.jsonl.gz", gzip.compress(GOOD.encode() * 99)[:-9], "damaged or cut short"),
         ("a.csv", 'id,text\n1,A\n2,"B\n3,C\n', "line 3: its quotation marks do not match"),
         ("a.csv", "id,text\n1,A, and B\n", "line 2: it has 3 cells, but the header has 2"),
+        ("a.csv", "document,part\nd1,text\nd2,text\n", "line 1: it has no header"),
+        ("a.csv", "id,field,start,end,text\nd,text,0,2,Hi\n", "it lists segments or corrections"),
         ("a.tsv", "id\tname\n1\thoney", "labels but no documents"),
         ("a.xml", PUBMED[:700], r"a.xml, line \d+: it is not well-formed XML"),
         ("a.xml", ENTITY, "entities, which LAFF does not expand"),

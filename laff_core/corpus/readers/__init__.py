@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from laff_core.corpus.readers import json_file, json_lines, plain_text, pubmed, table
-from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.readers.source import Entry, Source, Wanted
 from laff_core.corpus.records import Document, Label
 from laff_core.errors import InputError
 
@@ -33,13 +33,12 @@ FORMATS = (
 SUFFIXES = (*(suffix for format_ in FORMATS for suffix in format_.suffixes), ".gz")
 
 
-def read(path: str | PathLike[str], vocabulary: bool = False) -> Iterator[Entry]:
+def read(path: str | PathLike[str], wanted: Wanted = "anything") -> Iterator[Entry]:
     """Every document and label in a file, or in a folder and those below it.
 
-    A label that a document brings with it comes once, before that document. `vocabulary` says
-    that the caller expects labels, which settles rows that could be either.
+    A label that a document brings with it comes once, before that document.
     """
-    sources = _sources(Path(path), vocabulary)
+    sources = _sources(Path(path), wanted)
     total = sum(source.size for source in sources) or 1
     done = 0
     for source in sources:
@@ -47,15 +46,15 @@ def read(path: str | PathLike[str], vocabulary: bool = False) -> Iterator[Entry]
         for entry in _format_of(source).read(source):
             yield entry._replace(fraction=(done + entry.fraction * source.size) / total)
         if entry is None:
-            wanted = "labels" if vocabulary else "documents or labels"
-            raise source.error(f"it holds no {wanted}. Check that it is the right file.")
+            missing = "labels" if wanted == "labels" else "documents or labels"
+            raise source.error(f"it holds no {missing}. Check that it is the right file.")
         done += source.size
 
 
-def read_documents(path: str | PathLike[str]) -> Iterator[Document]:
-    """The documents in a file or folder, in order."""
+def read_documents(path: str | PathLike[str], text_only: bool = False) -> Iterator[Document]:
+    """The documents in a file or folder, in order. With `text_only`, bad labels stop nothing."""
     found = False
-    for entry in read(path):
+    for entry in read(path, "text" if text_only else "anything"):
         if isinstance(entry.record, Document):
             found = True
             yield entry.record
@@ -68,7 +67,7 @@ def read_documents(path: str | PathLike[str]) -> Iterator[Document]:
 def read_vocabulary(path: str | PathLike[str]) -> list[Label]:
     """The labels in a file or folder, in order. An exact repeat is read once."""
     entries: dict[str, tuple[Label, str]] = {}
-    for record, place, _ in read(path, vocabulary=True):
+    for record, place, _ in read(path, "labels"):
         if isinstance(record, Label):
             first, first_place = entries.setdefault(record.id, (record, place))
             if first != record:
@@ -84,9 +83,9 @@ def read_vocabulary(path: str | PathLike[str]) -> list[Label]:
     return [label for label, _ in entries.values()]
 
 
-def _sources(path: Path, vocabulary: bool) -> list[Source]:
+def _sources(path: Path, wanted: Wanted) -> list[Source]:
     if not path.is_dir():
-        return [Source(path, path.name, vocabulary)]
+        return [Source(path, path.name, wanted)]
     names = sorted(
         file.relative_to(path)
         for file in path.rglob("*")
@@ -94,7 +93,7 @@ def _sources(path: Path, vocabulary: bool) -> list[Source]:
     )
     if not names:
         raise InputError(f"The folder {path} holds no files. Check that it is the right one.")
-    return [Source(path / name, name.as_posix(), vocabulary) for name in names]
+    return [Source(path / name, name.as_posix(), wanted) for name in names]
 
 
 def _is_clutter(name: Path) -> bool:

@@ -57,10 +57,12 @@ def to_entry(source: Source, row: object, where: str) -> Entry:
         if not isinstance(row, dict):
             raise _RowError('it is not an object. Write each one as {"id": ..., "text": ...}.')
         values = {field: row[name] for field, name in columns(tuple(row)).items()}
-        if is_label(values, source.vocabulary):
+        if is_label(values, source.wanted == "labels"):
             return source.entry(_label(values), where)
         if "text" not in values and ("title" not in values or _has_other_prose(row)):
             raise _RowError(_without_text(row))
+        if source.wanted == "text":
+            values = {field: values.get(field) for field in ("id", "title", "text")}
         return source.entry(_document(values), where)
     except _RowError as error:
         raise source.error(str(error), where) from None

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, Literal, NamedTuple, cast
 
 from laff_core.corpus.records import Document, Label
 from laff_core.errors import InputError
@@ -26,6 +26,9 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 
+# "labels" settles rows that could be either. "text" passes over documents' labels and splits.
+Wanted = Literal["anything", "labels", "text"]
+
 
 class Entry(NamedTuple):
     """A record, where it was found (such as "a.jsonl, line 3"), and how much has been read."""
@@ -36,12 +39,13 @@ class Entry(NamedTuple):
 
 
 class Source:
-    """A file, plain or gzip. `name` is what messages call it."""
+    """A file, plain or gzip. `name` is what messages call it, and `wanted` what is sought in it."""
 
-    def __init__(self, path: Path, name: str, vocabulary: bool = False) -> None:
+    def __init__(self, path: Path, name: str, wanted: Wanted = "anything") -> None:
         self.path = path
-        self.name = name
-        self.vocabulary = vocabulary
+        # A file's name may be in any encoding, but ids and messages must be Unicode.
+        self.name = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        self.wanted = wanted
         self.suffix = Path(name.lower().removesuffix(".gz")).suffix
         if not path.exists():
             raise InputError(f"There is no file or folder at {path}. Check the path.")

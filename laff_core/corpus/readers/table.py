@@ -37,6 +37,9 @@ def read(source: Source) -> Iterator[Entry]:
     rows = _rows(source, header_line, delimiter)
     header = [name.strip() for name in next(rows)[1]]
     fields = columns(tuple(header))
+    if {"field", "start", "end"} <= set(header):
+        message = "it lists segments or corrections, not documents. Export as JSON Lines instead."
+        raise source.error(message, f"line {header_line}")
     for name in fields.values():
         if header.count(name) > 1:
             message = f"two columns are called {name!r}. Rename or remove one."
@@ -72,7 +75,11 @@ def _find_header(source: Source) -> tuple[int, str]:
         for number, line in lines
         for delimiter in (_DELIMITERS if source.suffix != ".csv" else (",", *_DELIMITERS))
     ]
-    size, number, delimiter = max(candidates, key=lambda candidate: candidate[0])
+    # Below the first row, one known name may well be a value.
+    first = candidates[0][1]
+    size, number, delimiter = max(
+        (x for x in candidates if x[0] > 1 or x[1] == first), key=lambda candidate: candidate[0]
+    )
     if not size:
         raise source.error(
             "it has no header that LAFF knows. Name the columns id, name, parents and synonyms "
