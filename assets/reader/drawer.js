@@ -68,9 +68,16 @@ export class Drawer {
     const plot = target.closest?.(".st-key-reader_heatmap .js-plotly-plot");
     if (!plot?.on || this.#heatmap.linked.has(plot)) return;
     this.#heatmap.linked.add(plot);
-    plot.on("plotly_click", ({ points: [{ x, y }] }) => {
-      chooseLabel(this.reader, this.#heatmap.labels[y]);
-      placeCursor(this.reader, x - 1, "center");
+    plot.on("plotly_click", ({ points: [{ x, y, data }] }) => {
+      const { reader } = this;
+      const id = this.#heatmap.labels[y];
+      // In a long document a cell is several segments, of which the strongest is wanted.
+      const first = x - (data.dx + 1) / 2;
+      const shares = reader.view.labels.find((label) => label.id === id)?.attention ?? [];
+      const within = shares.filter(([at]) => at >= first && at < first + data.dx);
+      const [strongest] = within.toSorted((a, b) => b[1] - a[1])[0] ?? [first];
+      chooseLabel(reader, id);
+      placeCursor(reader, Math.min(strongest, reader.view.segments.length - 1), "center");
     });
   }
 

@@ -97,16 +97,24 @@ export function mergeWithNext(reader) {
   }
 }
 
+/** Confirm the ticked labels, and return them. An empty list takes a second press. */
 export function confirmDocument(reader) {
   const labels = documentLabels(reader)
     .filter((label) => label.ticked)
     .map((label) => label.id);
+  const moment = `${reader.visit} ${reader.editCount}`;
+  if (!labels.length && reader.warnedAt !== moment) {
+    reader.warnedAt = moment;
+    reader.tell("No label is ticked. Press again to confirm that none applies.");
+    return null;
+  }
   saveEdits(reader, { action: "confirm", labels });
   return labels;
 }
 
 export function acceptAndNext(reader) {
   const labels = confirmDocument(reader);
+  if (!labels) return;
   const done = `Confirmed ${counted(labels.length, "label")}.`;
   const moved = stepDocument(reader, 1);
   reader.tell(moved ? `${done} Press u to undo.` : `${done} That was the last document here.`);

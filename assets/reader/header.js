@@ -48,9 +48,10 @@ export function paintNotices(reader) {
   const { trains, split, trashed, unanchored } = view.state;
   const bare = !verdicts.labels.accepted.length && !verdicts.labels.complete;
   const texts = [
-    trashed && "This document is in the trash. Restore it on the Documents page to correct it.",
+    trashed && "This document is in the trash, so no model learns from it until it is restored.",
     !view.model && "There is no model yet, so nothing is predicted. You can still add labels.",
     !trains &&
+      !trashed &&
       `This is a ${split} document. Corrections are kept, but they never reach a model or the ` +
         "similar-sentence memory, so that scores stay honest.",
     // The line stays once a label is accepted, so that the text below does not jump.

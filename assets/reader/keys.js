@@ -1,12 +1,27 @@
 // The keyboard. One table drives both the keys and the help that lists them.
 
 import { button, el, keycap, showDialog } from "./dom.js";
-import { acceptAndNext, confirmDocument, confirmSegment, mergeWithNext } from "./edits.js";
-import { judgeChosenLabel, pressDigit, stepHistory, toggleNoise } from "./edits.js";
-import { toggleOnDocument } from "./edits.js";
+import {
+  acceptAndNext,
+  confirmDocument,
+  confirmSegment,
+  judgeChosenLabel,
+  mergeWithNext,
+  pressDigit,
+  stepHistory,
+  toggleNoise,
+  toggleOnDocument,
+} from "./edits.js";
 import { turnDial } from "./labels.js";
-import { chooseLabel, moveCursor, moveLabel, nextEvidence, placeCursor } from "./navigation.js";
-import { stepDocument, toggleFold } from "./navigation.js";
+import {
+  chooseLabel,
+  moveCursor,
+  moveLabel,
+  nextEvidence,
+  placeCursor,
+  stepDocument,
+  toggleFold,
+} from "./navigation.js";
 import { findDocument, findLabel } from "./palette.js";
 import { splitSegment } from "./split.js";
 import { documentLabels } from "./verdicts.js";
@@ -139,7 +154,11 @@ function confirmHere(reader, event) {
 
 export function showHelp(reader) {
   const row = ([keys, help]) => [
-    el("dt", {}, keys.map((key) => keycap(CAPS[key] ?? key))),
+    el(
+      "dt",
+      {},
+      keys.map((key) => keycap(CAPS[key] ?? key)),
+    ),
     el("dd", {}, help),
   ];
   const groups = Object.entries(KEYS).map(([title, rows]) =>

@@ -67,7 +67,12 @@ function confirmButtons(reader, ticked, confirmed) {
   const confirm = () => confirmDocument(reader);
   const next = () => acceptAndNext(reader);
   return [
-    button(".plain", { title, disabled: confirmed }, confirm, confirmed ? "✓ Confirmed" : "Confirm"),
+    button(
+      ".plain",
+      { title, disabled: confirmed },
+      confirm,
+      confirmed ? "✓ Confirmed" : "Confirm",
+    ),
     !reader.review && button(".primary", { title }, next, "Accept selected and next", keycap("a")),
   ];
 }
@@ -128,8 +133,20 @@ function evidenceCard(reader, label) {
       "dl",
       {},
       item("segments", segments.slice(0, 5).map(jump)),
-      item("words", marked("word", words.map((word) => word.text.toLowerCase())).slice(0, 6)),
-      item("name", marked("match", matches.map((match) => match.name)).slice(0, 3)),
+      item(
+        "words",
+        marked(
+          "word",
+          words.map((word) => word.text.toLowerCase()),
+        ).slice(0, 6),
+      ),
+      item(
+        "name",
+        marked(
+          "match",
+          matches.map((match) => match.name),
+        ).slice(0, 3),
+      ),
       item("similar", neighbours.map(visit)),
       item("seen in", label.documents >= 0 ? [counted(label.documents, "training document")] : []),
     ),

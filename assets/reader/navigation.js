@@ -55,7 +55,9 @@ function prefetch(reader) {
 }
 
 /** Fetch the open document again once the keys rest, for the derived labels that edits moved. */
-export function refreshSoon(reader, delay = REFRESH_MS) {
+export function refreshSoon(reader, delay) {
+  // A long document takes a while to predict, so it waits for a longer rest.
+  delay ??= REFRESH_MS + reader.view.segments.length;
   clearTimeout(reader.refreshTimer);
   reader.refreshTimer = setTimeout(async () => {
     const { visit, views } = reader;
@@ -88,7 +90,10 @@ export function stepDocument(reader, step) {
 }
 
 export function segmentAt(view, [field, start]) {
-  return Math.max(view.segments.findIndex(({ span }) => span[0] === field && span[2] > start), 0);
+  return Math.max(
+    view.segments.findIndex(({ span }) => span[0] === field && span[2] > start),
+    0,
+  );
 }
 
 export function placeCursor(reader, cursor, block = "nearest") {

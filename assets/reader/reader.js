@@ -6,8 +6,15 @@ import { Drawer } from "./drawer.js";
 import { paintHeader, paintNotices, paintTools } from "./header.js";
 import { onKey } from "./keys.js";
 import { LabelPane } from "./labels.js";
-import { followAddress, openAfresh, openDocument, predictAgain } from "./navigation.js";
-import { refreshSoon, segmentAt, writeAddress } from "./navigation.js";
+import {
+  followAddress,
+  openAfresh,
+  openDocument,
+  predictAgain,
+  refreshSoon,
+  segmentAt,
+  writeAddress,
+} from "./navigation.js";
 import { findDocument } from "./palette.js";
 import { ReviewQueue } from "./review.js";
 import { SegmentPane } from "./segments.js";
@@ -25,6 +32,7 @@ export class Reader {
   options = { queue: null, assignee: null, strategy: null, rare: null };
   verdicts = null;
   names = new Map();
+  renames = 0;
   /** Which list the keys act on: "segments", "labels" or "similar". */
   zone = "segments";
   cursor = 0;
@@ -39,6 +47,7 @@ export class Reader {
   /** Counters that tell a late answer from a current one. */
   visit = 0;
   editCount = 0;
+  warnedAt = null;
   refreshTimer = null;
   review = null;
 
@@ -172,13 +181,17 @@ export class Reader {
   }
 
   #learnNames(names) {
-    for (const [id, name] of Object.entries(names)) this.names.set(id, name);
+    for (const [id, name] of Object.entries(names)) {
+      if (this.names.has(id) && this.names.get(id) !== name) this.renames += 1;
+      this.names.set(id, name);
+    }
   }
 
   /** `state` is null unless the document was on screen when the request left. */
   #takeState(id, state) {
     const { view } = this;
-    if (id !== view?.id) return this.views.delete(id);
+    if (this.views.get(id) !== view) this.views.delete(id);
+    if (id !== view?.id) return;
     const moved = state?.layout !== view.state.layout;
     if (state) view.state = state;
     refreshSoon(this, moved ? 0 : undefined);

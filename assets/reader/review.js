@@ -6,6 +6,7 @@ import { openDocument, segmentAt } from "./navigation.js";
 
 export class ReviewQueue {
   #position = 0;
+  #finished = false;
   #settled = new Set();
 
   constructor({ signature, items, done, left }) {
@@ -37,7 +38,8 @@ export class ReviewQueue {
       this.open(reader);
     } else if (by < 0) {
       reader.tell("This is the first segment of this batch.");
-    } else {
+    } else if (!this.#finished) {
+      this.#finished = true;
       // The answer comes after all edits are stored, so the next batch leaves them out.
       reader.connection.ask("status").then(() => reader.askPage("more", true), reader.complain);
     }
@@ -70,12 +72,12 @@ export class ReviewQueue {
     const { view } = reader;
     const { kind, reason, repeats, aboutDocument } = this.item;
     const [done, total] = [this.done + this.#settled.size, this.done + this.left];
-    const away = !this.isAt(reader);
-    const asking = aboutDocument && view.id === this.item.document;
+    const away = !reader.loading && !this.isAt(reader);
+    const asking = aboutDocument && (reader.loading || view.id === this.item.document);
     refill(reader.header, [this.signature, this.#position, view.id, away, done], () => {
       const facts = [repeats > 1 && `${repeats} like it`, view.id, view.title].filter(Boolean);
       const judge = (action, text, key) => {
-        const press = () => judgeChosenLabel(reader, action, this.item.label);
+        const press = () => reader.loading || judgeChosenLabel(reader, action, this.item.label);
         return button(".plain", {}, press, text, keycap(key));
       };
       const figures = `${done.toLocaleString("en")} of ${total.toLocaleString("en")} done`;

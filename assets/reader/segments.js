@@ -6,11 +6,15 @@ import { openDocument } from "./navigation.js";
 import { numberedLabels, segmentLabels, spanKey, without } from "./verdicts.js";
 
 const DIGITS = 9;
+// The browser skips the layout of blocks that are out of sight.
+const BLOCK_ROWS = 25;
+const SETTLING_FRAMES = 4;
 
 export class SegmentPane {
   node = el(".segments", { role: "list", "aria-label": "Segments" });
   #rows = new Map();
   #layout = null;
+  #settling = 0;
 
   constructor(reader) {
     this.reader = reader;
@@ -29,7 +33,7 @@ export class SegmentPane {
       const current = at === reader.cursor;
       const { shade = 0, marks = [] } = evidence.get(at) ?? {};
       const looks = [at, current, hidden[at], folds, shade, marks];
-      refill(row, [reader.view.stamp, looks, labels[at]], () => {
+      refill(row, [revisionOf(row, segment), reader.renames, looks, labels[at]], () => {
         row.hidden = hidden[at] && !folds;
         row.className = folds ? "fold" : rowClasses(segment, labels[at], current);
         row.ariaCurrent = current ? "true" : null;
@@ -41,13 +45,13 @@ export class SegmentPane {
     });
   }
 
-  reveal(block) {
+  reveal(block, frames = SETTLING_FRAMES) {
     const row = this.reader.segment && this.#rows.get(spanKey(this.reader.segment.span));
     if (!row) return;
-    const scroll = () => scrollWithin(this.node, row, block);
-    scroll();
-    // Rows out of sight have estimated heights, which are put right as they are drawn.
-    if (block === "center") requestAnimationFrame(() => requestAnimationFrame(scroll));
+    scrollWithin(this.node, row, block);
+    // Blocks out of sight have estimated heights, which are put right as they are drawn.
+    cancelAnimationFrame(this.#settling);
+    if (frames) this.#settling = requestAnimationFrame(() => this.reveal(block, frames - 1));
   }
 
   /** Keep one element for each span, so that a split or a merge leaves the scroll where it is. */
@@ -61,7 +65,13 @@ export class SegmentPane {
     this.#rows = new Map(
       segments.map(({ span }) => [spanKey(span), kept.get(spanKey(span)) ?? this.#newRow()]),
     );
-    fill(this.node, [...this.#rows.values()]);
+    const rows = [...this.#rows.values()];
+    const starts = [...rows.keys()].filter((at) => at % BLOCK_ROWS === 0);
+    // Blocks are reused, because each remembers its height.
+    const blocks = kept.size ? [...this.node.children] : [];
+    const block = (at, number) =>
+      fill(blocks[number] ?? el(".block"), rows.slice(at, at + BLOCK_ROWS));
+    fill(this.node, starts.map(block));
     this.node.scrollTop = top;
   }
 
@@ -85,6 +95,16 @@ export function scrollWithin(pane, item, block) {
   if (above >= 0 && below <= 0) return;
   if (block === "center" && inner.height < outer.height) pane.scrollTop += (above + below) / 2;
   else pane.scrollTop += above < 0 ? above : Math.min(above, below);
+}
+
+/** A number that rises when a newer view says something else about this row's segment. */
+function revisionOf(row, segment) {
+  if (row.segment !== segment) {
+    const source = JSON.stringify(segment);
+    if (source !== row.source) row.revision = (row.revision ?? 0) + 1;
+    Object.assign(row, { segment, source });
+  }
+  return row.revision;
 }
 
 function runLength(flags, start) {

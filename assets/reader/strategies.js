@@ -29,8 +29,16 @@ export class StrategyTab {
       if (!view.model) return el("p.hint", {}, "Strategies can be compared once there is a model.");
       if (!columns) return el("p.hint", {}, "Comparing…");
       return [
-        el(".columns", {}, columns.map((column) => strategyColumn(reader, column, columns))),
-        el("p.hint.legend", {}, LEGEND.map((text) => el("span", {}, text))),
+        el(
+          ".columns",
+          {},
+          columns.map((column) => strategyColumn(reader, column, columns)),
+        ),
+        el(
+          "p.hint.legend",
+          {},
+          LEGEND.map((text) => el("span", {}, text)),
+        ),
       ];
     });
   }

@@ -45,6 +45,8 @@ def _tagging(project: Project) -> None:
     job = next(iter(project.jobs.recent("tag", limit=1)), None)
     if job and job.state in ("failed", "cancelled"):
         job_outcome(job, "Tagging")
-        st.button(f"Tag {counted(missing, 'document')}", on_click=project.jobs.tag)
+        if st.button(f"Tag {counted(missing, 'document')}"):
+            project.jobs.tag()
+            st.rerun()
     else:
         job_progress(project, job if job and not job.finished else project.jobs.tag(), "Tagging")

@@ -1,5 +1,7 @@
 """The segments by labels heatmap of attention."""
 
+from math import ceil
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -10,8 +12,8 @@ from laff_core.inference.results import Prediction
 # The reader leaves this much room beneath it: --drawer in base.css.
 HEIGHT = 290
 ROW_HEIGHT = 16
-# Past this many cells, gaps would hide them and their hover texts would be slow to send.
-FEW_SEGMENTS = 200
+# Cells any narrower would vanish, so a long document's segments share them.
+MOST_COLUMNS = 160
 
 
 def show_heatmap(prediction: Prediction, key: str) -> None:
@@ -22,28 +24,24 @@ def show_heatmap(prediction: Prediction, key: str) -> None:
 def heatmap(prediction: Prediction) -> go.Figure:
     """A row for each label. Colours are relative to the row's strongest segment."""
     labels, segments = [*prediction.labels, *prediction.missed], prediction.segments
-    shares = np.array(
-        [[segment.attention.get(label.id, 0) for segment in segments] for label in labels],
-        np.float32,
-    ).reshape(len(labels), len(segments))
-    few = len(segments) <= FEW_SEGMENTS
-    quotes = [
-        hover(getattr(prediction, segment.field)[segment.start : segment.end], 200, 60)
-        for segment in segments
-        if few
-    ]
+    width = max(ceil(len(segments) / MOST_COLUMNS), 1)
+    shares = np.zeros((len(labels), ceil(len(segments) / width)), np.float32)
+    rows = {label.id: row for row, label in enumerate(labels)}
+    for position, segment in enumerate(segments):
+        for id in segment.attention.keys() & rows.keys():
+            shares[rows[id], position // width] += segment.attention[id]
+    captions = [_caption(prediction, first, width) for first in range(0, len(segments), width)]
     cells = go.Heatmap(
         z=shares / shares.max(axis=1, keepdims=True, initial=1e-9),
+        x0=(width + 1) / 2,
+        dx=width,
         # Rows go by number, because two labels may share a name.
-        x0=1,
         y0=0,
         zmin=0,
         zmax=1,
         customdata=shares,
-        text=[quotes] * len(labels) if few else None,
-        hovertemplate="<b>Segment %{x} · %{customdata:.0%} of this label's attention</b>"
-        + ("<br>%{text}" if few else "")
-        + "<extra></extra>",
+        text=[captions] * len(labels),
+        hovertemplate="<b>%{customdata:.0%} of its attention</b><br>%{text}<extra></extra>",
         colorscale=HEAT,
         showscale=False,
         xgap=2 if len(segments) <= 80 else 0,
@@ -66,3 +64,11 @@ def heatmap(prediction: Prediction) -> go.Figure:
             },
         },
     )
+
+
+def _caption(prediction: Prediction, first: int, width: int) -> str:
+    if width > 1:
+        return f"Segments {first + 1} to {min(first + width, len(prediction.segments))}"
+    segment = prediction.segments[first]
+    quote = getattr(prediction, segment.field)[segment.start : segment.end]
+    return hover(f"{first + 1}. {quote}", 160, 60)

@@ -57,7 +57,7 @@ class Questions:
         previous, following = project.documents.neighbours(example.id, around)
         view: Json = {
             "id": example.id,
-            "title": example.title,
+            "title": views.heading(example),
             "assignee": document.assignee,
             "unlabelled": not document.imported.complete and not document.imported.accepted,
             "queue": split,

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from laff_app.pages.shared.markup import duration
+from laff_app.pages.shared.markup import duration, shorten
 from laff_core import Project
-from laff_core.corpus.examples import Verdict
+from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Span
 from laff_core.curation.similar import SimilarSegment
 from laff_core.curation.state import TRAINING_SPLITS, DocumentState
@@ -22,6 +22,10 @@ SIMILAR_DOCUMENTS = 3
 
 def span_of(value: Sequence[Any] | None) -> Span | None:
     return None if value is None else Span(*value)
+
+
+def heading(example: Example) -> str:
+    return example.title or shorten(example.text[:400], 120)
 
 
 def verdict(known: Verdict) -> Json:
@@ -119,7 +123,10 @@ def _titles(project: Project, labels: Iterable[Suggestion]) -> dict[str, str]:
     """Of the similar documents that still exist."""
     evidence = [label.evidence for label in labels if label.evidence]
     ids = {other.id for found in evidence for other in found.neighbours[:SIMILAR_DOCUMENTS]}
-    return project.documents.titles(ids)
+    titles = project.documents.titles(ids)
+    if untitled := [id for id, title in titles.items() if not title]:
+        titles |= {other.id: heading(other) for other in project.documents.examples(ids=untitled)}
+    return titles
 
 
 def neighbour(project: Project, other: SimilarSegment) -> Json:

@@ -73,11 +73,21 @@ def _queue_is_ready(project: Project) -> bool:
     job = next(iter(project.jobs.recent("review", limit=1)), None)
     if job and job.state in ("failed", "cancelled"):
         job_outcome(job, "Finding segments")
-        st.button("Try again", type="primary", on_click=project.jobs.submit, args=["review"])
+        st.button("Try again", type="primary", on_click=_build_queue, args=[project])
     else:
         running = job if job and not job.finished else project.jobs.submit("review")
-        job_progress(project, running, "Finding the segments most worth a look")
+
+        def start_early(_: object) -> None:
+            # On a large project, the job publishes a first queue long before it ends.
+            if project.review.status().built:
+                st.rerun()
+
+        job_progress(project, running, "Finding the segments most worth a look", start_early)
     return False
+
+
+def _build_queue(project: Project) -> None:
+    project.jobs.submit("review")
 
 
 def _filter_bar(project: Project, batch: QueuePage) -> None:
@@ -97,8 +107,8 @@ def _filter_bar(project: Project, batch: QueuePage) -> None:
             "Refreshing…" if busy else "Refresh",
             help="There is a newer model, or more documents, than this queue was made from.",
             disabled=busy,
-            on_click=project.jobs.submit,
-            args=["review"],
+            on_click=_build_queue,
+            args=[project],
         )
 
 

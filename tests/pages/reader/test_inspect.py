@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from laff_core import Project
@@ -80,15 +81,18 @@ def test_twenty_quick_edits_are_all_stored_and_keep_the_place(page, inspect, ser
     reader = inspect("quick", *lines, segment=25)
     entries = page.evaluate("history.length")
     reader.press(*["x"] * 20)
-    top = page.locator(".segments").evaluate("pane => pane.scrollTop")
     reader.saved()
     assert verdicts(served, "quick") == dict.fromkeys(lines[24:44], (set(), set(), True))
     assert served.corrections.history("quick").total == 20
     expect(page).to_have_url(re.compile("document=quick&segment=45"))
     expect(reader.current).to_be_in_viewport()
-    assert top > 0
     assert page.evaluate("history.length") == entries
     assert page.evaluate("Object.keys(localStorage).filter(key => key.includes('outbox'))") == []
+
+    place = reader.current.bounding_box()["y"]
+    reader.add_label("seabirds")
+    expect(reader.label("seabirds").locator(".score")).to_be_visible()
+    assert reader.current.bounding_box()["y"] == pytest.approx(place, abs=30)
 
     reader.press("f")
     expect(page.locator(".fold").first).to_contain_text("NOISE segments")
@@ -193,7 +197,7 @@ def test_an_unknown_document_says_so_and_another_can_be_picked(page, reader_serv
     Reader(page).shows("dev-12")
 
 
-def test_a_project_with_no_model_takes_pasted_text_and_labels(page, reader_server):
+def test_a_project_with_no_model_takes_text_labels_and_an_amendment(page, reader_server):
     project = Project.open(reader_server.workspace, "bare", create=True)
     project.imports.add([], [Label("1", "honey")])
     visit(page, reader_server.url("inspect", project="bare"))
@@ -203,7 +207,17 @@ def test_a_project_with_no_model_takes_pasted_text_and_labels(page, reader_serve
     page.get_by_role("button", name="Add and open").click()
     reader = Reader(page)
     expect(page.locator(".notice").first).to_contain_text("no model yet")
+    reader.press("a")
+    expect(reader.toast).to_contain_text("No label is ticked")
     reader.add_label("hon")
     reader.saved()
     [id] = project.documents.ids()
     assert verdicts(project, id) == {"Bees are busy.": ({"1"}, set(), False)}
+    assert project.documents.get(id).review == "started"
+
+    project.imports.add([Document(id, "", "Bees are very busy.")])
+    page.reload()
+    expect(page.locator(".notice.lost")).to_contain_text("Add honey: “Bees are busy.”")
+    page.get_by_role("button", name="Move to this segment").click()
+    expect(page.locator(".notice.lost")).to_have_count(0)
+    assert verdicts(project, id) == {"Bees are very busy.": ({"1"}, set(), False)}
