@@ -10,8 +10,8 @@ import orjson
 
 Row = Mapping[str, Any]
 
-# Spreadsheets run a cell that starts so. An apostrophe in front stops them.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# Spreadsheets run a cell that starts so, some after trimming it. An apostrophe stops them.
+_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r\n])")
 
 
 def guarded(cell: str) -> str:
