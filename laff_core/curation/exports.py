@@ -8,8 +8,9 @@ from typing import Any, get_args
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Split
 from laff_core.corpus.writers import Row, csv_lines, json_line
+from laff_core.curation.anchors import anchor
 from laff_core.curation.documents import DocumentFilter, Documents
-from laff_core.curation.edition import current_edition
+from laff_core.curation.edition import Edition, current_edition
 from laff_core.curation.models import Models
 from laff_core.curation.predictions import Predictions
 from laff_core.curation.state import DocumentState
@@ -27,7 +28,7 @@ COLUMNS = {
     "sentences": ("document", "field", "start", "end", "quote", "assigned", "noise", "origin"),
     "corrections": (
         *("key", "group", "document", "action", "field", "start", "end", "at", "quote"),
-        *("labels", "current_labels", "target", "user", "model", "time"),
+        *("labels", "current_labels", "withdrawn", "target", "user", "model", "time"),
     ),
     "vocabulary": ("id", "name", "parents", "synonyms"),
 }
@@ -54,6 +55,10 @@ class Exports:
             raise InputError(f"There is no export called {kind!r}. Use: {', '.join(COLUMNS)}.")
         if split is not None and split not in get_args(Split):
             raise InputError(f"There is no split called {split!r}. Use train, dev, test or inbox.")
+        if kind == "vocabulary" and (split or since or confirmed):
+            raise InputError("The vocabulary is exported whole. Leave out the filters.")
+        if kind == "corrections" and confirmed:
+            raise InputError("Corrections are filtered by split and date, not by being confirmed.")
         since = since and since.astimezone()
         if kind == "vocabulary":
             labels = current_edition(self._store).labels
@@ -98,7 +103,22 @@ class Exports:
             edition = current_edition(self._store, db)
             for entry in log.everything(db, self._store.id, split):
                 if since is None or entry.created_at >= since:
-                    yield _correction(entry, edition.current(entry.labels))
+                    yield _correction(entry) | self._in_todays_labels(entry, edition)
+
+    def _in_todays_labels(self, entry: Correction, edition: Edition) -> dict[str, Any]:
+        """What an entry says to a project that never had the labels since merged or retired."""
+        if not edition.aliases:
+            return {}
+        current = edition.current(entry.labels)
+        withdrawn = edition.aliases.keys() & entry.labels
+        if entry.action == "reject" and not entry.undone:
+            # Rejecting one of two labels that were merged later does not reject the other.
+            parts = edition.covered(frozenset(current), edition.revision).difference(current)
+            if parts:
+                right = _accepted_at(Documents(self._store).get(entry.document).example, entry)
+                current = [id for id in current if id not in right]
+                withdrawn |= {id for id in parts if edition.aliases[id] in right}
+        return {"current_labels": current, "withdrawn": sorted(withdrawn)} if withdrawn else {}
 
     def _sentences(self, states: Iterable[DocumentState]) -> Iterator[Row]:
         """Derived labels need a model. Without one, only corrected segments have theirs."""
@@ -135,7 +155,9 @@ def _segments(example: Example, derived: Iterable[list[str] | None]) -> list[Row
         if verdict and (verdict.complete or (verdict.accepted and assigned is None)):
             assigned = sorted(verdict.accepted)
         if assigned is not None:
-            row |= {"assigned": assigned, "origin": "corrected" if verdict else "derived"}
+            # A rejection alone says neither which labels are right, nor that none is.
+            stated = verdict and (verdict.complete or verdict.accepted)
+            row |= {"assigned": assigned, "origin": "corrected" if stated else "derived"}
         rows.append(row)
     return rows
 
@@ -148,7 +170,21 @@ def _flat_segments(document: Row) -> Iterator[Row]:
         yield {**segment, "document": document["id"], "quote": quote, "noise": noise}
 
 
-def _correction(entry: Correction, current: list[str]) -> Row:
+def _accepted_at(example: Example, entry: Correction) -> frozenset[str]:
+    """The labels that are now right for the text, or the document, that an entry is about."""
+    if entry.span is None:
+        return example.labels.accepted
+    span = anchor(entry, example.title, example.text)
+    return frozenset(
+        label
+        for position, verdict in example.corrections.items()
+        if span and (part := example.spans[position]).field == span.field
+        if part.start < span.end and span.start < part.end
+        for label in verdict.accepted
+    )
+
+
+def _correction(entry: Correction) -> dict[str, Any]:
     row = {
         "key": entry.key,
         "group": entry.group,
@@ -157,8 +193,6 @@ def _correction(entry: Correction, current: list[str]) -> Row:
         **({**entry.span._asdict(), "quote": entry.quote} if entry.span else {}),
         "at": entry.at,
         "labels": list(entry.labels),
-        # For a project that never had the labels that were since merged or retired.
-        "current_labels": None if current == list(entry.labels) else current,
         "target": entry.target,
         "user": entry.user,
         "model": entry.model,

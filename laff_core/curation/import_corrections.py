@@ -31,6 +31,7 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
     # The sentence labels of one file are one group, so that one revert takes them all back.
     group = new_key()
     documents: list[str] = []
+    derived = 0
     with store.write() as db:
         writer = LogWriter(store, db, user, None)
         for number, row in rows:
@@ -38,9 +39,10 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
                 if isinstance(row, dict) and "action" in row:
                     documents.append(_restore(writer, row, user))
                 elif isinstance(row, dict) and "segments" in row:
-                    for edit in _confirmations(row, group):
+                    for edit in _confirmations(writer, row, group):
                         writer.write(edit)
                         documents.append(edit.document)
+                    derived += sum(x.get("origin") == "derived" for x in row["segments"])
                 else:
                     raise InputError(
                         "it is neither an entry of an exported log nor a document's segments."
@@ -51,8 +53,8 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
         stored = writer.finish()
         splits = [writer.document(id).header.split for id in documents]
     held_out = sum(split not in TRAINING_SPLITS for split in splits)
-    repeated = len(documents) - len(stored)
-    return CorrectionsReport(len(documents), len(stored), repeated, len(set(documents)), held_out)
+    read, new = len(documents), len(stored)
+    return CorrectionsReport(read, new, read - new, len(set(documents)), held_out, derived)
 
 
 def _rows(source: Source) -> Iterator[tuple[int, object]]:
@@ -65,7 +67,7 @@ def _rows(source: Source) -> Iterator[tuple[int, object]]:
 
 
 def _table_rows(source: Source) -> Iterator[tuple[int, Row]]:
-    """A log that was exported as CSV, and perhaps saved again by a spreadsheet."""
+    """A log or sentences that were exported as CSV, and perhaps saved again by a spreadsheet."""
     csv.field_size_limit(2**31 - 1)
     delimiter = max(",;\t", key=source.opening.splitlines()[0].count)
     lines = (line for _, line in source.lines())
@@ -73,40 +75,64 @@ def _table_rows(source: Source) -> Iterator[tuple[int, Row]]:
     try:
         filled = (cells for cells in reader if "".join(cells).strip())
         header = ["_".join(name.lower().split()) for name in next(filled, ())]
-        if "action" not in header:
-            message = "it has no column called action. Start with the header of an exported log."
+        if "action" not in header and "assigned" not in header:
+            message = "it has no column called action or assigned. Keep an export's header."
             raise source.error(message, f"line {reader.line_num}")
         for cells in filled:
             row: dict[str, Any] = {
                 name: unguarded(cell.strip()) or None
                 for name, cell in zip(header, cells, strict=False)
             }
-            for name in row.keys() & {"labels", "current_labels"}:
+            for name in row.keys() & {"labels", "current_labels", "withdrawn", "assigned"}:
                 row[name] = [id for id in (row[name] or "").split("|") if id]
-            yield reader.line_num, row
+            yield reader.line_num, row if "action" in header else _as_sentence_labels(row)
     except csv.Error as error:
         raise source.error(f"it is not valid CSV ({error}).", f"line {reader.line_num}") from None
 
 
-def _confirmations(row: Row, group: str) -> Iterator[Edit]:
+def _as_sentence_labels(row: Row) -> Row:
+    """In a table, an empty list of labels is NOISE only if the column `noise` says so."""
+    noise = str(row.get("noise")).lower() in ("true", "yes", "1")
+    assigned = row.get("assigned") or ([] if noise else None)
+    return {"id": row.get("document"), "segments": [{**row, "assigned": assigned}]}
+
+
+def _confirmations(writer: LogWriter, row: Row, group: str) -> Iterator[Edit]:
     """Each listed segment counts as confirmed, with its boundaries."""
     document = _text(row, "id")
     if not isinstance(row["segments"], list):
         raise InputError("its segments are not a list.")
+    stored, standing = writer.document(document), None
     for segment in row["segments"]:
         if not isinstance(segment, dict):
             raise InputError("a segment is not an object with a start, an end and labels.")
         name = "labels" if "labels" in segment else "assigned"
         span = _span(segment)
+        source = stored.title if span.field == "title" else stored.text
+        given = row.get(span.field)
+        quote = given[span.start : span.end] if isinstance(given, str) else segment.get("quote")
+        if quote is not None and str(quote).split() != source[span.start : span.end].split():
+            raise InputError(
+                f"the project's {document!r} has other text from {span.start} to {span.end}. "
+                "Export its sentences again, or import the text that these belong to."
+            )
         # Without a list its labels are unknown, and only its boundaries count.
         labels = None if segment.get(name) is None else _labels(segment, name)
-        # The same answer always has the same key, so a file can be imported again.
-        answer = json.dumps([document, span, labels and sorted(labels)])
-        key = hashlib.blake2b(answer.encode(), digest_size=16).hexdigest()
-        if labels is None:
-            yield Edit("merge", document, span, key=key, group=group)
-        else:
+        key = _key(writer, json.dumps([document, span, labels and sorted(labels)]))
+        if labels is not None:
             yield Edit("confirm" if labels else "noise", document, span, labels, None, key, group)
+            continue
+        standing = standing or set(writer.state(document).example.spans)
+        if span not in standing:
+            yield Edit("merge", document, span, key=key, group=group)
+
+
+def _key(writer: LogWriter, answer: str) -> str:
+    """The same answer has the same key, so it is stored once, unless it has been reverted."""
+    key = hashlib.blake2b(answer.encode(), digest_size=16).hexdigest()
+    while writer.was_undone(key):
+        key = hashlib.blake2b(key.encode(), digest_size=16).hexdigest()
+    return key
 
 
 def _restore(writer: LogWriter, row: Row, user: str) -> str:
@@ -133,7 +159,8 @@ def _restore(writer: LogWriter, row: Row, user: str) -> str:
     may_be_empty = "labels" in row and not row.get("current_labels")
     if action in ("accept", "add", "reject", "confirm") and not given and not may_be_empty:
         raise InputError(f"it does not say which labels to {action}.")
-    if "current_labels" in row and not all(id in writer.edition.stored for id in given):
+    needed = {*given, *_labels(row, "withdrawn")}
+    if "current_labels" in row and not needed <= writer.edition.stored.keys():
         given = _labels(row, "current_labels")
     labels = tuple(writer.edition.row(id).id for id in given)
     writer.append(

@@ -53,13 +53,17 @@ class ImportReport:
 
 @dataclass(frozen=True, slots=True)
 class CorrectionsReport:
-    """`repeated` were in the log already. `held_out` are on dev or test documents."""
+    """`repeated` were in the log already. `held_out` are on dev or test documents.
+
+    `derived` are segments of an export whose labels came from a model, and now count as confirmed.
+    """
 
     read: int
     stored: int
     repeated: int
     documents: int
     held_out: int
+    derived: int
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -67,8 +71,22 @@ class CorrectionsReport:
     def summary(self) -> str:
         changes = _listed({"new": self.stored, "already stored": self.repeated}) or "none new"
         read = f"Read {counted(self.read, 'correction')} on {counted(self.documents, 'document')}"
-        unused = f" Those on dev and test documents ({self.held_out:,}) will not reach a model."
-        return f"{read} ({changes}).{unused if self.held_out else ''}"
+        return f"{read} ({changes})."
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self.held_out:
+            notes.append(
+                f"{counted(self.held_out, 'correction')} on dev and test documents "
+                "will not reach a model."
+            )
+        if self.derived:
+            notes.append(
+                f"{counted(self.derived, 'segment')} had labels that a model derived, which now "
+                "count as confirmed. If nobody checked them, revert this on the History page."
+            )
+        return notes
 
 
 def _listed(counts: dict[str, int]) -> str:

@@ -46,6 +46,10 @@ class LogWriter:
     def has(self, key: str) -> bool:
         return key in self._pending or log.was_delivered(self._db, self._store.id, key)
 
+    def was_undone(self, key: str) -> bool:
+        found = log.by_key(self._db, self._store.id, [key]) if self.has(key) else {}
+        return key in found and found[key].undone
+
     def write(self, edit: Edit) -> None:
         if edit.action not in ACTIONS:
             raise InputError(f"{edit.action!r} is not a correction. Use: {', '.join(ACTIONS)}.")

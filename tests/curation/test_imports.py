@@ -214,6 +214,16 @@ def test_sentence_labels_are_confirmed_with_their_own_boundaries(project, tmp_pa
     assert found == {1: ({"ghana"}, True), 2: (set(), True)}
 
 
+def test_sentence_labels_that_were_reverted_can_be_imported_again(project, tmp_path):
+    project.imports.add([HONEY])
+    segments = [{"start": 0, "end": 18, "labels": ["ghana"]}, {"start": 19, "end": 36}]
+    path = corpora.write_jsonl(tmp_path / "s.jsonl", [{"id": "d", "segments": segments}])
+    for _ in range(3):
+        assert [project.imports.corrections(path).stored for _ in range(2)] == [1, 0]
+        assert project.documents.get("d").example.corrections[1].accepted == {"ghana"}
+        project.corrections.revert(project.corrections.history().rows[0].group)
+
+
 def test_a_log_that_a_spreadsheet_saved_again_still_imports(project, tmp_path):
     project.imports.add([HONEY])
     (tmp_path / "log.csv").write_text(
