@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -67,10 +69,25 @@ RareOption = Annotated[
 ]
 
 
-def open_project(workspace: Path | None, name: str, create: bool = False) -> "Project":
+def open_project(workspace: Path | None, name: str) -> "Project":
     from laff_core.project import Project
 
-    return Project.open(workspace, name, create)
+    return Project.open(workspace, name)
+
+
+@contextmanager
+def open_or_create(workspace: Path | None, name: str) -> Iterator["Project"]:
+    """A first command that fails leaves no empty project behind."""
+    from laff_core.project import Project
+
+    existed = name in Project.names(workspace)
+    project = Project.open(workspace, name, create=True)
+    try:
+        yield project
+    except BaseException:
+        if not existed and not project.settings().revision:
+            project.delete()
+        raise
 
 
 def readable(path: Path) -> Path:

@@ -147,4 +147,6 @@ def _documents(paths: Sequence[Path]) -> Iterator[Document]:
     for path in paths:
         if not readable(path).exists():
             raise InputError(f"There is no file or folder at {path}. Check the path.")
-    return (document for path in paths for document in read_documents(readable(path)))
+    return (
+        document for path in paths for document in read_documents(readable(path), text_only=True)
+    )

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from laff_core.cli import output
-from laff_core.cli.options import Format, FormatOption, ProjectOption, WorkspaceOption, open_project
+from laff_core.cli.options import (
+    Format,
+    FormatOption,
+    ProjectOption,
+    WorkspaceOption,
+    open_or_create,
+    open_project,
+)
 from laff_core.cli.output import Row
 from laff_core.cli.train import MODEL_COLUMNS, flat_model_row, model_row, pairs
 
@@ -77,9 +84,10 @@ def configure(
 ) -> None:
     """Show or change a project's defaults."""
     changes = pairs(choices or ())
-    opened = open_project(workspace, project, create=bool(changes))
-    opened.configure(**changes)
-    settings = opened.settings()
+    if changes:
+        with open_or_create(workspace, project) as opened:
+            opened.configure(**changes)
+    settings = open_project(workspace, project).settings()
     output.show(output.chosen(format), _CHOICES, [{x: getattr(settings, x) for x in _CHOICES}])
 
 

@@ -1,11 +1,9 @@
 """`laff import` and `laff export`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -16,13 +14,11 @@ from laff_core.cli.options import (
     ProjectOption,
     SplitName,
     WorkspaceOption,
+    open_or_create,
     open_project,
     readable,
 )
 from laff_core.errors import InputError
-
-if TYPE_CHECKING:
-    from laff_core.project import Project
 
 
 class Kind(StrEnum):
@@ -71,15 +67,17 @@ def import_(
     project: ProjectOption = "default",
 ) -> None:
     """Import documents, a vocabulary or corrections. Importing again updates."""
-    if corrections and (paths or vocab or split):
+    if corrections and (paths or vocab or split or add_labels or assignee):
         raise InputError("Import corrections in a command of their own, after their documents.")
     if not (paths or vocab or corrections):
         raise InputError("There is nothing to import. Give files, --vocab or --corrections.")
     if corrections:
         counts = open_project(workspace, project).imports.corrections(readable(corrections))
+        for note in counts.notes:
+            output.warn(note)
         _report(output.chosen(format), counts.as_dict(), counts.summary())
         return
-    with _kept_if_filled(workspace, project) as opened, output.progress() as listener:
+    with open_or_create(workspace, project) as opened, output.progress() as listener:
         report = opened.imports.run(
             [readable(path) for path in paths or ()],
             vocab and readable(vocab),
@@ -115,21 +113,6 @@ def export(
         output.show(format, _BRIEF[kind], exports.table(kind.value, **choices))
     else:
         output.write(exports.lines(kind.value, format.value, **choices))
-
-
-@contextmanager
-def _kept_if_filled(workspace: Path | None, name: str) -> Iterator["Project"]:
-    """A first import that fails leaves no empty project behind."""
-    from laff_core.project import Project
-
-    existed = name in Project.names(workspace)
-    project = Project.open(workspace, name, create=True)
-    try:
-        yield project
-    except BaseException:
-        if not existed and not project.settings().revision:
-            project.delete()
-        raise
 
 
 def _report(format: Format, row: dict[str, Any], summary: str) -> None:

@@ -48,7 +48,7 @@ def score_split(
     if not answers:
         raise InputError(
             f"The project has no labelled {split} documents to score on. "
-            f"Import some with `laff import --split {split}`, or choose another --split."
+            "Import some, or choose another --split."
         )
     frequencies = training_frequencies(store)
     return {

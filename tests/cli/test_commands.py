@@ -142,6 +142,9 @@ def test_segment_needs_no_project(laff, workspace, tmp_path):
         ("segment test.jsonl.gz --segmenter axe", "axe"),
         ("evaluate --split inbox", "no labelled inbox documents"),
         ("export documents --since yesterday", "not a date"),
+        ("export corrections --confirmed", "not by being confirmed"),
+        ("export vocabulary --split dev", "exported whole"),
+        ("import --corrections x.jsonl --add-labels", "a command of their own"),
         ("configure colour=red", "colour"),
         ("status --project other", "no project 'other'"),
         ("--project other status", "no project 'other'"),
@@ -153,10 +156,18 @@ def test_bad_input_exits_with_2_and_a_reason(laff, trained_project, line, messag
     assert message in err
 
 
-def test_a_first_import_that_fails_leaves_no_project(laff, workspace, tmp_path):
+def test_a_first_command_that_fails_leaves_no_project(laff, workspace, tmp_path):
     (tmp_path / "corpus" / "empty.jsonl").touch()
     assert "empty.jsonl: it is empty" in laff("import train.jsonl.gz empty.jsonl").err
+    assert laff("configure colour=red").status == 2
     assert Project.names(workspace) == []
+
+
+def test_labels_in_the_input_are_ignored_even_if_invalid(laff):
+    corpora.write_jsonl(
+        Path("odd.jsonl"), [{"id": "d", "text": "One.", "labels": True, "split": 7}]
+    )
+    assert [row["id"] for row in laff("segment odd.jsonl").rows] == ["d"]
 
 
 def test_any_other_failure_exits_with_1(laff, workspace):
