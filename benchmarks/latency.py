@@ -32,7 +32,7 @@ from tests.browser.pages import VIEWPORT
 from tests.browser.server import Server, free_port, wait_until
 
 BARE = "bare button"
-LIMITS = {"saved edit": 2, "label search": 2, "next document": 4, "next, not fetched ahead": 4}
+LIMITS = {"saved edit": 2, "label search": 2, "next document": 4, "next again at once": 4}
 LONG_ID, LONG_SEGMENTS = "benchmark-long", 2000
 WARM_UP_ROUNDS = 3
 # As in assets/reader/palette.js.
@@ -44,7 +44,8 @@ _STOPWATCH = """([event, test]) => {
   const root = [...document.querySelectorAll("div")].find((node) =>
     node.shadowRoot?.querySelector(".reader"))?.shadowRoot ?? document;
   const done = new Function("$", `return ${test}`).bind(null, (s) => root.querySelector(s));
-  window.lap = new Promise((resolve) => {
+  window.lap = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`Gave up waiting for ${test}`)), 60000);
     addEventListener(event, ({ timeStamp }) => {
       const observer = new MutationObserver(() => {
         if (!done()) return;
@@ -77,7 +78,7 @@ def key(page: Page, name: str) -> Callable[[], None]:
 
 
 def time_button(page: Page, presses: int) -> float:
-    shown = f'$("[data-testid=stText]").textContent === "Pressed {presses}"'
+    shown = f'$("[data-testid=stText]")?.textContent === "Pressed {presses}"'
     return timed(page, page.get_by_role("button", name="Press").click, shown, "click")
 
 
@@ -156,7 +157,7 @@ def measure(project: Project, server: Server, bare: Page, page: Page, rounds: in
         record("saved edit", timed(page, key(page, "c"), _SAVED))
         record("label search", time_search(page, typed_query(project, rng)))
         times["next document"].append(time_step(page, "a"))
-        record("next, not fetched ahead", time_step(page, "n"))
+        record("next again at once", time_step(page, "n"))
     for series in times.values():
         del series[:WARM_UP_ROUNDS]
 

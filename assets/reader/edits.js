@@ -103,7 +103,7 @@ export function confirmDocument(reader) {
     .filter((label) => label.ticked)
     .map((label) => label.id);
   const moment = `${reader.visit} ${reader.editCount}`;
-  if (!labels.length && reader.warnedAt !== moment) {
+  if (!labels.length && !reader.verdicts.labels.complete && reader.warnedAt !== moment) {
     reader.warnedAt = moment;
     reader.tell("No label is ticked. Press again to confirm that none applies.");
     return null;

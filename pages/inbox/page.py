@@ -107,7 +107,7 @@ def _suggestions(row: DocumentRow) -> str:
     if row.suggestions is None:
         return ":small[:gray[Not tagged yet]]"
     names = [label.name for label in row.suggestions if label.selected]
-    badges = [f":primary-badge[{plain(name, 28)}]" for name in names[:_MOST_LABELS]]
+    badges = [f":gray-badge[{plain(name, 28)}]" for name in names[:_MOST_LABELS]]
     if len(names) > _MOST_LABELS:
         badges.append(f":small[:gray[and {len(names) - _MOST_LABELS} more]]")
     return " ".join(badges) or ":small[:gray[No label is likely enough to select]]"
