@@ -22,7 +22,10 @@ def demo(
     browser: BrowserOption = True,
     allow_host: AllowHostOption = None,
 ) -> None:
-    """Set up a project of Medline abstracts if there is none yet, and serve the app."""
+    """Serve the app, with a project of Medline abstracts.
+
+    The first start downloads the abstracts and trains a model on them.
+    """
     from laff_core.jobs.demo import CREDIT, PROJECT, set_up
     from laff_core.project import Project
 

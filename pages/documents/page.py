@@ -109,15 +109,10 @@ def _actions(project: Project, chosen: DocumentFilter, shown: Sequence[str], tot
             st.button("Select none", type="tertiary", on_click=tick_all, args=[False])
         verb = "Restore" if chosen.trashed else "Move to trash"
         st.button(verb, disabled=not ticked, on_click=move, args=[ticked])
-        if not chosen.trashed:
-            if len(ticked) == len(shown) < total:
-                every = f"Move all {total:,} to trash"
-                st.button(every, on_click=lambda: move(project.documents.ids(chosen)))
-            return
         if len(ticked) == len(shown) < total:
-            every = f"Restore all {total:,}"
+            every = f"Restore all {total:,}" if chosen.trashed else f"Move all {total:,} to trash"
             st.button(every, on_click=lambda: move(project.documents.ids(chosen)))
-        if st.button("Purge selected" if ticked else f"Purge all {total:,}"):
+        if chosen.trashed and st.button("Purge selected" if ticked else f"Purge all {total:,}"):
             _confirm_purge(project, ticked or project.documents.ids(chosen))
 
 

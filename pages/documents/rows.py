@@ -18,7 +18,7 @@ def tick_key(document: str) -> str:
 
 
 def show_row(project: Project, row: DocumentRow, trashed: bool, with_errors: bool) -> None:
-    title = plain(row.title or row.excerpt or row.id, 110)
+    title = plain(row.title or row.excerpt or row.id, 120)
     tick, body, state = st.columns([0.3, 10, 1.9], gap="xsmall")
     tick.checkbox(f"Select {title}", key=tick_key(row.id), label_visibility="collapsed")
     with body, st.container(gap=None):
@@ -26,7 +26,7 @@ def show_row(project: Project, row: DocumentRow, trashed: bool, with_errors: boo
             st.markdown(f"**{title}**")
         else:
             links.document_link(row.id, f"**{title}**")
-        st.caption(f"{plain(row.id, 30)} · {plain(row.excerpt, 135)}")
+        st.caption(plain(row.id, 30) + (f" · {plain(row.excerpt, 135)}" if row.title else ""))
         if labels := _errors(project, row) if with_errors else _labels(project, row):
             st.markdown(labels)
     state.markdown(f":gray-badge[{row.split}]{_REVIEW.get(row.review, '')}", text_alignment="right")
@@ -45,7 +45,7 @@ def _errors(project: Project, row: DocumentRow) -> str:
     extra = [label for label in selected if label not in row.labels]
     return " ".join(
         f":small[:gray[{title}]] {_badges(project, labels, colour)}"
-        for title, labels, colour in (("Missed", missed, "red"), ("Extra", extra, "orange"))
+        for title, labels, colour in (("Missed", missed, "orange"), ("Extra", extra, "violet"))
         if labels
     )
 

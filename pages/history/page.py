@@ -99,9 +99,9 @@ def _group(project: Project, entries: Sequence[Correction]) -> None:
     """What a person did in one step, which is also undone in one step."""
     first = entries[0]
     who, what, action = st.columns([2, 8, 1.3])
-    model = f" · model {first.model}" if first.model else ""
+    model = f" :gray[· model {first.model}]" if first.model else ""
     with who, st.container(gap=None):
-        st.markdown(plain(first.user or "Unnamed", 24) + f":gray[{model}]" * bool(model))
+        st.markdown(plain(first.user or "Unnamed", 24) + model)
         st.caption(session.local_time(first.created_at))
     with what:
         for entry in entries:

@@ -6,10 +6,12 @@ from laff_app.pages.shared import session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import plain
 from laff_core import Project
+from laff_core.corpus.readers import FORMATS
 from laff_core.curation.imports import ImportReport
 
+_FORMATS = ", ".join(format_.name for format_ in FORMATS)
 _SPLITS = {
-    None: "Split automatically",
+    "": "Split automatically",
     "train": "All in train",
     "dev": "All in dev",
     "test": "All in test",
@@ -25,7 +27,7 @@ def import_form(project: Project, with_vocabulary: bool) -> None:
         "Documents",
         accept_multiple_files=True,
         key=session.scoped(f"upload_documents_{turn}"),
-        help="JSON Lines, PubMed XML or plain text, also gzipped. Unlabelled ones go to the inbox.",
+        help=f"{_FORMATS}; also gzipped. Documents without labels go to the inbox.",
     )
     vocabulary = None
     if with_vocabulary:
@@ -42,7 +44,7 @@ def import_form(project: Project, with_vocabulary: bool) -> None:
         job = project.jobs.import_files(
             [keep(file.name, file.getvalue()) for file in files],
             vocabulary=keep(vocabulary.name, vocabulary.getvalue()) if vocabulary else None,
-            split=st.session_state[split_key],
+            split=st.session_state[split_key] or None,
             add_labels=st.session_state[labels_key],
         )
         st.session_state[session.scoped("upload_job")] = job.id

@@ -96,7 +96,7 @@ def _contents(project: Project) -> None:
         column.metric(split.title(), f"{counts[split]:,}", help=meaning, border=True)
     used = sum(1 for count in project.vocabulary.counts().values() if count)
     last.metric("Labels", f"{len(labels):,}", help=f"{used:,} occur in train.", border=True)
-    with st.container(gap=None):
+    with st.container(gap="xsmall"):
         for row in project.documents.find(DocumentFilter(), limit=3).rows:
             names = ", ".join(map(project.vocabulary.name, row.labels)) or "no labels"
             title = plain(row.title or row.excerpt, 70)

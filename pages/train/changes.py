@@ -83,7 +83,7 @@ def _labels(title: str, changes: Sequence[LabelChange]) -> None:
     # A frequent label can be listed for a change too small to show.
     changes = [change for change in changes if round(change.before) != round(change.after)]
     st.markdown(f"**{title}**")
-    with st.container(gap=None):
+    with st.container(gap="xsmall"):
         for change in changes[:8]:
             figures = f"F1 {change.before:.0f} → {change.after:.0f}"
             detail = f":gray[· {figures} on {counted(change.documents, 'dev document')}]"

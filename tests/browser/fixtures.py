@@ -38,7 +38,8 @@ def new_page(browser):
     contexts, faults = [], []
 
     def open_tab(**options):
-        context = browser.new_context(**{"viewport": VIEWPORT, **options})
+        usual = {"viewport": VIEWPORT, "reduced_motion": "reduce"}
+        context = browser.new_context(**{**usual, **options})
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
         context.expose_function("reportFault", lambda text: faults.append(text))

@@ -93,3 +93,5 @@ def test_errors_are_found_by_a_job_and_named(page, app):
     choose(page, "Errors", "Missed labels")
     press(page, "Check now")
     expect(main_area(page)).to_contain_text("Missed railway Extra honey", timeout=120_000)
+    project.documents.trash(["mislabelled"])
+    project.documents.purge(["mislabelled"])

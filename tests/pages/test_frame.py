@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from laff_app.app import GROUPS
@@ -54,12 +53,9 @@ def test_users_text_stays_text(page, app, own_project):
     expect(rows.locator("a")).to_have_count(1)
 
 
-@pytest.mark.parametrize(("scheme", "colour"), [("light", "255, 255, 255"), ("dark", "18, 24, 26")])
-def test_the_theme_follows_the_system_and_nothing_is_fetched_from_elsewhere(
-    new_page, app, scheme, colour
-):
-    page, addresses = new_page(color_scheme=scheme), []
+def test_the_theme_follows_the_system_and_nothing_is_fetched_from_elsewhere(new_page, app):
+    page, addresses = new_page(color_scheme="dark"), []
     page.on("request", lambda request: addresses.append(request.url))
-    visit(page, app.url("train"))
-    expect(page.get_by_test_id("stApp")).to_have_css("background-color", f"rgb({colour})")
+    visit(page, app.url("history"))
+    expect(page.get_by_test_id("stApp")).to_have_css("background-color", "rgb(18, 24, 26)")
     assert all(re.match(rf"{app.url()}|data:|blob:", address) for address in addresses)

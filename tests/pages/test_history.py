@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from datetime import timedelta
 
 from playwright.sync_api import expect
@@ -29,6 +30,7 @@ def test_filter_revert_reinstate_and_export(new_page, app, own_project):
     expect(rows).not_to_contain_text("Ben")
     expect(rows).to_contain_text("*Ada*")
     expect(rows).to_contain_text(example.text[span.start : span.end])
+    expect(rows.get_by_role("link")).to_have_attribute("href", re.compile("inbox-1&segment=2"))
     made = project.corrections.history(user="*Ada*").rows[0].created_at
     expect(rows).to_contain_text(f"{made + timedelta(hours=5, minutes=30):%H:%M}")
 

@@ -1,8 +1,13 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 from playwright.sync_api import expect
 
 from laff_core.curation.corrections import Edit
+from laff_core.errors import CancelledError
 from tests import corpora
 from tests.browser.pages import choose, main_area, press, visit
+from tests.browser.server import wait_until
 
 
 def row(page, number):
@@ -26,12 +31,10 @@ def test_train_update_compare_activate_and_remove(new_page, app, own_project):
     first = project.models.get(1)
     assert first.settings["encoder"] == "corpus"
     expect(row(page, 1)).to_contain_text(f"{first.scores['RP@5']:.1f}")
-    page.get_by_text("Learning curves and settings").click()
-    expect(main_area(page)).to_contain_text("Training loss")
 
     span = project.documents.get("inbox-1").example.spans[2]
     project.corrections.record([Edit("add", "inbox-1", span, [corpora.UNSEEN])])
-    visit(page, address)
+    press(row(page, 1), "Details")
     expect(main_area(page)).to_contain_text("1 correction since model 1")
     press(page, "Retrain")
     expect(main_area(page)).to_contain_text("What changed in model 2", timeout=180_000)
@@ -50,11 +53,27 @@ def test_train_update_compare_activate_and_remove(new_page, app, own_project):
     assert [(m.number, m.active, m.pinned) for m in project.models.all()] == [(1, True, False)]
 
 
-def test_a_cancelled_training_leaves_no_model(page, app, own_project):
+def test_a_training_is_followed_live_and_cancelled(page, app, own_project):
     own_project.imports.add(corpora.corpus(), corpora.LABELS)
-    visit(page, app.url("train", project=own_project.name))
-    own_project.jobs.train({"encoder": "corpus", "epochs": 1000})
-    page.reload()
-    press(page, "Cancel")
+    seen = threading.Event()
+
+    def dawdle(progress):
+        if any(job.curves for job in own_project.jobs.unfinished("train")):
+            seen.wait()
+        elif progress.curves:
+            # Progress is stored only every so often.
+            seen.wait(0.5)
+
+    with ThreadPoolExecutor() as pool:
+        training = pool.submit(own_project.train, {"encoder": "corpus"}, listener=dawdle)
+        try:
+            wait_until(lambda: own_project.jobs.unfinished("train"), "the training")
+            visit(page, app.url("train", project=own_project.name))
+            expect(main_area(page)).to_contain_text("Training loss")
+            press(page, "Cancel")
+            expect(main_area(page)).to_contain_text("Stopping")
+        finally:
+            seen.set()
+        assert isinstance(training.exception(), CancelledError)
     expect(main_area(page)).to_contain_text("The last training was cancelled")
     assert own_project.models.all() == []
