@@ -107,8 +107,10 @@ def explain(reason: str, name: str, score: float, assigned: bool, documents: int
         count = {0: "no training document", 1: "only 1 training document"}.get(documents)
         return f"“{name}” has {count or f'only {documents} training documents'}."
     if reason == "missing":
-        return f"The document lacks “{name}”, which the model rates at {score:.2f}."
-    return f"The document has “{name}”, which the model rates at only {score:.2f}."
+        return (
+            f"The document lacks “{name}”, but its words and similar documents give it {score:.2f}."
+        )
+    return f"The document has “{name}”, but its words and similar documents give it {score:.2f}."
 
 
 def _strongest(prediction: Prediction, label: str) -> int:

@@ -14,6 +14,7 @@ from laff_core import Project
 from laff_core.evaluation.metrics import FREQUENT, Frequencies
 
 _LISTED = 8
+_TICKS = [step * 10**power for power in range(8) for step in (1, 3)]
 _MOST_WITHDRAWN = 100
 
 
@@ -60,7 +61,7 @@ def _long_tail(project: Project, counts: dict[str, int]) -> None:
     figure.update_layout(
         title={"text": "The long tail", "font_size": 15},
         xaxis_title="Labels, most used first",
-        yaxis={"title": "Training documents", "type": "log", "dtick": "D2"},
+        yaxis={"title": "Training documents", "type": "log", "tickvals": _TICKS},
         hovermode="x",
     )
     show_chart(figure, "long_tail", height=280)
