@@ -15,7 +15,8 @@ from laff_core.cli.serve import serve
 from laff_core.cli.status import activate, configure, status
 from laff_core.cli.train import train, worker
 from laff_core.cli.transfer import export, import_
-from laff_core.errors import InputError, LaffError
+from laff_core.errors import InputError
+from laff_core.jobs.failures import known_cause
 
 app = typer.Typer(
     add_completion=False,
@@ -73,13 +74,7 @@ def main() -> None:
 
 
 def _explain(error: Exception) -> str:
-    if isinstance(error, LaffError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "LAFF ran out of memory. Close other programs, or use fewer documents."
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename or 'A file'} could not be used: {error.strerror}."
-    return (
+    return known_cause(error) or (
         f"LAFF failed unexpectedly ({type(error).__name__}: {error}). "
         "To see where, run it again with LAFF_DEBUG=1."
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from laff_core.errors import CancelledError, LaffError
 from laff_core.jobs import claims
+from laff_core.jobs.failures import known_cause
 from laff_core.jobs.kinds import handler_of
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.store import jobs
@@ -74,10 +75,8 @@ class Run:
             return claims.end(db, self.job, state, **values) or self.job
 
     def _explain(self, error: Exception) -> str:
-        if isinstance(error, MemoryError):
-            return "It ran out of memory. Close other programs, or use fewer documents."
-        if isinstance(error, OSError) and error.strerror:
-            return f"{error.filename or 'A file'} could not be used: {error.strerror}."
+        if cause := known_cause(error):
+            return cause
         log = self._store.workspace.folder / "logs" / f"job-{self.job.id}.log"
         with suppress(OSError):
             log.parent.mkdir(exist_ok=True)
