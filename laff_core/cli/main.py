@@ -1,6 +1,7 @@
 """The commands, and how any failure becomes one message and an exit status."""
 
 import gc
+import io
 import os
 import sys
 from typing import Annotated
@@ -61,6 +62,9 @@ def laff(
 
 def main() -> None:
     """Exit with 0 on success, 2 for bad usage or input, and 1 otherwise."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A table may hold characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="laff")
     except SystemExit as stop:

@@ -170,6 +170,15 @@ def test_labels_in_the_input_are_ignored_even_if_invalid(laff):
     assert [row["id"] for row in laff("segment odd.jsonl").rows] == ["d"]
 
 
+def test_a_terminal_that_lacks_a_character_still_gets_its_table(laff, monkeypatch):
+    Path("bee.txt").write_text("A 🐝 flew by.", encoding="utf-8")
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", terminal)
+        assert laff("segment bee.txt --format table").status == 0
+    assert b"A ? flew by." in terminal.buffer.getvalue()
+
+
 def test_any_other_failure_exits_with_1(laff, workspace):
     workspace.mkdir()
     (workspace / "laff.db").write_text("My shopping list. " * 50)
