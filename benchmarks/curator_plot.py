@@ -36,10 +36,13 @@ def plot(means: Mapping[str, Curve], runs: Mapping[str, Sequence[Curve]]) -> str
     parts.append(
         line([(0, means["random"][-1][1]), means["random"][-1]], _GREY, 'stroke-dasharray="4"')
     )
+    leader = max(means, key=lambda order: means[order][-1][1])
     for order, (name, colour) in _LOOKS.items():
+        # Apart, in case both curves end at the same height.
+        height = y(means[order][-1][1]) + (-4 if order == leader else 12)
         parts += [line(curve, colour, 'opacity="0.3"') for curve in runs[order]]
         parts.append(line(means[order], colour, 'stroke-width="3"'))
-        parts.append(_text(_RIGHT + 52, y(means[order][-1][1]) + 4, name, colour))
+        parts.append(_text(_RIGHT + 52, height, name, colour))
     opening = (
         '<svg xmlns="http://www.w3.org/2000/svg" width="630" height="340" viewBox="0 0 630 340" '
         'font-family="sans-serif" font-size="13" text-anchor="middle">'
