@@ -31,6 +31,8 @@ class Example:
     spans: Sequence[Span]
     labels: Verdict = Verdict()
     corrections: Mapping[int, Verdict] = field(default_factory=dict)
+    # Whether a person has had a hand in `labels`, which a model must then follow.
+    edited: bool = False
 
     def quote(self, span: Span) -> str:
         """The text that a span covers."""

@@ -101,7 +101,7 @@ def replay(
     }
     labels, corrections = edition.translated(verdict), dict(sorted(corrections.items()))
     return DocumentState(
-        Example(header.id, title, text, layout.spans, labels, corrections),
+        Example(header.id, title, text, layout.spans, labels, corrections, labels != imported),
         imported,
         "train" if confirmed and header.imported_split == "inbox" else header.imported_split,
         header,

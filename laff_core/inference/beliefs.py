@@ -14,7 +14,7 @@ class Beliefs(NamedTuple):
     """Columns are those of `scores.candidates`."""
 
     scores: Scores
-    documents: Array  # [documents, n]: the ranker's probability, or the network's without one
+    logits: Array  # [documents, n]: the ranker's, or the network's without one
     placement: Array  # [segments, n]: the segment supports the label, if the document has it
     segments: Array  # [segments, n]: the segment has the label
     selected: Array  # [segments, n]
@@ -30,15 +30,15 @@ class Beliefs(NamedTuple):
     ) -> "Beliefs":
         """From document logits, placement weights, the segment threshold and any residual."""
         document = owners(scores.segment_starts)
-        documents, placement = sigmoid(logits), sigmoid(placement_logits(scores, weights))
-        segments = documents[document] * placement
+        placement = sigmoid(placement_logits(scores, weights))
+        segments = sigmoid(logits)[document] * placement
         if shifts is not None and shifts.nnz:
             rows = np.flatnonzero(np.diff(shifts.indptr))
             moved = shifts[rows[:, None], scores.candidates[document[rows]]].toarray()
             segments[rows] = sigmoid(log_odds(segments[rows]) + moved)
         selected = segments >= threshold
         selected[:, scores.ranked :] = False
-        return cls(scores, documents, placement, segments, selected)
+        return cls(scores, logits, placement, segments, selected)
 
 
 def log_odds(probabilities: Array) -> Array:

@@ -33,6 +33,7 @@ def write_model(model: Model, folder: Path) -> None:
     """Write the model's three files."""
     lexicon, memory, tuning = model.lexicon, model.scorer.memory, model.tuning
     rankers = {"ranker": tuning.ranker, "referee": tuning.referee}
+    residuals = {"documents": model.document_residual, "segments": model.segment_residual}
     parts: dict[str, Mapping[str, Any]] = {
         "reader": lexicon.reader.remembered(),
         "names": lexicon.names._asdict(),
@@ -42,12 +43,15 @@ def write_model(model: Model, folder: Path) -> None:
         "document_labels": memory.labels._asdict(),
         "index": memory.index._asdict(),
         "linear": memory.linear._asdict(),
-        "shifts": model.residual.shifts._asdict(),
         "model": {
             "match_record": memory.match_record,
             "placement": tuning.placement,
-            "centres": model.residual.centres,
             "digests": model.digests,
+        },
+        **{
+            f"residual_{name}": {"centres": residual.centres, **residual.shifts._asdict()}
+            for name, residual in residuals.items()
+            if residual
         },
         **{name: ranker.state_dict() for name, ranker in rankers.items() if ranker},
     }
@@ -99,6 +103,10 @@ def _assemble(
     def state(part: str) -> dict[str, torch.Tensor]:
         return {name: torch.from_numpy(array) for name, array in parts[part].items()}
 
+    def residual(part: str) -> Residual | None:
+        found = parts.get(part)
+        return Residual(found.pop("centres"), Rows(**found)) if found else None
+
     def ranker(part: str) -> Ranker | None:
         if part not in description["features"]:
             return None
@@ -110,7 +118,7 @@ def _assemble(
         Label(id, name, tuple(up), tuple(also)) for id, name, up, also in description["labels"]
     ]
     reader = TokenReader(tokenizer, description["language"])
-    reader.recall(**parts.get("reader") or reader.remembered())
+    reader.recall(**parts["reader"])
     lexicon = Lexicon(labels, reader, NameIndex(**parts["names"]), Rows(**parts["name_bags"]))
     weights, loose = state("network"), parts["model"]
     encoder = StaticEncoder(weights["encoder.vectors.weight"], weights["encoder.weights"])
@@ -135,9 +143,10 @@ def _assemble(
         lexicon,
         Scorer(labels, lexicon.name_bags, network, memory),
         tuning,
-        Residual(loose["centres"], Rows(**parts["shifts"])),
         description["settings"],
         loose["digests"],
-        description.get("drift", 0),
+        description["drift"],
         description["notes"],
+        residual("residual_documents"),
+        residual("residual_segments"),
     )

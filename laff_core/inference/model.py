@@ -47,13 +47,14 @@ class Model:
     lexicon: Lexicon
     scorer: Scorer
     tuning: Tuning
-    residual: Residual
     settings: dict[str, Any]
     # One hash for each training document and its labels, by which an update sees what changed.
     digests: Array
     # Documents that updates have added, changed or removed since `tuning` was fitted.
     drift: int
     notes: list[str] = field(default_factory=list)
+    document_residual: Residual | None = None
+    segment_residual: Residual | None = None
 
     @cached_property
     def label_ids(self) -> list[str]:
@@ -114,17 +115,30 @@ class Model:
         wanted: Rows | None = None,
     ) -> Beliefs:
         """A batch's probabilities for `count` candidates, and for the `wanted` labels."""
-        shifts = urged = None
-        if len(self.residual.centres):
-            shifts = self.residual.at(vectors.placed, len(self.label_ids))
-            raised = sparse.coo_array(shifts.maximum(0))
-            entries = raised.data, (owners(reading.segment_starts)[raised.row], raised.col)
-            urged = Rows.of(sparse.coo_array(entries, (reading.terms.height, shifts.shape[1])))
-            urged.values[:] *= 10
+        width, documents = len(self.label_ids), reading.terms.height
+        of_documents = of_segments = None
+        raised = sparse.csr_array((documents, width), dtype=np.float32)
+        if self.document_residual:
+            signatures = self.scorer.memory.terms.signatures(reading.terms)
+            of_documents = self.document_residual.at(signatures, width)
+            raised += of_documents.maximum(0)
+        if self.segment_residual:
+            of_segments = self.segment_residual.at(vectors.placed, width)
+            up = sparse.coo_array(of_segments.maximum(0))
+            entries = up.data, (owners(reading.segment_starts)[up.row], up.col)
+            raised += sparse.csr_array(entries, raised.shape)
+        # A label that a residual raises must be among the candidates.
+        urged = Rows.of(10 * raised) if raised.nnz else None
         scores = self.scorer.score(reading, vectors, count=count, urged=urged, wanted=wanted)
+
         ranker = self.tuning.ranker
         logits = ranker.logits(describe(self.scorer, scores)) if ranker else scores.document_logits
-        return Beliefs.of(scores, logits, self.tuning.placement, self.segment_threshold, shifts)
+        if of_documents is not None and of_documents.nnz:
+            moved = of_documents[np.arange(documents)[:, None], scores.candidates].toarray()
+            logits = logits + moved
+            scores = scores._replace(document_logits=scores.document_logits + moved)
+        placement, threshold = self.tuning.placement, self.segment_threshold
+        return Beliefs.of(scores, logits, placement, threshold, of_segments)
 
     def second_opinion(self, examples: Iterable[Example]) -> list[dict[str, float]]:
         """Label probabilities from names and other documents alone, known labels included.
@@ -161,7 +175,7 @@ class Model:
     def segment_vectors(self, examples: Iterable[Example]) -> Array:
         """[segments, width] vectors of unit length, each from the segment's own text."""
         encoder = self.scorer.network.encoder
-        parts = [np.zeros((0, self.residual.centres.shape[1]), np.float32)]
+        parts = [np.zeros((0, encoder.vectors.weight.shape[1]), np.float32)]
         for batch in batches(examples):
             bags = bags_of(self.lexicon.reader.read(batch), len(encoder.weights))
             parts.append(encoder(bags).numpy())
@@ -192,7 +206,9 @@ class Model:
         found: list[Prediction] = []
         if readable:
             tokens, reading = self.lexicon.read(readable)
-            count = max(CANDIDATES, options.top + len(options.aliases) if options.top else 0)
+            top = min(options.top or 0, len(self.label_ids))
+            # A longer list needs room for the retired and merged labels that will drop out.
+            count = top + min(len(options.aliases), top) if top > CANDIDATES else CANDIDATES
             wanted = Rows.marking(list(map(presenter.wanted, readable))) if options.assign else None
             beliefs = self.believe(reading, self.scorer.encode(reading), count, wanted)
             with uncollected():

@@ -94,7 +94,7 @@ class Presenter:
         """Fill in the labels and the missed ones, and return the column of each."""
         top = self.options.top
         slots: dict[str, int] = {}
-        for slot in order:
+        for slot in self._speakers(numbers, values, order) if self._heirs else order:
             selected = values[slot] >= self.threshold
             if len(slots) < (top or USUAL_TOP) or (selected and top is None):
                 found = self._suggest(numbers[slot], values[slot], selected)
@@ -110,6 +110,15 @@ class Presenter:
                         slots[found.id] = slot
                         prediction.missed.append(found)
         return slots
+
+    def _speakers(self, numbers: list[int], values: list[float], order: list[int]) -> list[int]:
+        """Of labels merged into one, the likeliest speaks for all, wherever the dial stands."""
+        likeliest = {
+            self._heirs.get(numbers[slot], self._labels[numbers[slot]].id): slot
+            for slot in sorted(order, key=values.__getitem__)
+        }
+        kept = set(likeliest.values())
+        return [slot for slot in order if slot in kept]
 
     def _add_segments(
         self,

@@ -123,7 +123,7 @@ def best(scores: Array, count: int) -> Array:
     places = np.empty(count, np.int64)
     filled = 0
     bar = -np.inf
-    for place in range(len(scores)):
+    for place in range(len(scores) if count else 0):
         score = scores[place]
         if filled == count and score <= bar:
             continue

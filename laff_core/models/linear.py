@@ -21,6 +21,7 @@ def fit_linear(
     """Weights by label, with the bias in column `width`.
 
     `examples` lists each label's documents, with +1 for a positive and -1 for a negative.
+    A label that lacks either gets no classifier.
     """
 
     def solve(first: int) -> Rows:
@@ -83,7 +84,7 @@ def _solve(
     for label in range(first, last):
         rows = examples.columns[examples.starts[label] : examples.starts[label + 1]]
         signs = examples.values[examples.starts[label] : examples.starts[label + 1]]
-        if len(rows) and signs.max() > 0:
+        if len(rows) and signs.max() > 0 > signs.min():
             np.random.seed(label)
             duals, used = np.zeros(len(rows)), np.zeros(len(rows), np.bool_)
             active = np.arange(len(rows))

@@ -143,9 +143,7 @@ def _find(index: NameIndex, tokens: Tokens) -> Array:
                         continue
                     kind, first, last = _place(index, name, tokens, terms, word, low, high)
                     if kind >= 0:
-                        found.append(
-                            (segment, index.labels[name], kind, name, first, last)
-                        )
+                        found.append((segment, index.labels[name], kind, name, first, last))
                     if 0 <= kind <= STEMMED:
                         for inside in range(first, last + 1):
                             longest[inside] = max(longest[inside], last + 1 - first)

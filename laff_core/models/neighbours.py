@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from laff_core.models.arrays import Array, Rows, best, kernel, look_up
+from laff_core.models.arrays import Array, Rows, best, kernel, look_up, owners, starts_of
 
 KEPT_TERMS = 128
 NEIGHBOURS = 30
@@ -18,9 +18,16 @@ class Nearest(NamedTuple):
     similarities: Array
 
 
-def index_documents(documents: Rows, width: int) -> Rows:
-    """For each term, the documents where it is among the heaviest."""
-    return Rows.of(Rows(*_heaviest(documents)).matrix(width).T)
+def index_documents(documents: Rows, width: int, voters: Array) -> Rows:
+    """For each term, the documents where it is among the heaviest.
+
+    Only `voters` are listed: a neighbour votes against every label that it lacks, so its list
+    must be complete.
+    """
+    heaviest = Rows(*_heaviest(documents))
+    kept = voters[owners(heaviest.starts)]
+    listed = Rows(starts_of(kept)[heaviest.starts], heaviest.columns[kept], heaviest.values[kept])
+    return Rows.of(listed.matrix(width).T)
 
 
 def find_nearest(index: Rows, size: int, documents: Rows, skipped: Array) -> Nearest:

@@ -1,8 +1,8 @@
 """The last step of learning from corrections: local adjustments where the rest still disagrees.
 
 The network generalises from a correction, but one example cannot always outweigh thousands. So
-each corrected segment that would still be wrong becomes the centre of a narrow kernel, which
-shifts the label's log odds there and, by less, on nearly identical segments.
+each corrected segment or document that would still be wrong becomes the centre of a narrow
+kernel, which shifts the label's log odds there and, by less, on nearly identical ones.
 """
 
 from typing import NamedTuple
@@ -24,34 +24,31 @@ class Residual(NamedTuple):
     centres: Array
     shifts: Rows
 
-    @classmethod
-    def empty(cls, width: int) -> "Residual":
-        """No adjustment anywhere."""
-        return cls(np.zeros((0, width), np.float32), Rows.marking([]))
-
     def at(self, vectors: Array, labels: int) -> sparse.csr_array:
-        """[segments, labels] shifts for segments with these vectors."""
+        """[vectors, labels] shifts."""
         return sparse.csr_array(
             _closeness(unit(vectors), self.centres) @ self.shifts.matrix(labels)
         )
 
 
 def fit_residual(
-    vectors: Array, segments: Array, labels: Array, gaps: Array, signs: Array, width: int
-) -> Residual:
-    """Fit to constraints, each a segment, a label and whether it is right (+1) or wrong (-1).
+    vectors: Array, rows: Array, labels: Array, gaps: Array, signs: Array, width: int
+) -> Residual | None:
+    """Fit to constraints, each a vector's row, a label and whether it is right (+1) or wrong (-1).
 
-    `gaps` is how far above the threshold each now stands, in log odds.
+    `gaps` is how far above the threshold each now stands, in log odds. None says that all hold.
     """
     vectors = unit(vectors)
     # Constraints that hold by a wide margin cannot be broken by a neighbour's shift.
     kept = np.flatnonzero(signs * gaps < 4 * MARGIN)
     kept = kept[np.argsort(labels[kept], kind="stable")]
-    segments, labels = segments[kept], labels[kept]
-    shifts = _solve(vectors, segments, labels, gaps[kept].astype(np.float64), signs[kept])
+    rows, labels = rows[kept], labels[kept]
+    shifts = _solve(vectors, rows, labels, gaps[kept].astype(np.float64), signs[kept])
     used = shifts != 0
-    centres, rows = np.unique(segments[used], return_inverse=True)
-    matrix = sparse.coo_array((shifts[used], (rows, labels[used])), shape=(len(centres), width))
+    if not used.any():
+        return None
+    centres, places = np.unique(rows[used], return_inverse=True)
+    matrix = sparse.coo_array((shifts[used], (places, labels[used])), shape=(len(centres), width))
     return Residual(np.ascontiguousarray(vectors[centres], np.float32), Rows.of(matrix))
 
 
@@ -83,7 +80,7 @@ def _weights(vectors: Array, centres: Array, rows: Array, columns: Array) -> Arr
 
 
 @kernel
-def _solve(vectors: Array, segments: Array, labels: Array, gaps: Array, signs: Array) -> Array:
+def _solve(vectors: Array, rows: Array, labels: Array, gaps: Array, signs: Array) -> Array:
     """Dual coordinate ascent on the hinge loss. Constraints are sorted by label."""
     shifts = np.zeros(len(labels))
     for round_ in range(PASSES):
@@ -97,5 +94,5 @@ def _solve(vectors: Array, segments: Array, labels: Array, gaps: Array, signs: A
             shifts[at] += change
             low, high = np.searchsorted(labels, labels[at]), np.searchsorted(labels, labels[at] + 1)
             for other in range(low, high):
-                gaps[other] += change * _weight(vectors[segments[at]], vectors[segments[other]])
+                gaps[other] += change * _weight(vectors[rows[at]], vectors[rows[other]])
     return shifts

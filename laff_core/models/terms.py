@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from laff_core.models.arrays import Array, Rows, kernel
+from laff_core.models.arrays import Array, Rows, kernel, owners
 from laff_core.models.tokens import Tokens
 
 BUCKET_BITS = 23
 MAX_TERMS = 600_000
 TITLE_WEIGHT = 0.7
+SIGNATURE_WIDTH = 256
 
 
 def count_terms(tokens: Tokens) -> Rows:
@@ -40,6 +41,15 @@ class TermWeights:
     def weigh(self, counts: Rows) -> Rows:
         """One vector of unit length for each document."""
         return Rows(*_weigh(counts, self._columns, self.idf))
+
+    def signatures(self, counts: Rows) -> Array:
+        """Short dense vectors whose cosines are close to those of the weighed ones."""
+        weighed = self.weigh(counts)
+        turns, slots = np.divmod(weighed.columns, SIGNATURE_WIDTH)
+        cells = owners(weighed.starts) * SIGNATURE_WIDTH + slots
+        signed = np.where(turns % 2, weighed.values, -weighed.values)
+        sums = np.bincount(cells, signed, counts.height * SIGNATURE_WIDTH)
+        return sums.reshape(counts.height, SIGNATURE_WIDTH).astype(np.float32)
 
 
 @kernel

@@ -10,7 +10,6 @@ from laff_core.models import pretrained
 from laff_core.models.arrays import Array
 from laff_core.models.devices import pick_device
 from laff_core.models.lexicon import Lexicon
-from laff_core.models.residual import Residual
 from laff_core.models.tokens import TokenReader
 from laff_core.progress import Listener, Progress, portion
 from laff_core.training.cross_fitting import fit_scorer
@@ -61,8 +60,7 @@ def _from_the_start(
             f"With fewer than {FEWEST_FOR_A_RANKER} labelled documents to check against, scores "
             "are not calibrated, and the default strategy is attention."
         )
-    residual = Residual.empty(trainer.vectors.shape[1])
-    return Model(trainer.lexicon, scorer, tuning, residual, settings.as_dict(), digests, 0, notes)
+    return Model(trainer.lexicon, scorer, tuning, settings.as_dict(), digests, 0, notes)
 
 
 def _prepare(

@@ -1,48 +1,86 @@
 """Makes a model follow the corrections that training alone did not get across."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from laff_core.corpus.examples import Example
 from laff_core.inference.batching import batches
-from laff_core.inference.beliefs import log_odds
+from laff_core.inference.beliefs import Beliefs, log_odds
 from laff_core.inference.model import Model
-from laff_core.models.arrays import owners
+from laff_core.models.arrays import Array, owners
+from laff_core.models.reading import Reading
 from laff_core.models.residual import Residual, fit_residual
-from laff_core.progress import Listener, Progress
+from laff_core.models.scorer import Vectors
+from laff_core.progress import Listener, Progress, portion
 from laff_core.training.targets import RIGHT, UNKNOWN, Targets
 
 
-def follow_corrections(model: Model, examples: Sequence[Example], listener: Listener) -> Model:
-    """The model with a residual fitted to the examples' corrected segments."""
-    model = replace(model, residual=Residual.empty(model.residual.centres.shape[1]))
-    corrected = [example for example in examples if example.corrections]
-    if not corrected:
-        return model
+class Standing(NamedTuple):
+    """Some documents or segments: their vectors, and [rows, candidates] of the rest."""
 
-    width, bar = len(model.label_ids), log_odds(np.array(model.segment_threshold))
-    parts, done, kept = [], 0, 0
-    for batch in batches(corrected):
-        listener(Progress("Following corrections", done / len(corrected)))
+    vectors: Array
+    labels: Array
+    states: Array
+    gaps: Array  # above the threshold, in log odds
+
+
+Measure = Callable[[Model, Reading, Vectors, Targets, Beliefs], Standing]
+
+
+def follow_corrections(model: Model, examples: Sequence[Example], listener: Listener) -> Model:
+    """The model with fresh residuals. Documents come first, since segments build on them."""
+    model = replace(model, document_residual=None, segment_residual=None)
+    edited = [example for example in examples if example.edited]
+    residual = _fit(model, edited, _documents, portion(listener, 0, 0.5))
+    model = replace(model, document_residual=residual)
+    corrected = [example for example in examples if example.corrections]
+    residual = _fit(model, corrected, _segments, portion(listener, 0.5, 1))
+    return replace(model, segment_residual=residual)
+
+
+def _documents(
+    model: Model, reading: Reading, vectors: Vectors, targets: Targets, beliefs: Beliefs
+) -> Standing:
+    labels = beliefs.scores.candidates
+    bar = log_odds(np.array(model.tuning.thresholds[model.default_strategy]))
+    states = targets.documents.states(np.arange(len(labels)), labels)
+    signatures = model.scorer.memory.terms.signatures(reading.terms)
+    return Standing(signatures, labels, states, beliefs.logits - bar)
+
+
+def _segments(
+    model: Model, reading: Reading, vectors: Vectors, targets: Targets, beliefs: Beliefs
+) -> Standing:
+    starts, labels = reading.segment_starts, beliefs.scores.candidates
+    rows = targets.corrected >= 0
+    gaps = log_odds(beliefs.segments[rows]) - log_odds(np.array(model.segment_threshold))
+    states = targets.segment_states(starts, labels)[rows]
+    return Standing(vectors.placed[rows], labels[owners(starts)[rows]], states, gaps)
+
+
+def _fit(
+    model: Model, examples: Sequence[Example], measure: Measure, listener: Listener
+) -> Residual | None:
+    width = len(model.label_ids)
+    parts, done, height = [], 0, 0
+    for batch in batches(examples):
+        listener(Progress("Following corrections", done / len(examples)))
         reading, targets = model.lexicon.read(batch)[1], Targets.of(batch, model.lexicon.numbers)
-        vectors, starts = model.scorer.encode(reading), reading.segment_starts
-        beliefs = model.believe(reading, vectors, wanted=targets.named(starts, width))
-        candidates = beliefs.scores.candidates
-        states = targets.segment_states(starts, candidates)
-        labels = candidates[owners(starts)]
+        vectors, named = model.scorer.encode(reading), targets.named(reading.segment_starts, width)
+        beliefs = model.believe(reading, vectors, wanted=named)
+        centres, labels, states, gaps = measure(model, reading, vectors, targets, beliefs)
         states[:, 1:][labels[:, 1:] == labels[:, :1]] = UNKNOWN  # Spare columns repeat the first.
-        gaps = log_odds(beliefs.segments) - bar
         # A right label that is not yet a candidate needs a shift to make it one.
         extra = np.s_[:, beliefs.scores.ranked :]
         gaps[extra] = np.minimum(gaps[extra], -1)
-
-        rows = np.flatnonzero(targets.corrected >= 0)
-        row, slot = np.nonzero(states[rows] != UNKNOWN)
-        at = rows[row], slot
+        at = np.nonzero(states != UNKNOWN)
         signs = np.where(states[at] == RIGHT, 1, -1)
-        parts.append((vectors.placed[rows], kept + row, labels[at], gaps[at], signs))
-        done, kept = done + len(batch), kept + len(rows)
-    placed, segments, labels, gaps, signs = map(np.concatenate, zip(*parts, strict=True))
-    return replace(model, residual=fit_residual(placed, segments, labels, gaps, signs, width))
+        parts.append((centres, height + at[0], labels[at], gaps[at], signs))
+        done, height = done + len(batch), height + len(centres)
+    if not parts:
+        return None
+    centres, rows, labels, gaps, signs = map(np.concatenate, zip(*parts, strict=True))
+    return fit_residual(centres, rows, labels, gaps, signs, width)

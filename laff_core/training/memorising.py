@@ -28,7 +28,7 @@ def memorise(
     documents = terms.weigh(reading.terms)
     examples = linear_examples(verdicts, likeliest, width)
     linear = fit_linear(documents, examples, len(terms.idf), torch.get_num_threads(), listener)
-    index = index_documents(documents, len(terms.idf))
+    index = index_documents(documents, len(terms.idf), verdicts.complete)
     record = _match_record(reading, verdicts, width)
     return Memory(ids, verdicts.accepted(), terms, index, linear, record)
 

@@ -19,7 +19,7 @@ SHORTLIST = 64
 PIECE_DROPOUT = 0.15
 MAX_SEGMENTS = 128  # Longer documents give a fresh sample of their segments each time.
 STEPS_A_SNAPSHOT = 8
-CORRECTION_WEIGHT = 1.0
+FEWEST_NEGATIVES, DOUBT = 20, 0.2
 
 
 class Objective:
@@ -40,6 +40,7 @@ class Objective:
         self.named = targets.named(reading.segment_starts, self.label_count)
         self.lengths = np.minimum(np.diff(reading.segment_starts), MAX_SEGMENTS)
         self.likeliest = np.zeros((len(self.lengths), min(SHORTLIST, self.label_count)), np.int64)
+        self._unopposed = targets.documents.wrong_counts(self.label_count) < FEWEST_NEGATIVES
         self._search = LabelSearch(network, searched)
         self._steps = 0
 
@@ -66,14 +67,18 @@ class Objective:
             self._tensor(grades[padded]),
         )
         pooled = self.network.pool(logits, self._tensor(places == padded))
-        loss = self._entropy(pooled, self.targets.documents.states(documents, shortlist))
+        # A label that is known to be wrong almost nowhere, such as a new one, would be learned as
+        # right everywhere. So documents that do not mention it count faintly against it.
+        doubted = self._unopposed[shortlist] & (grades[padded] < 0).all(1)
+        states = self.targets.documents.states(documents, shortlist)
+        loss = self._entropy(pooled, states, DOUBT * doubted)
 
         rows = np.where(places == padded, self.targets.corrected[segments[padded]], -1)
         document, place = np.nonzero(rows >= 0)
         if len(document):
             states = self.targets.segments.states(rows[document, place], shortlist[document])
             corrected = logits[self._tensor(document), self._tensor(place)]
-            loss = loss + CORRECTION_WEIGHT * self._entropy(corrected, states)
+            loss = loss + self._entropy(corrected, states)
         return loss
 
     def shortlist(self, documents: Array) -> Array:
@@ -97,12 +102,10 @@ class Objective:
         kept = self.random.random(len(bags.columns), np.float32) >= PIECE_DROPOUT
         return Rows(starts_of(kept)[bags.starts], bags.columns[kept], bags.values[kept])
 
-    def _entropy(self, logits: Tensor, states: Array) -> Tensor:
-        right, known = (
-            self._tensor(states == RIGHT).float(),
-            self._tensor(states != UNKNOWN).float(),
-        )
-        return functional.binary_cross_entropy_with_logits(logits, right, known, reduction="sum")
+    def _entropy(self, logits: Tensor, states: Array, doubts: Array | float = 0.0) -> Tensor:
+        weights = self._tensor(np.where(states == UNKNOWN, doubts, 1).astype(np.float32))
+        right = self._tensor(states == RIGHT).float()
+        return functional.binary_cross_entropy_with_logits(logits, right, weights, reduction="sum")
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)

@@ -37,6 +37,12 @@ class Verdicts(NamedTuple):
         """RIGHT, WRONG or UNKNOWN for each of the [rows, n] labels."""
         return _states(self.stated, self.complete, rows, labels)
 
+    def wrong_counts(self, width: int) -> Array:
+        """For each label, the rows where it is known to be wrong."""
+        complete, wrong = self.complete[owners(self.stated.starts)], self.stated.values == WRONG
+        changes = wrong.astype(np.int64) - complete
+        return np.asarray(self.complete.sum() + np.bincount(self.stated.columns, changes, width))
+
     def accepted(self) -> Rows:
         """Each row's right labels."""
         right = self.stated.values == RIGHT

@@ -94,7 +94,8 @@ def update(
 
     old = base.scorer.memory
     terms = old.terms.weigh(reading.terms)
-    fresh = index_documents(terms.take(np.arange(len(changed))), len(old.terms.idf))
+    voters = targets.documents.complete[: len(changed)]
+    fresh = index_documents(terms.take(np.arange(len(changed))), len(old.terms.idf), voters)
     index = sparse.hstack([old.index.matrix(len(old.ids))[:, kept], fresh.matrix(len(changed))])
     linear = old.linear.padded(width)
     if len(changed):

@@ -117,6 +117,13 @@ def test_merged_labels_speak_for_their_heir_and_retired_ones_are_gone():
     assert [selected(s.predicted) for s in prediction.segments] == [{"wine"}, set(), set()]
 
 
+def test_the_dial_does_not_change_a_merged_labels_score():
+    everything = {"top": len(corpora.LABELS), "aliases": {"saffron": "wine", "birds": "cheese"}}
+    for example in TEST:
+        plain, rare = (predict(example, rare=r, **everything).labels for r in (0, 1))
+        assert {x.id: x.score for x in plain} == {x.id: x.score for x in rare}
+
+
 def test_an_empty_document_keeps_its_place():
     found = list(model().predict([document(" "), NOTICE]))
     assert (found[0].labels, found[0].segments, found[1]) == ([], [], predict(NOTICE))

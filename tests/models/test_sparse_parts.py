@@ -31,7 +31,7 @@ def test_linear_margins_agree_with_liblinear(documents):
 
 def test_neighbours_are_those_of_brute_force_without_the_skipped_one(documents):
     rows = Rows.of(sparse.csr_array(documents))
-    nearest = find_nearest(index_documents(rows, 40), 80, rows, np.arange(80))
+    nearest = find_nearest(index_documents(rows, 40, np.ones(80, bool)), 80, rows, np.arange(80))
     cosines = documents @ documents.T - np.eye(80)
     assert nearest.rows[:, :5].tolist() == np.argsort(-cosines)[:, :5].tolist()
     np.testing.assert_allclose(nearest.similarities[:, 0], cosines.max(1), atol=1e-5)

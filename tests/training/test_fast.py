@@ -100,7 +100,7 @@ def objective_for(examples):
 def test_a_correction_adds_to_the_loss_and_unknown_labels_do_not():
     plain = document(corpora.sentence("honey"))
     corrected = replace(plain, corrections={0: verdict(rejected=["honey"])})
-    losses = [objective_for([e]).loss(np.array([0])).item() for e in (plain, corrected)]
+    losses = [objective_for([e, *TEST]).loss(np.array([0])).item() for e in (plain, corrected)]
     assert losses[0] == 0
     assert losses[1] > 1
 

@@ -45,6 +45,38 @@ def test_an_update_learns_a_new_label_from_new_documents():
     assert {neighbour.id for neighbour in best.evidence.neighbours} < {e.id for e in added}
 
 
+def test_an_update_follows_corrections_of_a_documents_own_labels(tmp_path):
+    example = next(e for e in DATA.train if e.labels.accepted == {"honey"})
+    labels = verdict("cycling", rejected=["honey"], complete=True)
+    edited = replace(example, labels=labels, edited=True)
+    updated(train=[edited if e is example else e for e in DATA.train]).save(tmp_path)
+    after = Model.load(tmp_path)
+    assert selected(predict(example, after).labels) == {"cycling"}
+    assert micro_f1(after, TEST) > micro_f1(model(), TEST) - 0.05
+
+
+def test_a_new_label_with_no_known_wrong_use_is_not_suggested_everywhere():
+    lines = ["The keeper lit the lamp on the rock.", "The keeper mended foghorns and lamps."]
+    known = verdict("light")
+    added = [
+        document(f"{noise} {line}", id=line, labels=known, corrections={1: known})
+        for noise, line in zip(corpora.NOISE, lines, strict=False)
+    ]
+    older = [replace(e, labels=replace(e.labels, later=known.accepted)) for e in DATA.train]
+    after = updated(train=older + added, labels=[*corpora.LABELS, Label("light", "lighthouses")])
+    assert "light" in selected(predict(added[0], after).segments[1].predicted)
+    assert sum("light" in selected(p.labels) for p in after.predict(TEST)) <= 1
+
+
+def test_a_partly_labelled_document_does_not_vote_against_its_unknown_labels():
+    example = replace(TEST[0], labels=verdict(), corrections={0: verdict(rejected=["wine"])})
+    after = updated(example)
+    reading = after.lexicon.read([example])[1]
+    nearest = after.scorer.score(reading, after.scorer.encode(reading)).nearest
+    assert example.id not in [after.scorer.memory.ids[row] for row in nearest.rows[0]]
+    assert selected(predict(example, after).labels) == TEST[0].labels.accepted
+
+
 def test_an_update_forgets_removed_documents_and_can_be_updated_again():
     gone = DATA.train[0]
     once = updated(train=DATA.train[1:])

@@ -6,7 +6,7 @@ from laff_core.models.arrays import Array, sigmoid
 
 def learned(beliefs: Beliefs) -> Array:
     """The ranker's calibrated probability."""
-    return beliefs.documents
+    return sigmoid(beliefs.logits)
 
 
 def attention(beliefs: Beliefs) -> Array:
