@@ -18,11 +18,12 @@ from typing import Any
 from benchmarks.corpus_folder import require
 from benchmarks.curator_plot import plot
 from benchmarks.peers.measure import Row, read_rows
+from benchmarks.reporting import run
 from laff_core import Project
 from laff_core.corpus.records import Span, Split
 from laff_core.curation.corrections import Edit
-from laff_core.errors import InputError, LaffError
 from laff_core.evaluation.metrics import micro_f1
+from laff_core.inference.results import Prediction, Segment
 from laff_core.progress import ignore
 
 ORDERS = ("queue", "random")
@@ -46,13 +47,17 @@ def answer(sentences: Sequence[Row], span: Span) -> list[str]:
     return sorted(labels)
 
 
+def nearest_segment(prediction: Prediction, sentence: Row) -> Segment:
+    """The segment that overlaps a labelled sentence most."""
+    segments = [segment for segment in prediction.segments if segment.field == "text"]
+    return max(segments, key=lambda segment: _overlap(sentence, segment.start, segment.end))
+
+
 def sentence_f1(project: Project, gold: Sentences) -> float:
-    """Each labelled sentence takes the prediction of the segment that overlaps it most."""
     pairs = []
     for prediction in project.predictions.examples(project.documents.examples(["dev"]), "latest"):
-        segments = [segment for segment in prediction.segments if segment.field == "text"]
         for sentence in gold.get(prediction.id, ()):
-            nearest = max(segments, key=lambda x: _overlap(sentence, x.start, x.end))
+            nearest = nearest_segment(prediction, sentence)
             pairs.append((sentence["labels"], [x.id for x in nearest.predicted if x.selected]))
     return round(micro_f1(pairs), 2)
 
@@ -161,8 +166,4 @@ def _options(arguments: list[str] | None) -> Any:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except LaffError as error:
-        print(error, file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+    run(main)

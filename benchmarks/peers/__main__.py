@@ -14,11 +14,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from benchmarks import reporting
 from benchmarks.corpus_folder import find, require
 from benchmarks.peers.environment import peers_python
 from benchmarks.peers.quality import Judge
 from benchmarks.peers.tables import markdown
-from laff_core.errors import InputError, LaffError
+from laff_core.errors import LaffError
 
 ROOT = Path(__file__).parents[2]
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "NUMBA", "RAYON")
@@ -136,8 +137,4 @@ def _machine() -> str:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except LaffError as error:
-        print(error, file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+    reporting.run(main)

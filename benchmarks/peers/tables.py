@@ -1,7 +1,8 @@
 """A run's results as Markdown."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any
+
+from benchmarks.reporting import table
 
 BASELINE = "bonsai"
 METRICS = ("P@1", "P@5", "RP@5", "nDCG@5", "PSP@1", "PSP@5", "microF1")
@@ -53,7 +54,7 @@ def _quality(systems: dict[str, Any], subset: str) -> str:
         for key, suffix in (("quality", ""), ("quality_rare", ", `--rare 0.5`"))
         if key in system
     ]
-    return _table(["", *METRICS], rows)
+    return table(["", *METRICS], rows)
 
 
 def _score(scores: dict[str, float], metric: str) -> str:
@@ -69,7 +70,7 @@ def _costs(systems: dict[str, Any]) -> str:
         return f"{text} ({value / systems[BASELINE][key]:.2f}×)"
 
     rows = [[title, *(cell(name, key) for name in systems)] for key, title in COSTS.items()]
-    return _table(["", *(system["name"] for system in systems.values())], rows)
+    return table(["", *(system["name"] for system in systems.values())], rows)
 
 
 def _calibration(systems: dict[str, Any]) -> str:
@@ -80,9 +81,4 @@ def _calibration(systems: dict[str, Any]) -> str:
         cells = [f"{right[tenth]:.2f}" if tenth in right else "–" for tenth in range(10)]
         rows.append([system["name"], *cells, f"{calibration['error'] / 100:.3f}"])
     tenths = [f"{tenth / 10:g}–{(tenth + 1) / 10:g}" for tenth in range(10)]
-    return _table(["", *tenths, "Mean gap"], rows)
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    rule = ["---", *["---:"] * (len(header) - 1)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+    return table(["", *tenths, "Mean gap"], rows)

@@ -1,0 +1,36 @@
+"""Assigned labels against people's sentence labels, from a model that saw only document labels."""
+
+from benchmarks import engine
+from benchmarks.corpus_folder import require
+from benchmarks.curator import nearest_segment, read_sentences
+from benchmarks.reporting import corpus_parser, run, table
+from laff_core.corpus.examples import TrainingSet
+from laff_core.evaluation.metrics import micro_f1
+from laff_core.inference.options import PredictOptions
+from laff_core.training.recipes import train
+from laff_core.training.settings import Settings
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = corpus_parser(__doc__)
+    parser.add_argument("--encoder", default=Settings().encoder)
+    options = parser.parse_args(arguments)
+    splits = {split: engine.examples(options.corpus, split) for split in ("train", "dev")}
+    data = TrainingSet(engine.vocabulary(options.corpus), splits["train"], splits["dev"])
+    model = train(data, Settings(encoder=options.encoder))
+
+    rows = []
+    for split, examples in splits.items():
+        gold = read_sentences(require(options.corpus, f"{split}.sentences.jsonl"))
+        pairs = [
+            (sentence["labels"], nearest_segment(prediction, sentence).assigned or [])
+            for prediction in model.predict(examples, PredictOptions(assign=True))
+            for sentence in gold.get(prediction.id, ())
+        ]
+        relevant = [(["any"] * bool(true), ["any"] * bool(given)) for true, given in pairs]
+        rows.append([split, f"{micro_f1(pairs):.1f}", f"{micro_f1(relevant):.1f}"])
+    print(table(["Split", "Label F1", "Not-NOISE F1"], rows))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,41 @@
+"""Each benchmark runs end to end on the small corpus, and prints sane figures."""
+
+import pytest
+
+from benchmarks import ablation, growth, sentences, update
+from tests import corpora
+from tests.engine import model
+
+
+@pytest.fixture
+def printed(tmp_path, capsys):
+    def run(benchmark, *flags):
+        corpora.write_folder(tmp_path / "corpus")
+        benchmark.main([str(tmp_path / "corpus"), "--encoder", "corpus", *flags])
+        lines = capsys.readouterr().out.splitlines()[2:]
+        rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in lines]
+        return {row[0]: [float(cell.split()[0]) for cell in row[1:]] for row in rows}
+
+    return run
+
+
+def test_ablation(printed, tmp_path, monkeypatch):
+    monkeypatch.setattr(ablation, "LEFT_OUT", {"word weights": ("linear",)})
+    model().save(tmp_path)
+    rows = printed(ablation, "--model", str(tmp_path))
+    assert rows["`learned`"][-1] > rows["`voting`"][-1]
+    assert rows["… without word weights"][0] > 90
+
+
+def test_growth(printed):
+    rows = printed(growth, "--sizes", "0", "20")
+    assert rows["20"][1] > rows["0"][1] > 50
+
+
+def test_sentences(printed):
+    assert min(printed(sentences)["train"]) > 80
+
+
+def test_update(printed):
+    before, after = printed(update, "--corrections", "2")["Followed, of 2"]
+    assert (before, after) == (0, 2)
