@@ -1,6 +1,7 @@
-"""Documents and labels, as readers yield them."""
+"""Documents and labels, and what else readers yield beside them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Field = Literal["title", "text"]
@@ -17,17 +18,23 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    """One term of a vocabulary."""
+    """One term of a vocabulary. `notation` is a code that it has beside its id."""
 
     id: str
     name: str
     parents: tuple[str, ...] = ()
     synonyms: tuple[str, ...] = ()
+    notation: str = ""
+    deprecated: bool = False
+    replaced_by: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """One document. `labels` is None when unknown; an empty tuple says that none applies."""
+    """One document. `labels` is None when unknown; an empty tuple says that none applies.
+
+    `date` is such as "2019", "2019-03" or "2019-03-24", so dates sort as text.
+    """
 
     id: str
     title: str
@@ -35,3 +42,46 @@ class Document:
     labels: tuple[str, ...] | None = None
     labels_complete: bool = True
     split: Split | None = None
+    date: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    """A document that its publisher has withdrawn."""
+
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rejected:
+    """A row, or a file among several, that could not be read."""
+
+    reason: str
+    excerpt: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A choice that a reader made, which the user should hear of."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What a file turned out to be, and what could be chosen otherwise."""
+
+    format: str
+    encoding: str | None = None
+    columns: tuple[str, ...] = ()
+    # Each field, and the columns that it is read from.
+    mapping: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    examples: Mapping[str, str] = field(default_factory=dict, compare=False)
+    separator: str | None = None
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+    languages: tuple[str, ...] = ()
+    language: str | None = None
+
+
+Record = Document | Label | Deletion | Rejected | Note | Layout
