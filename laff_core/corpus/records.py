@@ -43,6 +43,7 @@ class Document:
     labels_complete: bool = True
     split: Split | None = None
     date: str | None = None
+    assignee: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
