@@ -20,6 +20,7 @@ from laff_core.curation.models import ModelInfo, ModelName, Models
 from laff_core.curation.predictions import Predictions
 from laff_core.curation.reports import Reports
 from laff_core.curation.review import Review
+from laff_core.curation.segmenting import Segmenting
 from laff_core.curation.similar import Similar
 from laff_core.curation.vocabulary import Vocabulary
 from laff_core.errors import InputError, NotFoundError
@@ -135,6 +136,10 @@ class Project:
     @cached_property
     def predictions(self) -> Predictions:
         return Predictions(self.store)
+
+    @cached_property
+    def segmenting(self) -> Segmenting:
+        return Segmenting(self.store)
 
     @cached_property
     def review(self) -> Review:

@@ -11,7 +11,8 @@ import typer
 from laff_core.cli.demo import demo
 from laff_core.cli.evaluate import evaluate
 from laff_core.cli.output import warn
-from laff_core.cli.predict import predict, segment
+from laff_core.cli.predict import predict
+from laff_core.cli.segment import segment, segmenters
 from laff_core.cli.serve import serve
 from laff_core.cli.status import activate, configure, status
 from laff_core.cli.train import train, worker
@@ -31,6 +32,7 @@ for command in (
     *(export, status, activate, configure, worker),
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(segmenters, name="segmenters")
 
 
 def _show_version(asked: bool) -> None:

@@ -32,6 +32,7 @@ KINDS = {
     "import": JobKind("laff_core.curation.imports:run_job", blocks=True),
     "tag": JobKind("laff_core.curation.predictions:run_job", lane=_tagging_lane),
     "train": JobKind("laff_core.curation.retraining:run_job", lane="training"),
+    "segmenter": JobKind("laff_core.curation.segmenting:run_job", lane="analysis"),
     "review": JobKind("laff_core.curation.review:run_job", lane="analysis"),
     "similar": JobKind("laff_core.curation.similar:run_job", lane="analysis"),
     "map": JobKind("laff_core.curation.map:run_job", lane="analysis"),

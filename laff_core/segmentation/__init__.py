@@ -4,29 +4,42 @@ from collections.abc import Callable
 
 from laff_core.corpus.records import Span
 from laff_core.errors import InputError
-from laff_core.segmentation import auto, legal, prose
+from laff_core.segmentation import auto, blackstone, deepsegment, legal, prose, unpunctuated
+from laff_core.segmentation.context import Context
 from laff_core.segmentation.stretches import LONGEST, Stretch, trimmed
 
-Segmenter = Callable[[str], list[Stretch]]
+__all__ = ["SEGMENTERS", "Context", "segment", "segmenter_named"]
+
+Segmenter = Callable[[str, Context], list[Stretch]]
 
 SEGMENTERS: dict[str, Segmenter] = {
     "auto": auto.split,
     "prose": prose.split,
     "legal": legal.split,
+    "unpunctuated": unpunctuated.split,
+    "blackstone": blackstone.split,
+    "deepsegment": deepsegment.split,
 }
+_ENGLISH = Context()
 
 
-def segment(title: str, text: str, segmenter: str = "auto") -> list[Span]:
+def segmenter_named(name: str) -> Segmenter:
+    if name not in SEGMENTERS:
+        names = ", ".join(SEGMENTERS)
+        raise InputError(f"There is no segmenter called {name!r}. Choose one of: {names}.")
+    return SEGMENTERS[name]
+
+
+def segment(
+    title: str, text: str, segmenter: str = "auto", context: Context = _ENGLISH
+) -> list[Span]:
     """Segment a document, title first.
 
     Segments are in order, do not overlap, have no white space at either end, and together cover
     every other character. A title is one segment unless it is too long to be one.
     """
-    if segmenter not in SEGMENTERS:
-        names = ", ".join(SEGMENTERS)
-        raise InputError(f"There is no segmenter called {segmenter!r}. Choose one of: {names}.")
-    split = SEGMENTERS[segmenter]
-    heading = trimmed(title) if len(title) <= LONGEST else split(title)
+    split = segmenter_named(segmenter)
+    heading = trimmed(title) if len(title) <= LONGEST else split(title, context)
     spans = [Span("title", start, end) for start, end in heading]
-    spans += [Span("text", start, end) for start, end in split(text)]
+    spans += [Span("text", start, end) for start, end in split(text, context)]
     return spans

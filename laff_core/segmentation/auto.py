@@ -1,8 +1,9 @@
-"""The `auto` segmenter, which picks `legal` or `prose` for each text by its wording."""
+"""The `auto` segmenter, which picks `unpunctuated`, `legal` or `prose` for each text."""
 
 import re
 
-from laff_core.segmentation import legal, prose
+from laff_core.segmentation import legal, prose, unpunctuated
+from laff_core.segmentation.context import Context
 from laff_core.segmentation.stretches import Stretch
 
 _LEGAL_CUE = re.compile(
@@ -13,9 +14,16 @@ _CUES_NEEDED = 3
 _OPENING = 4000
 
 
-def split(text: str) -> list[Stretch]:
+def split(text: str, context: Context) -> list[Stretch]:
     """Segment a text of any kind."""
-    return legal.split(text) if looks_legal(text) else prose.split(text)
+    if unpunctuated.lacks_punctuation(text):
+        return unpunctuated.split(text, context)
+    return split_punctuated(text, context)
+
+
+def split_punctuated(text: str, context: Context) -> list[Stretch]:
+    """Segment by rules alone."""
+    return legal.split(text, context) if looks_legal(text) else prose.split(text, context)
 
 
 def looks_legal(text: str) -> bool:

@@ -25,7 +25,10 @@ MARKER = r"(?:\( ?)?(?:\d{1,3}(?:\.\d{1,3})*[a-z]?|[A-Za-z]{1,2}|[ivxIVX]{1,6}) 
 BULLET = re.compile(rf"(?:[-–—•*·▪◦]|{MARKER})(?:\s|$)")
 _LONE_BULLET = re.compile(rf"[-–—•*·▪◦]|{MARKER}")
 _CLOSERS = "\"'”’»)] "
-_STOPS = frozenset(".!?…。！？")
+# Full stops of Chinese, Japanese, Indic, Arabic, Armenian, Ethiopic, Burmese and Khmer writing.
+# They mark no abbreviation, and need no space after them.
+PLAIN_STOPS = "。！？｡।॥؟۔։።။។"
+_STOPS = frozenset(".!?…" + PLAIN_STOPS)
 _PAUSES = frozenset(",;:")
 
 # Start, end, the trimmed text, and whether a blank line comes before it.
@@ -50,7 +53,8 @@ def _lines(text: str) -> Iterator[Line]:
         position += len(raw)
 
 
-def _finished(line: str) -> bool:
+def finished(line: str) -> bool:
+    """Whether a trimmed line ends as a sentence does."""
     return line[-1] in _STOPS or line.rstrip(_CLOSERS)[-1:] in _STOPS
 
 
@@ -107,7 +111,7 @@ def _grouped(lines: list[Line]) -> list[Stretch]:
 
 
 def _belong_together(previous: str, line: str, after_blank: bool) -> bool:
-    if _finished(previous):
+    if finished(previous):
         # Footnotes and one-line points.
         short = max(len(previous), len(line)) < POINT and not _LONE_BULLET.fullmatch(line)
         return short and not after_blank and bool(BULLET.match(previous) and BULLET.match(line))
@@ -115,11 +119,11 @@ def _belong_together(previous: str, line: str, after_blank: bool) -> bool:
         # Cells of figures are often a paragraph each, where short paragraphs of words are headings.
         return len(previous) < CRUMB > len(line) and previous.upper() == previous.lower()
     if previous[-1] in _PAUSES or BULLET.match(previous):
-        if line[0].isupper() and _finished(line) and not BULLET.match(line):
+        if line[0].isupper() and finished(line) and not BULLET.match(line):
             return False
         return len(previous) < ITEM or len(line) < ITEM
     if len(line) < 12 and _LONE_BULLET.fullmatch(line) and len(previous) >= CRUMB:
         return False
-    if _finished(line):
+    if finished(line):
         return len(line) < CRUMB and not (line[0].isupper() and line.count(" ") > 3)
     return len(line) < CRUMB or len(previous) < CRUMB

@@ -4,17 +4,20 @@ import re
 from functools import lru_cache
 
 from laff_core.segmentation import prose
+from laff_core.segmentation.context import Context
 from laff_core.segmentation.sentences import split_sentences
-from laff_core.segmentation.stretches import Stretch
+from laff_core.segmentation.stretches import Stretch, bounded
 
 # No lower-case abbreviation is longer, so such words need no second opinion.
 _LONGEST_ABBREVIATION = 6
 _YEAR_OF_CITATION = re.compile(r"\d{4}\)")
 
 
-def split(text: str) -> list[Stretch]:
-    """Segment legal writing."""
-    return split_sentences(text, ends_sentence)
+def split(text: str, context: Context) -> list[Stretch]:
+    """Segment legal writing. The rules for citations are for English alone."""
+    if context.language != "en":
+        return prose.split(text, context)
+    return bounded(text, split_sentences(text, ends_sentence))
 
 
 def ends_sentence(word: str, following: str) -> bool:

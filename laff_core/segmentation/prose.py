@@ -4,8 +4,10 @@
 
 import re
 
+from laff_core.segmentation import languages
+from laff_core.segmentation.context import Context
 from laff_core.segmentation.sentences import split_sentences
-from laff_core.segmentation.stretches import Stretch
+from laff_core.segmentation.stretches import Stretch, bounded
 
 # These lead into the next word, whatever it is.
 _LEADING = frozenset(
@@ -29,9 +31,16 @@ FIRST_WORDS = frozenset(
 )
 
 
-def split(text: str) -> list[Stretch]:
+def split(text: str, context: Context) -> list[Stretch]:
     """Segment ordinary writing."""
-    return split_sentences(text, ends_sentence)
+    return bounded(text, sentences(text, context.language))
+
+
+def sentences(text: str, language: str) -> list[Stretch]:
+    """Trimmed sentences that cover the text, however long they are."""
+    if language == "en":
+        return split_sentences(text, ends_sentence)
+    return split_sentences(text, *languages.rules(language))
 
 
 def ends_sentence(word: str, following: str) -> bool:

@@ -1,0 +1,1 @@
+"""Libraries that need an old Python, which runs beside ours as another process."""

@@ -1,0 +1,93 @@
+"""The program that the side interpreter runs: `python server.py LIBRARY`.
+
+It is Python 3.7, and imports nothing of LAFF. Each line of its input is a request in JSON, and
+gets one line in reply. It ends when its input does.
+
+    {"load": PATH or null}                        {}
+    {"texts": [TEXT]}                             {"cuts": [[offset of each sentence]]}
+    {"learn": [[[WORD]]], "folder": PATH}         {}
+
+Any request may get {"error": MESSAGE} instead.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+
+class Blackstone:
+    def load(self, model: str | None) -> None:
+        import spacy
+        from blackstone.pipeline.sentence_segmenter import SentenceSegmenter
+        from blackstone.rules import CITATION_PATTERNS
+
+        self._nlp = spacy.load(model, disable=["ner", "textcat"]) if model else spacy.blank("en")
+        rules = SentenceSegmenter(self._nlp.vocab, CITATION_PATTERNS)
+        if "parser" in self._nlp.pipe_names:
+            self._nlp.add_pipe(rules, before="parser")
+        else:
+            self._nlp.add_pipe(self._nlp.create_pipe("sentencizer"), name="first_guess")
+            self._nlp.add_pipe(rules)
+
+    def cuts(self, texts: list[str]) -> list[list[int]]:
+        return [[part.start_char for part in parsed.sents] for parsed in self._nlp.pipe(texts)]
+
+
+class DeepSegment:
+    _WINDOW = 40
+
+    def load(self, model: str) -> None:
+        import deepsegment
+
+        files = {f"{x}_path": str(Path(model, x)) for x in ("checkpoint", "params", "utils")}
+        # Given a language, it would download that language's model.
+        self._model = deepsegment.DeepSegment(lang_code=None, **files)
+
+    def cuts(self, texts: list[str]) -> list[list[int]]:
+        return [self._cuts(text) for text in texts]
+
+    def _cuts(self, text: str) -> list[int]:
+        """It answers with words alone, so count them to find the offsets."""
+        offsets = [word.start() for word in re.finditer(r"\S+", text)]
+        cuts, words = [], 0
+        for sentence in self._model.segment_long(text, n_window=self._WINDOW):
+            cuts += offsets[words : words + 1]
+            words += len(sentence.split())
+        return cuts
+
+    def learn(self, lessons: list[list[list[str]]], folder: str) -> None:
+        raise NotImplementedError
+
+
+def answer(library: Any, request: dict[str, Any]) -> dict[str, Any]:
+    if "texts" in request:
+        return {"cuts": library.cuts(request["texts"])}
+    if "learn" in request:
+        library.learn(request["learn"], request["folder"])
+    else:
+        library.load(request["load"])
+    return {}
+
+
+def serve(library: Any) -> None:
+    # Both libraries print as they work, so replies take the real output for themselves.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    for line in sys.stdin.buffer:
+        try:
+            reply = answer(library, json.loads(line))
+        except Exception as error:
+            traceback.print_exc()
+            reply = {"error": f"{type(error).__name__}: {error}"}
+        replies.write(json.dumps(reply).encode() + b"\n")
+        replies.flush()
+
+
+if __name__ == "__main__":
+    serve({"blackstone": Blackstone, "deepsegment": DeepSegment}[sys.argv[1]]())

@@ -1,0 +1,1 @@
+"""The BiLSTM-CRF behind the `unpunctuated` segmenter."""

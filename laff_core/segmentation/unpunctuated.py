@@ -1,0 +1,62 @@
+"""The `unpunctuated` segmenter, for transcripts and other text that has lost its full stops."""
+
+import re
+from itertools import islice
+
+from laff_core.segmentation import prose
+from laff_core.segmentation.blocks import PLAIN_STOPS, finished
+from laff_core.segmentation.context import Context
+from laff_core.segmentation.stretches import Stretch, bounded, cut_at
+from laff_core.segmentation.words import WORD, words_and_cuts
+
+# A text lacks punctuation if it has fewer marks than one to this many characters.
+_CHARACTERS_A_MARK = 600
+# Anything shorter is likely to be one sentence, a query or a few keywords.
+_SHORTEST_TEXT = 300
+_MARK = re.compile(rf"[.!?…,;:](?=[\s\"”’»)]|$)|[{PLAIN_STOPS}，、．،]")
+_SAMPLE = 3000
+# Lines of running text are longer than this on average, and those of lists and tables shorter.
+_WORDS_A_LINE = 5
+# A stretch with fewer words is left whole. So is a shorter one that is written as a sentence.
+_FEWEST_WORDS, _LONGEST_SENTENCE = 6, 600
+# The length of the pieces that are cut when there is no tagger.
+RUN_WORDS = 30
+
+
+def split(text: str, context: Context) -> list[Stretch]:
+    """Keep what line breaks and punctuation there are, and let the tagger find the other ends."""
+    found = []
+    for start, end in prose.sentences(text, context.language):
+        piece = text[start:end]
+        if _stands_alone(piece):
+            found.append((start, end))
+        else:
+            tagger = context.tagger()
+            found += cut_at(text, start, end, tagger.cuts(piece) if tagger else _even_cuts(piece))
+    return bounded(text, found)
+
+
+def lacks_punctuation(text: str) -> bool:
+    """Whether this is running text with next to no punctuation."""
+    enough = len(text) // _CHARACTERS_A_MARK + 1
+    if len(text) < _SHORTEST_TEXT or text.count(". ") >= enough:
+        return False
+    if next(islice(_MARK.finditer(text), enough - 1, None), None):
+        return False
+    sample = text[:_SAMPLE]
+    words = WORD.findall(sample)
+    lines = sum(bool(line.strip()) for line in sample.splitlines())
+    spelled = sum(not word[0].isdigit() for word in words)
+    return "\t" not in sample and spelled >= max(0.7 * len(words), _WORDS_A_LINE * lines, RUN_WORDS)
+
+
+def _stands_alone(piece: str) -> bool:
+    if finished(piece) and not piece[0].islower() and len(piece) <= _LONGEST_SENTENCE:
+        return True
+    return next(islice(WORD.finditer(piece), _FEWEST_WORDS - 1, None), None) is None
+
+
+def _even_cuts(piece: str) -> list[int]:
+    places = [cut for cut in words_and_cuts(piece)[1] if cut is not None]
+    runs = round(len(places) / RUN_WORDS)
+    return [places[len(places) * run // runs] for run in range(1, runs)]
