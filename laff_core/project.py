@@ -25,6 +25,7 @@ from laff_core.curation.similar import Similar
 from laff_core.curation.vocabulary import Vocabulary
 from laff_core.errors import InputError, NotFoundError
 from laff_core.inference.results import Prediction
+from laff_core.jobs.learning import Learning
 from laff_core.jobs.queue import Jobs
 from laff_core.progress import Listener, ignore
 from laff_core.store.project_store import ProjectSettings, ProjectStore, all_projects, open_project
@@ -164,3 +165,7 @@ class Project:
     @cached_property
     def jobs(self) -> Jobs:
         return Jobs(self.store)
+
+    @cached_property
+    def learning(self) -> Learning:
+        return Learning(self.store)
