@@ -4,7 +4,7 @@ from functools import cache
 
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.inference.options import PredictOptions
-from laff_core.models import pretrained
+from laff_core.models.encoders import pretrained
 from laff_core.models.lexicon import Lexicon
 from laff_core.models.tokens import TokenReader
 from laff_core.segmentation import segment

@@ -31,6 +31,8 @@ _PER_RUN = ("epochs", "device")
 
 def settings_for(given: Mapping[str, Any], base: ModelInfo | None) -> Settings:
     inherited = {k: v for k, v in base.settings.items() if k not in _PER_RUN} if base else {}
+    if given.get("recipe") not in (None, inherited.get("recipe")):
+        inherited = {}
     return Settings.parse({**inherited, **given})
 
 
@@ -57,14 +59,14 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     changes = _compare_with_active(store, snapshot, model, answers)
 
     listener(Progress("Trying the model", 0.97))
-    _rehearse(model, snapshot)
+    _rehearse(model)
 
     listener(Progress("Saving the model", 0.98))
     with model_files.draft(store) as folder:
         model.save(folder)
         record = {
             "recipe": settings.recipe,
-            "settings": settings.as_dict(),
+            "settings": model.settings,
             "base": base and base.number,
             "size": model_files.flush(folder),
             "seconds": time.monotonic() - started,
@@ -120,9 +122,9 @@ def _compare_with_active(
     return comparison.compare(rival.number, before, after, frequencies, snapshot.edition, followed)
 
 
-def _rehearse(model: "Model", snapshot: Snapshot) -> None:
+def _rehearse(model: "Model") -> None:
     """Explain one document, as the app will. Code that is compiled on first use is then ready."""
-    label = snapshot.training_set.labels[0]
+    label = model.lexicon.labels[0]
     spans = segment("", label.name)
     example = Example("", "", label.name, spans, Verdict(frozenset([label.id]), complete=True))
     list(model.predict([example], PredictOptions(assign=True)))

@@ -9,14 +9,14 @@ from laff_core.corpus.examples import Example
 MAX_DOCUMENTS, MAX_SEGMENTS = 64, 1_500
 
 
-def batches(examples: Iterable[Example]) -> Iterator[list[Example]]:
+def batches(examples: Iterable[Example], singly: bool = False) -> Iterator[list[Example]]:
     """Whole documents, in order. A document is never cut, however long."""
     batch: list[Example] = []
     segments = 0
     for example in examples:
         batch.append(example)
         segments += len(example.spans)
-        if len(batch) == MAX_DOCUMENTS or segments >= MAX_SEGMENTS:
+        if singly or len(batch) == MAX_DOCUMENTS or segments >= MAX_SEGMENTS:
             yield batch
             batch, segments = [], 0
     if batch:

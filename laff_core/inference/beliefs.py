@@ -7,7 +7,7 @@ from scipy import sparse
 
 from laff_core.models.arrays import Array, owners, sigmoid
 from laff_core.models.placement import placement_logits
-from laff_core.models.scorer import Scores
+from laff_core.models.scores import Scores
 
 
 class Beliefs(NamedTuple):
@@ -18,6 +18,7 @@ class Beliefs(NamedTuple):
     placement: Array  # [segments, n]: the segment supports the label, if the document has it
     segments: Array  # [segments, n]: the segment has the label
     selected: Array  # [segments, n]
+    thresholds: Array  # [segments, 1]
 
     @classmethod
     def of(
@@ -30,15 +31,29 @@ class Beliefs(NamedTuple):
     ) -> "Beliefs":
         """From document logits, placement weights, the segment threshold and any residual."""
         document = owners(scores.segment_starts)
-        placement = sigmoid(placement_logits(scores, weights))
-        segments = sigmoid(logits)[document] * placement
+        derived = len(scores.derived) > 0
+        placement = scores.derived if derived else sigmoid(placement_logits(scores, weights))
+        if scores.direct:
+            segments = sigmoid(scores.segment_logits)
+        else:
+            segments = sigmoid(logits)[document] * placement
+        thresholds = _thresholds(scores, segments, threshold)
         if shifts is not None and shifts.nnz:
             rows = np.flatnonzero(np.diff(shifts.indptr))
             moved = shifts[rows[:, None], scores.candidates[document[rows]]].toarray()
             segments[rows] = sigmoid(log_odds(segments[rows]) + moved)
-        selected = segments >= threshold
+        selected = segments >= thresholds
         selected[:, scores.ranked :] = False
-        return cls(scores, logits, placement, segments, selected)
+        return cls(scores, logits, placement, segments, selected, thresholds)
+
+
+def _thresholds(scores: Scores, segments: Array, usual: float) -> Array:
+    """In the thesis a segment is NOISE exactly if NOISE is its top label, whatever the odds."""
+    if not len(scores.noise_logits):
+        return np.full((len(segments), 1), usual, np.float32)
+    top = segments[:, : scores.ranked].max(1)
+    noisy = scores.noise_logits > scores.segment_logits[:, : scores.ranked].max(1)
+    return np.where(noisy, np.maximum(usual, 1.001 * top), np.minimum(usual, 0.999 * top))[:, None]
 
 
 def log_odds(probabilities: Array) -> Array:

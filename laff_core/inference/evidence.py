@@ -10,10 +10,11 @@ import numpy as np
 from laff_core.corpus.examples import Example
 from laff_core.inference.results import Evidence, Match, Neighbour, Word
 from laff_core.models.arrays import Array, Rows, best, kernel, look_up, starts_of
+from laff_core.models.encoders.base import Encoded
 from laff_core.models.lexicon import Lexicon
 from laff_core.models.names import SCATTERED
 from laff_core.models.neighbours import Nearest
-from laff_core.models.scorer import Scorer, Scores
+from laff_core.models.scores import BaseScorer, Scores
 from laff_core.models.tokens import Tokens
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
@@ -27,9 +28,10 @@ IS_EDGE = np.array([unicodedata.category(chr(code))[0] in "PS" for code in range
 
 def gather_evidence(
     lexicon: Lexicon,
-    scorer: Scorer,
+    scorer: BaseScorer,
     examples: Sequence[Example],
     tokens: Tokens,
+    encoded: Encoded,
     scores: Scores,
     shown: Sequence[Sequence[int]],
 ) -> list[Evidence]:
@@ -45,13 +47,14 @@ def gather_evidence(
     # From a place in the joined text to the same place in its field.
     moves = np.array([span.start for span in spans], np.int64) - text_starts[:-1]
 
-    network = scorer.network
+    if scorer.encoder.contextual:  # Each piece has a vector of its own.
+        tokens = tokens._replace(pieces=np.arange(len(tokens.pieces), dtype=np.int32))
     segments, words, weights, matches = _select(
         scores,
         tokens,
-        network.encoder.vectors.weight.numpy(),
-        network.encoder.weights.numpy(),
-        network.queries.weight.numpy(),
+        encoded.pieces,
+        encoded.weights,
+        scorer.directions,
         documents,
         slots,
         *_chunks(codes, text_starts),
@@ -79,6 +82,17 @@ def gather_evidence(
         by_item(matches, _tuples(Match, names, *matches[:, 1:4].T)),
         by_item(neighbours, _tuples(Neighbour, ids, similarities)),
     )
+
+
+def sources_of(scorer: BaseScorer, scores: Scores, segment: int, slot: int) -> list[Neighbour]:
+    """The neighbours from which the thesis's method took a label for a segment."""
+    label, held = scores.candidates[0, slot], scorer.memory.labels
+    found = zip(scores.sources.rows[segment], scores.sources.similarities[segment], strict=True)
+    return [
+        Neighbour(scorer.memory.ids[row], float(similarity))
+        for row, similarity in found
+        if similarity > 0 and label in held.columns[held.starts[row] : held.starts[row + 1]]
+    ]
 
 
 def _tuples(kind: type[Record], *columns: list[Any] | Array) -> list[Record]:

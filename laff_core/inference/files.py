@@ -1,7 +1,6 @@
 """A model on disk: JSON for words and settings, and safetensors for numbers. Nothing is pickled."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +13,12 @@ from tokenizers import Tokenizer
 from laff_core.corpus.records import Label
 from laff_core.errors import LaffError
 from laff_core.inference.model import Model, Tuning
-from laff_core.models.arrays import Array, Rows
-from laff_core.models.encoder import StaticEncoder
+from laff_core.inference.scorer_parts import Parts, assemble_scorer, scorer_parts, tensors
+from laff_core.models.arrays import Rows
 from laff_core.models.lexicon import Lexicon
 from laff_core.models.names import NameIndex
-from laff_core.models.network import SegmentNetwork
 from laff_core.models.ranker import Ranker
 from laff_core.models.residual import Residual
-from laff_core.models.scorer import Memory, Scorer
-from laff_core.models.terms import TermWeights
 from laff_core.models.tokens import TokenReader
 
 FORMAT = 1
@@ -34,20 +30,11 @@ def write_model(model: Model, folder: Path) -> None:
     lexicon, memory, tuning = model.lexicon, model.scorer.memory, model.tuning
     rankers = {"ranker": tuning.ranker, "referee": tuning.referee}
     residuals = {"documents": model.document_residual, "segments": model.segment_residual}
-    parts: dict[str, Mapping[str, Any]] = {
+    scorer, parts = scorer_parts(model.scorer)
+    parts |= {
         "reader": lexicon.reader.remembered(),
         "names": lexicon.names._asdict(),
-        "name_bags": lexicon.name_bags._asdict(),
-        "network": model.scorer.network.state_dict(),
-        "terms": {"buckets": memory.terms.buckets, "idf": memory.terms.idf},
-        "document_labels": memory.labels._asdict(),
-        "index": memory.index._asdict(),
-        "linear": memory.linear._asdict(),
-        "model": {
-            "match_record": memory.match_record,
-            "placement": tuning.placement,
-            "digests": model.digests,
-        },
+        "model": {"placement": tuning.placement, "digests": model.digests},
         **{
             f"residual_{name}": {"centres": residual.centres, **residual.shifts._asdict()}
             for name, residual in residuals.items()
@@ -63,6 +50,8 @@ def write_model(model: Model, folder: Path) -> None:
     description = {
         "format": FORMAT,
         "settings": model.settings,
+        "scorer": scorer,
+        "figures": model.figures,
         "drift": model.drift,
         "notes": model.notes,
         "language": lexicon.reader.language,
@@ -85,24 +74,19 @@ def read_model(folder: Path) -> Model:
             raise LaffError(f"The model in {folder} is from a newer LAFF. Upgrade to use it.")
         tokenizer = (folder / TOKENIZER).read_text(encoding="utf-8")
         json.loads(tokenizer)  # The tokenizer's own parser raises only a bare Exception.
-        parts: dict[str, dict[str, Array]] = {}
+        parts: Parts = {}
         for key, array in load_file(folder / WEIGHTS).items():
             part, _, name = key.partition("/")
             parts.setdefault(part, {})[name] = array
         return _assemble(description, Tokenizer.from_str(tokenizer), parts)
-    except (OSError, ValueError, KeyError, SafetensorError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise LaffError(
             f"The model in {folder} is damaged or incomplete ({error}). "
             "Make another model active, or train again."
         ) from error
 
 
-def _assemble(
-    description: dict[str, Any], tokenizer: Tokenizer, parts: dict[str, dict[str, Array]]
-) -> Model:
-    def state(part: str) -> dict[str, torch.Tensor]:
-        return {name: torch.from_numpy(array) for name, array in parts[part].items()}
-
+def _assemble(description: dict[str, Any], tokenizer: Tokenizer, parts: Parts) -> Model:
     def residual(part: str) -> Residual | None:
         found = parts.get(part)
         return Residual(found.pop("centres"), Rows(**found)) if found else None
@@ -111,7 +95,7 @@ def _assemble(
         if part not in description["features"]:
             return None
         found = Ranker(description["features"][part])
-        found.load_state_dict(state(part), assign=True)
+        found.load_state_dict(tensors(parts[part]), assign=True)
         return found.eval()
 
     labels = [
@@ -119,19 +103,9 @@ def _assemble(
     ]
     reader = TokenReader(tokenizer, description["language"])
     reader.recall(**parts["reader"])
-    lexicon = Lexicon(labels, reader, NameIndex(**parts["names"]), Rows(**parts["name_bags"]))
-    weights, loose = state("network"), parts["model"]
-    encoder = StaticEncoder(weights["encoder.vectors.weight"], weights["encoder.weights"])
-    network = SegmentNetwork(encoder, weights["queries.weight"], weights["biases.weight"][:, 0])
-    network.load_state_dict(weights, assign=True)
-    memory = Memory(
-        description["documents"],
-        Rows(**parts["document_labels"]),
-        TermWeights(**parts["terms"]),
-        Rows(**parts["index"]),
-        Rows(**parts["linear"]),
-        loose["match_record"],
-    )
+    scorer = assemble_scorer(description["scorer"], parts, labels, description["documents"])
+    lexicon = Lexicon(labels, reader, NameIndex(**parts["names"]), scorer.encoder.contextual)
+    loose = parts["model"]
     tuning = Tuning(
         ranker("ranker"),
         ranker("referee"),
@@ -141,12 +115,13 @@ def _assemble(
     )
     return Model(
         lexicon,
-        Scorer(labels, lexicon.name_bags, network, memory),
+        scorer,
         tuning,
         description["settings"],
         loose["digests"],
         description["drift"],
         description["notes"],
+        description["figures"],
         residual("residual_documents"),
         residual("residual_segments"),
     )

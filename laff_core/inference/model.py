@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from laff_core.corpus.examples import Example
@@ -19,13 +18,13 @@ from laff_core.inference.presenting import Presenter
 from laff_core.inference.results import Prediction
 from laff_core.inference.strategies import STRATEGIES
 from laff_core.models.arrays import Array, Rows, owners, sigmoid, unit
-from laff_core.models.encoder import bags_of
 from laff_core.models.features import describe
 from laff_core.models.lexicon import Lexicon
 from laff_core.models.ranker import Ranker
 from laff_core.models.reading import Reading
 from laff_core.models.residual import Residual
-from laff_core.models.scorer import CANDIDATES, Scorer, Vectors
+from laff_core.models.scorer import Scorer
+from laff_core.models.scores import CANDIDATES, BaseScorer, Vectors
 
 
 @dataclass
@@ -37,7 +36,7 @@ class Tuning:
     referee: Ranker | None
     placement: Array
     segment_threshold: float
-    thresholds: dict[str, float]  # by strategy
+    thresholds: dict[str, float]  # for each strategy on offer, the default first
 
 
 @dataclass
@@ -45,7 +44,7 @@ class Model:
     """Immutable once trained, and safe to share between threads."""
 
     lexicon: Lexicon
-    scorer: Scorer
+    scorer: BaseScorer
     tuning: Tuning
     settings: dict[str, Any]
     # One hash for each training document and its labels, by which an update sees what changed.
@@ -53,6 +52,8 @@ class Model:
     # Documents that updates have added, changed or removed since `tuning` was fitted.
     drift: int
     notes: list[str] = field(default_factory=list)
+    # Facts of the training that its paper reports, such as the share of labels placed.
+    figures: dict[str, float] = field(default_factory=dict)
     document_residual: Residual | None = None
     segment_residual: Residual | None = None
 
@@ -74,12 +75,22 @@ class Model:
     @property
     def strategies(self) -> tuple[str, ...]:
         """The strategies on offer, the default first."""
-        return tuple(name for name in STRATEGIES if name != "learned" or self.tuning.ranker)
+        return tuple(self.tuning.thresholds)
 
     @property
     def default_strategy(self) -> str:
-        """`learned`, unless there were too few documents to fit a ranker."""
+        """`learned`, where there is a ranker."""
         return self.strategies[0]
+
+    @property
+    def caveat(self) -> str | None:
+        """What a reader of its segments' labels should know."""
+        if "document" not in self.strategies:
+            return None
+        return (
+            "This model learned from whole documents. It scores each segment on its own, as if "
+            "that were a document, so the segments do not add up to the document's labels."
+        )
 
     @property
     def segment_threshold(self) -> float:
@@ -93,9 +104,12 @@ class Model:
         options = options or PredictOptions()
         strategy = options.strategy or self.default_strategy
         if strategy not in self.strategies:
-            reason = (
-                "it had too few documents to fit one" if strategy in STRATEGIES else "no model has"
-            )
+            reason = "no model has"
+            if strategy in STRATEGIES:
+                unranked = strategy == "learned" and "attention" in self.strategies
+                reason = (
+                    "it had too few documents to fit one" if unranked else "its recipe has none"
+                )
             raise InputError(
                 f"This model has no strategy '{strategy}': {reason}. "
                 f"Choose from {', '.join(self.strategies)}."
@@ -103,7 +117,7 @@ class Model:
         presenter = Presenter(self.lexicon, self.scorer, options, self.tuning.thresholds[strategy])
         return (
             prediction
-            for batch in batches(examples)
+            for batch in batches(examples, self.scorer.one_at_a_time)
             for prediction in self._predict(batch, strategy, presenter)
         )
 
@@ -131,8 +145,9 @@ class Model:
         urged = Rows.of(10 * raised) if raised.nnz else None
         scores = self.scorer.score(reading, vectors, count=count, urged=urged, wanted=wanted)
 
-        ranker = self.tuning.ranker
-        logits = ranker.logits(describe(self.scorer, scores)) if ranker else scores.document_logits
+        logits = scores.document_logits
+        if self.tuning.ranker and isinstance(self.scorer, Scorer):
+            logits = self.tuning.ranker.logits(describe(self.scorer, scores))
         if of_documents is not None and of_documents.nnz:
             moved = of_documents[np.arange(documents)[:, None], scores.candidates].toarray()
             logits = logits + moved
@@ -144,7 +159,7 @@ class Model:
         """Label probabilities from names and other documents alone, known labels included.
 
         The network has memorised its training documents, so it cannot tell which of their labels
-        are wrong. This can. It is empty where the model had too few documents for a ranker.
+        are wrong. This can. It is empty where the model has no ranker.
         """
         rows = {id: row for row, id in enumerate(self.scorer.memory.ids)}
         numbers, referee = self.lexicon.numbers, self.tuning.referee
@@ -152,7 +167,7 @@ class Model:
         for batch in batches(examples):
             readable = [example for example in batch if example.spans]
             found: list[dict[str, float]] = [{} for _ in readable]
-            if referee and readable:
+            if referee and readable and isinstance(self.scorer, Scorer):
                 reading = self.lexicon.read(readable)[1]
                 known = [
                     [numbers[id] for id in e.labels.accepted if id in numbers] for e in readable
@@ -171,19 +186,17 @@ class Model:
             opinions += [found.pop(0) if example.spans else {} for example in batch]
         return opinions
 
-    @torch.no_grad()
     def segment_vectors(self, examples: Iterable[Example]) -> Array:
         """[segments, width] vectors of unit length, each from the segment's own text."""
-        encoder = self.scorer.network.encoder
-        parts = [np.zeros((0, encoder.vectors.weight.shape[1]), np.float32)]
+        encoder = self.scorer.encoder
+        parts = [np.zeros((0, encoder.width), np.float32)]
         for batch in batches(examples):
-            bags = bags_of(self.lexicon.reader.read(batch), len(encoder.weights))
-            parts.append(encoder(bags).numpy())
+            parts.append(encoder.read(self.lexicon.bags(self.lexicon.reader.read(batch))))
         return np.concatenate(parts)
 
     def label_vectors(self) -> Array:
         """[labels, width] vectors of unit length, in the segments' space."""
-        return unit(self.scorer.network.queries.weight.numpy())
+        return unit(self.scorer.directions)
 
     def save(self, folder: Path) -> None:
         """Write the model into an existing folder."""
@@ -210,9 +223,11 @@ class Model:
             # A longer list needs room for the retired and merged labels that will drop out.
             count = top + min(len(options.aliases), top) if top > CANDIDATES else CANDIDATES
             wanted = Rows.marking(list(map(presenter.wanted, readable))) if options.assign else None
-            beliefs = self.believe(reading, self.scorer.encode(reading), count, wanted)
+            vectors = self.scorer.encode(reading)
+            beliefs = self.believe(reading, vectors, count, wanted)
+            ranking = STRATEGIES[strategy](beliefs)
             with uncollected():
-                found = presenter.present(readable, tokens, beliefs, STRATEGIES[strategy](beliefs))
+                found = presenter.present(readable, tokens, vectors.plain, beliefs, ranking)
         return [
             found.pop(0) if e.spans else Prediction(e.id, e.title, e.text, [], []) for e in batch
         ]

@@ -8,12 +8,13 @@ import numpy as np
 from laff_core.corpus.examples import Example
 from laff_core.inference.assignment import assign
 from laff_core.inference.beliefs import Beliefs
-from laff_core.inference.evidence import gather_evidence
+from laff_core.inference.evidence import gather_evidence, sources_of
 from laff_core.inference.options import PredictOptions
 from laff_core.inference.results import Prediction, Segment, Suggestion
 from laff_core.models.arrays import Array, owners
+from laff_core.models.encoders.base import Encoded
 from laff_core.models.lexicon import Lexicon
-from laff_core.models.scorer import Scorer
+from laff_core.models.scores import BaseScorer, Scores
 from laff_core.models.tokens import Tokens
 
 USUAL_TOP = 10
@@ -27,7 +28,7 @@ class Presenter:
     """Holds what stays the same for every batch of one request."""
 
     lexicon: Lexicon
-    scorer: Scorer
+    scorer: BaseScorer
     options: PredictOptions
     threshold: float
 
@@ -48,7 +49,12 @@ class Presenter:
         return sorted(merged.union(numbers[id] for id in known if id in numbers))
 
     def present(
-        self, examples: Sequence[Example], tokens: Tokens, beliefs: Beliefs, ranking: Array
+        self,
+        examples: Sequence[Example],
+        tokens: Tokens,
+        encoded: Encoded,
+        beliefs: Beliefs,
+        ranking: Array,
     ) -> list[Prediction]:
         """`ranking` is the strategy's score for each document's candidates."""
         scores, options = beliefs.scores, self.options
@@ -68,7 +74,9 @@ class Presenter:
 
         self._add_segments(examples, predictions, beliefs, shown)
         columns = [list(slots.values()) for slots in shown]
-        evidence = gather_evidence(self.lexicon, self.scorer, examples, tokens, scores, columns)
+        evidence = gather_evidence(
+            self.lexicon, self.scorer, examples, tokens, encoded, scores, columns
+        )
         suggestions = (label for found in predictions for label in found.labels + found.missed)
         for suggestion, reasons in zip(suggestions, evidence, strict=True):
             suggestion.evidence = reasons
@@ -163,3 +171,13 @@ class Presenter:
                 assigned = assign(example, beliefs.placement[own], shown[at])
                 for segment, labels in zip(prediction.segments, assigned, strict=True):
                     segment.assigned = labels
+            if len(scores.derived):
+                self._add_sources(prediction, scores, shown[at])
+
+    def _add_sources(self, prediction: Prediction, scores: Scores, slots: dict[str, int]) -> None:
+        for row, segment in enumerate(prediction.segments):
+            segment.neighbours = {
+                label: sources_of(self.scorer, scores, row, slots[label])
+                for label in segment.assigned or ()
+                if label in slots and scores.derived[row, slots[label]]
+            }

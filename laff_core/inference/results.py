@@ -54,7 +54,10 @@ class Suggestion:
 
 @dataclass(slots=True)
 class Segment:
-    """One segment's labels. `assigned` is None when unknown, and empty for assigned NOISE."""
+    """One segment's labels. `assigned` is None when unknown, and empty for assigned NOISE.
+
+    `neighbours` has the training documents behind each label that the thesis's method derived.
+    """
 
     field: Field
     start: int
@@ -63,6 +66,7 @@ class Segment:
     predicted: list[Suggestion]
     attention: dict[str, float]
     assigned: list[str] | None = None
+    neighbours: dict[str, list[Neighbour]] | None = None
 
 
 @dataclass(slots=True)

@@ -1,5 +1,6 @@
 """Chooses the hardware and the precision."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
 import torch
@@ -30,3 +31,9 @@ def quick_type(device: torch.device) -> torch.dtype:
     else:
         native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+    """A block in which products are made in the quick type."""
+    quick = quick_type(device)
+    return nullcontext() if quick == torch.float32 else torch.autocast(device.type, quick)

@@ -8,7 +8,8 @@ from laff_core.models.arrays import Array, kernel, sigmoid
 from laff_core.models.label_graph import RELATIONS, relations
 from laff_core.models.names import ABBREVIATED, KINDS
 from laff_core.models.neighbours import VOTES, neighbour_votes
-from laff_core.models.scorer import CANDIDATES, Scorer, Scores
+from laff_core.models.scorer import Scorer
+from laff_core.models.scores import CANDIDATES, Scores
 
 BY_SEGMENT = (
     "network: best segment",

@@ -49,10 +49,11 @@ class LabelGraph(NamedTuple):
             documents.height,
         )
 
-    def inverse_propensities(self) -> Array:
-        """How much more a label is worth for being rare (Jain et al., 2016)."""
-        scale = max(np.log(max(self.documents, 1)) - 1, 0) * 2.5**0.55
-        return np.asarray(1 + scale * (self.counts + 1.5) ** -0.55)
+
+def inverse_propensities(counts: Array, documents: int) -> Array:
+    """How much more a label is worth for being rare (Jain et al., 2016)."""
+    scale = max(np.log(max(documents, 1)) - 1, 0) * 2.5**0.55
+    return np.asarray(1 + scale * (counts + 1.5) ** -0.55)
 
 
 @kernel

@@ -18,6 +18,9 @@ class Nearest(NamedTuple):
     similarities: Array
 
 
+NOBODY = Nearest(np.zeros((0, 0), np.int64), np.zeros((0, 0), np.float32))
+
+
 def index_documents(documents: Rows, width: int, voters: Array) -> Rows:
     """For each term, the documents where it is among the heaviest.
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from laff_core.models.arrays import Array, owners
-from laff_core.models.encoder import StaticEncoder
+from laff_core.models.encoders.base import Encoder
 from laff_core.models.table import Table
 
 HIDDEN = 256
@@ -60,7 +60,7 @@ class Context(nn.Module):
 class SegmentNetwork(nn.Module):
     """A segment's logit for a label is SCALE × vector · query + bias + a gain for a mention."""
 
-    def __init__(self, encoder: StaticEncoder, queries: Tensor, biases: Tensor) -> None:
+    def __init__(self, encoder: Encoder, queries: Tensor, biases: Tensor) -> None:
         super().__init__()
         self.encoder = encoder
         self.context = Context(queries.shape[1])

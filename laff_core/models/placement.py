@@ -4,7 +4,7 @@ import numpy as np
 
 from laff_core.models.arrays import Array, kernel
 from laff_core.models.names import ABBREVIATED, NESTED
-from laff_core.models.scorer import Scores
+from laff_core.models.scores import Scores
 
 # Each cue's weight, until a project has enough corrections to fit its own. Where evidence
 # stands in a document differs from one kind of text to another, so position starts at nothing.

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from laff_core.models.arrays import Array, Rows, starts_of
-from laff_core.models.encoder import bags_of
 from laff_core.models.names import Mentions, NameIndex, find_mentions
 from laff_core.models.terms import count_terms
 from laff_core.models.tokens import Tokens
@@ -17,17 +16,17 @@ class Reading(NamedTuple):
 
     segment_starts: Array  # [documents + 1]
     in_title: Array  # [segments]
-    bags: Rows  # by segment
+    bags: Rows  # by segment: the pieces, as the encoder takes them
     mentions: Mentions  # by segment
     terms: Rows  # by document
 
     @classmethod
-    def of(cls, tokens: Tokens, names: NameIndex, pieces: int) -> "Reading":
-        """Read tokens whose pieces come from a tokenizer of the given size."""
+    def of(cls, tokens: Tokens, names: NameIndex, bags: Rows) -> "Reading":
+        """Find the names and count the terms."""
         return cls(
             tokens.segment_starts,
             tokens.in_title,
-            bags_of(tokens, pieces),
+            bags,
             find_mentions(names, tokens),
             count_terms(tokens),
         )

@@ -8,7 +8,9 @@ from laff_core.corpus.examples import TrainingSet
 from laff_core.models.arrays import Array
 from laff_core.models.scorer import Scorer
 from laff_core.progress import Listener, Progress, portion
-from laff_core.training.scoring import ScorerTrainer
+from laff_core.training.groundwork import Groundwork
+from laff_core.training.scoring import train_scorer
+from laff_core.training.settings import Settings
 from laff_core.training.tuning import FEWEST_FOR_A_RANKER, HeldOut, hold_out
 
 FOLDS = 3
@@ -17,34 +19,36 @@ MOST_TO_CROSS_FIT = 4_000
 
 
 def fit_scorer(
-    trainer: ScorerTrainer, data: TrainingSet, listener: Listener
+    work: Groundwork, data: TrainingSet, listener: Listener
 ) -> tuple[Scorer, list[HeldOut]]:
     """The scorer, and its view (or a sibling's) of documents that it did not train on."""
-    folds = _folds(data, trainer.settings.seed)
-    share = 1 / (1 + 0.7 * len(folds))
-    scorer = trainer.train(data.train, data.fit, portion(listener, 0, 0.95 * share))
+    hidden = folds(data, work.settings)
+    share = 1 / (1 + 0.7 * len(hidden))
+    scorer = train_scorer(work, data.train, data.fit, portion(listener, 0, 0.95 * share))
     listener(Progress("Scoring held-out documents", 0.95 * share))
-    held_out = list(hold_out(trainer.lexicon, scorer, data.fit))
+    held_out = list(hold_out(work.lexicon, scorer, data.fit))
 
-    for number, left_out in enumerate(folds):
+    for number, left_out in enumerate(hidden):
 
         def report(progress: Progress, number: int = number) -> None:
-            fraction = share + (1 - share) * (number + progress.fraction) / len(folds)
-            listener(Progress(f"Cross-checking, part {number + 1} of {len(folds)}", fraction))
+            fraction = share + (1 - share) * (number + progress.fraction) / len(hidden)
+            listener(Progress(f"Cross-checking, part {number + 1} of {len(hidden)}", fraction))
 
-        sibling = trainer.train(list(compress(data.train, ~left_out)), (), report)
+        sibling = train_scorer(work, list(compress(data.train, ~left_out)), (), report)
         unseen = list(compress(data.train, left_out))
-        held_out += hold_out(trainer.lexicon, sibling, unseen)
+        held_out += hold_out(work.lexicon, sibling, unseen)
     return scorer, held_out
 
 
-def _folds(data: TrainingSet, seed: int) -> list[Array]:
+def folds(data: TrainingSet, settings: Settings) -> list[Array]:
     """For each sibling scorer, the training documents to hide from it."""
     complete = np.array([example.labels.complete for example in data.train], bool)
     enough = complete.sum() >= FOLDS and complete.sum() + len(data.fit) >= FEWEST_FOR_A_RANKER
-    if not enough or len(data.fit) >= AMPLE_FIT:
+    # Fine-tuning three more transformers is worth it only where there would be no ranker.
+    ample = 2 * FEWEST_FOR_A_RANKER if settings.encoding == "fine-tuned" else AMPLE_FIT
+    if not enough or len(data.fit) >= ample:
         return []
-    places = np.random.default_rng(seed).permutation(len(data.train))
+    places = np.random.default_rng(settings.seed).permutation(len(data.train))
     if len(data.train) <= MOST_TO_CROSS_FIT:
         return [places % FOLDS == fold for fold in range(FOLDS)]
     # A large corpus can afford only one more training, and only if dev is close to useless.

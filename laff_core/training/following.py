@@ -10,10 +10,11 @@ from laff_core.corpus.examples import Example
 from laff_core.inference.batching import batches
 from laff_core.inference.beliefs import Beliefs, log_odds
 from laff_core.inference.model import Model
+from laff_core.inference.strategies import THESIS_STRATEGIES
 from laff_core.models.arrays import Array, owners
 from laff_core.models.reading import Reading
 from laff_core.models.residual import Residual, fit_residual
-from laff_core.models.scorer import Vectors
+from laff_core.models.scores import Vectors
 from laff_core.progress import Listener, Progress, portion
 from laff_core.training.targets import RIGHT, UNKNOWN, Targets
 
@@ -33,7 +34,9 @@ Measure = Callable[[Model, Reading, Vectors, Targets, Beliefs], Standing]
 def follow_corrections(model: Model, examples: Sequence[Example], listener: Listener) -> Model:
     """The model with fresh residuals. Documents come first, since segments build on them."""
     model = replace(model, document_residual=None, segment_residual=None)
-    edited = [example for example in examples if example.edited]
+    # Where segments vote, a document has no score of its own to adjust.
+    voted = model.default_strategy in THESIS_STRATEGIES
+    edited = [example for example in examples if example.edited and not voted]
     residual = _fit(model, edited, _documents, portion(listener, 0, 0.5))
     model = replace(model, document_residual=residual)
     corrected = [example for example in examples if example.corrections]
@@ -56,7 +59,7 @@ def _segments(
 ) -> Standing:
     starts, labels = reading.segment_starts, beliefs.scores.candidates
     rows = targets.corrected >= 0
-    gaps = log_odds(beliefs.segments[rows]) - log_odds(np.array(model.segment_threshold))
+    gaps = log_odds(beliefs.segments[rows]) - log_odds(beliefs.thresholds[rows])
     states = targets.segment_states(starts, labels)[rows]
     return Standing(vectors.placed[rows], labels[owners(starts)[rows]], states, gaps)
 
@@ -66,7 +69,7 @@ def _fit(
 ) -> Residual | None:
     width = len(model.label_ids)
     parts, done, height = [], 0, 0
-    for batch in batches(examples):
+    for batch in batches(examples, model.scorer.one_at_a_time):
         listener(Progress("Following corrections", done / len(examples)))
         reading, targets = model.lexicon.read(batch)[1], Targets.of(batch, model.lexicon.numbers)
         vectors, named = model.scorer.encode(reading), targets.named(reading.segment_starts, width)

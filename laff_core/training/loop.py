@@ -1,23 +1,26 @@
 """The training loop."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
+from laff_core.corpus.examples import Example
+from laff_core.errors import InputError
 from laff_core.models.arrays import Array
+from laff_core.models.encoders.transformer import PIECES_AT_ONCE
+from laff_core.models.lexicon import Lexicon
+from laff_core.models.reading import Reading
 from laff_core.progress import Listener, Progress
 from laff_core.training.objective import Objective
+from laff_core.training.settings import Settings
+from laff_core.training.targets import Targets, Verdicts
 
-WARM_UP = 0.03
 PATIENCE = 2
 FULL_STRENGTH = 200
-CONTEXT_RATE = 2e-3
-PIECE_RATE, PIECE_DAMPING = 0.6, 1.0
-QUERY_RATE, QUERY_DAMPING = 0.8, 10.0
-BIAS_RATE, TRUST_RATE = 0.3, 0.3
+FINE_TUNING_BATCH = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,14 +30,35 @@ class Schedule:
     epochs: int
     batch: int
     strength: float = 1.0  # Scales every learning rate.
+    warm_up: float = 0.03
 
     @classmethod
-    def suiting(cls, documents: int, epochs: int | None) -> "Schedule":
-        """Small corpora take smaller batches and more passes, to get enough steps."""
-        batch = int(np.clip(documents // 60, 4, 64))
+    def suiting(
+        cls, documents: int, epochs: int, settings: Settings, largest_batch: int = 64
+    ) -> "Schedule":
+        """Small corpora take smaller batches, to get enough steps. Settings have the last word."""
+        largest = FINE_TUNING_BATCH if settings.encoding == "fine-tuned" else largest_batch
+        batch = int(np.clip(documents // 60, 4, largest))
         # A handful of documents should nudge what the label names say, and not overrule it.
         strength = min(1, (documents / FULL_STRENGTH) ** 0.5)
-        return cls(epochs or (6 if documents < 5_000 else 3), batch, strength)
+        return cls(settings.epochs or epochs, settings.batch or batch, strength)
+
+
+def slanted_triangle(step: float, warm_steps: float, steps: float) -> float:
+    """The share of a peak rate: it rises until `warm_steps`, and falls to nothing at `steps`."""
+    return step / warm_steps if step <= warm_steps else (steps - step) / (steps - warm_steps)
+
+
+def most_checked(lexicon: Lexicon) -> int:
+    """How many held-out documents are scored after each epoch."""
+    return 100 if lexicon.ordered else 500
+
+
+def checked_sample(fit: Sequence[Example], lexicon: Lexicon) -> tuple[Reading, Verdicts] | None:
+    """Those documents, if there are any."""
+    fit = [example for example in fit if example.labels.accepted & lexicon.numbers.keys()]
+    fit = fit[:: len(fit) // most_checked(lexicon) + 1]
+    return (lexicon.read(fit)[1], Targets.of(fit, lexicon.numbers).documents) if fit else None
 
 
 def fit_network(
@@ -50,14 +74,11 @@ def fit_network(
     weights, once that score is clearly falling.
     """
     network = objective.network
-    scalars = [network.mention_gains, network.length_logit, network.offset]
-    optimiser = torch.optim.AdamW(
-        [
-            {"params": network.context.parameters(), "lr": CONTEXT_RATE},
-            {"params": scalars, "lr": 0.02, "weight_decay": 0},
-        ],
-        fused=objective.device.type != "mps",
-    )
+    tuned = [weight for weight in objective.encoder.parameters() if weight.requires_grad]
+    groups = [*objective.groups(), {"params": tuned, "lr": objective.encoder_rate}]
+    optimiser = torch.optim.AdamW(groups, fused=objective.device.type != "mps")
+    # A step's activations must fit in memory, so a transformer's gradient is summed in parts.
+    room = PIECES_AT_ONCE[objective.device.type] if tuned else np.inf
     peaks = [group["lr"] for group in optimiser.param_groups]
     steps = schedule.epochs * -(-len(documents) // schedule.batch)
     step, setbacks, best_scores, best_state = 0, 0, np.zeros(0), {}
@@ -67,19 +88,19 @@ def fit_network(
         for batch in _batches(objective, documents, schedule.batch):
             listener(Progress(stage, step / steps))
             step += 1
-            rate = schedule.strength * min(step / (WARM_UP * steps), (steps + 1 - step) / steps)
+            rate = schedule.strength * slanted_triangle(step, schedule.warm_up * steps, steps + 1)
             for group, peak in zip(optimiser.param_groups, peaks, strict=True):
                 group["lr"] = peak * rate
-            loss = objective.loss(batch)
-            torch.autograd.backward(loss)
+            for part in _parts(batch, objective.pieces, room):
+                loss = objective.loss(part)
+                torch.autograd.backward(loss)
+                objective.step(rate)
+                total += loss.item()
             optimiser.step()
             optimiser.zero_grad()
-            network.encoder.vectors.step(rate * PIECE_RATE, damping=PIECE_DAMPING)
-            network.queries.step(rate * QUERY_RATE, damping=QUERY_DAMPING)
-            network.biases.step(rate * BIAS_RATE, damping=1)
-            network.trust.step(rate * TRUST_RATE, damping=3)
-            total += loss.item()
 
+        if not np.isfinite(total):
+            raise InputError("Training diverged. Set lower learning rates, or leave them unset.")
         network.eval()
         curves = {"epoch": epoch, "training loss": total / len(documents)}
         if check is not None:
@@ -101,6 +122,17 @@ def _batches(objective: Objective, documents: Array, size: int) -> list[Array]:
     keys = np.log(objective.lengths[documents]) + random.normal(0, 0.08, len(documents))
     batches = np.split(documents[np.argsort(keys)], range(size, len(documents), size))
     return [batches[at] for at in random.permutation(len(batches))]
+
+
+def _parts(batch: Array, pieces: Array, room: float) -> list[Array]:
+    """The batch in runs that each have room, or are one document."""
+    cuts, used = [], 0
+    for at, size in enumerate(pieces[batch].tolist()):
+        if at and used + size > room:
+            cuts.append(at)
+            used = 0
+        used += size
+    return np.split(batch, cuts)
 
 
 def _clearly_worse(scores: Array, earlier: Array) -> bool:

@@ -2,29 +2,63 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from laff_core.corpus.examples import TrainingSet
+from laff_core.corpus.examples import TrainingSet, Verdict
+from laff_core.corpus.records import Label
 from laff_core.errors import InputError
-from laff_core.progress import Listener, ignore
+from laff_core.progress import Listener, Progress, ignore, portion
+from laff_core.training.settings import AUTO, Settings, usual_encoder
 
 if TYPE_CHECKING:
     from laff_core.inference.model import Model
-    from laff_core.training.settings import Settings
+
+MOST_TO_FIT = 8_000
+COMMON = ("epochs", "encoder", "encoding", "loss", "gamma", "batch", "window", "encoder_rate")
+COMMON_LAST = ("seed", "device")
+GRAPH = ("branches", "label_width")
+DERIVING = ("noise", "clusters", "probes", "neighbours", "top")
+APLC = ("clusters", "proportions", "divisor", "hidden", "hidden_rate", "output_rate", "warm_up")
 
 
 class Recipe(NamedTuple):
-    """`module` has a `train` function with the arguments of the one below."""
+    """`module` has `train`, with the arguments of the one below, and `rehearse` for estimates."""
 
     summary: str
     module: str
+    own: tuple[str, ...] = ()
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The settings that it takes."""
+        return (*COMMON, *self.own, *COMMON_LAST)
 
 
 RECIPES = {
     "fast": Recipe(
         "Segment attention, name matches and similar documents. Trains in minutes on a laptop.",
-        "laff_core.training.fast",
+        "laff_core.training.default",
+    ),
+    "transformer": Recipe(
+        "The same model on a fine-tuned transformer. A large corpus needs a GPU.",
+        "laff_core.training.default",
+    ),
+    "thesis": Recipe(
+        "The thesis's method: derive each segment's labels, learn those, and let segments vote.",
+        "laff_core.training.papers.thesis",
+        (*GRAPH, *DERIVING),
+    ),
+    "thesis-document": Recipe(
+        "The thesis's network, trained on whole documents.",
+        "laff_core.training.papers.thesis",
+        GRAPH,
+    ),
+    "aplc": Recipe(
+        "APLC-XLNet: whole documents, and labels in clusters by frequency.",
+        "laff_core.training.papers.aplc",
+        APLC,
     ),
 }
 
@@ -32,10 +66,41 @@ RECIPES = {
 def train(
     data: TrainingSet, settings: Settings, listener: Listener = ignore, base: Model | None = None
 ) -> Model:
-    """Train a model. Given `base`, learn only what has changed since that was trained."""
+    """Train a model. Given `base`, learn only what has changed, where the recipe can."""
+    from laff_core.training.following import follow_corrections
+
+    before = base.lexicon.reader.language if base else data.language
+    if before != data.language and settings.encoder == usual_encoder(before):
+        settings = replace(settings, encoder=AUTO)
+    data, settings = _ready(data, settings)
+    share = 0.8 if base and settings.quick else 0.97
+    recipe = import_module(RECIPES[settings.recipe].module)
+    model: Model = recipe.train(data, settings, portion(listener, 0, share), base)
+    model = follow_corrections(model, data.train, portion(listener, share, 1))
+    listener(Progress("Finishing", 1))
+    return model
+
+
+def estimate(data: TrainingSet, settings: Settings, listener: Listener = ignore) -> float:
+    """The seconds that `train` would take here, from a few timed steps on some of the documents."""
+    from laff_core.training.estimating import seconds_for
+
+    data, settings = _ready(data, settings)
+    rehearse = import_module(RECIPES[settings.recipe].module).rehearse
+    return seconds_for(rehearse, data, settings, listener)
+
+
+def _ready(data: TrainingSet, settings: Settings) -> tuple[TrainingSet, Settings]:
+    from laff_core.models.devices import pick_device
+
     if not data.labels:
         raise InputError("There are no labels to learn. Import a vocabulary or labelled documents.")
-    model: Model = import_module(RECIPES[settings.recipe].module).train(
-        data, settings, listener, base
+    gpu = pick_device(settings.device).type == "cuda"
+    known, fit = (
+        [x for x in examples if x.spans and (x.corrections or x.labels != Verdict())]
+        for examples in (data.train, data.fit)
     )
-    return model
+    # No more than a model keeps of them, so that an update sees only changes that matter.
+    labels = [Label(x.id, x.name, x.parents, x.synonyms) for x in data.labels]
+    data = replace(data, labels=labels, train=known, fit=fit[:: len(fit) // MOST_TO_FIT + 1])
+    return data, settings.filled(data.language, gpu)

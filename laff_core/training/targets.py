@@ -37,6 +37,11 @@ class Verdicts(NamedTuple):
         """RIGHT, WRONG or UNKNOWN for each of the [rows, n] labels."""
         return _states(self.stated, self.complete, rows, labels)
 
+    def precisions(self, top: Array) -> Array:
+        """Each row's R-precision, from [rows, n] ranked labels."""
+        hits = (self.states(np.arange(len(top)), top) == RIGHT).sum(1)
+        return np.asarray(hits / np.clip(np.diff(self.accepted().starts), 1, top.shape[1]))
+
     def wrong_counts(self, width: int) -> Array:
         """For each label, the rows where it is known to be wrong."""
         complete, wrong = self.complete[owners(self.stated.starts)], self.stated.values == WRONG

@@ -1,6 +1,6 @@
 """Fits the ranker, placement and thresholds, on documents that the scorer never saw."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +10,14 @@ from laff_core.corpus.examples import Example
 from laff_core.inference.batching import batches
 from laff_core.inference.beliefs import Beliefs
 from laff_core.inference.model import Tuning
-from laff_core.inference.strategies import STRATEGIES
-from laff_core.models.arrays import Array, owners, sigmoid
+from laff_core.inference.strategies import NETWORK_STRATEGIES, RANKER_STRATEGIES, STRATEGIES
+from laff_core.models.arrays import Array, Rows, owners, sigmoid
 from laff_core.models.features import Features, describe
 from laff_core.models.lexicon import Lexicon
 from laff_core.models.placement import DEFAULT_WEIGHTS, placement_cues
 from laff_core.models.ranker import fit_ranker
-from laff_core.models.scorer import Scorer, Scores
+from laff_core.models.scorer import Scorer
+from laff_core.models.scores import BaseScorer, Scores
 from laff_core.training.targets import RIGHT, UNKNOWN, Targets
 
 FEWEST_FOR_A_RANKER = 30
@@ -29,41 +30,60 @@ class HeldOut(NamedTuple):
     """A batch of completely labelled documents, as a scorer that had not seen them saw them."""
 
     scores: Scores
-    features: Features
+    features: Features | None  # for a ranker
     right: Array  # [documents, candidates]
     labels: int  # True labels in all, candidates or not.
     corrected: Array  # [segments, candidates]: RIGHT, WRONG or UNKNOWN
 
 
-def hold_out(lexicon: Lexicon, scorer: Scorer, examples: Sequence[Example]) -> Iterator[HeldOut]:
+def hold_out(
+    lexicon: Lexicon, scorer: BaseScorer, examples: Sequence[Example]
+) -> Iterator[HeldOut]:
     """Score documents that the scorer did not train on."""
-    for batch in batches(example for example in examples if example.labels.complete):
+    complete = (example for example in examples if example.labels.complete)
+    for batch in batches(complete, scorer.one_at_a_time):
         reading = lexicon.read(batch)[1]
-        scores = scorer.score(reading, scorer.encode(reading))
+        # To want labels, even none, has them derived where the recipe does that.
+        scores = scorer.score(
+            reading, scorer.encode(reading), wanted=Rows.marking([()] * len(batch))
+        )
         targets = Targets.of(batch, lexicon.numbers)
         right = targets.documents.states(np.arange(len(batch)), scores.candidates) == RIGHT
         labels = len(targets.documents.accepted().columns)
         corrected = targets.segment_states(scores.segment_starts, scores.candidates)
-        yield HeldOut(scores, describe(scorer, scores), right, labels, corrected)
+        features = describe(scorer, scores) if isinstance(scorer, Scorer) else None
+        yield HeldOut(scores, features, right, labels, corrected)
 
 
 def tune(held_out: Sequence[HeldOut], seed: int, without: Sequence[str] = ()) -> Tuning:
     """`without` names sources of features to leave out of the ranker, for ablations."""
-    if sum(int(part.right.any(1).sum()) for part in held_out) < FEWEST_FOR_A_RANKER:
-        thresholds = dict.fromkeys(STRATEGIES, DEFAULT_THRESHOLD)
-        return Tuning(None, None, DEFAULT_WEIGHTS, DEFAULT_THRESHOLD, thresholds)
+    if not _enough(held_out):
+        return Tuning(None, None, DEFAULT_WEIGHTS, *_untuned(NETWORK_STRATEGIES))
 
     right = np.concatenate([part.right for part in held_out])
-    sources = {name: name.partition(":")[0] for name in held_out[0].features.columns}
+    features = [part.features for part in held_out if part.features is not None]
+    sources = {name: name.partition(":")[0] for name in features[0].columns}
     ranker, referee = (
-        fit_ranker(np.concatenate([p.features.table(names) for p in held_out]), right, names, seed)
+        fit_ranker(np.concatenate([part.table(names) for part in features]), right, names, seed)
         for names in (
             [name for name, source in sources.items() if source not in without],
             [name for name, source in sources.items() if source in UNMEMORISED],
         )
     )
-    placement = _fit_placement(held_out)
-    logits = [ranker.logits(part.features) for part in held_out]
+    placement, logits = _fit_placement(held_out), list(map(ranker.logits, features))
+    thresholds = tune_thresholds(held_out, logits, placement, RANKER_STRATEGIES)
+    return Tuning(ranker, referee, placement, *thresholds)
+
+
+def tune_thresholds(
+    held_out: Sequence[HeldOut],
+    logits: Sequence[Array],
+    placement: Array,
+    strategies: Sequence[str],
+) -> tuple[float, dict[str, float]]:
+    """The segments' threshold and each strategy's, given each batch's document logits."""
+    if not _enough(held_out):
+        return _untuned(strategies)
 
     def believe(threshold: float) -> list[Beliefs]:
         pairs = zip(held_out, logits, strict=True)
@@ -71,11 +91,11 @@ def tune(held_out: Sequence[HeldOut], seed: int, without: Sequence[str] = ()) ->
 
     segment_threshold = _segment_threshold(held_out, believe(DEFAULT_THRESHOLD))
     beliefs, labels = believe(segment_threshold), sum(part.labels for part in held_out)
-    thresholds = {
-        name: best_threshold(np.concatenate(list(map(strategy, beliefs))), right, labels)
-        for name, strategy in STRATEGIES.items()
+    right = _flat(part.right for part in held_out)
+    return segment_threshold, {
+        name: best_threshold(_flat(map(STRATEGIES[name], beliefs)), right, labels)
+        for name in strategies
     }
-    return Tuning(ranker, referee, placement, segment_threshold, thresholds)
 
 
 def best_threshold(scores: Array, right: Array, labels: float) -> float:
@@ -89,6 +109,18 @@ def best_threshold(scores: Array, right: Array, labels: float) -> float:
     )
     f1 = (2 * hits / np.maximum(chosen + labels, 1))[1:]
     return float(np.median(1 + np.flatnonzero(f1 >= f1.max() - 0.002))) / 100
+
+
+def _enough(held_out: Sequence[HeldOut]) -> bool:
+    return sum(int(part.right.any(1).sum()) for part in held_out) >= FEWEST_FOR_A_RANKER
+
+
+def _untuned(strategies: Sequence[str]) -> tuple[float, dict[str, float]]:
+    return DEFAULT_THRESHOLD, dict.fromkeys(strategies, DEFAULT_THRESHOLD)
+
+
+def _flat(arrays: Iterable[Array]) -> Array:
+    return np.concatenate([array.ravel() for array in arrays])
 
 
 def _fit_placement(held_out: Sequence[HeldOut]) -> Array:
@@ -122,5 +154,5 @@ def _segment_threshold(held_out: Sequence[HeldOut], beliefs: Sequence[Beliefs]) 
     for part, belief in zip(held_out, beliefs, strict=True):
         derived = part.right[owners(part.scores.segment_starts)] * belief.placement
         right.append(np.where(part.corrected == UNKNOWN, derived, part.corrected == RIGHT))
-    truth = np.concatenate(right)
-    return best_threshold(np.concatenate([x.segments for x in beliefs]), truth, float(truth.sum()))
+    truth = _flat(right)
+    return best_threshold(_flat(x.segments for x in beliefs), truth, float(truth.sum()))

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 import torch
@@ -17,12 +18,13 @@ from laff_core.models.lexicon import Lexicon
 from laff_core.models.linear import fit_linear
 from laff_core.models.neighbours import index_documents
 from laff_core.models.network import SegmentNetwork
-from laff_core.models.scorer import Memory, Scorer, searched_labels
-from laff_core.progress import Listener, portion
+from laff_core.models.scorer import Memory, Scorer
+from laff_core.progress import Listener, ignore, portion
+from laff_core.training.groundwork import read_all
 from laff_core.training.loop import Schedule, fit_network
 from laff_core.training.memorising import linear_examples
-from laff_core.training.objective import Objective
-from laff_core.training.scoring import first_queries, read_all
+from laff_core.training.scoring import first_queries
+from laff_core.training.segment_objective import SegmentObjective
 from laff_core.training.settings import Settings
 from laff_core.training.targets import Targets
 
@@ -36,12 +38,15 @@ def obstacle_to_updating(
     base: Model, language: str, digests: Array, settings: Settings
 ) -> str | None:
     """An update keeps the base's ranker, which suits only much the same training documents."""
+    if not isinstance(base.scorer, Scorer):
+        return "the last model was of another recipe"
     if base.tuning.ranker is None:
         return "the last model had too few documents to build on"
     if base.lexicon.reader.language != language:
         return "the project's language has changed"
-    if base.settings["encoder"] != settings.encoder:
-        return "the encoder has changed"
+    for key in ("encoder", "encoding", "window", "loss", "gamma"):
+        if base.settings[key] != getattr(settings, key):
+            return f"the {key} has changed"
     if _drift(base, digests) > MOST_DRIFT * max(len(digests), base.train_size):
         return "over a quarter of the documents had changed since the last full training"
     return None
@@ -61,7 +66,8 @@ def update(
     listener: Listener,
 ) -> Model:
     """The base model, moved to these labels and documents. Its ranker and thresholds stay."""
-    lexicon = _grown_lexicon(base.lexicon, labels)
+    scorer, lexicon = base.scorer, _grown_lexicon(base.lexicon, labels)
+    assert isinstance(scorer, Scorer)
     width, random = len(lexicon.labels), np.random.default_rng(settings.seed)
     known = np.isin(digests, base.digests)
     changed, same = np.flatnonzero(~known), np.flatnonzero(known)
@@ -74,25 +80,27 @@ def update(
     kept = np.flatnonzero(np.isin(base.digests, digests))
     held = Rows.stack(
         [
-            base.scorer.memory.labels.take(kept),
+            scorer.memory.labels.take(kept),
             targets.documents.accepted().take(np.arange(len(changed))),
         ]
     )
     counts = np.bincount(held.columns, minlength=width)
 
     torch.manual_seed(settings.seed)
-    network = _grown_network(base.scorer.network, lexicon, counts, held.height)
+    names = _name_vectors(scorer, base.lexicon, lexicon)
+    network = _grown_network(scorer.network, names, counts, held.height)
     network.to(pick_device(settings.device))
-    objective = Objective(network, reading, targets, searched_labels(counts), random)
+    objective = SegmentObjective(network, reading, targets, counts, held.height, settings)
     if len(changed):
+        network.encoder.expect(reading.bags, ignore)
         order = np.concatenate(
             [np.tile(np.arange(len(changed)), REPEATS - 1), np.arange(len(studied))]
         )
-        batch = Schedule.suiting(len(examples), None).batch
-        schedule = Schedule(settings.epochs or 1, batch, strength=STRENGTH)
+        schedule = replace(Schedule.suiting(len(examples), 1, settings), strength=STRENGTH)
         fit_network(objective, order, schedule, None, portion(listener, 0.15, 0.9))
+        network.encoder.forget()
 
-    old = base.scorer.memory
+    old = scorer.memory
     terms = old.terms.weigh(reading.terms)
     voters = targets.documents.complete[: len(changed)]
     fresh = index_documents(terms.take(np.arange(len(changed))), len(old.terms.idf), voters)
@@ -114,7 +122,7 @@ def update(
     return replace(
         base,
         lexicon=lexicon,
-        scorer=Scorer(lexicon.labels, lexicon.name_bags, network, memory),
+        scorer=Scorer(lexicon.labels, names, network, memory),
         digests=np.concatenate([base.digests[kept], digests[changed]]),
         drift=_drift(base, digests),
         settings=settings.as_dict(),
@@ -126,14 +134,23 @@ def _grown_lexicon(old: Lexicon, labels: Sequence[Label]) -> Lexicon:
     """Labels keep their numbers, so those that left the vocabulary keep a place too."""
     current = {label.id: label for label in labels}
     merged = [current.pop(label.id, label) for label in old.labels] + list(current.values())
-    return old if merged == list(old.labels) else Lexicon.of(merged, old.reader)
+    return old if merged == list(old.labels) else Lexicon.of(merged, old.reader, old.ordered)
+
+
+def _name_vectors(scorer: Scorer, old: Lexicon, new: Lexicon) -> Array:
+    """Only new and renamed labels are read again."""
+    names = np.pad(scorer.name_vectors, ((0, len(new.labels) - len(old.labels)), (0, 0)))
+    stale = np.flatnonzero([a != b for a, b in zip_longest(old.labels, new.labels)])
+    if len(stale):
+        names[stale] = scorer.encoder.read(new.name_bags.take(stale))
+    return names
 
 
 def _grown_network(
-    old: SegmentNetwork, lexicon: Lexicon, counts: Array, documents: int
+    old: SegmentNetwork, names: Array, counts: Array, documents: int
 ) -> SegmentNetwork:
     network = copy.deepcopy(old)
-    queries, biases = first_queries(network.encoder, lexicon.name_bags, counts, documents)
+    queries, biases = first_queries(names, counts, documents)
     size = len(old.queries.weight)
     network.queries.extend(queries[size:])
     network.biases.extend(biases[size:, None])

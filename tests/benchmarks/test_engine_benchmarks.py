@@ -2,19 +2,21 @@
 
 import pytest
 
-from benchmarks import ablation, growth, sentences, update
+from benchmarks import ablation, clusters, growth, sentences, update
 from tests import corpora
 from tests.engine import model
 
 
 @pytest.fixture
 def printed(tmp_path, capsys):
-    def run(benchmark, *flags):
+    def run(benchmark, *flags, encoder=("--encoder", "corpus")):
         corpora.write_folder(tmp_path / "corpus")
-        benchmark.main([str(tmp_path / "corpus"), "--encoder", "corpus", *flags])
+        benchmark.main([str(tmp_path / "corpus"), *encoder, *flags])
         lines = capsys.readouterr().out.splitlines()[2:]
         rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in lines]
-        return {row[0]: [float(cell.split()[0]) for cell in row[1:]] for row in rows}
+        return {
+            row[0]: [float(cell.split()[0].replace(",", "")) for cell in row[1:]] for row in rows
+        }
 
     return run
 
@@ -39,3 +41,7 @@ def test_sentences(printed):
 def test_update(printed):
     before, after = printed(update, "--corrections", "2")["Followed, of 2"]
     assert (before, after) == (0, 2)
+
+
+def test_clusters(printed):
+    assert printed(clusters, "--steps", "2", encoder=())["Flat"][0] == 768 * 16

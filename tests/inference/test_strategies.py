@@ -21,5 +21,5 @@ SEGMENTS = np.array([[0.9, 0.6, 0.1], [0.7, 0.0, 0.8], [0.0, 0.4, 0.3], [0.2, 0.
 def test_the_thesis_strategies_on_a_worked_case(strategy, expected, monkeypatch):
     monkeypatch.setattr(thesis, "BALLOT", 2)
     scores = SimpleNamespace(segment_starts=np.array([0, 3, 4]), ranked=3)
-    beliefs = Beliefs(scores, None, None, SEGMENTS, SEGMENTS >= 0.5)
+    beliefs = Beliefs(scores, None, None, SEGMENTS, SEGMENTS >= 0.5, None)
     np.testing.assert_allclose(STRATEGIES[strategy](beliefs), expected, atol=2e-4)

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from laff_core.models.arrays import Rows, best, combine
-from laff_core.models.encoder import StaticEncoder, bags_of
+from laff_core.models.encoders.static import StaticEncoder, bags_of
 from laff_core.models.tokens import TokenReader
 from tests.engine import tokenizer
 

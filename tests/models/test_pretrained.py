@@ -1,15 +1,14 @@
 import numpy as np
 import pytest
-import transformers
 
 from laff_core.corpus.examples import TrainingSet
 from laff_core.errors import InputError
-from laff_core.models import pretrained
+from laff_core.models.encoders import pretrained
 from laff_core.progress import ignore
-from laff_core.training import fast
+from laff_core.training import settings
 from laff_core.training.recipes import train
 from laff_core.training.settings import Settings
-from tests import corpora
+from tests import corpora, tiny_transformers
 from tests.engine import document, predict
 
 
@@ -19,21 +18,9 @@ def own_cache(tmp_path, monkeypatch):
 
 
 def test_an_encoder_in_a_folder_is_distilled_once_and_trains(tmp_path):
-    words = [
-        "[PAD]",
-        "[UNK]",
-        "[CLS]",
-        "[SEP]",
-        "[MASK]",
-        *["honey", "wine", "cheese", "the", "of"],
-    ]
-    folder = tmp_path / "encoder"
-    transformers.BertTokenizer(vocab={w: at for at, w in enumerate(words)}).save_pretrained(folder)
-    sizes = {"hidden_size": 8, "num_attention_heads": 1, "num_hidden_layers": 1}
-    transformers.BertModel(transformers.BertConfig(vocab_size=10, **sizes)).save_pretrained(folder)
-
+    folder = tiny_transformers.write(tmp_path / "encoder", "bert")
     _, vectors = pretrained.distilled(str(folder), ignore)
-    assert vectors.shape == (10, 8)
+    assert vectors.shape == (len(tiny_transformers.tokenizer("bert")), tiny_transformers.WIDTH)
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
 
     stages = []
@@ -49,6 +36,6 @@ def test_a_named_encoder_that_cannot_load_is_an_error(tmp_path):
 
 
 def test_without_the_default_encoder_training_goes_on_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(fast, "DEFAULT_ENCODER", str(tmp_path))
+    monkeypatch.setattr(settings, "DEFAULT_ENCODER", str(tmp_path))
     model = train(TrainingSet(corpora.LABELS, [], []), Settings(encoder=str(tmp_path)))
     assert "could not be downloaded" in model.notes[0]

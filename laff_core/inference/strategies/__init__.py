@@ -9,7 +9,13 @@ from laff_core.models.arrays import Array
 STRATEGIES: dict[str, Callable[[Beliefs], Array]] = {
     "learned": pooled.learned,
     "attention": pooled.attention,
+    "document": pooled.document,
     "voting": thesis.voting,
     "probability": thesis.probability,
     "first-label": thesis.first_label,
 }
+# What a model offers, its default first.
+THESIS_STRATEGIES = ("voting", "probability", "first-label")
+DOCUMENT_STRATEGIES = ("document", *THESIS_STRATEGIES)
+NETWORK_STRATEGIES = ("attention", *THESIS_STRATEGIES)
+RANKER_STRATEGIES = ("learned", *NETWORK_STRATEGIES)

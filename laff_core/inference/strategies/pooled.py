@@ -12,3 +12,8 @@ def learned(beliefs: Beliefs) -> Array:
 def attention(beliefs: Beliefs) -> Array:
     """The segment network alone, of which the heatmap is an exact account."""
     return sigmoid(beliefs.scores.document_logits)
+
+
+def document(beliefs: Beliefs) -> Array:
+    """The probability from a network that reads the document whole."""
+    return sigmoid(beliefs.logits)

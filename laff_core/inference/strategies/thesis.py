@@ -4,8 +4,8 @@ import numpy as np
 
 from laff_core.inference.beliefs import Beliefs
 from laff_core.models.arrays import Array, owners
+from laff_core.models.scores import BALLOT
 
-BALLOT = 9  # Labels that each segment votes for.
 TIE_BREAK = 1e-4
 
 

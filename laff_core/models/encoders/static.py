@@ -5,15 +5,18 @@ from typing import Any
 import numpy as np
 import torch
 from tokenizers import Tokenizer
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
-from laff_core.models.arrays import Array, Rows, kernel
+from laff_core.models.arrays import Array, Rows, kernel, starts_of
+from laff_core.models.encoders.base import Encoded, Encoder
 from laff_core.models.table import Table
 from laff_core.models.tokens import Tokens
 
 SMOOTHING = 1e-3
 GUESSED_PIECES = 20_000
+PIECE_DROPOUT = 0.15
+DAMPING = 1.0
 
 
 def bags_of(tokens: Tokens, size: int) -> Rows:
@@ -36,14 +39,15 @@ def piece_weights(bags: Rows, tokenizer: Tokenizer) -> Array:
     return (SMOOTHING / (SMOOTHING + counts / total)).astype(np.float32)
 
 
-class StaticEncoder(nn.Module):
-    """Bags of pieces in, vectors of unit length out."""
+class StaticEncoder(Encoder):
+    """Takes bags of pieces."""
 
+    contextual = False
     weights: Tensor
 
     def __init__(self, vectors: Tensor, weights: Tensor) -> None:
         super().__init__()
-        self.vectors = Table(vectors)
+        self.vectors, self.width = Table(vectors), vectors.shape[1]
         self.register_buffer("weights", weights)
 
     def forward(self, bags: Rows) -> Tensor:
@@ -58,6 +62,23 @@ class StaticEncoder(nn.Module):
         else:
             sums = _sum(table, bags, self.weights)
         return functional.normalize(sums, dim=1)
+
+    def explain(self, texts: Rows) -> Encoded:
+        """A piece's vector is the same wherever it stands."""
+        return Encoded(self.read(texts), self.vectors.weight.numpy(), self.weights.numpy())
+
+    def describe(self) -> dict[str, Any]:
+        """Its arrays say it all."""
+        return {}
+
+    def perturb(self, texts: Rows, random: np.random.Generator) -> Rows:
+        """Some pieces are dropped."""
+        kept = random.random(len(texts.columns), np.float32) >= PIECE_DROPOUT
+        return Rows(starts_of(kept)[texts.starts], texts.columns[kept], texts.values[kept])
+
+    def step(self, rate: float) -> None:
+        """Move the vectors of the pieces last read."""
+        self.vectors.step(rate, DAMPING)
 
 
 class _BagSum(torch.autograd.Function):

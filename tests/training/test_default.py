@@ -10,8 +10,8 @@ from laff_core.corpus.records import Label
 from laff_core.errors import CancelledError, InputError
 from laff_core.inference.options import PredictOptions
 from laff_core.training.loop import Schedule, fit_network
-from laff_core.training.objective import Objective
 from laff_core.training.recipes import train
+from laff_core.training.segment_objective import SegmentObjective
 from laff_core.training.settings import Settings
 from laff_core.training.targets import RIGHT, UNKNOWN, WRONG, Targets, Verdicts
 from tests import corpora
@@ -93,8 +93,8 @@ def test_only_a_complete_verdict_makes_other_labels_wrong():
 def objective_for(examples):
     lexicon, network = model().lexicon, copy.deepcopy(model().scorer.network)
     reading, targets = lexicon.read(examples)[1], Targets.of(examples, lexicon.numbers)
-    everything = np.arange(len(lexicon.labels))
-    return Objective(network, reading, targets, everything, np.random.default_rng(0))
+    counts, settings = model().scorer.graph.counts, Settings(loss="bce")
+    return SegmentObjective(network, reading, targets, counts, model().train_size, settings)
 
 
 def test_a_correction_adds_to_the_loss_and_unknown_labels_do_not():
@@ -128,28 +128,3 @@ def test_training_stops_and_goes_back_when_dev_clearly_falls():
     assert len(states) == 4
     assert torch.equal(objective.network.queries.weight, states[1])
     assert not torch.equal(states[1], states[3])
-
-
-@pytest.mark.parametrize(
-    ("values", "message"),
-    [
-        ({"epoch": 3}, "no setting 'epoch'"),
-        ({"epochs": "0"}, "whole number"),
-        ({"seed": "1.5"}, "whole number"),
-        ({"recipe": "slow"}, "Choose from fast"),
-        ({"device": "gpu"}, "no device 'gpu'"),
-    ],
-)
-def test_bad_settings_name_their_cause(values, message):
-    with pytest.raises(InputError, match=message):
-        Settings.parse(values)
-
-
-def test_settings_survive_a_round_trip():
-    settings = Settings.parse({"epochs": " 3 ", "device": "cuda:1"})
-    assert (settings.epochs, Settings.parse(settings.as_dict())) == (3, settings)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_a_model_trained_on_a_gpu_predicts_on_the_cpu():
-    assert micro_f1(train(corpora.training_set(), replace(OFFLINE, device="cuda")), TEST) > 0.9

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+import torch
 from safetensors import safe_open
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 from laff_core.cache import cache_folder
-from laff_core.errors import InputError
 from laff_core.models.arrays import Array, unit
+from laff_core.models.encoders import hub
 from laff_core.progress import Listener, Progress
 
 WIDTH = 256
@@ -45,29 +46,8 @@ def from_corpus(texts: Iterable[str], seed: int) -> tuple[Tokenizer, Array]:
 
 def _distil(name: str, listener: Listener) -> tuple[Tokenizer, Array]:
     listener(Progress("Downloading the encoder (first time only)", 0))
-    import torch
-    import transformers
-
-    transformers.utils.logging.set_verbosity_error()
-    transformers.utils.logging.disable_progress_bar()
-    try:
-        source = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        network = transformers.AutoModel.from_pretrained(
-            name, trust_remote_code=False, use_safetensors=True
-        ).eval()
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"The encoder '{name}' could not be loaded: it is not a folder with safetensors "
-            "weights, and the model hub is out of reach or does not have it. "
-            "Check the name, or use encoder=corpus, which needs no download."
-        ) from error
-
-    tokenizer = Tokenizer.from_str(source.backend_tokenizer.to_str())
-    frame = tokenizer.encode("a")
-    place = frame.special_tokens_mask.index(0)
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    template = torch.tensor(tokenizer.encode("a").ids)
+    tokenizer, network, frame = hub.load(name)
+    place, template = len(frame.before), torch.tensor([*frame.before, 0, *frame.after])
     size = tokenizer.get_vocab_size()
     parts = []
     with torch.inference_mode():

@@ -1,0 +1,169 @@
+"""The transformer encoder: any Hugging Face encoder, fine-tuned or frozen."""
+
+import hashlib
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
+
+from laff_core.models.arrays import Array, Rows, owners, starts_of
+from laff_core.models.devices import mixed_precision
+from laff_core.models.encoders.base import Encoded, Encoder
+from laff_core.progress import Listener, Progress
+
+# Pieces in one pass. A training step with more recomputes their activations, to bound memory.
+PIECES_AT_ONCE = {"cpu": 4_096, "mps": 4_096, "cuda": 16_384}
+MOST_PADDING, SMALLEST_PASS = 1.2, 128
+READ_AT_ONCE = 512
+
+
+class Frame(NamedTuple):
+    """How a transformer wants its input."""
+
+    before: list[int]
+    after: list[int]
+    padding: int
+    window: int  # The most pieces that it reads together, the frame included.
+    pooling: str  # "mean", or "last" where a summary token ends the frame, as XLNet's does.
+
+
+class TransformerEncoder(Encoder):
+    """A text longer than the window is read a window at a time, so nothing is dropped."""
+
+    contextual = True
+    centre: Tensor
+
+    def __init__(self, body: Any, frame: Frame, frozen: bool) -> None:
+        super().__init__()
+        self.body: nn.Module = body.requires_grad_(not frozen).eval()
+        self.frame, self.frozen, self.width = frame, frozen, body.config.hidden_size
+        self._room = frame.window - len(frame.before) - len(frame.after)
+        # Raw outputs all point much the same way, which would leave cosines nothing to say.
+        self.register_buffer("centre", torch.zeros(self.width))
+        self._cached: dict[bytes, Array] = {}
+
+    def train(self, mode: bool = True) -> Self:
+        """A frozen body never takes dropout."""
+        return super().train(mode and not self.frozen)
+
+    def forward(self, texts: Rows) -> Tensor:
+        """[texts, width]"""
+        cached = [self._cached.get(key) for key in _keys(texts)] if self._cached else []
+        if cached and all(row is not None for row in cached):
+            return torch.from_numpy(np.array(cached, np.float32)).to(self.centre.device)
+        return functional.normalize(self._pool(texts) - self.centre)
+
+    @torch.no_grad()
+    def explain(self, texts: Rows) -> Encoded:
+        """Each piece's vector is its output in context."""
+        pieces = torch.zeros(len(texts.columns), self.width)
+        vectors = functional.normalize(self._pool(texts, pieces) - self.centre)
+        weights = np.ones(len(pieces), np.float32)
+        return Encoded(vectors.numpy(), pieces.sub_(self.centre).numpy(), weights)
+
+    def describe(self) -> dict[str, Any]:
+        """The body's own configuration, and the frame."""
+        config: Any = self.body.config
+        return {"config": config.to_dict(), "frame": self.frame._asdict(), "frozen": self.frozen}
+
+    @torch.no_grad()
+    def centre_on(self, texts: Rows) -> None:
+        """Measure the average output on some typical texts."""
+        self.centre = self._pool(texts).mean(0)
+
+    def whole(self, segments: Rows, segment_starts: Array) -> Rows:
+        """Each document's first window, which is all that the papers give to their encoders."""
+        starts = segments.starts[segment_starts]
+        kept = np.arange(starts[-1]) - starts[owners(starts)] < self._room
+        return Rows(starts_of(kept)[starts], segments.columns[kept], segments.values[kept])
+
+    def expect(self, texts: Rows, listener: Listener) -> None:
+        """A frozen body reads each distinct text once, and its outputs are kept."""
+        if not self.frozen:
+            return
+        new = {key: row for row, key in enumerate(_keys(texts)) if key not in self._cached}
+        lengths = np.diff(texts.starts)
+        keys = sorted(new, key=lambda key: lengths[new[key]])
+        done = starts_of([lengths[new[key]] + 1 for key in keys])
+        for first in range(0, len(keys), READ_AT_ONCE):
+            listener(Progress("Encoding the text", done[first] / done[-1]))
+            part = keys[first : first + READ_AT_ONCE]
+            vectors = self.read(texts.take(np.array([new[key] for key in part])))
+            self._cached.update(zip(part, vectors.astype(np.float16), strict=True))
+
+    def forget(self) -> None:
+        """Drop the kept outputs."""
+        self._cached.clear()
+
+    def _pool(self, texts: Rows, pieces: Tensor | None = None) -> Tensor:
+        """The mean of each text's windows. `pieces`, if given, receives every piece's output."""
+        device, lengths = self.centre.device, np.diff(texts.starts)
+        windows = starts_of(np.maximum(-(-lengths // self._room), 1))
+        text = owners(windows)
+        firsts = texts.starts[text] + (np.arange(len(text)) - windows[text]) * self._room
+        sizes = np.minimum(texts.starts[text + 1] - firsts, self._room)
+        shares = ((sizes + 1) / (lengths + np.diff(windows))[text]).astype(np.float32)
+
+        most = PIECES_AT_ONCE[device.type]
+        recompute = torch.is_grad_enabled() and not self.frozen and lengths.sum() > most
+        sums = torch.zeros(texts.height, self.width, device=device)
+        for bucket in _buckets(sizes + self.frame.window - self._room, most):
+            ids, mask, places = self._framed(texts.columns, firsts[bucket], sizes[bucket])
+            inputs = torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device)
+            if recompute:
+                pooled, outputs = checkpoint(self._run, *inputs, use_reentrant=False)
+            else:
+                pooled, outputs = self._run(*inputs)
+            pooled = pooled * torch.from_numpy(shares[bucket, None]).to(device)
+            sums = sums.index_add(0, torch.from_numpy(text[bucket]).to(device), pooled)
+            if pieces is not None:
+                pieces[places[places >= 0]] = outputs[torch.from_numpy(places >= 0)]
+        return sums
+
+    def _framed(self, columns: Array, firsts: Array, sizes: Array) -> tuple[Array, Array, Array]:
+        """[windows, longest] ids, their mask, and each one's place in `columns` or -1."""
+        before, after, padding, *_ = self.frame
+        steps = np.arange(max(len(before) + sizes.max() + len(after), 1)) - len(before)
+        places = np.where((steps >= 0) & (steps < sizes[:, None]), firsts[:, None] + steps, -1)
+        ids = np.full(places.shape, padding, np.int64)
+        ids[places >= 0] = columns[places[places >= 0]]
+        ids[:, : len(before)] = before
+        for at, piece in enumerate(after):
+            ids[np.arange(len(ids)), len(before) + sizes + at] = piece
+        mask = steps < (sizes + len(after))[:, None]
+        mask[:, 0] = True
+        return ids, mask.astype(np.int64), places
+
+    def _run(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        with mixed_precision(ids.device):
+            outputs = self.body(input_ids=ids, attention_mask=mask).last_hidden_state.float()
+        if self.frame.pooling == "last":
+            return outputs[torch.arange(len(ids)), mask.sum(1) - 1], outputs
+        return (outputs * mask[:, :, None]).sum(1) / mask.sum(1, keepdim=True), outputs
+
+
+def _buckets(lengths: Array, most: int) -> Iterator[Array]:
+    """Groups of windows of about one length, so that little of a pass is padding."""
+    order = np.argsort(lengths, kind="stable")
+    first = total = 0
+    for at, length in enumerate(lengths[order].tolist()):
+        padded = (at + 1 - first) * length
+        wasteful = padded > max(MOST_PADDING * (total + length), SMALLEST_PASS)
+        if at > first and (padded > most or wasteful):
+            yield order[first:at]
+            first, total = at, 0
+        total += length
+    if len(order):
+        yield order[first:]
+
+
+def _keys(texts: Rows) -> list[bytes]:
+    return [
+        hashlib.blake2b(texts.columns[start:end].tobytes(), digest_size=12).digest()
+        for start, end in pairwise(texts.starts.tolist())
+    ]

@@ -1,0 +1,1 @@
+"""The networks of the thesis and of the APLC paper."""

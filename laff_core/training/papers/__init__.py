@@ -1,0 +1,1 @@
+"""The recipes of the thesis and of the APLC paper."""
