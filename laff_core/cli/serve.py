@@ -1,6 +1,8 @@
-"""`laff serve`: the app and one worker."""
+"""`laff serve`: the app, its REST API and one worker."""
 
 import errno
+import ipaddress
+import re
 import signal
 import socket
 import sys
@@ -31,6 +33,10 @@ AllowHostOption = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="A further host name that users reach this server by."),
 ]
+AllowOriginOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ORIGIN", help="A web page, as https://HOST, that may call the API."),
+]
 
 _STREAMLIT_OPTIONS = {
     "browser.gatherUsageStats": False,
@@ -60,10 +66,25 @@ def serve(
     port: PortOption = PORT,
     browser: BrowserOption = False,
     allow_host: AllowHostOption = None,
+    allow_origin: AllowOriginOption = None,
 ) -> None:
-    """Serve the app, with one worker for its jobs."""
+    """Serve the app and the REST API, with one worker for their jobs."""
+    origins = [checked_origin(origin) for origin in allow_origin or ()]
     with listen(host, port) as listener:
-        run_app(listener, workspace, project, browser, [host, *(allow_host or ())])
+        run_app(listener, workspace, project, browser, [host, *(allow_host or ())], origins)
+
+
+def checked_origin(origin: str) -> str:
+    """As a browser writes it."""
+    form = r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]+)?/?"
+    if not (parts := re.fullmatch(form, origin.lower())):
+        raise InputError(
+            f"“{origin}” is not an origin. Give --allow-origin the start of the page's address, "
+            "such as https://catalogue.example or http://localhost:3000."
+        )
+    scheme, host, port = parts.groups("")
+    is_usual = (scheme, port) in (("http", ":80"), ("https", ":443"))
+    return f"{scheme}://{host}{'' if is_usual else port}"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -94,14 +115,15 @@ def run_app(
     project: str,
     browser: bool,
     host_names: Sequence[str],
+    origins: Sequence[str] = (),
 ) -> None:
     """Serve on `listener` until a signal says to stop."""
     import streamlit as st
     import uvicorn
-    from starlette.middleware import Middleware
     from streamlit.web.bootstrap import load_config_options
 
-    from laff_core.cli.guard import SameOriginOnly
+    from laff_core.api.access import PREFIX, Access
+    from laff_core.api.server import with_api
     from laff_core.project import Project
     from laff_core.store.workspace import default_workspace
 
@@ -120,6 +142,7 @@ def run_app(
     @asynccontextmanager
     async def announce(app: object) -> AsyncIterator[None]:
         print(f"LAFF is at {address_of(host, port)} (Ctrl+C stops it)", file=sys.stderr)
+        print(f"REST API: {address_of(host, port)}{PREFIX}/", file=sys.stderr)
         print(f"Workspace: {workspace}", file=sys.stderr)
         if warning := exposure_warning(host):
             print(warning, file=sys.stderr)
@@ -128,13 +151,12 @@ def run_app(
         yield
 
     names = frozenset(name.lower() for name in (socket.gethostname(), *host_names))
-    app = st.App(
+    pages = st.App(
         partial(main, Launch(workspace, project)),
         lifespan=announce,
-        routes=[],
-        middleware=[Middleware(SameOriginOnly, names=names)],
         on_script_error=show_script_error,
     )
+    app = with_api(pages, workspace, Access(names, frozenset(origins)))
     # App.run would also watch files and look up this machine's public address on the internet.
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)
     # Uvicorn raises the signal again once it has stopped, and the worker must still be stopped.
@@ -151,9 +173,7 @@ def address_of(host: str, port: int) -> str:
 
 
 def exposure_warning(host: str) -> str | None:
-    from laff_core.cli.guard import is_loopback
-
-    if is_loopback(host):
+    if ipaddress.ip_address(host).is_loopback:
         return None
     return (
         f"Warning: LAFF is listening on {host} and has no login. Anyone who can reach that "

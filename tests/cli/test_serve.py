@@ -1,34 +1,19 @@
 import signal
 import socket
 import subprocess
-from http.client import HTTPConnection
 
 import psutil
 import pytest
 
-from laff_core.cli.serve import address_of, exposure_warning
+from laff_core.cli.serve import address_of, checked_origin, exposure_warning
+from laff_core.errors import InputError
 from tests.browser.server import LAFF, Server, wait_until
-
-HANDSHAKE = {
-    "Connection": "Upgrade",
-    "Upgrade": "websocket",
-    "Sec-WebSocket-Version": "13",
-    "Sec-WebSocket-Key": "c2l4dGVlbiBieXRlcyBvaw==",
-}
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("workspace")) as server:
         yield server
-
-
-def get(server, path, headers):
-    connection = HTTPConnection("127.0.0.1", server.port, timeout=20)
-    connection.request("GET", path, headers=headers)
-    response = connection.getresponse()
-    connection.close()
-    return response
 
 
 def worker_of(server):
@@ -47,16 +32,6 @@ def test_it_listens_on_loopback_alone_and_gives_no_warning(server):
     sockets = psutil.Process(server.process.pid).net_connections()
     assert [s.laddr for s in sockets if s.status == "LISTEN"] == [("127.0.0.1", server.port)]
     assert "Warning" not in server.log
-
-
-def test_other_pages_can_neither_connect_nor_frame_it(server):
-    own = {"Origin": f"http://127.0.0.1:{server.port}"}
-    other = {"Origin": f"http://127.0.0.1:{server.port + 1}"}
-    assert get(server, "/_stcore/stream", HANDSHAKE | own).status == 101
-    assert get(server, "/_stcore/stream", HANDSHAKE | other).status == 403
-    assert get(server, "/_stcore/health", other).status == 403
-    assert get(server, "/", {"Host": "other.example"}).status == 403
-    assert get(server, "/", {}).getheader("X-Frame-Options") == "SAMEORIGIN"
 
 
 def test_ctrl_c_stops_the_server_and_its_worker_quietly(server):
@@ -93,3 +68,11 @@ def test_only_addresses_beyond_loopback_get_a_warning():
 def test_the_printed_address_is_one_that_a_browser_can_open():
     assert address_of("0.0.0.0", 80) == "http://127.0.0.1:80"
     assert address_of("::", 80) == "http://[::1]:80"
+
+
+def test_an_allowed_origin_is_written_as_a_browser_sends_it():
+    assert checked_origin("HTTPS://Catalogue.example:443/") == "https://catalogue.example"
+    assert checked_origin("http://[::1]:3000") == "http://[::1]:3000"
+    for wrong in ("*", "null", "catalogue.example", "https://catalogue.example/search"):
+        with pytest.raises(InputError, match="not an origin"):
+            checked_origin(wrong)

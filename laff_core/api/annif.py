@@ -1,0 +1,151 @@
+"""The routes of Annif's API, so that its clients work unchanged."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Form, Query, Response
+
+from laff_core.api import annif_shapes as shapes
+from laff_core.api import limits
+from laff_core.api.access import PREFIX, Caller
+from laff_core.api.jobs import address_of_job
+from laff_core.api.languages import shares_of_languages
+from laff_core.api.predictions import predict_unseen
+from laff_core.api.projects import AllProjects, OneProject
+from laff_core.api.reading import BoundedRoute
+from laff_core.api.shapes import BODY_FAILURES
+from laff_core.api.uris import Uris
+from laff_core.corpus.records import Document
+from laff_core.errors import InputError
+from laff_core.jobs.learning import Indexed
+from laff_core.project import Project
+
+TITLE = "LAFF REST API"
+
+router = APIRouter(prefix=PREFIX, tags=["Annif"], route_class=BoundedRoute)
+
+
+@router.get("", include_in_schema=False)
+@router.get("/")
+def show_info() -> shapes.Info:
+    """The name and version of the server."""
+    return shapes.Info(title=TITLE, version=version("laff"))
+
+
+@router.get("/vocabs")
+def list_vocabs(projects: AllProjects) -> shapes.Vocabs:
+    """Each project's vocabulary, under the project's name."""
+    return shapes.Vocabs(vocabs=list(map(_vocab, projects)))
+
+
+@router.get("/projects")
+def list_projects(projects: AllProjects) -> shapes.Projects:
+    """Every project of the workspace."""
+    return shapes.Projects(projects=list(map(show_project, projects)))
+
+
+@router.get("/projects/{project_id}")
+def show_project(project: OneProject) -> shapes.ProjectInfo:
+    """A project, and when its active model was made."""
+    model, language = project.models.active(), project.settings().language
+    return shapes.ProjectInfo(
+        project_id=project.name,
+        name=project.name,
+        language=language,
+        backend=shapes.Backend(backend_id=f"laff-{model.recipe}" if model else "laff"),
+        vocab=_vocab(project),
+        vocab_language=language,
+        is_trained=model is not None,
+        modification_time=model.created_at if model else None,
+    )
+
+
+@router.post("/projects/{project_id}/suggest", responses=BODY_FAILURES)
+def suggest(project: OneProject, form: Annotated[shapes.SuggestForm, Form()]) -> shapes.Results:
+    """Labels for one text, best first. Nothing is stored."""
+    [results] = _suggest(project, [Document("", form.metadata_title, form.text)], form)
+    return shapes.Results(results=results)
+
+
+@router.post("/projects/{project_id}/suggest-batch", responses=BODY_FAILURES)
+def suggest_batch(
+    project: OneProject, batch: shapes.Batch, choices: Annotated[shapes.Choices, Query()]
+) -> list[shapes.DocumentResults]:
+    """Labels for each of several texts, in their order. Nothing is stored."""
+    documents = [Document("", x.metadata.get("title", ""), x.text) for x in batch.documents]
+    return [
+        shapes.DocumentResults(results=results, document_id=document.document_id)
+        for document, results in zip(
+            batch.documents, _suggest(project, documents, choices), strict=True
+        )
+    ]
+
+
+@router.post(
+    "/projects/{project_id}/learn",
+    status_code=204,
+    response_class=Response,
+    responses=BODY_FAILURES,
+)
+def learn(
+    project: OneProject,
+    user: Caller,
+    documents: Annotated[list[shapes.IndexedText], Body(max_length=limits.WRITTEN_AT_ONCE)],
+    update: Annotated[bool, Query(description="Queue an update of the model.")] = True,
+) -> Response:
+    """Store finished indexing as confirmed labels. `Location` names any update that follows."""
+    uris = Uris(project)
+    items = [
+        Indexed(
+            x.metadata.get("title", ""),
+            x.text,
+            None if x.subjects is None else [uris.id(subject.uri) for subject in x.subjects],
+        )
+        for x in documents
+    ]
+    response = Response(status_code=204)
+    if job := project.learning.learn(items, user, update):
+        response.headers["Location"] = address_of_job(project, job.id)
+    return response
+
+
+@router.post("/detect-language", responses=BODY_FAILURES)
+def detect_language(question: shapes.LanguageQuestion) -> shapes.Languages:
+    """The share of a text's words that each language knows, best first."""
+    shares = shares_of_languages(question.text, question.languages)
+    return shapes.Languages(results=[shapes.Language(language=x, score=y) for x, y in shares])
+
+
+def _vocab(project: Project) -> shapes.Vocab:
+    size, languages = len(project.vocabulary.labels()), [project.settings().language]
+    return shapes.Vocab(
+        vocab_id=project.name, languages=languages, size=size or None, loaded=size > 0
+    )
+
+
+def _suggest(
+    project: Project, documents: Sequence[Document], choices: shapes.Choices
+) -> list[list[shapes.Result]]:
+    language = project.settings().language
+    if choices.language not in ("", language):
+        raise InputError(
+            f"The vocabulary has no names in the language {choices.language!r}, only {language!r}."
+        )
+    top = min(max(choices.limit, 1), limits.SUGGESTED_LABELS)
+    # Annif's clients expect scores to fall, so the rare-label dial stays at rest.
+    predictions = predict_unseen(project, documents, rare=0, top=top, segments=False)
+    uris, labels = Uris(project), project.vocabulary.by_id()
+    return [
+        [
+            shapes.Result(
+                uri=uris.uri(x.id),
+                label=x.name,
+                notation=(labels[x.id].notation or None) if x.id in labels else None,
+                score=x.score,
+            )
+            for x in prediction.labels[: choices.limit]
+            if x.score > 0 and x.score >= choices.threshold
+        ]
+        for prediction in predictions
+    ]

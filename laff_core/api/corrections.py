@@ -1,0 +1,122 @@
+"""Writing to the log of corrections, and reading it."""
+
+from datetime import datetime
+from typing import Annotated, Self
+
+from fastapi import APIRouter, Query
+from pydantic import Field, model_validator
+
+from laff_core.api import limits
+from laff_core.api.access import PREFIX, Caller
+from laff_core.api.projects import OneProject
+from laff_core.api.reading import BoundedRoute
+from laff_core.api.shapes import BODY_FAILURES, Answer, Count, Name, Page, Paging, Question
+from laff_core.corpus.records import Field as FieldName
+from laff_core.corpus.records import Span
+from laff_core.curation.corrections import Action, Correction, Edit
+
+router = APIRouter(
+    prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Corrections"], route_class=BoundedRoute
+)
+
+
+class NewEdit(Question):
+    """Without `start` and `end`, it is about the document's own labels."""
+
+    action: Action
+    document: Name
+    labels: list[Name] | None = Field(
+        None, description="For `confirm`, the whole list. Null keeps those already accepted."
+    )
+    field: FieldName = "text"
+    start: Count | None = None
+    end: Count | None = None
+    at: Count | None = Field(None, description="Where `split` cuts the segment.")
+    key: Name | None = Field(None, description="An edit with a key that came before is ignored.")
+
+    @model_validator(mode="after")
+    def _has_both_ends_or_neither(self) -> Self:
+        if (self.start is None) != (self.end is None) or (
+            self.start is None and self.field != "text"
+        ):
+            raise ValueError("A segment needs both start and end")
+        return self
+
+    def edit(self) -> Edit:
+        span = None
+        if self.start is not None and self.end is not None:
+            span = Span(self.field, self.start, self.end)
+        return Edit(self.action, self.document, span, self.labels, self.at, self.key)
+
+
+class NewEdits(Question):
+    edits: list[NewEdit] = Field(max_length=limits.WRITTEN_AT_ONCE)
+    model: Count | None = Field(None, description="The model whose suggestions the person saw.")
+
+
+class Entry(Answer):
+    """One entry of the log. An undo or redo repeats the segment and labels of its `target`."""
+
+    key: str
+    group: str
+    document: str
+    action: Action
+    labels: list[str]
+    field: FieldName | None
+    start: int | None
+    end: int | None
+    quote: str | None
+    at: int | None
+    target: str | None
+    user: str
+    model: int | None
+    time: datetime
+    undone: bool
+
+
+class Recorded(Answer):
+    stored: list[Entry] = Field(description="The new entries. Repeated keys are left out.")
+    unlearned: int = Field(description="Corrections that the active model has yet to learn.")
+
+
+class HistoryChoices(Paging):
+    document: Name | None = None
+    user: Name | None = None
+    action: Action | None = None
+    label: Name | None = None
+
+
+@router.post("/corrections", responses=BODY_FAILURES)
+def record_corrections(project: OneProject, user: Caller, given: NewEdits) -> Recorded:
+    """Store all of the edits or none, as one step of undo. They are on disk before the answer."""
+    edits = [edit.edit() for edit in given.edits]
+    stored = project.corrections.record(edits, user, given.model, together=True)
+    return Recorded(stored=list(map(_entry, stored)), unlearned=project.corrections.unlearned())
+
+
+@router.get("/corrections")
+def list_corrections(project: OneProject, given: Annotated[HistoryChoices, Query()]) -> Page[Entry]:
+    """The log, newest first."""
+    page = project.corrections.history(**given.model_dump())
+    return Page[Entry](rows=list(map(_entry, page.rows)), total=page.total)
+
+
+def _entry(x: Correction) -> Entry:
+    field, start, end = x.span or (None, None, None)
+    return Entry(
+        key=x.key,
+        group=x.group,
+        document=x.document,
+        action=x.action,
+        labels=list(x.labels),
+        field=field,
+        start=start,
+        end=end,
+        quote=x.quote if x.span else None,
+        at=x.at,
+        target=x.target,
+        user=x.user,
+        model=x.model,
+        time=x.created_at,
+        undone=x.undone,
+    )

@@ -1,0 +1,165 @@
+"""Adding and reading the documents and labels that corrections refer to."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import AwareDatetime, Field
+
+from laff_core.api import limits
+from laff_core.api.access import PREFIX
+from laff_core.api.projects import OneProject, PathName
+from laff_core.api.reading import BoundedRoute
+from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Page, Paging, Question, Text
+from laff_core.corpus.examples import Verdict
+from laff_core.corpus.records import Document, Split
+from laff_core.corpus.records import Field as FieldName
+from laff_core.curation.documents import DocumentFilter
+
+router = APIRouter(
+    prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Documents"], route_class=BoundedRoute
+)
+
+Review = Literal["new", "started", "confirmed"]
+
+
+class NewDocument(Question):
+    id: Name
+    title: Text = ""
+    text: Text = ""
+    labels: list[Name] | None = Field(None, description="Without a list, it goes to the inbox.")
+    labels_complete: bool = True
+    split: Split | None = None
+
+
+class NewDocuments(Question):
+    documents: list[NewDocument] = Field(min_length=1, max_length=limits.WRITTEN_AT_ONCE)
+    assignee: Name | None = Field(None, description="Whose inbox new documents go to.")
+
+
+class Imported(Answer):
+    added: int
+    updated: int
+    unchanged: int
+    splits: dict[str, int]
+    notes: list[str]
+
+
+class DocumentChoices(Paging):
+    search: str = Field("", max_length=limits.NAME_CHARACTERS)
+    split: Split | None = None
+    review: Review | None = None
+    label: Name | None = None
+    assignee: Name | None = None
+    confirmed_since: AwareDatetime | None = None
+
+
+class Listed(Answer):
+    id: str
+    title: str
+    split: Split
+    review: str
+    assignee: str | None
+    labels: list[str]
+    confirmed_at: datetime | None
+
+
+class Known(Answer):
+    """Labels that are in neither list are wrong if `labels_complete`, and otherwise unknown."""
+
+    labels: list[str]
+    rejected: list[str]
+    labels_complete: bool
+
+
+class StoredSegment(Answer):
+    field: FieldName
+    start: int
+    end: int
+    corrected: Known | None
+
+
+class StoredDocument(Listed, Known):
+    text: str
+    trashed: bool
+    trains: bool = Field(description="Whether corrections on it reach a model.")
+    segments: list[StoredSegment]
+
+
+class LabelChoices(Question):
+    search: Name = Field(description="The start of a name, a synonym or an id.")
+    limit: int = Field(10, ge=1, le=limits.PAGE_ROWS)
+
+
+class FoundLabel(Answer):
+    id: str
+    name: str
+    synonym: str | None = Field(description="The one that matched, when the name did not.")
+
+
+@router.post("/documents", responses=BODY_FAILURES)
+def add_documents(project: OneProject, given: NewDocuments) -> Imported:
+    """Import documents: all of them or none. One whose id is there already is updated."""
+    documents = [
+        Document(
+            x.id,
+            x.title,
+            x.text,
+            None if x.labels is None else tuple(x.labels),
+            x.labels_complete,
+            x.split,
+        )
+        for x in given.documents
+    ]
+    return Imported.model_validate(project.imports.add(documents, assignee=given.assignee))
+
+
+@router.get("/documents")
+def list_documents(project: OneProject, given: Annotated[DocumentChoices, Query()]) -> Page[Listed]:
+    """Best match first when searching, and otherwise in the order of import."""
+    wanted = DocumentFilter(
+        splits=(given.split,) if given.split else (),
+        **given.model_dump(exclude={"split", "offset", "limit"}),
+    )
+    return Page[Listed].model_validate(project.documents.find(wanted, given.offset, given.limit))
+
+
+@router.get("/documents/{document_id}")
+def show_document(project: OneProject, document_id: PathName) -> StoredDocument:
+    """A document with its segments, as its corrections have left it. It needs no model."""
+    state = project.documents.get(document_id)
+    example = state.example
+    segments = [
+        StoredSegment(**span._asdict(), corrected=_known(example.corrections.get(position)))
+        for position, span in enumerate(example.spans)
+    ]
+    return StoredDocument(
+        id=example.id,
+        title=example.title,
+        text=example.text,
+        labels=state.label_ids,
+        rejected=sorted(example.labels.rejected),
+        labels_complete=example.labels.complete,
+        split=state.split,
+        review=state.review,
+        assignee=state.assignee,
+        confirmed_at=state.confirmed_at,
+        trashed=state.trashed,
+        trains=state.trains,
+        segments=segments,
+    )
+
+
+@router.get("/labels")
+def find_labels(project: OneProject, given: Annotated[LabelChoices, Query()]) -> list[FoundLabel]:
+    """The best labels for what a person has typed so far, despite typos."""
+    return list(
+        map(FoundLabel.model_validate, project.label_search.find(given.search, given.limit))
+    )
+
+
+def _known(verdict: Verdict | None) -> Known | None:
+    if verdict is None:
+        return None
+    accepted, rejected = sorted(verdict.accepted), sorted(verdict.rejected)
+    return Known(labels=accepted, rejected=rejected, labels_complete=verdict.complete)

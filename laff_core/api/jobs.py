@@ -1,0 +1,130 @@
+"""Queueing, watching and cancelling jobs, and the models that they make."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Body, Path, Query, Response
+from pydantic import Field
+
+from laff_core.api import limits
+from laff_core.api.access import PREFIX
+from laff_core.api.projects import OneProject, require_model
+from laff_core.api.reading import BoundedRoute
+from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Question
+from laff_core.corpus.records import Split
+from laff_core.errors import InputError
+from laff_core.project import Project
+from laff_core.training.settings import CORPUS_ENCODER
+
+router = APIRouter(
+    prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Jobs"], route_class=BoundedRoute
+)
+
+JobId = Annotated[int, Path(ge=1, le=limits.LARGEST_NUMBER)]
+
+
+class Training(Question):
+    kind: Literal["train"]
+    update: bool = Field(False, description="Continue from the active model.")
+    settings: dict[Name, Name | bool | int | float] = Field(
+        {}, description="`recipe`, and the keys of `laff train --set`."
+    )
+
+
+class Tagging(Question):
+    """Store the active model's suggestions, for lists in the app."""
+
+    kind: Literal["tag"]
+    splits: list[Split] = Field(["inbox"], max_length=4, description="Empty for all of them.")
+
+
+class JobChoices(Question):
+    kind: Name | None = None
+    limit: int = Field(20, ge=1, le=limits.PAGE_ROWS)
+
+
+class Job(Answer):
+    id: int
+    kind: str
+    state: Literal["queued", "running", "done", "failed", "cancelled"]
+    cancelling: bool
+    stage: str
+    fraction: float
+    seconds_left: float | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    error: str | None
+    result: dict[str, Any] | None = Field(description="For a training, `model` and `activated`.")
+
+
+class Model(Answer):
+    number: int
+    recipe: str
+    base: int | None = Field(description="The model that it is an update of.")
+    active: bool
+    pinned: bool
+    created_at: datetime
+    documents: int
+    scores: dict[str, float] = Field(description="In percent, on `checked` documents of dev.")
+    checked: int
+    notes: list[str]
+
+
+@router.post("/jobs", status_code=202, responses=BODY_FAILURES)
+def queue_job(
+    project: OneProject,
+    given: Annotated[Training | Tagging, Body(discriminator="kind")],
+    response: Response,
+) -> Job:
+    """Queue a job, or give the same one if it is waiting already. `Location` names it."""
+    if isinstance(given, Tagging):
+        require_model(project)
+        job = project.jobs.tag(given.splits)
+    else:
+        if given.update:
+            require_model(project)
+        _check_encoder(project, given.settings.get("encoder"))
+        job = project.jobs.train(given.settings, given.update)
+    response.headers["Location"] = address_of_job(project, job.id)
+    return Job.model_validate(job)
+
+
+@router.get("/jobs")
+def list_jobs(project: OneProject, given: Annotated[JobChoices, Query()]) -> list[Job]:
+    """Newest first."""
+    return list(map(Job.model_validate, project.jobs.recent(given.kind, given.limit)))
+
+
+@router.get("/jobs/{job_id}")
+def show_job(project: OneProject, job_id: JobId) -> Job:
+    """How far a job has got."""
+    return Job.model_validate(project.jobs.get(job_id))
+
+
+@router.post("/jobs/{job_id}/cancel")
+def cancel_job(project: OneProject, job_id: JobId) -> Job:
+    """A waiting job ends at once, and a running one within seconds. A finished one is left."""
+    project.jobs.cancel(job_id)
+    return show_job(project, job_id)
+
+
+@router.get("/models")
+def list_models(project: OneProject) -> list[Model]:
+    """Newest first."""
+    return list(map(Model.model_validate, project.models.all()))
+
+
+def address_of_job(project: Project, id: int) -> str:
+    return f"{PREFIX}/projects/{quote(project.name, safe='')}/jobs/{id}"
+
+
+def _check_encoder(project: Project, encoder: object) -> None:
+    """An encoder's name can be a path on the server or a download, which no caller may choose."""
+    used = [model.settings.get("encoder") for model in project.models.all()]
+    if encoder is not None and encoder not in (CORPUS_ENCODER, *used):
+        raise InputError(
+            f"The API takes the encoder {CORPUS_ENCODER!r}, or one that a model of this project "
+            "has. Use another for the first time with `laff train`."
+        )

@@ -1,0 +1,163 @@
+"""Predictions with their segments and evidence, in the shape that `laff predict` prints."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from laff_core.api import limits
+from laff_core.api.access import PREFIX
+from laff_core.api.projects import OneProject, PathName, require_model
+from laff_core.api.reading import BoundedRoute
+from laff_core.api.shapes import BODY_FAILURES, Answer, Count, Name, Question, Text
+from laff_core.corpus.records import Document
+from laff_core.corpus.records import Field as FieldName
+from laff_core.errors import InputError
+from laff_core.inference import results
+from laff_core.project import Project
+
+router = APIRouter(
+    prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Evidence"], route_class=BoundedRoute
+)
+
+
+class PredictChoices(Question):
+    model: Count | Literal["latest"] | None = Field(None, description="By default the active one.")
+    strategy: Name | None = Field(None, description="By default the project's.")
+    rare: float | None = Field(None, ge=0, le=1, description="How far rare labels move up.")
+    top: int | None = Field(
+        None,
+        ge=1,
+        le=limits.SUGGESTED_LABELS,
+        description="Exactly this many labels, in place of ten and any others that are selected.",
+    )
+
+
+class Unseen(PredictChoices):
+    id: str = Field("", description="It is only given back.")
+    title: Text = ""
+    text: Text = Field("", examples=["The harbour office counted the herring boats."])
+
+
+class Word(Answer):
+    """A word that drove a label. Offsets are into the field of segment number `segment`."""
+
+    text: str
+    segment: int
+    start: int
+    end: int
+    weight: float
+
+
+class Match(Answer):
+    """A place where the text uses the label's name or a synonym."""
+
+    name: str
+    segment: int
+    start: int
+    end: int
+
+
+class Neighbour(Answer):
+    """A similar training document that has the label."""
+
+    id: str
+    similarity: float
+
+
+class Evidence(Answer):
+    """Each list has its strongest item first. Segments count from 0."""
+
+    segments: list[int]
+    words: list[Word]
+    matches: list[Match]
+    neighbours: list[Neighbour]
+
+
+class Scored(Answer):
+    id: str
+    score: float
+    selected: bool = Field(description="Whether it is over the model's tuned threshold.")
+
+
+class Suggestion(Scored):
+    name: str
+    evidence: Evidence | None
+
+
+class Segment(Answer):
+    """Offsets are code points into its field, as that was given."""
+
+    field: FieldName
+    start: int
+    end: int
+    noise: bool
+    predicted: list[Scored]
+    attention: dict[str, float] = Field(description="This segment's share of each label.")
+
+
+class Prediction(Answer):
+    id: str
+    title: str
+    text: str
+    model: int
+    labels: list[Suggestion]
+    segments: list[Segment]
+
+
+class AssignedSegment(Segment):
+    assigned: list[str] | None = Field(description="Empty for NOISE, and null when unknown.")
+
+
+class StoredPrediction(Answer):
+    id: str
+    title: str
+    text: str
+    model: int
+    labels: list[Suggestion]
+    missed: list[Suggestion] = Field(description="Its known labels that were not suggested.")
+    segments: list[AssignedSegment]
+
+
+@router.post("/predict", responses=BODY_FAILURES)
+def predict(project: OneProject, unseen: Unseen) -> Prediction:
+    """Labels for a text, with the segments and words behind each. Nothing is stored."""
+    if not unseen.title.strip() and not unseen.text.strip():
+        raise InputError("There is no text to suggest labels for.")
+    choices = _settled(project, unseen)
+    [found] = predict_unseen(project, [Document(unseen.id, unseen.title, unseen.text)], **choices)
+    return Prediction.model_validate(_fields(found, choices["model"]))
+
+
+@router.get("/documents/{document_id}/prediction")
+def predict_document(
+    project: OneProject, document_id: PathName, given: Annotated[PredictChoices, Query()]
+) -> StoredPrediction:
+    """The same for a stored document, with the labels that are assigned to each segment."""
+    example, choices = project.documents.get(document_id).example, _settled(project, given)
+    found = project.predictions.document(example, **choices)
+    return StoredPrediction.model_validate(_fields(found, choices["model"]))
+
+
+def predict_unseen(
+    project: Project, documents: Sequence[Document], **choices: Any
+) -> list[results.Prediction]:
+    """No request waits while the segmenter learns from the project's text: a job does that."""
+    require_model(project)
+    unready = any(project.segmenting.must_learn(document.text) for document in documents)
+    if unready and not project.jobs.unfinished("segmenter"):
+        project.jobs.submit("segmenter")
+    return list(project.predictions.documents(documents, learn=False, **choices))
+
+
+def _settled(project: Project, given: PredictChoices) -> dict[str, Any]:
+    """The model by its number, so that the answer names the one that made it."""
+    require_model(project)
+    number = project.models.get(given.model).number
+    return {"model": number, "strategy": given.strategy, "rare": given.rare, "top": given.top}
+
+
+def _fields(found: results.Prediction, model: int) -> dict[str, Any]:
+    names = ("id", "title", "text", "labels", "missed", "segments")
+    return {"model": model, **{name: getattr(found, name) for name in names}}

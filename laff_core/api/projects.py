@@ -1,0 +1,71 @@
+"""From an address to the project that it names."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import Depends, Request
+from fastapi import Path as InPath
+from pydantic import AfterValidator
+from starlette.exceptions import HTTPException
+
+from laff_core.errors import NotFoundError
+from laff_core.project import Project
+
+# Routes match the address as it was sent, so that a name may hold an encoded slash.
+PathName = Annotated[str, InPath(description="Percent-encoded."), AfterValidator(unquote)]
+
+
+class Projects:
+    """A workspace's projects, kept open for their caches.
+
+    Loaded models belong to the process, so the app's pages use the same copies.
+    """
+
+    def __init__(self, workspace: Path) -> None:
+        self._workspace = workspace
+        self._open: dict[str, Project] = {}
+
+    def __iter__(self) -> Iterator[Project]:
+        for name in Project.names(self._workspace):
+            with suppress(NotFoundError):
+                yield self.get(name)
+
+    def get(self, name: str) -> Project:
+        if (project := self._open.get(name)) is not None:
+            try:
+                project.settings()
+            except NotFoundError:
+                # It was deleted, and another may have its name by now.
+                self._open.pop(name, project).close()
+            else:
+                return project
+        if name not in Project.names(self._workspace):
+            raise NotFoundError(f"There is no project {name!r}. GET /v1/projects lists them.")
+        return self._open.setdefault(name, Project.open(self._workspace, name))
+
+
+async def _projects(request: Request) -> Projects:
+    return request.app.state.projects
+
+
+AllProjects = Annotated[Projects, Depends(_projects)]
+
+
+def _project(project_id: PathName, projects: AllProjects) -> Project:
+    return projects.get(project_id)
+
+
+OneProject = Annotated[Project, Depends(_project)]
+
+
+def require_model(project: Project) -> None:
+    """As in Annif, a project that cannot suggest yet is unavailable, and not missing."""
+    if project.settings().active_model is None:
+        raise HTTPException(
+            503,
+            f"The project {project.name!r} has no model yet. "
+            "Train one on the Train page, or with `laff train`.",
+        )

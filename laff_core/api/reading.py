@@ -1,0 +1,110 @@
+"""Reading a request within its limits, without holding up the event loop that the app shares."""
+
+from collections.abc import Callable, Coroutine
+from email.message import Message
+from typing import Any
+from urllib.parse import parse_qsl
+
+import orjson
+from fastapi import Request, params
+from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+
+from laff_core.api import limits
+from laff_core.api.problems import problem, problem_for
+
+FORM = "application/x-www-form-urlencoded"
+JSON = "application/json"
+
+
+class BoundedRoute(APIRoute):
+    """FastAPI runs handlers in threads, as they are plain functions. This parses in one too."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def bounded(request: Request) -> Response:
+            try:
+                # A slow sender must not hold a turn.
+                body = await self._body(request)
+                async with request.app.state.turns:
+                    return await handle(_ReadRequest(request, body))
+            except ClientDisconnect:
+                return problem(400, "The request was cut short.")
+            except Exception as error:
+                return problem_for(request, error)
+
+        return bounded
+
+    async def _body(self, request: Request) -> bytes:
+        if self.body_field is None:
+            return b""
+        wanted = FORM if isinstance(self.body_field.field_info, params.Form) else JSON
+        if _content_type(request).get_content_type() != wanted:
+            raise HTTPException(415, f"Send this request with the Content-Type {wanted}.")
+        too_large = HTTPException(
+            413, f"A request may have {limits.BODY_BYTES:,} bytes. Send less at a time."
+        )
+        if int(request.headers.get("content-length", 0)) > limits.BODY_BYTES:
+            raise too_large
+        parts, size = [], 0
+        async for part in request.stream():
+            parts.append(part)
+            size += len(part)
+            if size > limits.BODY_BYTES:
+                raise too_large
+        return b"".join(parts)
+
+
+class _ReadRequest(Request):
+    """A request whose body has arrived."""
+
+    def __init__(self, request: Request, body: bytes) -> None:
+        super().__init__(request.scope, request.receive)
+        self._body = body
+
+    async def json(self) -> Any:
+        return await run_in_threadpool(_json, self._body)
+
+    async def form(self, **_: Any) -> FormData:  # type: ignore[override]
+        return await run_in_threadpool(_form, self._body, _content_type(self).get_content_charset())
+
+
+def _content_type(request: Request) -> Message:
+    header = Message()
+    header["content-type"] = request.headers.get("content-type", "")
+    return header
+
+
+def _json(body: bytes) -> Any:
+    """Unlike the standard parser, this refuses half characters, NaN and endless nesting."""
+    try:
+        return orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError as error:
+        raise HTTPException(400, f"The body is not valid JSON in UTF-8: {error}.") from None
+
+
+def _form(body: bytes, charset: str | None) -> FormData:
+    try:
+        # Latin-1 keeps each byte as one character, whether or not it was escaped.
+        fields = parse_qsl(
+            body.decode("latin-1"), True, encoding="latin-1", max_num_fields=limits.FORM_FIELDS
+        )
+    except ValueError:
+        raise HTTPException(400, f"A form may have {limits.FORM_FIELDS:,} fields.") from None
+    return FormData([(_decoded(name, charset), _decoded(value, charset)) for name, value in fields])
+
+
+def _decoded(value: str, charset: str | None) -> str:
+    if charset not in (None, "utf-8", "utf8", "iso-8859-1", "windows-1252", "us-ascii"):
+        raise HTTPException(415, "Send the form in UTF-8, ISO-8859-1 or Windows-1252.")
+    data = value.encode("latin-1")
+    # Older HTTP libraries send Latin-1 without saying so, and hardly any of it is valid UTF-8.
+    try:
+        return data.decode(charset or "utf-8")
+    except UnicodeDecodeError:
+        return data.decode("windows-1252", errors="replace")

@@ -1,0 +1,92 @@
+"""The API, put together, and set in front of the app on one port."""
+
+import asyncio
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request
+from starlette.middleware.cors import CORSMiddleware
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from laff_core.api import annif, corrections, documents, jobs, limits, predictions
+from laff_core.api.access import PREFIX, Access, Gate, caller, is_api
+from laff_core.api.problems import Problem, problem
+from laff_core.api.projects import Projects
+from laff_core.api.shapes import failures
+
+ROUTERS = (annif.router, predictions.router, documents.router, corrections.router, jobs.router)
+DESCRIPTION_PATH = f"{PREFIX}/openapi.json"
+
+
+def with_api(app: ASGIApp, workspace: Path, access: Access) -> ASGIApp:
+    """All that the server answers: the API under /v1, and `app` for the rest."""
+    api: ASGIApp = create_api(workspace)
+    if access.origins:
+        api = CORSMiddleware(
+            api,
+            allow_origins=sorted(access.origins),
+            allow_methods=["GET", "POST"],
+            allow_headers=["LAFF-User"],
+            expose_headers=["Location"],
+        )
+
+    async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        if is_api(scope):
+            # Still encoded, so that a slash in a name is not taken for one between names.
+            tail = scope["raw_path"].decode(errors="replace").split("/")[2:]
+            await api({**scope, "path": "/".join([PREFIX, *tail])}, receive, send)
+        else:
+            await app(scope, receive, send)
+
+    return Gate(dispatch, access)
+
+
+def create_api(workspace: Path) -> FastAPI:
+    api = FastAPI(
+        title=annif.TITLE,
+        version=version("laff"),
+        summary="Annif's API, with routes for evidence, corrections and jobs.",
+        # FastAPI's own pages would load scripts from another site.
+        openapi_url=None,
+        redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        dependencies=[Depends(caller)],
+        responses=failures(400, 403, 404, 503),
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={404: _no_route, 405: _no_route},
+    )
+    api.state.projects = Projects(workspace)
+    api.state.turns = asyncio.Semaphore(limits.CONCURRENT_REQUESTS)
+    for router in ROUTERS:
+        api.include_router(router)
+    described = cache(lambda: _description(api))
+
+    @api.get(DESCRIPTION_PATH, include_in_schema=False)
+    def describe() -> Response:
+        return JSONResponse(described())
+
+    return api
+
+
+def _description(api: FastAPI) -> dict[str, Any]:
+    """FastAPI describes its own kind of error, which this API never gives."""
+    description = api.openapi()
+    for path in description["paths"].values():
+        for operation in path.values():
+            operation["responses"].pop("422", None)
+    schemas = description["components"]["schemas"]
+    del schemas["HTTPValidationError"], schemas["ValidationError"]
+    schemas["Problem"] = Problem.model_json_schema()
+    return description
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    path = request.scope["path"]
+    routes: list[Any] = [route for router in ROUTERS for route in router.routes]
+    methods = {x for route in routes if route.path_regex.match(path) for x in route.methods}
+    if allowed := "GET" if path == DESCRIPTION_PATH else ", ".join(sorted(methods)):
+        return problem(405, f"This route takes {allowed}.", {"Allow": allowed})
+    return problem(404, f"The API has no such route. {DESCRIPTION_PATH} lists those that it has.")

@@ -1,0 +1,56 @@
+"""What the routes' requests and answers have in common."""
+
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from laff_core.api import limits
+from laff_core.api.problems import MEDIA_TYPE
+
+T = TypeVar("T")
+
+Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS)]
+Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
+Count = Annotated[int, Field(ge=0, le=limits.LARGEST_NUMBER)]
+
+_MEANINGS = {
+    400: "The request is wrong, and nothing was stored.",
+    403: "It came from another web page, or to a host name that is not the server's.",
+    404: "There is no such project, or it lacks something that the request names.",
+    413: f"The body has more than {limits.BODY_BYTES:,} bytes.",
+    415: "The body has the wrong Content-Type.",
+    503: "There is no model yet, or the workspace cannot be used just now.",
+}
+
+
+class Question(BaseModel):
+    """A misspelled field is refused, since ignoring it would give a wrong answer."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(
+        from_attributes=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class Paging(Question):
+    offset: Count = 0
+    limit: int = Field(50, ge=0, le=limits.PAGE_ROWS)
+
+
+class Page(Answer, Generic[T]):
+    """Some rows, and how many there are in all."""
+
+    rows: list[T]
+    total: int
+
+
+def failures(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The OpenAPI description of these problems."""
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+
+
+BODY_FAILURES = failures(413, 415)
