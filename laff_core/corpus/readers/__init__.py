@@ -1,112 +1,113 @@
-"""Readers of corpora and vocabularies, one format a file. Formats are detected; files stream."""
+"""Readers of documents, corpora and vocabularies. Formats are detected, and large files stream."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
-from laff_core.corpus.readers import json_file, json_lines, plain_text, pubmed, table
-from laff_core.corpus.readers.source import Entry, Source, Wanted
-from laff_core.corpus.records import Document, Label
+from laff_core.corpus.readers import walk
+from laff_core.corpus.readers.formats import FORMATS, SUFFIXES, raw_rows
+from laff_core.corpus.readers.options import AUTOMATIC, FIELDS, ReadOptions, Wanted
+from laff_core.corpus.readers.source import Entry, LayoutError
+from laff_core.corpus.records import Document, Label, Layout, Note, Rejected
 from laff_core.errors import InputError
 
-__all__ = ["FORMATS", "SUFFIXES", "Entry", "read", "read_documents", "read_vocabulary"]
+__all__ = [
+    "FIELDS",
+    "FORMATS",
+    "SUFFIXES",
+    "Entry",
+    "LayoutError",
+    "ReadOptions",
+    "raw_rows",
+    "read",
+    "read_documents",
+    "read_vocabulary",
+]
+
+Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
+OnRejected = Callable[[Entry], object] | None
 
 
-class Format(NamedTuple):
-    """How to tell a format by its content, and how to read it."""
+def read(
+    path: Paths, wanted: Wanted = "anything", options: ReadOptions = AUTOMATIC
+) -> Iterator[Entry]:
+    """Every record in a file, folder or zip, or in several.
 
-    name: str
-    suffixes: tuple[str, ...]
-    recognises: Callable[[Source], bool]
-    read: Callable[[Source], Iterator[Entry]]
-
-
-# The first to recognise a file reads it.
-FORMATS = (
-    Format("PubMed XML", (".xml",), pubmed.recognises, pubmed.read),
-    Format("JSON", (".json",), json_file.recognises, json_file.read),
-    Format("JSON Lines", (".jsonl", ".ndjson"), json_lines.recognises, json_lines.read),
-    Format("TSV or CSV", (".tsv", ".csv"), table.recognises, table.read),
-    Format("plain text", (".txt", ".md"), plain_text.recognises, plain_text.read),
-)
-SUFFIXES = (*(suffix for format_ in FORMATS for suffix in format_.suffixes), ".gz")
-
-
-def read(path: str | PathLike[str], wanted: Wanted = "anything") -> Iterator[Entry]:
-    """Every document and label in a file, or in a folder and those below it.
-
-    A label that a document brings with it comes once, before that document.
+    A layout comes before the records that it describes, unless it is the same as the last. A note
+    comes once. A label that a document brings with it comes once, before that document.
     """
-    sources = _sources(Path(path), wanted)
-    total = sum(source.size for source in sources) or 1
-    done = 0
-    for source in sources:
-        entry = None
-        for entry in _format_of(source).read(source):
-            yield entry._replace(fraction=(done + entry.fraction * source.size) / total)
-        if entry is None:
-            missing = "labels" if wanted == "labels" else "documents or labels"
-            raise source.error(f"it holds no {missing}. Check that it is the right file.")
-        done += source.size
+    files = [file for each in _listed(path) for file in walk.files_at(each, wanted, options)]
+    layout, notes, brought = None, set(), set()
+    for entry in walk.read_all(files):
+        record = entry.record
+        if isinstance(record, Layout):
+            if record == layout:
+                continue
+            layout = record
+        elif isinstance(record, Note):
+            if record in notes:
+                continue
+            notes.add(record)
+        elif isinstance(record, Label) and entry.brought:
+            if record.id in brought:
+                continue
+            brought.add(record.id)
+        yield entry
 
 
-def read_documents(path: str | PathLike[str], text_only: bool = False) -> Iterator[Document]:
-    """The documents in a file or folder, in order. With `text_only`, bad labels stop nothing."""
-    found = False
-    for entry in read(path, "text" if text_only else "anything"):
+def read_documents(
+    path: Paths,
+    text_only: bool = False,
+    options: ReadOptions = AUTOMATIC,
+    rejected: OnRejected = None,
+) -> Iterator[Document]:
+    """The documents, in order. With `text_only`, bad labels stop nothing.
+
+    A rejected row is an error, unless `rejected` takes it.
+    """
+    kinds = set()
+    for entry in read(path, "text" if text_only else "anything", options):
+        kinds.add(type(entry.record))
         if isinstance(entry.record, Document):
-            found = True
             yield entry.record
-    if not found:
+        elif isinstance(entry.record, Rejected):
+            _reject(entry, entry.record, rejected)
+    if Label in kinds and Document not in kinds:
         raise InputError(
-            f"{Path(path).name} holds labels but no documents. Give it as the vocabulary."
+            f"{_named(path)} holds labels but no documents. Give it as the vocabulary."
         )
 
 
-def read_vocabulary(path: str | PathLike[str]) -> list[Label]:
-    """The labels in a file or folder, in order. An exact repeat is read once."""
-    entries: dict[str, tuple[Label, str]] = {}
-    for record, place, _ in read(path, "labels"):
-        if isinstance(record, Label):
-            first, first_place = entries.setdefault(record.id, (record, place))
-            if first != record:
-                raise InputError(
-                    f"{place}: the id {record.id!r} is also used at {first_place}. "
-                    "Give each label its own id."
-                )
-    if not entries:
+def read_vocabulary(
+    path: Paths, options: ReadOptions = AUTOMATIC, rejected: OnRejected = None
+) -> list[Label]:
+    """The labels, in order. A rejected row is an error, unless `rejected` takes it."""
+    labels: dict[str, Label] = {}
+    documents = False
+    for entry in read(path, "labels", options):
+        record = entry.record
+        documents = documents or isinstance(record, Document)
+        if isinstance(record, Label) and not (entry.brought and record.id in labels):
+            labels[record.id] = record
+        elif isinstance(record, Rejected):
+            _reject(entry, record, rejected)
+    if documents and not labels:
         raise InputError(
-            f"{Path(path).name} holds documents, not a vocabulary. A vocabulary is a table with "
-            "the columns id and name, and perhaps parents and synonyms."
+            f"{_named(path)} holds documents, not a vocabulary. A vocabulary is a SKOS or MeSH "
+            "file, or a table with the columns id and name, and perhaps parents and synonyms."
         )
-    return [label for label, _ in entries.values()]
+    return list(labels.values())
 
 
-def _sources(path: Path, wanted: Wanted) -> list[Source]:
-    if not path.is_dir():
-        return [Source(path, path.name, wanted)]
-    names = sorted(
-        file.relative_to(path)
-        for file in path.rglob("*")
-        if file.is_file() and not _is_clutter(file.relative_to(path))
-    )
-    if not names:
-        raise InputError(f"The folder {path} holds no files. Check that it is the right one.")
-    return [Source(path / name, name.as_posix(), wanted) for name in names]
+def _listed(path: Paths) -> list[Path]:
+    return [Path(path)] if isinstance(path, str | PathLike) else [Path(each) for each in path]
 
 
-def _is_clutter(name: Path) -> bool:
-    """What operating systems and editors leave in folders."""
-    hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts)
-    return hidden or name.name.lower() in ("thumbs.db", "desktop.ini")
+def _named(path: Paths) -> str:
+    return ", ".join(each.name for each in _listed(path))
 
 
-def _format_of(source: Source) -> Format:
-    if not source.opening:
-        raise source.error("it is empty. Check that it is the right file.")
-    for format_ in FORMATS:
-        if format_.recognises(source):
-            return format_
-    names = ", ".join(format_.name for format_ in FORMATS)
-    raise source.error(f"LAFF does not read this format. Save it as one of: {names}.")
+def _reject(entry: Entry, record: Rejected, rejected: OnRejected) -> None:
+    if rejected is None:
+        raise InputError(f"{entry.place}: {record.reason}")
+    rejected(entry)

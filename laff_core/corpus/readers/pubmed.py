@@ -1,77 +1,88 @@
-"""PubMed XML, as NLM's baseline files and efetch give it."""
+"""PubMed XML, as NLM's baseline files, update files and efetch give it."""
 
 import re
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, ParseError
 
+from laff_core.corpus.readers import dates, limits, xml_stream
 from laff_core.corpus.readers.source import Entry, Source
-from laff_core.corpus.records import Document, Label
+from laff_core.corpus.readers.xml_stream import Element
+from laff_core.corpus.records import Deletion, Document, Label, Layout
 
 _CITATIONS = ("MedlineCitation", "BookDocument")
+_DELETIONS = ("DeleteCitation", "DeleteDocument")
+# These are asked for only so that they are emptied too.
 _RECORDS = ("PubmedArticle", "PubmedBookArticle")
-_ROOT = re.compile(r"<(?:\w+:)?(?:Pubmed(?:Book)?Article|MedlineCitation)(?:Set)?[\s>/]")
+_ROOT = re.compile(
+    r"<(?:\w+:)?(?:Pubmed(?:Book)?Article|MedlineCitation|BookDocument)(?:Set)?[\s>/]"
+)
 # Indenting a file puts a line break before every inline tag, even in the middle of a word.
-_INDENT = re.compile(r"\n\s*\Z")
+_INDENT = re.compile(r"\n[ \t]*\Z")
 
 
 def recognises(source: Source) -> bool:
-    """By the root element."""
-    return source.opening.startswith("<") and bool(_ROOT.search(source.opening))
+    return xml_stream.root_name(source) not in ("", "html") and bool(_ROOT.search(source.opening))
 
 
 def read(source: Source) -> Iterator[Entry]:
-    """Stream the citations. A MeSH heading comes as a label before the first that has it."""
+    """A MeSH heading comes as a label before the first citation that has it."""
+    yield source.entry(Layout("PubMed XML"))
     named: set[str] = set()
-    for number, citation in enumerate(_citations(source), start=1):
-        pmid = _text(citation.find("PMID"))
-        if not pmid:
-            raise source.error("it has no PMID. Export it again.", f"citation {number}")
-        where = f"PMID {pmid}"
-        headings = {
-            heading.get("UI") or name: name
-            for heading in citation.iterfind("MeshHeadingList/MeshHeading/DescriptorName")
-            if (name := _text(heading))
-        }
-        for id_, name in headings.items():
-            if id_ not in named:
-                named.add(id_)
-                yield source.entry(Label(id_, name), where)
-        title, text = _title(citation), _abstract(citation)
-        if not title and not text:
-            # The journal is all that describes it, and one such record must not stop an import.
-            title = _text(citation.find("Article/Journal/Title")) or where
-        # No headings means not yet indexed, not that none applies.
-        yield source.entry(Document(pmid, title, text, tuple(headings) or None), where)
+    versions: dict[str, int] = {}
+    tags = (f"{{*}}{tag}" for tag in (*_CITATIONS, *_DELETIONS, *_RECORDS))
+    for element in map(xml_stream.without_namespaces, xml_stream.elements(source, *tags)):
+        where = f"line {element.sourceline}"
+        if element.tag in _DELETIONS:
+            for pmid in element.iterfind("PMID"):
+                # Withdrawing one version of an article leaves the others.
+                if _text(pmid) and _version(pmid) >= versions.get(_text(pmid), 1):
+                    yield source.entry(Deletion(_text(pmid)), f"PMID {_text(pmid)}")
+        elif element.tag in _CITATIONS:
+            id_, version = _text(element.find("PMID")), _version(element.find("PMID"))
+            if not id_:
+                yield source.reject("it has no PMID. Export it again.", where, _title(element))
+            elif version >= versions.get(id_, 1):
+                versions |= {id_: version} if version > 1 else {}
+                yield from _citation(source, element, id_, named)
 
 
-def _citations(source: Source) -> Iterator[Element]:
-    from defusedxml import DefusedXmlException
-    from defusedxml.ElementTree import iterparse
+def _citation(source: Source, citation: Element, pmid: str, named: set[str]) -> Iterator[Entry]:
+    where = f"PMID {pmid}"
+    title, text = _title(citation), _abstract(citation)
+    if len(title) + len(text) > limits.LONGEST_DOCUMENT:
+        yield source.reject(limits.too_long(), where, title)
+        return
+    headings = {
+        heading.get("UI", "").strip() or name: name
+        for heading in citation.iterfind("MeshHeadingList/MeshHeading/DescriptorName")
+        if (name := _text(heading))
+    }
+    for id_, name in headings.items():
+        if id_ not in named:
+            named.add(id_)
+            yield source.entry(Label(id_, name), where, brought=True)
+    if not title and not text:
+        # The journal is all that describes it, and it is still a citation with headings.
+        title = _text(citation.find("Article/Journal/Title")) or where
+    # No headings means not yet indexed, not that none applies.
+    labels = tuple(headings) or None
+    yield source.entry(Document(pmid, title, text, labels, date=_date(citation)), where)
 
-    try:
-        with source.open() as stream:
-            for _, element in iterparse(stream):
-                if element.tag[0] == "{":
-                    element.tag = element.tag.rpartition("}")[2]
-                if element.tag in _CITATIONS:
-                    yield element
-                    element.clear()
-                elif element.tag in _RECORDS:
-                    element.clear()
-    except ParseError as error:
-        cause = str(error).partition(": line")[0]
-        message = f"it is not well-formed XML ({cause}). Download or export it again."
-        raise source.error(message, f"line {error.position[0]}") from None
-    except DefusedXmlException:
-        message = "it defines XML entities, which LAFF does not expand. Export it from PubMed."
-        raise source.error(message) from None
-    except (LookupError, ValueError) as error:
-        raise source.error(f"its encoding cannot be read ({error}). Save it as UTF-8.") from None
+
+def _version(pmid: Element | None) -> int:
+    version = "" if pmid is None else pmid.get("Version", "")
+    return int(version) if version.isdecimal() and len(version) < 5 else 1
+
+
+def _date(citation: Element) -> str | None:
+    paths = ("Article/Journal/JournalIssue/PubDate", "Book/PubDate", "Article/ArticleDate")
+    found = (date for path in paths if (date := citation.find(path)) is not None)
+    return next(filter(None, (dates.parse(" ".join(map(_text, date))) for date in found)), None)
 
 
 def _title(citation: Element) -> str:
     paths = ("Article/ArticleTitle", "ArticleTitle", "Article/VernacularTitle", "Book/BookTitle")
-    return next(filter(None, (_text(citation.find(path)) for path in paths)), "")
+    titles = (_text(citation.find(path)) for path in paths)
+    return next((title for title in titles if title and title != "[Not Available]."), "")
 
 
 def _abstract(citation: Element) -> str:
@@ -87,12 +98,14 @@ def _abstract(citation: Element) -> str:
 
 
 def _text(element: Element | None) -> str:
-    """An element's words, without inline markup such as italics and subscripts."""
+    """An element's words, without inline markup such as italics, subscripts and MathML."""
     if element is None:
         return ""
-    text = element.text or ""
+    parts = [element.text or ""]
     for child in element:
         if child.tag in ("sub", "sup"):
-            text = _INDENT.sub("", text)
-        text += "".join(child.itertext()) + (child.tail or "")
-    return " ".join(text.split())
+            parts[-1] = _INDENT.sub("", parts[-1])
+        inner = child.itertext()
+        formula = xml_stream.local(child) == "math"
+        parts += ["".join(map(str.strip, inner) if formula else inner), child.tail or ""]
+    return " ".join("".join(parts).split())

@@ -1,157 +1,271 @@
 """One input file: its bytes, its text, and errors that say where in it they arose."""
 
+import bz2
 import codecs
 import gzip
 import io
+import lzma
 import re
+import tempfile
+import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
-from itertools import islice
-from pathlib import Path
-from typing import IO, Literal, NamedTuple, cast
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
 
-from laff_core.corpus.records import Document, Label
+from laff_core.corpus.readers import decoding, limits
+from laff_core.corpus.readers.options import AUTOMATIC, ReadOptions, Wanted
+from laff_core.corpus.records import Layout, Record, Rejected
 from laff_core.errors import InputError
 
-_OPENING_BYTES = 1 << 16
-_LINES_TO_GUESS_FROM = 500
-# UTF-32 comes first because its mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
+# What the libraries raise for a packed stream that is broken.
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
 
-# "labels" settles rows that could be either. "text" passes over documents' labels and splits.
-Wanted = Literal["anything", "labels", "text"]
+_BLOCK = 1 << 18
+_OPENING = 1 << 16
+_IN_MEMORY = 1 << 26
+_EXCERPT = 120
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
 
 
 class Entry(NamedTuple):
     """A record, where it was found (such as "a.jsonl, line 3"), and how much has been read."""
 
-    record: Document | Label
+    record: Record
     place: str
     fraction: float
+    # Whether it is a label that a document named, and no vocabulary defined.
+    brought: bool = False
+
+
+class FileError(InputError):
+    """A file cannot be read, or not beyond this place."""
+
+    def __init__(self, place: str, reason: str) -> None:
+        super().__init__(place, reason)
+        self.place, self.reason = place, reason
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.reason}"
+
+
+class LayoutError(FileError):
+    """A file can be read once the user makes a choice. `layout` has what to choose from."""
+
+    layout: Layout
+
+
+class Member(NamedTuple):
+    """A file in an archive."""
+
+    open: Callable[[], IO[bytes]]
+    size: int
+    allowance: limits.Allowance
 
 
 class Source:
-    """A file, plain or gzip. `name` is what messages call it, and `wanted` what is sought in it."""
+    """A file, plain or compressed. `name` is what messages call it, and `key` gives its id."""
 
-    def __init__(self, path: Path, name: str, wanted: Wanted = "anything") -> None:
-        self.path = path
-        # A file's name may be in any encoding, but ids and messages must be Unicode.
-        self.name = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-        self.wanted = wanted
-        self.suffix = Path(name.lower().removesuffix(".gz")).suffix
-        if not path.exists():
-            raise InputError(f"There is no file or folder at {path}. Check the path.")
-        # A pipe can be read only once, and telling its format takes a first look.
-        self._piped = None if path.is_file() else self._drain()
-        self.size = path.stat().st_size if self._piped is None else len(self._piped)
-        self._raw: IO[bytes] | None = None
+    def __init__(
+        self,
+        file: Path | Member,
+        name: str,
+        wanted: Wanted = "anything",
+        options: ReadOptions = AUTOMATIC,
+        key: str | None = None,
+    ) -> None:
+        self.name, self.wanted, self.options = _printable(name), wanted, options
+        key = _printable(key or name)
+        packed = key.lower().endswith(PACKED_SUFFIXES)
+        self.key = PurePosixPath(key.rpartition(".")[0] if packed else key)
+        self.suffix = self.key.suffix.lower()
+        self._path = file if isinstance(file, Path) and file.is_file() else None
+        self._open, self.size, self.allowance = (
+            self._on_disk(file) if isinstance(file, Path) else file
+        )
+        # Both are known once the text has been read as far as its first accent.
+        self.encoding: str | None = None
+        self.encoding_guessed = False
+        self._packed = False
+        self._position = self._unpacked = 0
 
-    def entry(self, record: Document | Label, where: str = "") -> Entry:
+    def entry(self, record: Record, where: str = "", brought: bool = False) -> Entry:
         """Wrap a record that has just been read."""
-        reading = self._raw is not None and not self._raw.closed
-        fraction = self._raw.tell() / self.size if self._raw and reading and self.size else 1.0
-        return Entry(record, self._place(where), fraction)
+        fraction = min(self._position / self.size, 1.0) if self.size else 1.0
+        return Entry(record, self._place(where), fraction, brought)
 
-    def error(self, message: str, where: str = "") -> InputError:
+    def reject(self, reason: str, where: str, content: object = "") -> Entry:
+        """Wrap a row that cannot be read, with enough of it to know it by."""
+        excerpt = " ".join(str(content)[:_EXCERPT].split())
+        return self.entry(Rejected(_printable(reason), _printable(excerpt)), where)
+
+    def error(self, message: str, where: str = "") -> FileError:
         """An error for the caller to raise. `where` is such as "line 3"."""
-        return InputError(f"{self._place(where)}: {message}")
+        return FileError(self._place(where), _printable(message))
 
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def question(self, message: str, layout: Layout, where: str = "") -> LayoutError:
+        """An error that an option settles."""
+        error = LayoutError(self._place(where), _printable(message))
+        error.layout = layout
+        return error
+
+    def blocks(self) -> Iterator[bytes]:
         """The file's bytes, unpacked."""
         try:
-            with self.path.open("rb") if self._piped is None else io.BytesIO(self._piped) as raw:
-                packed = raw.read(2) == b"\x1f\x8b"
+            with self._open() as raw:
+                magic = raw.read(10)
                 raw.seek(0)
-                self._raw = raw
-                yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if packed else raw
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise self.error("the gzip file is damaged or cut short. Copy it again.") from error
-        except OSError as error:
-            raise self.error(f"it cannot be read ({error.strerror}).") from error
+                unpack = next((f for m, f in _UNPACKERS.items() if re.match(m, magic)), None)
+                self._packed, done = unpack is not None, 0
+                for block in iter(partial((unpack(raw) if unpack else raw).read, _BLOCK), b""):
+                    self._position, done = raw.tell(), done + len(block)
+                    if unpack and done > self._unpacked:
+                        self.allowance.spend(done - self._unpacked)
+                        self._unpacked = done
+                    yield block
+        except (*DAMAGE, OSError) as error:
+            cause = getattr(error, "strerror", None)
+            if cause:
+                raise self.error(f"it cannot be read ({cause}).") from error
+            raise self.error("it is damaged or cut short. Copy it again.") from error
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """The unpacked bytes, for formats that are not read from start to end."""
+        if self.head and self._path and not self._packed:
+            with self._path.open("rb") as file:
+                self._position = self.size
+                yield file
+        else:
+            with spooled(self.blocks()) as file:
+                yield file
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes."""
+        blocks: Any = self.blocks()
+        with closing(blocks):
+            head = next(blocks, b"")
+            # Running ahead refuses a bomb in a moment, where parsing up to the limit takes minutes.
+            while self._unpacked > self._position * limits.MOST_EXPANSION // 8 and next(blocks, 0):
+                pass
+        return head
 
     @cached_property
     def opening(self) -> str:
         """The first text that is not white space: enough to tell the format by."""
-        return self._head.decode(self._encoding, errors="replace").lstrip()
+        encoding = decoding.evident(self.head) or "utf-8"
+        return self.head[:_OPENING].decode(encoding, errors="replace").lstrip()
 
     @property
     def binary(self) -> bool:
         """Whether it has more control characters than the stray ones that exports leave in text."""
         return len(re.findall(r"[\x00-\x08]", self.opening)) > 2 + len(self.opening) // 100
 
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces, less any byte order mark."""
+        blocks = iter([self.head]) if len(self.head) < _BLOCK else self.blocks()
+        self.encoding = decoding.evident(self.head) or self.options.encoding
+        decoder, line = codecs.getincrementaldecoder(self.encoding or "ascii")(), 1
+        for block in chain(blocks, [b""]):
+            if self.encoding is None and not block.isascii():
+                block += next(blocks, b"")
+                self.encoding = self._encoding_of(block)
+                decoder = codecs.getincrementaldecoder(self.encoding)()
+            try:
+                text = decoder.decode(block, final=not block)
+            except UnicodeError as error:
+                line += block.count(b"\n", 0, getattr(error, "start", 0))
+                name = (self.encoding or "").upper().removesuffix("-SIG")
+                raise self.error(
+                    f"it has bytes that are not {name}. "
+                    "Save the file as UTF-8, or name its encoding (--encoding).",
+                    f"line {line}",
+                ) from None
+            line += text.count("\n")
+            if text:
+                yield text
+
     def lines(self) -> Iterator[tuple[int, str]]:
         """Lines with their numbers, and with their ends as they are in the file."""
-        encoding, seen_utf8 = self._encoding, False
-        wide = not encoding.startswith("utf-8")
-        with self.open() as stream:
-            errors = "replace" if wide else "surrogateescape"
-            text = io.TextIOWrapper(stream, encoding, errors, newline="")
-            for number, line in enumerate(text, start=1):
-                if wide or line.isascii():
-                    yield number, line
-                    continue
-                raw = line.encode("utf-8", "surrogateescape")
-                try:
-                    line = raw.decode("utf-8" if encoding == "utf-8-sig" else encoding)
-                    seen_utf8 = encoding.startswith("utf-8")
-                except UnicodeDecodeError:
-                    guessed = None if seen_utf8 or encoding != "utf-8" else self._guess_encoding()
-                    if guessed is None:
-                        message = "it has bytes that are not UTF-8. Save the file as UTF-8."
-                        raise self.error(message, f"line {number}") from None
-                    encoding, line = guessed, raw.decode(guessed)
-                yield number, line
+        number, unfinished, length = 1, [], 0
+        for chunk in self.chunks():
+            unfinished.append(chunk)
+            length += len(chunk)
+            if length > limits.LONGEST_RECORD:
+                raise self.error(limits.too_long(limits.LONGEST_RECORD), f"line {number}")
+            if "\n" in chunk or "\r" in chunk:
+                # The last line waits, since it may go on, even if only from CR to LF.
+                *whole, last = io.StringIO("".join(unfinished), newline="").readlines()
+                yield from enumerate(whole, number)
+                number, unfinished, length = number + len(whole), [last], len(last)
+        yield from enumerate(io.StringIO("".join(unfinished), newline=""), number)
 
-    def text(self) -> str:
-        """The whole file, less any byte order mark."""
-        return "".join(line for _, line in self.lines())
+    def text(self, limit: int = limits.LONGEST_DOCUMENT) -> str:
+        """The whole file."""
+        chunks, length = [], 0
+        for chunk in self.chunks():
+            chunks.append(chunk)
+            if (length := length + len(chunk)) > limit:
+                raise self.error(limits.too_long(limit))
+        return "".join(chunks)
+
+    def reached(self, fraction: float) -> None:
+        """Say how far reading has come, where the position in the file does not show it."""
+        self._position = round(fraction * self.size)
+
+    def release(self) -> None:
+        """Forget the first bytes, of which a large folder would otherwise hold gigabytes."""
+        for name in ("head", "opening"):
+            vars(self).pop(name, None)
 
     def _place(self, where: str) -> str:
         return f"{self.name}, {where}" if where else self.name
 
-    def _drain(self) -> bytes:
+    def _on_disk(self, path: Path) -> Member:
         try:
-            return self.path.read_bytes()
+            if self._path:
+                size = path.stat().st_size
+                return Member(partial(path.open, "rb"), size, limits.Allowance(self.name, size))
+            # A pipe can be read only once, and telling its format takes a first look.
+            data = path.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            raise InputError(f"There is no file or folder at {path}. Check the path.") from None
         except OSError as error:
             raise self.error(f"it cannot be read ({error.strerror}).") from error
+        return Member(partial(io.BytesIO, data), len(data), limits.Allowance(self.name, len(data)))
 
-    @cached_property
-    def _head(self) -> bytes:
-        with self.open() as stream:
-            return stream.read(_OPENING_BYTES)
+    def _encoding_of(self, sample: bytes) -> str:
+        if decoding.is_utf8(sample):
+            return "utf-8"
+        if named := decoding.declared(self.head):
+            return named
+        guessed = decoding.guess(sample)
+        self.encoding_guessed = guessed is not None
+        return guessed or "utf-8"
 
-    @cached_property
-    def _encoding(self) -> str:
-        for mark, encoding in _MARKS:
-            if self._head.startswith(mark):
-                return encoding
-        # Without a mark, UTF-16 shows as a zero in every other byte.
-        even, odd = self._head[:40:2], self._head[1:40:2]
-        if odd and 0 not in even and odd.count(0) > len(odd) // 2:
-            return "utf-16-le"
-        if odd and 0 not in odd and even.count(0) > len(even) // 2:
-            return "utf-16-be"
-        return "utf-8"
 
-    def _guess_encoding(self) -> str | None:
-        """The encoding of a file that is not UTF-8, if one reads well."""
-        from charset_normalizer import from_bytes
+@contextmanager
+def spooled(blocks: Iterable[bytes]) -> Iterator[IO[bytes]]:
+    """The blocks as a file without a name, which is in memory while it is small."""
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as file:
+        for block in blocks:
+            file.write(block)
+        file.seek(0)
+        yield file
 
-        reading = self._raw
-        with self.open() as stream:
-            telling = (line for line in stream if not line.isascii())
-            sample = b"".join(islice(telling, _LINES_TO_GUESS_FROM))
-        self._raw = reading
-        # Other alphabets fill whole words with high bytes, where accents come one or two at a time.
-        other_alphabet = re.search(rb"[\x80-\xff]{4}", sample)
-        match = from_bytes(sample, cp_isolation=None if other_alphabet else ["cp1252"]).best()
-        return match.encoding if match else None
+
+def _printable(text: str) -> str:
+    """File names and broken rows may hold anything, but ids and messages must be Unicode."""
+    try:
+        return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    except UnicodeEncodeError:
+        return text.encode(errors="backslashreplace").decode()

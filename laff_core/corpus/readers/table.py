@@ -1,129 +1,164 @@
-"""TSV and CSV with a header: a vocabulary, or documents if there is a text column."""
+"""TSV and CSV, with any of the usual delimiters."""
 
 import csv
+import io
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
-from laff_core.corpus.readers.rows import columns, to_entry
-from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.readers import grid, limits
+from laff_core.corpus.readers.grid import Cells
+from laff_core.corpus.readers.rows import fields
+from laff_core.corpus.readers.source import Entry, FileError, Source
+from laff_core.corpus.readers.texts import plain
+from laff_core.corpus.records import Layout
+from laff_core.corpus.writers import unguarded
+
+Lines = Iterator[tuple[int, str]]
 
 _DELIMITERS = ("\t", ",", ";", "|")
-# People put titles and notes above a header.
-_LINES_ABOVE_HEADER = 10
-_LONGEST_CELL = 2**31 - 1
-_LINES_IN_CELL = 2000
+# Excel takes such a first line for the name of the delimiter.
+_NAMED_DELIMITER = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
+_LINES_IN_CELL = 100_000
 _INSIDE = r'(?:[^"]++|"")*+'
 _CELL = re.compile(rf'\t(?:"({_INSIDE})"(?=\t|\Z)|([^\t]*))')
 _OPEN_CELL = re.compile(rf'(?:"{_INSIDE}"\t|(?!")[^\t]*+\t)*+"{_INSIDE}')
 _CLOSED = re.compile(rf'{_INSIDE}"(?=[\t\r\n]|\Z)')
+_UNMATCHED = "its quotation marks do not match. Write a mark inside a cell twice."
 
 
 def recognises(source: Source) -> bool:
-    """A file by any other name is a table only if it opens with a header."""
-    if source.suffix in (".tsv", ".csv"):
+    """A file by any other name is a table only if it has a header, or must be a vocabulary."""
+    if source.suffix in (".tsv", ".tab", ".csv"):
         return not source.binary
-    first_line = source.opening.splitlines()[0]
-    return any(_header_size(first_line, delimiter) > 1 for delimiter in _DELIMITERS[:3])
+    if not plain.recognises(source):
+        return False
+    if source.wanted == "labels" or _NAMED_DELIMITER.match(source.opening):
+        return True
+    # Prose has commas too, and so may have a line that reads as "title, text".
+    lines = [line for line in source.opening.splitlines()[: grid.TOP_ROWS] if line.strip()]
+    return any(
+        fields.header_strength(line.split(delimiter), source.options) > 1
+        and all(len(cell.split()) < 5 for cell in line.split(delimiter))
+        and (delimiter == "\t" or not index)
+        for index, line in enumerate(lines[:5])
+        for delimiter in (source.options.delimiter or _DELIMITERS[:3])
+        if len(line) < 5000
+    )
 
 
 def read(source: Source) -> Iterator[Entry]:
-    """Stream the rows below the header, passing over empty ones."""
-    # The writers use this package, so importing them at the top would be circular.
-    from laff_core.corpus.writers import unguarded
-
-    header_line, delimiter = _find_header(source)
-    rows = _rows(source, header_line, delimiter)
-    header = [name.strip() for name in next(rows)[1]]
-    fields = columns(tuple(header))
-    if {"field", "start", "end"} <= set(header):
-        message = "it lists segments or corrections, not documents. Export as JSON Lines instead."
-        raise source.error(message, f"line {header_line}")
-    for name in fields.values():
-        if header.count(name) > 1:
-            message = f"two columns are called {name!r}. Rename or remove one."
-            raise source.error(message, f"line {header_line}")
-    for number, cells in rows:
-        if not "".join(cells).strip() or cells == header:
-            continue
-        if "".join(cells[len(header) :]).strip():
-            message = (
-                f"it has {len(cells)} cells, but the header has {len(header)}. "
-                f"Look for a stray {delimiter!r}."
-            )
-            raise source.error(message, f"line {number}")
-        row: dict[str, str | None] = dict.fromkeys(header)
-        row.update(zip(header, map(unguarded, cells), strict=False))
-        # A table cannot write an empty list, so only labels_complete can say that none applies.
-        stated = row.get(fields.get("labels_complete", ""))
-        if "labels" in fields and not (row[fields["labels"]] or "").strip() and not stated:
-            row[fields["labels"]] = None
-        yield to_entry(source, row, f"line {number}")
+    delimiter = _delimiter(source)
+    layout = Layout("TSV" if delimiter == "\t" else "CSV")
+    return grid.read(source, layout, _cells(source, source.lines(), delimiter))
 
 
-def _header_size(line: str, delimiter: str) -> int:
-    """How many known columns the line names, or 0 if they are not enough for a header."""
-    fields = columns(tuple(line[:2000].split(delimiter)))
-    return 0 if fields.keys().isdisjoint(("name", "title", "text")) else len(fields)
+def cells_of(source: Source) -> Iterator[Cells]:
+    for row in _cells(source, source.lines(), _delimiter(source)):
+        if row.fault:
+            raise source.error(row.fault, row.where)
+        yield row
 
 
-def _find_header(source: Source) -> tuple[int, str]:
-    lines = islice((line for line in source.lines() if line[1].strip()), _LINES_ABOVE_HEADER)
-    candidates = [
-        (_header_size(line, delimiter), number, delimiter)
-        for number, line in lines
-        for delimiter in (_DELIMITERS if source.suffix != ".csv" else (",", *_DELIMITERS))
-    ]
-    # Below the first row, one known name may well be a value.
-    first = candidates[0][1]
-    size, number, delimiter = max(
-        (x for x in candidates if x[0] > 1 or x[1] == first), key=lambda candidate: candidate[0]
-    )
-    if not size:
-        raise source.error(
-            "it has no header that LAFF knows. Name the columns id, name, parents and synonyms "
-            "for a vocabulary, or id, title, text and labels for documents.",
-            f"line {number}",
-        )
-    return number, delimiter
+def _delimiter(source: Source) -> str:
+    """The one that gives the best header, and else the most rows of one width."""
+    named = _NAMED_DELIMITER.match(source.opening)
+    if given := source.options.delimiter or (named and named[1] in _DELIMITERS and named[1]):
+        return given
+    opening = next(source.chunks(), "")
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        top: list[Cells] = []
+        lines = enumerate(io.StringIO(opening, newline=""), start=1)
+        with suppress(FileError):
+            top.extend(islice(grid.filled(_cells(source, lines, delimiter)), grid.TOP_ROWS))
+        header = grid.find_header(source, top)
+        # A list of names, one a line, has no delimiter, whatever commas the names have.
+        if header.strength and len(header.names) == 1:
+            return header.strength, 0
+        return header.strength, sum(len(row.cells) == len(header.names) > 1 for row in top)
+
+    usual = "," if source.suffix == ".csv" else "\t"
+    return max((usual, *_DELIMITERS), key=merit)
 
 
-def _rows(source: Source, first_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    lines = islice(source.lines(), first_line - 1, None)
-    if delimiter == "\t":
-        yield from _tab_rows(lines)
-        return
-    csv.field_size_limit(_LONGEST_CELL)
+def _cells(source: Source, lines: Lines, delimiter: str) -> Iterator[Cells]:
+    lines = (line for line in lines if line[0] > 1 or not _NAMED_DELIMITER.match(line[1]))
+    found = _tab_rows(lines) if delimiter == "\t" else _quoted_rows(source, lines, delimiter)
+    for number, cells, fault in found:
+        yield Cells([unguarded(cell) for cell in cells], f"line {number}", fault)
+
+
+def _quoted_rows(
+    source: Source, lines: Lines, delimiter: str
+) -> Iterator[tuple[int, list[str], str]]:
+    taken: list[tuple[int, str]] = []
+
+    def texts() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line[1]
+
+    csv.field_size_limit(limits.LONGEST_RECORD)
     reader = csv.reader(
-        (line for _, line in lines), delimiter=delimiter, skipinitialspace=True, strict=True
+        texts(), delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True
     )
-    number = first_line
-    try:
-        for cells in reader:
-            yield number, cells
-            number = first_line + reader.line_num
-    except csv.Error as error:
-        message = f"its quotation marks do not match ({error}). Write a mark inside a cell twice."
-        raise source.error(message, f"line {number}") from None
+    while True:
+        taken.clear()
+        try:
+            cells = next(reader, None)
+        except csv.Error:
+            number, row = taken[0][0], "".join(text for _, text in taken)
+            if cells := _padded(row, delimiter):
+                yield number, cells, ""
+                continue
+            # An open quotation has swallowed lines, so where the next row begins is unknown.
+            if taken[1:]:
+                raise source.error(_UNMATCHED, f"line {number}") from None
+            yield number, [row], _UNMATCHED
+            continue
+        if cells is None:
+            return
+        yield taken[0][0], cells, ""
 
 
-def _tab_rows(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
+def _padded(row: str, delimiter: str) -> list[str] | None:
+    """The cells of a row whose only fault is spaces after a closing quotation mark."""
+    mark = re.escape(delimiter)
+    cell = rf'{mark} *+(?:"({_INSIDE})" *+|(?!")([^{mark}\r\n]*+))'
+    row = delimiter + row.rstrip("\r\n")
+    if not re.fullmatch(rf"(?:{cell})++", row):
+        return None
+    return [quoted.replace('""', '"') or bare for quoted, bare in re.findall(cell, row)]
+
+
+def _tab_rows(lines: Lines) -> Iterator[tuple[int, list[str], str]]:
     """TSV has no quoting, but spreadsheets add it, so a cell that is wholly quoted is unquoted."""
     ahead: deque[tuple[int, str]] = deque()
     while current := (ahead.popleft() if ahead else next(lines, None)):
         number, row = current
-        while _OPEN_CELL.fullmatch(row):
-            ahead.extend(islice(lines, _LINES_IN_CELL - len(ahead)))
-            closing = _CLOSED.match("".join(line for _, line in ahead))
-            if closing is None:
-                break
-            end = len(row) + closing.end()
-            while len(row) < end:
-                row += ahead.popleft()[1]
+        opened = '"' in row and _OPEN_CELL.fullmatch(row)
+        while opened and (count := _lines_to_close(ahead, lines)):
+            *inside, last = (ahead.popleft()[1] for _ in range(count))
+            row += "".join(inside) + last
+            opened = _OPEN_CELL.fullmatch(f'"{last}')
         row = row.rstrip("\r\n")
         if '"' in row:
             cells = _CELL.findall("\t" + row)
-            yield number, [quoted.replace('""', '"') or plain for quoted, plain in cells]
+            yield number, [quoted.replace('""', '"') or bare for quoted, bare in cells], ""
         else:
-            yield number, row.split("\t")
+            yield number, row.split("\t"), ""
+
+
+def _lines_to_close(ahead: deque[tuple[int, str]], lines: Lines) -> int:
+    """How many more lines an open cell takes, or 0 if its mark was only text."""
+    for index in range(_LINES_IN_CELL):
+        if index == len(ahead):
+            ahead.extend(islice(lines, 1))
+        if index == len(ahead):
+            break
+        if '"' in ahead[index][1].replace('""', ""):
+            return index + 1 if _CLOSED.match(ahead[index][1]) else 0
+    return 0

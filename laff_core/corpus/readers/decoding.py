@@ -1,0 +1,60 @@
+"""Which encoding a file's bytes are in."""
+
+import codecs
+import re
+
+# UTF-32 comes first because its mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_DECLARATION = re.compile(
+    rb"""<(?:\?xml|meta)[^<>]*(?:encoding|charset)\s*=["'\s]*([\w-]+)""", re.I
+)
+
+
+def evident(head: bytes) -> str | None:
+    """The encoding that the first bytes leave in no doubt."""
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows as a zero in every other byte.
+    even, odd = head[:40:2], head[1:40:2]
+    if odd and 0 not in even and odd.count(0) > len(odd) // 2:
+        return "utf-16-le"
+    if odd and 0 not in odd and even.count(0) > len(even) // 2:
+        return "utf-16-be"
+    return None
+
+
+def is_utf8(sample: bytes) -> bool:
+    """Whether it is UTF-8, if perhaps with some damage, which decoding then points to."""
+    text = sample.decode(errors="ignore")
+    sound = len(text) - len(text.encode("ascii", "ignore"))
+    return sound >= len(sample) - len(text.encode())
+
+
+def declared(head: bytes) -> str | None:
+    """The encoding that XML or a web page says it is in, unless that is UTF-8."""
+    found = _DECLARATION.search(head[:4096]) if head.lstrip().startswith(b"<") else None
+    try:
+        name = codecs.lookup(found[1].decode()).name if found else "utf-8"
+        "a".encode(name)
+    except (LookupError, ValueError):
+        return None
+    # Browsers read these two so, and pages rely on it.
+    return None if name.startswith("utf") else "cp1252" if name in ("iso8859-1", "ascii") else name
+
+
+def guess(sample: bytes) -> str | None:
+    """The encoding that reads best, if any does."""
+    from charset_normalizer import from_bytes
+
+    sample = b"\n".join([line for line in sample.splitlines() if not line.isascii()][:500])
+    # Other alphabets fill whole words with high bytes, where accents come one or two at a time.
+    other_alphabet = re.search(rb"[\x80-\xff]{4}", sample)
+    match = from_bytes(sample, cp_isolation=None if other_alphabet else ["cp1252"]).best()
+    return match.encoding if match else None

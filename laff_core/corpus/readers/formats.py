@@ -1,0 +1,97 @@
+"""The formats, and which of them a file is in."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from laff_core.corpus.readers import (
+    archive,
+    grid,
+    json_file,
+    json_lines,
+    medline,
+    mesh,
+    parquet,
+    pubmed,
+    skos,
+    table,
+    workbook,
+)
+from laff_core.corpus.readers.source import PACKED_SUFFIXES, Entry, Source
+from laff_core.corpus.readers.texts import html, markdown, pdf, plain, word
+
+
+class Format(NamedTuple):
+    """How to tell a format by its content, and how to read it."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source], Iterator[Entry]]
+
+
+def _is_zip(source: Source) -> bool:
+    return source.head.startswith(archive.MAGIC) and source.suffix not in _ADVICE
+
+
+# Its members are read, each in its own format.
+ZIP = Format("zip", (".zip",), _is_zip, lambda source: iter(()))
+# The first to recognise a file reads it.
+FORMATS = (
+    Format("PDF", (".pdf",), pdf.recognises, pdf.read),
+    Format("Word", (".docx",), word.recognises, word.read),
+    Format("Excel", (".xlsx", ".xlsm", ".xls", ".ods"), workbook.recognises, workbook.read),
+    ZIP,
+    Format("Parquet", (".parquet",), parquet.recognises, parquet.read),
+    Format("Markdown", (".md", ".markdown"), markdown.recognises, markdown.read),
+    Format("PubMed XML", (".xml",), pubmed.recognises, pubmed.read),
+    Format("MEDLINE", (".nbib", ".medline"), medline.recognises, medline.read),
+    Format("MeSH", (".bin",), mesh.recognises, mesh.read),
+    Format("SKOS", (".ttl", ".rdf", ".owl", ".skos", ".nt", ".n3"), skos.recognises, skos.read),
+    Format("HTML", (".html", ".htm", ".xhtml"), html.recognises, html.read),
+    Format("JSON", (".json",), json_file.recognises, json_file.read),
+    Format("JSON Lines", (".jsonl", ".ndjson"), json_lines.recognises, json_lines.read),
+    Format("TSV or CSV", (".tsv", ".tab", ".csv"), table.recognises, table.read),
+    Format("plain text", (".txt", ".key"), plain.recognises, plain.read),
+)
+SUFFIXES = (*(suffix for format_ in FORMATS for suffix in format_.suffixes), *PACKED_SUFFIXES)
+
+_ADVICE = {
+    suffix: advice
+    for suffixes, advice in (
+        (".doc .odt .rtf .pages .epub", "Save it as .docx or PDF."),
+        (".ppt .pptx .odp", "Save it as PDF."),
+        (".xlsb .numbers", "Save it as .xlsx or CSV."),
+        (".ris .bib .enw", "Export the references as CSV, or in PubMed's format."),
+        (".tar .tgz .7z .rar", "Unpack it, and import the folder."),
+        (".png .jpg .jpeg .tif .tiff", "Run text recognition (OCR) on it first."),
+        (".jsonld", "Export the vocabulary as Turtle or RDF/XML."),
+    )
+    for suffix in suffixes.split()
+}
+
+
+def format_of(source: Source) -> Format:
+    if not source.opening and len(source.head) < 1 << 16:
+        raise source.error("it is empty. Check that it is the right file.")
+    if source.suffix not in _ADVICE:
+        for format_ in FORMATS:
+            if format_.recognises(source):
+                return format_
+    if source.head.startswith(archive.COMPOUND_MAGIC) and source.suffix in SUFFIXES:
+        raise source.error(
+            "it is locked with a password, or is in an older format than its name says. "
+            "Open it, and save a copy without a password."
+        )
+    names = ", ".join(format_.name for format_ in FORMATS)
+    advice = _ADVICE.get(source.suffix, f"Save it as one of: {names}.")
+    raise source.error(f"LAFF does not read this format. {advice}")
+
+
+def raw_rows(path: Path) -> Iterator[tuple[str, dict[str, object]]]:
+    """The place and values of each row of a table whose first row is its header, as they are."""
+    source = Source(path, path.name)
+    if parquet.recognises(source):
+        return ((row.where, dict(row.values)) for row in parquet.rows_of(source))
+    cells = workbook.first_sheet(source) if workbook.recognises(source) else table.cells_of(source)
+    return grid.under_first_row(cells)

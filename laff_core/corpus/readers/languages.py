@@ -1,0 +1,55 @@
+"""Which language of a multilingual vocabulary to read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.records import Layout, Note
+
+_LISTED = 30
+
+
+def base(tag: str) -> str:
+    """The en of en-GB."""
+    return tag.lower().replace("_", "-").partition("-")[0]
+
+
+def choose(source: Source, layout: Layout, names: Mapping[str, int]) -> tuple[Layout, list[Entry]]:
+    """The layout with its language, and any note. `names` counts the names in each language."""
+    layout = replace(layout, languages=tuple(sorted(names)))
+    if not names:
+        return layout, []
+    asked, usual = source.options.language, source.options.usual_language
+    listed = ", ".join(layout.languages[:_LISTED]) + (", ..." if len(names) > _LISTED else "")
+    language = _closest(asked or usual or "en", names)
+    if asked and not language:
+        message = f"it has no names in {asked!r}, only in: {listed}. Choose one (--language)."
+        raise source.question(message, layout)
+    expected = language is not None and bool(asked or usual)
+    language = language or _closest("en", names) or max(layout.languages, key=names.__getitem__)
+    notes = []
+    if not expected and (len(names) > 1 or usual):
+        others = f" The file has: {listed}. Choose with --language." if len(names) > 1 else ""
+        lacking = f", since there are none in {usual!r}" if usual else ""
+        notes.append(source.entry(Note(f"Names were read in {language!r}{lacking}.{others}")))
+    return replace(layout, language=language), notes
+
+
+def ranked(language: str | None, tags: Sequence[str]) -> list[str]:
+    """The tags that stand for a language, best first. The empty one is text without a tag."""
+    if language is None:
+        return [""]
+    kin = sorted(tag for tag in tags if tag != language and base(tag) == base(language))
+    return [language, *kin, ""]
+
+
+def borrowed_note(count: int, language: str | None) -> Note:
+    return Note(
+        f"{count:,} of the labels had no name in {language!r}, and took one in another language."
+    )
+
+
+def _closest(language: str, names: Mapping[str, int]) -> str | None:
+    language = language.lower().replace("_", "-")
+    kin = sorted(tag for tag in names if base(tag) == base(language))
+    return language if language in names else max(kin, key=names.__getitem__, default=None)

@@ -1,0 +1,57 @@
+"""From rows of named values, whether JSON or a table, to documents or labels."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from laff_core.corpus.readers.rows import documents, fields, labels
+from laff_core.corpus.readers.rows.values import Row, is_blank
+from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.records import Layout
+
+__all__ = ["Row", "read"]
+
+# Columns, separators and the order of dates are worked out from the first rows.
+_SAMPLE_ROWS = 1000
+_SAMPLE_CHARACTERS = 10_000_000
+_EXAMPLE = 200
+
+
+def read(
+    source: Source, layout: Layout, rows: Iterator[Row | Entry], table: bool = False
+) -> Iterator[Entry]:
+    """The layout, and a record for each row. An entry among the rows is passed on.
+
+    In a `table` an empty cell is all that can be said of a missing value.
+    """
+    ahead: list[Row | Entry] = []
+    sample: list[Row] = []
+    characters = 0
+    for row in rows:
+        if isinstance(row, Row):
+            sample.append(row)
+            characters += sum(len(x) for x in row.values.values() if isinstance(x, str))
+        elif not sample:
+            yield row
+            continue
+        ahead.append(row)
+        if len(ahead) == _SAMPLE_ROWS or characters > _SAMPLE_CHARACTERS:
+            break
+    if not sample:
+        return
+    layout = described(source, layout, sample)
+    kind = fields.kind_of(source, layout.columns)
+    reader = labels.read if kind == "labels" else documents.read
+    yield from reader(source, layout, sample, chain(ahead, rows), table)
+
+
+def described(source: Source, layout: Layout, sample: list[Row]) -> Layout:
+    """The layout with its columns, and the first value of each."""
+    columns = layout.columns or tuple(dict.fromkeys(name for row in sample for name in row.values))
+    examples: dict[str, str] = {}
+    for row in sample:
+        for name, value in row.values.items():
+            if name not in examples and not is_blank(value):
+                examples[name] = str(value)[:_EXAMPLE].encode(errors="replace").decode()
+    encoding = source.encoding and source.encoding.removesuffix("-sig")
+    return replace(layout, columns=columns, examples=examples, encoding=encoding or layout.encoding)

@@ -1,0 +1,53 @@
+"""The names that columns go by, in lower case and without spaces, accents or punctuation.
+
+Within a field, an earlier name wins.
+"""
+
+from collections.abc import Mapping
+
+from laff_core.corpus.readers.options import Kind
+
+# A table with one of these holds documents, whatever else it has.
+SUMMARIES = "abstract abstracttext abstractnote zusammenfassung tiivistelma".split()
+BODIES = (
+    "text fulltext documenttext body maintext content contents teksti texte texto inhalt".split()
+)
+_TITLES = "title documenttitle articletitle headline titel titre titulo otsikko nimeke"
+
+_SPELLED = {
+    "documents": {
+        "id": "id documentid docid pmid pubmedid celexid celex recordid articleid identifier uid "
+        "key uri doi url code filename nr tunniste",
+        "title": f"{_TITLES} heading",
+        "text": " ".join((*BODIES, *SUMMARIES))
+        + " summary description document article sentence resume beschreibung kuvaus",
+        "labels": "labels labelids labeluris subjecturis subjectids tags subjects meshmajor "
+        "meshterms meshheadings mesh eurovocconcepts eurovoc concepts descriptors subjectheadings "
+        "indexterms categories topics classes terms codes labelnames label tag subject category "
+        "topic class descriptor keywords keyword manualtags schlagworter schlagworte asiasanat "
+        "aiheet motscles",
+        "labels_complete": "labelscomplete",
+        "split": "split",
+        "assignee": "assignee assignedto",
+        "date": "date publicationdate pubdate published datepublished issued dateissued year "
+        "publicationyear pubyear created createdat datum jahr paivamaara vuosi",
+    },
+    "labels": {
+        "id": "id labelid conceptid termid subjectid tagid descriptorui ui uri concepturi "
+        "identifier code url tunniste",
+        "name": "name preflabel preferredlabel preferredterm labelname termname conceptname "
+        f"descriptorname term label descriptor heading subject concept tag category {_TITLES} "
+        "bezeichnung benennung begriff nimi termi nom nombre",
+        "parents": "parents parent parentids parentid parentcode broader broaderterms broaderterm "
+        "broaderconcepts bt oberbegriff ylakasite",
+        "synonyms": "synonyms synonym altlabels altlabel alternativelabels alternativenames "
+        "aliases entryterms usedfor uf synonyme synonyymit",
+        "notation": "notation",
+        "deprecated": "deprecated obsolete retired",
+        "replaced_by": "replacedby isreplacedby",
+    },
+}
+NAMES: Mapping[Kind, Mapping[str, list[str]]] = {
+    kind: {field: names.split() for field, names in _SPELLED[kind].items()}
+    for kind in ("documents", "labels")
+}

@@ -1,0 +1,143 @@
+"""SKOS and SKOS-XL vocabularies."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from laff_core.corpus.readers import languages, limits, rdf, replacements
+from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.records import Label, Layout
+
+_SKOS = "http://www.w3.org/2004/02/skos/core#"
+_XL = "http://www.w3.org/2008/05/skos-xl#"
+_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+_TERMS = "http://purl.org/dc/terms/"
+_ROLES = {
+    "http://www.w3.org/1999/02/22-rdf-syntax-ns#type": "type",
+    f"{_RDFS}subClassOf": "subclass",
+    f"{_RDFS}label": "label",
+    f"{_SKOS}prefLabel": "name",
+    f"{_SKOS}altLabel": "synonym",
+    f"{_SKOS}hiddenLabel": "synonym",
+    f"{_SKOS}broader": "parent",
+    f"{_SKOS}notation": "notation",
+    f"{_SKOS}topConceptOf": "top",
+    f"{_XL}prefLabel": "xl name",
+    f"{_XL}altLabel": "xl synonym",
+    f"{_XL}hiddenLabel": "xl synonym",
+    f"{_XL}literalForm": "form",
+    "http://www.w3.org/2002/07/owl#deprecated": "deprecated",
+    "http://publications.europa.eu/ontology/euvoc#status": "status",
+    f"{_TERMS}isReplacedBy": "replacement",
+}
+_INVERSE_ROLES = {
+    f"{_SKOS}narrower": "parent",
+    f"{_SKOS}hasTopConcept": "top",
+    f"{_TERMS}replaces": "replacement",
+}
+_CONCEPT = f"{_SKOS}Concept"
+_GROUPS = {f"{_SKOS}ConceptScheme", f"{_SKOS}Collection", f"{_SKOS}OrderedCollection"}
+
+# A language tag, which may be empty, and a text.
+Text = tuple[str, str]
+
+recognises = rdf.recognises
+
+
+def read(source: Source) -> Iterator[Entry]:
+    graph = _Graph(source)
+    names = {id_: graph.texts(id_, "name") or graph.texts(id_, "label") for id_ in graph.concepts()}
+    counts = Counter(tag for texts in names.values() for tag in {tag for tag, _ in texts} if tag)
+    layout = Layout("SKOS (RDF/XML)" if rdf.is_xml(source) else "SKOS (Turtle)")
+    layout, notes = languages.choose(source, layout, counts)
+    yield source.entry(layout)
+    yield from notes
+    own = languages.ranked(layout.language, list(counts))
+    order = list(dict.fromkeys([*own, "en", *(tag for tag, _ in counts.most_common())]))
+    labels, borrowed = {}, 0
+    for id_, texts in names.items():
+        tag, name = min(texts, key=lambda text: order.index(text[0]), default=("", ""))
+        label = graph.label(id_, name, {*own, tag})
+        if not label.name or max(len(label.name), len(label.id)) > limits.LONGEST_LABEL:
+            cause = "has too long a name or URI" if label.name else "has no skos:prefLabel"
+            yield source.reject(f"the concept {cause}. Correct or remove it.", label.id[:200])
+        else:
+            labels[label.id] = label
+            borrowed += tag not in own and not label.deprecated
+    if borrowed:
+        yield source.entry(languages.borrowed_note(borrowed, layout.language))
+    for label in labels.values():
+        yield source.entry(replacements.followed(label, labels), label.id)
+
+
+class _Graph:
+    """The statements that matter here, by role and subject, in the order of the file."""
+
+    def __init__(self, source: Source) -> None:
+        self._said: dict[str, dict[str, list[Text]]] = defaultdict(lambda: defaultdict(list))
+        for statement in rdf.statements(source):
+            predicate = statement.predicate.value
+            if role := _ROLES.get(predicate):
+                subject, object_ = statement.subject, statement.object
+            elif role := _INVERSE_ROLES.get(predicate):
+                subject, object_ = statement.object, statement.subject
+            else:
+                continue
+            tag = (getattr(object_, "language", None) or "").lower()
+            self._said[role][_id(subject)].append((tag, _id(object_)))
+
+    def concepts(self) -> list[str]:
+        """What is typed as a concept, or has a name and a place in the hierarchy."""
+        classes = {_CONCEPT}
+        for _ in range(10):
+            classes |= {x for x in self._said["subclass"] if classes & {*self._ids(x, "subclass")}}
+        typed = [id_ for id_ in self._said["type"] if classes & {*self._ids(id_, "type")}]
+        placed = {*self._said["parent"], *self._said["top"]}
+        placed |= {parent for parents in self._said["parent"].values() for _, parent in parents}
+        named = [
+            id_
+            for id_ in (*self._said["name"], *self._said["xl name"])
+            if (id_ in placed or not typed) and not self._is_group(id_)
+        ]
+        return [id_ for id_ in dict.fromkeys(typed + named) if id_ and not id_.startswith("_:")]
+
+    def texts(self, id_: str, role: str) -> list[Text]:
+        forms = (self._said["form"].get(node, ()) for node in self._ids(id_, f"xl {role}"))
+        found = [*self._said[role].get(id_, ()), *(text for each in forms for text in each)]
+        return [(tag, " ".join(text.split())) for tag, text in found if text.strip()]
+
+    def label(self, id_: str, name: str, tags: set[str]) -> Label:
+        kin = {languages.base(tag) for tag in tags}
+        others = self.texts(id_, "name") + self.texts(id_, "synonym")
+        synonyms = (text for tag, text in others if languages.base(tag) in kin and text != name)
+        parents = (x for x in self._ids(id_, "parent") if x != id_ and not self._is_group(x))
+        replaced_by = tuple(self._ids(id_, "replacement"))
+        deprecated = bool(replaced_by) or self._is_deprecated(id_)
+        return Label(
+            id_,
+            name or id_ * deprecated,
+            tuple(parents),
+            tuple(dict.fromkeys(synonyms)),
+            "".join(self._ids(id_, "notation")[:1]),
+            deprecated,
+            replaced_by,
+        )
+
+    def _ids(self, id_: str, role: str) -> list[str]:
+        return list(dict.fromkeys(value for _, value in self._said[role].get(id_, ()) if value))
+
+    def _is_group(self, id_: str) -> bool:
+        types = self._ids(id_, "type")
+        return _CONCEPT not in types and not _GROUPS.isdisjoint(types)
+
+    def _is_deprecated(self, id_: str) -> bool:
+        marks = self._ids(id_, "status") + self._ids(id_, "type")
+        marked = any(x.endswith(("/DEPRECATED", "DeprecatedConcept")) for x in marks)
+        return marked or any(x.lower() in ("true", "1") for x in self._ids(id_, "deprecated"))
+
+
+def _id(term: object) -> str:
+    """A statement about a statement has no value, and is of no interest."""
+    value = getattr(term, "value", "")
+    if type(term).__name__ == "BlankNode":
+        return f"_:{value}"
+    return value.removeprefix(rdf.BASE).strip()

@@ -1,0 +1,147 @@
+"""Files that are too big, too deep or broken get a clear refusal, and reach nothing else."""
+
+import gzip
+import io
+import json
+import random
+import time
+import zipfile
+
+import pytest
+
+from laff_core.corpus.readers import limits, read, read_documents
+from laff_core.corpus.records import Document, Label, Rejected
+from laff_core.errors import InputError
+from tests.corpus import files
+from tests.corpus.files import records, zipped
+
+CITATION = (
+    "<PubmedArticleSet><MedlineCitation><PMID>1</PMID><Article><ArticleTitle>A {}</ArticleTitle>"
+    "</Article></MedlineCitation></PubmedArticleSet>"
+)
+LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("a.jsonl.gz", gzip.compress),
+        ("a.zip", lambda data: zipped({"a.txt": "Fine.", "b.jsonl": data})),
+        ("a.zip", lambda data: zipped({f"{n}.zip": zipped({"a": data[:600_000]}) for n in "ab"})),
+        ("a.docx", lambda data: zipped({"word/document.xml": data})),
+        ("a.xlsx", lambda data: zipped({"xl/workbook.xml": data})),
+    ],
+)
+def test_unpacked_size(write, monkeypatch, name, make):
+    monkeypatch.setattr(limits, "ALWAYS_UNPACKED", 1_000_000)
+    with pytest.raises(limits.LimitError, match="unpacks to more than 200 times its size"):
+        list(read(write(name, make(b"x" * 3_000_000))))
+
+
+def test_nested_zips(write):
+    content = zipped({"a.txt": "Deep."})
+    for _ in range(limits.DEEPEST_ZIP - 1):
+        content = zipped({"a.zip": content})
+    assert records(write("a.zip", content), Document)[0].text == "Deep."
+    with pytest.raises(limits.LimitError, match="nested more than 3 deep"):
+        list(read(write("a.zip", zipped({"a.zip": content}))))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", "[" * 100_000, "nested too deeply"),
+        ("a.json", '[{"text": ' + "[" * 100_000, "nested too deeply"),
+        ("a.xml", CITATION.format("<i>" * 100_000), "nested more than 256 deep"),
+        ("a.html", "<div>" * 100_000 + "A", "nested more than 2,048 deep"),
+        ("a.xml", f"<!DOCTYPE x [{LAUGHS}]>{CITATION.format('&e10;')}", "entities expand"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_nesting(write, name, content, message):
+    with pytest.raises(InputError, match=message):
+        list(read_documents(write(name, content)))
+
+
+def test_document_length(write):
+    text = "a" * (limits.LONGEST_DOCUMENT + 1)
+    with pytest.raises(InputError, match="more than 10,000,000 characters"):
+        list(read(write("a.txt", text)))
+    rejected, document = records(write("a.csv", f"id,text\na,{text}\nb,B"), Document | Rejected)
+    assert "10,000,000" in rejected.reason and document.id == "b"
+
+
+def test_xml_reads_no_other_file(write):
+    other, dtd = write("other.txt", "private"), write("other.dtd", '<!ENTITY e "private">')
+    for doctype in (
+        f'[<!ENTITY e SYSTEM "{other.as_uri()}">]',
+        f'SYSTEM "{dtd.as_uri()}"',
+        f'[<!ENTITY % p SYSTEM "{dtd.as_uri()}"> %p;]',
+    ):
+        path = write("a.xml", f"<!DOCTYPE x {doctype}>{CITATION.format('&e;')}")
+        with pytest.raises(InputError, match="entity from outside the file"):
+            list(read(path))
+
+
+def test_names_in_a_zip_never_become_paths(write, tmp_path):
+    path = write("in/a.zip", zipped({"../up.txt": "A", f"{tmp_path}/b.txt": "B", "..\\c.txt": "C"}))
+    ids = [document.id for document in read_documents(path)]
+    assert len(ids) == 3 and not any(id_.startswith(("/", ".")) for id_ in ids)
+    assert sorted(tmp_path.rglob("*")) == [path.parent, path]
+
+
+ROWS = [["id", "title", "text", "labels", "date"], ["1", "T", "One, two.", "a|b", "2024-01-02"]]
+ROW = dict(zip(*ROWS, strict=True)) | {"labels": ["a", {"uri": "b"}], "metadata": {"year": 1}}
+SAMPLES = {
+    "a.csv": lambda: 'id,text,labels,date\n1,"A, ""b""\nc","x, y",1/2/2024\n2,é,[\'y\'],2024\n3,B,y',
+    "a.tsv": lambda: 'id\tname\tparents\tlabel_fi\n1\t"a\nb"\t2|3\tx\n2\tc\t<http://x/1>\ty\n',
+    "a.jsonl": lambda: f"{json.dumps(ROW)}\n" * 2,
+    "a.json": lambda: json.dumps({"n": 1, "articles": [ROW, ROW]}),
+    "a.xml": lambda: files.PUBMED,
+    "a.nbib": lambda: files.MEDLINE,
+    "d.bin": lambda: files.MESH_ASCII,
+    "d.xml": lambda: files.MESH_XML,
+    "a.ttl": lambda: files.TURTLE,
+    "a.rdf": lambda: files.RDF_XML,
+    "a.html": lambda: "<title>A</title><main><h1>B</h1><pre> c\n</pre><table><td><p>d<br></main>",
+    "a.md": lambda: "---\ntitle: A\n---\n# B\n> - *c* [d](e)\n\n|f|\n|-|\n|<b>g|",
+    "a.pdf": lambda: files.pdf([files.column(["One inter-", "national", "", "1"])] * 2),
+    "a.docx": lambda: files.docx("<w:tbl><w:tr><w:p><w:r><w:t>A</w:t></w:r></w:p></w:tr></w:tbl>"),
+    "a.xlsx": lambda: files.xlsx({"A": ROWS}),
+    "a.xls": lambda: files.xls(ROWS),
+    "a.ods": lambda: files.ods(ROWS),
+    "a.parquet": lambda: files.parquet([dict(zip(*ROWS, strict=True))]),
+    "a.zip": lambda: zipped(
+        {"a.txt": "A", "a.tsv": "<x:a>\tb", "b.gz": gzip.compress(b"B", mtime=0)}
+    ),
+}
+PIECES = [*(bytes([byte]) for byte in b"\0\xff\r\n\t\"',;|<>[]{}&\\-9"), b"\\ud800", b"9" * 30]
+
+
+def mutated(data, chance):
+    if data.startswith(b"PK") and chance.random() < 0.7:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+        name = chance.choice(sorted(members))
+        return zipped(members | {name: mutated(members[name], chance)})
+    for _ in range(chance.randint(1, 4)):
+        at, other = (chance.randrange(len(data) + 1) for _ in range(2))
+        piece = chance.choice([b"", chance.choice(PIECES), chance.randbytes(1), data[other:][:20]])
+        data = data[:at] + piece + data[at + chance.choice([0, len(piece), 7]) :]
+    return data
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_damaged_files_neither_crash_nor_hang(write, name, rounds=40):
+    sample, chance = SAMPLES[name](), random.Random(name)
+    sample = write(name, sample).read_bytes()
+    assert records(write(name, sample), Document | Label)
+    for _ in range(rounds):
+        path, start = write(name, mutated(sample, chance)), time.process_time()
+        try:
+            for record in records(path, Document | Label):
+                assert record.id and record.id == record.id.strip()
+        except InputError as error:
+            assert str(error).startswith(name)
+            str(error).encode()
+        assert time.process_time() - start < 5
