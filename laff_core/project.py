@@ -24,6 +24,7 @@ from laff_core.curation.segmenting import Segmenting
 from laff_core.curation.similar import Similar
 from laff_core.curation.vocabulary import Vocabulary
 from laff_core.errors import InputError, NotFoundError
+from laff_core.experiments.service import Experiments
 from laff_core.inference.results import Prediction
 from laff_core.jobs.learning import Learning
 from laff_core.jobs.queue import Jobs
@@ -161,6 +162,10 @@ class Project:
     @cached_property
     def maps(self) -> Maps:
         return Maps(self.store)
+
+    @cached_property
+    def experiments(self) -> Experiments:
+        return Experiments(self.store)
 
     @cached_property
     def jobs(self) -> Jobs:

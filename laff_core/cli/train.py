@@ -11,9 +11,11 @@ from laff_core.cli import output
 from laff_core.cli.options import Format, FormatOption, ProjectOption, WorkspaceOption, open_project
 from laff_core.cli.output import Row
 from laff_core.errors import InputError
+from laff_core.training.recipes import RECIPES
 
 if TYPE_CHECKING:
     from laff_core.curation.model_info import Comparison, ModelInfo
+    from laff_core.project import Project
 
 HEADLINE = ("P@1", "P@5", "RP@5", "PSP@5", "microF1")
 MODEL_COLUMNS = ("id", "recipe", "state", "documents", "seconds", *HEADLINE)
@@ -21,7 +23,8 @@ MODEL_COLUMNS = ("id", "recipe", "state", "documents", "seconds", *HEADLINE)
 
 def train(
     recipe: Annotated[
-        str | None, typer.Option(metavar="NAME", show_default="fast", help="How to train.")
+        str | None,
+        typer.Option(metavar="NAME", show_default="fast", help=f"One of {', '.join(RECIPES)}."),
     ] = None,
     update: Annotated[
         bool, typer.Option("--update", help="Continue quickly from the active model.")
@@ -30,6 +33,9 @@ def train(
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="A setting, such as epochs, encoder, loss or seed."),
     ] = None,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Only say how long it would take on this machine.")
+    ] = False,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
@@ -37,6 +43,14 @@ def train(
     """Train a model. It becomes active unless it is clearly worse, or another is pinned."""
     settings = pairs(set or ()) | ({"recipe": recipe} if recipe else {})
     opened, format = open_project(workspace, project), output.chosen(format)
+    params = opened.jobs.training_params(settings, update)
+    if estimate or opened.jobs.is_long(params):
+        row, words = _estimate(opened, params)
+        if not estimate:
+            output.warn(f"{words} Ctrl+C stops it.")
+        else:
+            output.say(words) if format == Format.table else output.show(format, list(row), [row])
+            return
     with output.progress() as listener:
         info = opened.train(settings, update, listener)
     for note in info.notes:
@@ -91,6 +105,14 @@ def model_row(info: "ModelInfo") -> Row:
 def flat_model_row(info: "ModelInfo") -> Row:
     state = "pinned" if info.pinned else "active" if info.active else ""
     return {**model_row(info), **info.scores, "state": state, "seconds": round(info.seconds)}
+
+
+def _estimate(opened: "Project", params: Row) -> tuple[Row, str]:
+    from laff_core.curation.estimates import in_words
+
+    with output.progress() as listener:
+        result = opened.jobs.run("estimate", params, listener).result or {}
+    return result, in_words(result["seconds"], params["update"])
 
 
 def _show_changes(changes: "Comparison") -> None:

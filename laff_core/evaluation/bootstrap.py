@@ -21,7 +21,7 @@ class Interval(NamedTuple):
 
 def intervals(answers: Sequence[Answer], frequencies: Frequencies) -> dict[str, Interval]:
     """An interval for each metric that sums over documents: all but coverage and macroF1."""
-    return {name: _interval(draws) for name, draws in _resampled(answers, frequencies).items()}
+    return {name: interval(draws) for name, draws in resampled(answers, frequencies).items()}
 
 
 def differences(
@@ -30,12 +30,12 @@ def differences(
     """Intervals for `after` less `before`. Both answer the same documents, in the same order."""
     if [answer.truth for answer in before] != [answer.truth for answer in after]:
         raise ValueError("A paired comparison needs the same documents on both sides.")
-    old, new = _resampled(before, frequencies), _resampled(after, frequencies)
-    return {name: _interval(new[name] - old[name]) for name in old}
+    old, new = resampled(before, frequencies), resampled(after, frequencies)
+    return {name: interval(new[name] - old[name]) for name in old}
 
 
-def _resampled(answers: Sequence[Answer], frequencies: Frequencies) -> dict[str, Floats]:
-    """The seed is fixed, so equally many documents are always resampled alike."""
+def resampled(answers: Sequence[Answer], frequencies: Frequencies) -> dict[str, Floats]:
+    """Each metric on each resample. Equally many documents are always resampled alike."""
     scored = [answer for answer in answers if answer.truth]
     if not scored:
         return {}
@@ -51,6 +51,6 @@ def _resampled(answers: Sequence[Answer], frequencies: Frequencies) -> dict[str,
     return dict(zip(parts, np.concatenate(batches).T, strict=True))
 
 
-def _interval(draws: Floats) -> Interval:
+def interval(draws: Floats) -> Interval:
     low, high = np.percentile(draws, (2.5, 97.5))
     return Interval(round(float(low), 2), round(float(high), 2))

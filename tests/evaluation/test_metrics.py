@@ -54,6 +54,15 @@ def test_a_case_worked_by_hand():
     )
 
 
+def test_the_thesis_coverage_counts_wrong_labels_too_and_cov_does_not():
+    answers = [answer("abc", "axbyc"), answer("ad", "azxdw"), answer("e", "xa")]
+    result = scores(answers, FREQUENCIES)
+    # Five labels are true. Offered by rank 1: a x; by 3: a b x z; by 5: those and c d w y.
+    assert [result[f"C@{k}"] for k in (1, 3, 5, 7)] == [40, 80, 160, 160]
+    # Rightly offered: a; then a b; then a b c d.
+    assert [result[f"Cov@{k}"] for k in (1, 3, 5, 7)] == [20, 40, 80, 80]
+
+
 @pytest.mark.parametrize("documents", [0, 1, 2, 100])
 def test_the_best_ranking_scores_100_however_little_was_trained_on(documents):
     frequencies = FREQUENCIES._replace(documents=documents)

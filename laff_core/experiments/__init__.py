@@ -1,0 +1,1 @@
+"""The papers' comparisons, run on a project's imported labels."""
