@@ -21,6 +21,7 @@ GROUPS: dict[str, list[Entry]] = {
     "Project": [
         Entry("start", "upload_file", needs_project=False),
         Entry("history", "history"),
+        Entry("settings", "settings"),
     ],
 }
 

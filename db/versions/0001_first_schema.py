@@ -34,6 +34,7 @@ def upgrade() -> None:
         sa.Column("segmenter", sa.Text(), nullable=False),
         sa.Column("strategy", sa.Text(), nullable=True),
         sa.Column("rare", sa.Float(), nullable=False),
+        sa.Column("uri_prefix", sa.Text(), nullable=False),
         sa.Column("active_model", sa.Integer(), nullable=True),
         sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("last_model", sa.Integer(), nullable=False),
@@ -114,6 +115,8 @@ def upgrade() -> None:
         sa.Column("renamed", sa.Boolean(), nullable=False),
         sa.Column("withdrawn", sa.Integer(), nullable=False),
         sa.Column("successor", sa.Text(), nullable=True),
+        sa.Column("notation", sa.Text(), nullable=False),
+        sa.Column("deprecated", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name="fk_labels_project_id", ondelete="CASCADE"
         ),
@@ -164,6 +167,7 @@ def upgrade() -> None:
         sa.Column("unanchored", sa.Integer(), nullable=False),
         sa.Column("corrected", sa.Boolean(), nullable=False),
         sa.Column("assignee", sa.Text(), nullable=True),
+        sa.Column("date", sa.Text(), nullable=True),
         sa.Column("trashed_at", sa.DateTime(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["content_key"], ["contents.key"], name="fk_documents_content_key"),

@@ -1,6 +1,11 @@
 """`laff demo`: the app, on real data that it sets up by itself."""
 
 import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from laff_core.cli.options import WorkspaceOption
 from laff_core.cli.serve import (
@@ -13,24 +18,44 @@ from laff_core.cli.serve import (
     listen,
     run_app,
 )
+from laff_core.errors import InputError
+
+
+class Corpus(StrEnum):
+    medline = "medline"
+    eurlex57k = "eurlex57k"
 
 
 def demo(
+    corpus: Annotated[Corpus, typer.Argument(help="The data to start with.")] = Corpus.medline,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="EURLEX57K's files or their folder, if you have them."),
+    ] = None,
     workspace: WorkspaceOption = None,
     host: HostOption = LOOPBACK,
     port: PortOption = PORT,
     browser: BrowserOption = True,
     allow_host: AllowHostOption = None,
 ) -> None:
-    """Serve the app, with a project of Medline abstracts.
+    """Serve the app, with a project of Medline abstracts or of EU laws.
 
-    The first start downloads the abstracts and trains a model on them.
+    The first start downloads the documents and trains a model on them.
     """
-    from laff_core.jobs.demo import CREDIT, PROJECT, set_up
+    from laff_core.jobs import demo as medline
+    from laff_core.jobs import eurlex
     from laff_core.project import Project
 
+    if files and corpus != Corpus.eurlex57k:
+        raise InputError("--files goes with `laff demo eurlex57k`.")
+    if files:
+        eurlex.own_files(files)
+    chosen = eurlex if corpus == Corpus.eurlex57k else medline
     with listen(host, port) as listener:
-        project = Project.open(workspace, PROJECT, create=True)
-        set_up(project.store)
-        print(CREDIT, file=sys.stderr)
-        run_app(listener, project.workspace, PROJECT, browser, [host, *(allow_host or ())])
+        project = Project.open(workspace, chosen.PROJECT, create=True)
+        if files:
+            eurlex.set_up(project.store, files)
+        else:
+            chosen.set_up(project.store)
+        print(chosen.CREDIT, file=sys.stderr)
+        run_app(listener, project.workspace, project.name, browser, [host, *(allow_host or ())])

@@ -10,13 +10,15 @@ import typer
 
 from laff_core.cli.demo import demo
 from laff_core.cli.evaluate import evaluate
+from laff_core.cli.experiment import experiment
+from laff_core.cli.export import export
+from laff_core.cli.importing import import_
 from laff_core.cli.output import warn
 from laff_core.cli.predict import predict
 from laff_core.cli.segment import segment, segmenters
 from laff_core.cli.serve import serve
-from laff_core.cli.status import activate, configure, status
+from laff_core.cli.status import activate, configure, resegment, status
 from laff_core.cli.train import train, worker
-from laff_core.cli.transfer import export, import_
 from laff_core.errors import InputError
 from laff_core.jobs.failures import known_cause
 
@@ -28,8 +30,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
 for command in (
-    *(demo, serve, import_, train, predict, segment, evaluate),
-    *(export, status, activate, configure, worker),
+    *(demo, serve, import_, train, predict, segment, evaluate, experiment),
+    *(export, status, activate, configure, resegment, worker),
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(segmenters, name="segmenters")

@@ -1,12 +1,15 @@
 """Options that several commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from laff_core.corpus.records import Document
+from laff_core.errors import InputError
 
 if TYPE_CHECKING:
     from laff_core.project import Project
@@ -16,6 +19,17 @@ class Format(StrEnum):
     table = "table"
     jsonl = "jsonl"
     csv = "csv"
+
+
+class FileFormat(StrEnum):
+    """For results that may also go to a file."""
+
+    table = "table"
+    jsonl = "jsonl"
+    csv = "csv"
+    xlsx = "xlsx"
+    parquet = "parquet"
+    html = "html"
 
 
 class SplitName(StrEnum):
@@ -41,9 +55,36 @@ FormatOption = Annotated[
     Format | None,
     typer.Option(show_default="table on a terminal, else jsonl", help="How to print results."),
 ]
+FileFormatOption = Annotated[
+    FileFormat | None,
+    typer.Option(
+        show_default="by --output, else table on a terminal, else jsonl",
+        help="How to write results. html is for one document.",
+    ),
+]
+OutputOption = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write to this file, whole or not at all."),
+]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="FIELD=NAME",
+        help="The column that holds a field, by name or number. Repeat it to join several.",
+    ),
+]
+SheetOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The sheet of a workbook to read.")
+]
+EncodingOption = Annotated[
+    str | None, typer.Option(metavar="NAME", show_default="detected", help="Such as cp1250.")
+]
+DelimiterOption = Annotated[
+    str | None, typer.Option(metavar="CHAR", show_default="detected", help="Between cells.")
+]
 PathsArgument = Annotated[
     list[Path],
-    typer.Argument(metavar="PATH...", help="Files or folders, or - for standard input."),
+    typer.Argument(metavar="PATH...", help="Files, folders or zips, or - for standard input."),
 ]
 ModelOption = Annotated[
     str | None,
@@ -92,3 +133,24 @@ def open_or_create(workspace: Path | None, name: str) -> Iterator["Project"]:
 
 def readable(path: Path) -> Path:
     return Path("/dev/stdin") if str(path) == "-" else path
+
+
+def column_choices(given: Sequence[str] | None) -> dict[str, list[str]]:
+    """From FIELD=NAME. With no name, the field is not read at all."""
+    columns: dict[str, list[str]] = {}
+    for choice in given or ():
+        field, equals, name = (part.strip() for part in choice.partition("="))
+        if not equals or not field:
+            raise InputError(f"Write a column as FIELD=NAME, such as text=Body, not {choice!r}.")
+        columns.setdefault(field.lower(), []).extend(filter(None, [name]))
+    return columns
+
+
+def documents_at(paths: Sequence[Path], **choices: Any) -> Iterator[Document]:
+    """Stream the text of files. A missing one is reported before any work is done."""
+    from laff_core.corpus.readers import ReadOptions, read_documents
+
+    for path in paths:
+        if not readable(path).exists():
+            raise InputError(f"There is no file or folder at {path}. Check the path.")
+    return read_documents([readable(path) for path in paths], True, ReadOptions(**choices))

@@ -5,9 +5,11 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
-from laff_core.cli.options import Format
+from laff_core.cli.options import FileFormat, Format
+from laff_core.errors import InputError
 from laff_core.progress import Listener, Progress
 
 Row = Mapping[str, Any]
@@ -20,6 +22,47 @@ def chosen(format: Format | None) -> Format:
     return format or (Format.table if sys.stdout.isatty() else Format.jsonl)
 
 
+def chosen_for(format: FileFormat | None, path: Path | None) -> FileFormat:
+    """The format that was named, else the one that the file is called after."""
+    if path is None:
+        return format or FileFormat(chosen(None))
+    suffix = path.suffix.lower().removeprefix(".")
+    name = format or {"ndjson": "jsonl", "htm": "html"}.get(suffix, suffix)
+    offered = [x.value for x in FileFormat if x != FileFormat.table]
+    if name not in offered:
+        raise InputError(f"Give {path.name} an ending or a --format from: {', '.join(offered)}.")
+    return FileFormat(name)
+
+
+@contextmanager
+def destination(path: Path | None, is_text: bool = True) -> Iterator[IO[bytes]]:
+    """The file, or standard output."""
+    from laff_core.corpus.writers import replacing
+
+    if path is not None:
+        with replacing(path) as stream:
+            yield stream
+        return
+    if not is_text and sys.stdout.isatty():
+        raise InputError("This is not text that a terminal can show. Name a file with --output.")
+    sys.stdout.flush()
+    yield sys.stdout.buffer
+    sys.stdout.buffer.flush()
+
+
+def save(
+    format: FileFormat, path: Path | None, columns: Mapping[str, type], rows: Iterable[Row]
+) -> None:
+    """Like `show`, for results that may go to a file. Only a file of CSV starts with a BOM."""
+    from laff_core.corpus.writers import write_table
+
+    if path is None and format.value in tuple(Format):
+        show(Format(format.value), list(columns), rows)
+    else:
+        with destination(path, is_text=False) as stream:
+            write_table(stream, format.value, columns, rows)
+
+
 def printable(text: str) -> str:
     """Users' text on one line, without the control codes that would drive a terminal."""
     return "".join(x if x.isprintable() else "\ufffd" for x in " ".join(text.split()))
@@ -30,7 +73,7 @@ def say(text: str) -> None:
 
 
 def warn(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr)
 
 
 def write(lines: Iterable[bytes]) -> None:

@@ -19,7 +19,7 @@ from laff_core.cli.train import MODEL_COLUMNS, flat_model_row, model_row, pairs
 if TYPE_CHECKING:
     from laff_core.jobs.queue import Job
 
-_CHOICES = ("language", "segmenter", "strategy", "rare")
+_CHOICES = ("language", "segmenter", "strategy", "rare", "uri_prefix")
 
 
 def status(
@@ -76,7 +76,7 @@ def activate(
 def configure(
     choices: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[KEY=VALUE]...", help="language, segmenter, strategy or rare."),
+        typer.Argument(metavar="[KEY=VALUE]...", help=f"Keys: {', '.join(_CHOICES)}."),
     ] = None,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
@@ -89,6 +89,21 @@ def configure(
             opened.configure(**changes)
     settings = open_project(workspace, project).settings()
     output.show(output.chosen(format), _CHOICES, [{x: getattr(settings, x) for x in _CHOICES}])
+
+
+def resegment(
+    format: FormatOption = None,
+    workspace: WorkspaceOption = None,
+    project: ProjectOption = "default",
+) -> None:
+    """Segment stored documents again, with today's segmenter and language. Corrections stay."""
+    with output.progress() as listener:
+        row = dict(
+            open_project(workspace, project).jobs.run("resegment", {}, listener).result or {}
+        )
+    if warning := row.pop("warning", None):
+        output.warn(warning)
+    output.show(output.chosen(format), list(row), [row])
 
 
 def _job_row(job: "Job") -> Row:

@@ -92,7 +92,7 @@ class Edition:
                 parents = [id for id in self.current(row.parents) if id != row.id]
                 names = dict.fromkeys([*row.synonyms, *inherited.get(row.id, ())])
                 names.pop(row.name, None)
-                yield Label(row.id, row.name, tuple(parents), tuple(names))
+                yield Label(row.id, row.name, tuple(parents), tuple(names), row.notation)
 
 
 def current_edition(store: ProjectStore, db: Database | None = None) -> Edition:

@@ -1,37 +1,34 @@
-"""Stored data as rows, in shapes that import again."""
+"""Stored data as rows and as files, in shapes that import again."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import tee
-from typing import Any, get_args
+from itertools import chain, tee
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any, get_args
 
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Split
-from laff_core.corpus.writers import Row, csv_lines, json_line
+from laff_core.corpus.writers import Row, replacing, write_table
+from laff_core.curation import export_rows
 from laff_core.curation.anchors import anchor
+from laff_core.curation.derived import reported
+from laff_core.curation.document_report import render_report
 from laff_core.curation.documents import DocumentFilter, Documents
 from laff_core.curation.edition import Edition, current_edition
-from laff_core.curation.models import Models
+from laff_core.curation.export_rows import COLUMNS
+from laff_core.curation.models import ModelName, Models
+from laff_core.curation.prediction_rows import label_rows, prediction_row
 from laff_core.curation.predictions import Predictions
 from laff_core.curation.state import DocumentState
 from laff_core.errors import InputError
+from laff_core.inference.results import Prediction
+from laff_core.progress import Listener, ignore
 from laff_core.store import log
 from laff_core.store.log_entries import Correction
 from laff_core.store.project_store import ProjectStore
 
-# Each kind of export, and its columns as a table.
-COLUMNS = {
-    "documents": (
-        *("id", "title", "text", "labels", "label_names", "labels_complete"),
-        *("split", "assignee", "confirmed"),
-    ),
-    "sentences": ("document", "field", "start", "end", "quote", "assigned", "noise", "origin"),
-    "corrections": (
-        *("key", "group", "document", "action", "field", "start", "end", "at", "quote"),
-        *("labels", "current_labels", "withdrawn", "target", "user", "model", "time"),
-    ),
-    "vocabulary": ("id", "name", "parents", "synonyms"),
-}
+_FROM_A_MODEL = ("sentences", "ground-truth", "predictions")
 
 
 class Exports:
@@ -50,60 +47,82 @@ class Exports:
         split: Split | None = None,
         since: datetime | None = None,
         confirmed: bool = False,
+        model: ModelName = None,
+        flat: bool = False,
+        listener: Listener = ignore,
     ) -> Iterator[Row]:
-        if kind not in COLUMNS:
-            raise InputError(f"There is no export called {kind!r}. Use: {', '.join(COLUMNS)}.")
-        if split is not None and split not in get_args(Split):
-            raise InputError(f"There is no split called {split!r}. Use train, dev, test or inbox.")
-        if kind == "vocabulary" and (split or since or confirmed):
-            raise InputError("The vocabulary is exported whole. Leave out the filters.")
-        if kind == "corrections" and confirmed:
-            raise InputError("Corrections are filtered by split and date, not by being confirmed.")
-        since = since and since.astimezone()
+        """What JSON Lines holds or, with `flat`, rows with the kind's COLUMNS."""
+        _check(kind, split, since, confirmed, model)
+        since, edition = since and since.astimezone(), current_edition(self._store)
         if kind == "vocabulary":
-            labels = current_edition(self._store).labels
-            return ({name: getattr(x, name) for name in COLUMNS[kind]} for x in labels)
+            return ({name: getattr(x, name) for name in COLUMNS[kind]} for x in edition.labels)
         if kind == "corrections":
-            return self._corrections(split, since)
+            rows = self._corrections(split, since)
+            return ({"current_labels": row["labels"], **row} for row in rows) if flat else rows
         chosen = DocumentFilter(
             splits=(split,) if split else (),
             review="confirmed" if confirmed else None,
             confirmed_since=since,
         )
-        states = Documents(self._store).states(chosen)
-        return map(_document, states) if kind == "documents" else self._sentences(states)
-
-    def table(self, kind: str, **choices: Any) -> Iterator[Row]:
-        """The same as flat rows with the kind's COLUMNS. Sentences are one a row."""
-        rows = self.rows(kind, **choices)
-        if kind == "sentences":
-            return (flat for row in rows for flat in _flat_segments(row))
+        documents = Documents(self._store)
+        states = reported(documents.states(chosen), documents.count(chosen), "Exporting", listener)
         if kind == "documents":
-            names = current_edition(self._store).names
-            return ({**x, "label_names": [names[id] for id in x.get("labels", ())]} for x in rows)
-        if kind == "corrections":
-            return ({"current_labels": row["labels"], **row} for row in rows)
-        return rows
+            rows = map(export_rows.document, states)
+            return (_with_names(row, edition) for row in rows) if flat else rows
+        if kind == "predictions":
+            found = Predictions(self._store).examples((x.example for x in states), model)
+            return (
+                chain.from_iterable(map(label_rows, found)) if flat else map(prediction_row, found)
+            )
+        rows = self._sentences(states, model)
+        if kind == "sentences":
+            return chain.from_iterable(map(export_rows.flat_segments, rows)) if flat else rows
+        return _some(y for x in rows for y in export_rows.ground_truth(x, edition.names))
 
-    def lines(self, kind: str, format: str = "jsonl", **choices: Any) -> Iterator[bytes]:
-        if format == "csv":
-            rows = self.table(kind, **choices)
-            return csv_lines(COLUMNS[kind], rows)
-        if format != "jsonl":
-            raise InputError(f"There is no format called {format!r}. Use jsonl or csv.")
-        return map(json_line, self.rows(kind, **choices))
+    def write(self, kind: str, stream: IO[bytes], format: str = "jsonl", **choices: Any) -> None:
+        """Write jsonl, csv, xlsx or parquet. `choices` are those of `rows`."""
+        rows = self.rows(kind, flat=format != "jsonl", **choices)
+        write_table(stream, format, COLUMNS[kind], rows)
 
-    def text(self, kind: str, format: str = "jsonl", **choices: Any) -> str:
-        """A whole file to download. Excel reads CSV as UTF-8 only if it starts with the mark."""
-        mark = "\ufeff" if format == "csv" else ""
-        return mark + b"".join(self.lines(kind, format, **choices)).decode()
+    def save(self, kind: str, path: str | PathLike[str], **choices: Any) -> None:
+        """Write a file, whole or not at all, in the format that its name ends in."""
+        with replacing(Path(path)) as stream:
+            self.write(kind, stream, Path(path).suffix.lower().removeprefix("."), **choices)
+
+    def report(self, document: str | Prediction, model: ModelName = None) -> str:
+        """A web page that needs no other file: of a stored document, or of `model`'s prediction."""
+        store, number = self._store, self._model(model)
+        state, found = None, None
+        if isinstance(document, Prediction):
+            found = document
+        else:
+            state = Documents(store).get(document)
+            found = Predictions(store).document(state.example, number) if number else None
+        caveat = Models(store).load(number).caveat if number else None
+        names, language = current_edition(store).names, store.settings().language
+        return render_report(state, found, names, store.name, language, number, caveat)
+
+    def model(self, target: str | PathLike[str] | IO[bytes], model: ModelName = None) -> None:
+        """Write a model as one file, which `Imports.model` reads."""
+        from laff_core.curation.model_transfer import export_model
+
+        if isinstance(target, str | PathLike):
+            with replacing(Path(target)) as stream:
+                export_model(self._store, stream, model)
+        else:
+            export_model(self._store, target, model)
+
+    def _model(self, model: ModelName) -> int | None:
+        """The number of the model that was named, else of the active one, if there is one."""
+        info = Models(self._store).active() if model is None else Models(self._store).get(model)
+        return info and info.number
 
     def _corrections(self, split: Split | None, since: datetime | None) -> Iterator[Row]:
         with self._store.read() as db:
             edition = current_edition(self._store, db)
             for entry in log.everything(db, self._store.id, split):
                 if since is None or entry.created_at >= since:
-                    yield _correction(entry) | self._in_todays_labels(entry, edition)
+                    yield export_rows.correction(entry) | self._in_todays_labels(entry, edition)
 
     def _in_todays_labels(self, entry: Correction, edition: Edition) -> dict[str, Any]:
         """What an entry says to a project that never had the labels since merged or retired."""
@@ -120,54 +139,51 @@ class Exports:
                 withdrawn |= {id for id in parts if edition.aliases[id] in right}
         return {"current_labels": current, "withdrawn": sorted(withdrawn)} if withdrawn else {}
 
-    def _sentences(self, states: Iterable[DocumentState]) -> Iterator[Row]:
+    def _sentences(self, states: Iterable[DocumentState], model: ModelName) -> Iterator[Row]:
         """Derived labels need a model. Without one, only corrected segments have theirs."""
-        if Models(self._store).active() is None:
-            for state in states:
-                unknown = [None] * len(state.example.spans)
-                yield {**_document(state), "segments": _segments(state.example, unknown)}
-            return
+        if (number := self._model(model)) is None:
+            return (_with_segments(x, [None] * len(x.example.spans)) for x in states)
         states, ahead = tee(states)
-        found = Predictions(self._store).examples((x.example for x in ahead), assign=True)
-        for state, prediction in zip(states, found, strict=True):
-            derived = [segment.assigned for segment in prediction.segments]
-            yield {**_document(state), "segments": _segments(state.example, derived)}
+        found = Predictions(self._store).examples((x.example for x in ahead), number, assign=True)
+        return (
+            _with_segments(state, [segment.assigned for segment in prediction.segments])
+            for state, prediction in zip(states, found, strict=True)
+        )
 
 
-def _document(state: DocumentState) -> Row:
-    example = state.example
-    row: dict[str, Any] = {"id": example.id, "title": example.title, "text": example.text}
-    if example.labels.complete or example.labels.accepted or state.split != "inbox":
-        row["labels"] = state.label_ids
-    row |= {"labels_complete": example.labels.complete, "split": state.split}
-    if state.assignee:
-        row["assignee"] = state.assignee
-    if state.confirmed_at:
-        row["confirmed"] = _time(state.confirmed_at)
-    return row
+def _check(
+    kind: str, split: Split | None, since: datetime | None, confirmed: bool, model: ModelName
+) -> None:
+    if kind not in COLUMNS:
+        raise InputError(f"There is no export called {kind!r}. Use: {', '.join(COLUMNS)}.")
+    if split is not None and split not in get_args(Split):
+        raise InputError(f"There is no split called {split!r}. Use train, dev, test or inbox.")
+    if kind == "vocabulary" and (split or since or confirmed):
+        raise InputError("The vocabulary is exported whole. Leave out the filters.")
+    if kind == "corrections" and confirmed:
+        raise InputError("Corrections are filtered by split and date, not by being confirmed.")
+    if model is not None and kind not in _FROM_A_MODEL:
+        raise InputError(f"No model has a part in an export of {kind}. Leave it out.")
 
 
-def _segments(example: Example, derived: Iterable[list[str] | None]) -> list[Row]:
-    rows: list[Row] = []
-    for position, (span, assigned) in enumerate(zip(example.spans, derived, strict=True)):
-        row: dict[str, Any] = span._asdict()
-        verdict = example.corrections.get(position)
-        if verdict and (verdict.complete or (verdict.accepted and assigned is None)):
-            assigned = sorted(verdict.accepted)
-        if assigned is not None:
-            # A rejection alone says neither which labels are right, nor that none is.
-            stated = verdict and (verdict.complete or verdict.accepted)
-            row |= {"assigned": assigned, "origin": "corrected" if stated else "derived"}
-        rows.append(row)
-    return rows
+def _some(rows: Iterator[Row]) -> Iterator[Row]:
+    """An empty data set would only fail later, in the tool that loads it."""
+    first = next(rows, None)
+    if first is None:
+        raise InputError(
+            "None of these documents' sentences has known labels. Correct some, or train a "
+            "model, which places each document's labels on its sentences."
+        )
+    return chain([first], rows)
 
 
-def _flat_segments(document: Row) -> Iterator[Row]:
-    for segment in document["segments"]:
-        quote = document[segment["field"]][segment["start"] : segment["end"]]
-        # An empty cell cannot tell NOISE from unknown.
-        noise = not segment["assigned"] if "assigned" in segment else None
-        yield {**segment, "document": document["id"], "quote": quote, "noise": noise}
+def _with_names(row: Row, edition: Edition) -> Row:
+    return {**row, "label_names": [edition.name(id) for id in row.get("labels", ())]}
+
+
+def _with_segments(state: DocumentState, derived: Iterable[list[str] | None]) -> Row:
+    segments = export_rows.segments(state.example, derived)
+    return {**export_rows.document(state), "segments": segments}
 
 
 def _accepted_at(example: Example, entry: Correction) -> frozenset[str]:
@@ -182,24 +198,3 @@ def _accepted_at(example: Example, entry: Correction) -> frozenset[str]:
         if part.start < span.end and span.start < part.end
         for label in verdict.accepted
     )
-
-
-def _correction(entry: Correction) -> dict[str, Any]:
-    row = {
-        "key": entry.key,
-        "group": entry.group,
-        "document": entry.document,
-        "action": entry.action,
-        **({**entry.span._asdict(), "quote": entry.quote} if entry.span else {}),
-        "at": entry.at,
-        "labels": list(entry.labels),
-        "target": entry.target,
-        "user": entry.user,
-        "model": entry.model,
-        "time": _time(entry.created_at),
-    }
-    return {name: value for name, value in row.items() if value is not None}
-
-
-def _time(moment: datetime) -> str:
-    return moment.isoformat().replace("+00:00", "Z")

@@ -1,9 +1,14 @@
 """Holds records that come from Python to what the readers guarantee of those from files."""
 
+import re
 from collections.abc import Collection
+from contextlib import suppress
+from datetime import date
 from typing import get_args
 
+from laff_core.corpus.readers import limits
 from laff_core.corpus.records import Document, Label, Split
+from laff_core.curation.splits import first_day
 from laff_core.errors import InputError
 
 
@@ -22,6 +27,12 @@ def checked_document(document: Document) -> Document:
         raise InputError(
             f"{place}: there is no split called {document.split!r}. Use train, dev, test or inbox."
         )
+    if len(document.title) + len(document.text) > limits.LONGEST_DOCUMENT:
+        raise InputError(f"{place}: {limits.too_long()}")
+    if document.assignee is not None:
+        _check_name(place, "assignee", document.assignee)
+    if document.date is not None:
+        checked_day(document.date, f"{place}: ")
     return document
 
 
@@ -33,7 +44,17 @@ def checked_label(label: Label) -> Label:
     _check_name(place, "name", label.name)
     _check_names(place, "parents", label.parents)
     _check_names(place, "synonyms", label.synonyms)
+    _check_text(place, "notation", label.notation)
+    _check_names(place, "replaced_by", label.replaced_by)
     return label
+
+
+def checked_day(text: str, place: str = "") -> date:
+    """The first day of a year, a month or a day."""
+    if isinstance(text, str) and re.fullmatch(r"\d{4}(-\d\d){0,2}", text):
+        with suppress(ValueError):
+            return date.fromisoformat(first_day(text))
+    raise InputError(f"{place}{text!r} is not a date. Write it as 2019, 2019-03 or 2019-03-24.")
 
 
 def _check_text(place: str, field: str, value: str) -> None:

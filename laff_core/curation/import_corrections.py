@@ -1,17 +1,17 @@
 """Import an exported correction log, or a file of sentence labels."""
 
-import csv
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from laff_core.corpus.readers import json_lines
+from laff_core.corpus.list_cells import split_list
+from laff_core.corpus.readers import json_lines, raw_rows
 from laff_core.corpus.readers.source import Source
 from laff_core.corpus.records import Span
-from laff_core.corpus.writers import unguarded
 from laff_core.curation.import_report import CorrectionsReport
 from laff_core.curation.log_writer import LogWriter, new_key
 from laff_core.curation.state import TRAINING_SPLITS
@@ -22,10 +22,12 @@ from laff_core.store.tables import now
 
 Row = Mapping[str, Any]
 
+_LISTS = frozenset(["labels", "current_labels", "withdrawn", "assigned", "origins"])
+
 
 def import_corrections(store: ProjectStore, path: Path, user: str) -> CorrectionsReport:
     source = Source(path, path.name)
-    rows = list(_rows(source))
+    rows = list(_rows(source, path))
     if not rows:
         raise source.error("it holds no corrections. Check that it is the right file.")
     # The sentence labels of one file are one group, so that one revert takes them all back.
@@ -34,7 +36,9 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
     derived = 0
     with store.write() as db:
         writer = LogWriter(store, db, user, None)
-        for number, row in rows:
+        for where, row in rows:
+            if isinstance(row, dict) and "action" not in row and {"document", "start"} <= {*row}:
+                row = _as_sentence_labels(row)
             try:
                 if isinstance(row, dict) and "action" in row:
                     documents.append(_restore(writer, row, user))
@@ -42,14 +46,14 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
                     for edit in _confirmations(writer, row, group):
                         writer.write(edit)
                         documents.append(edit.document)
-                    derived += sum(x.get("origin") == "derived" for x in row["segments"])
+                    derived += sum(map(_is_derived, row["segments"]))
                 else:
                     raise InputError(
                         "it is neither an entry of an exported log nor a document's segments."
                     )
             except InputError as error:
                 cause = str(error)[0].lower() + str(error)[1:]
-                raise source.error(f"{cause} Nothing was imported.", f"line {number}") from None
+                raise source.error(f"{cause} Nothing was imported.", where) from None
         stored = writer.finish()
         splits = [writer.document(id).header.split for id in documents]
     held_out = sum(split not in TRAINING_SPLITS for split in splits)
@@ -57,44 +61,50 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
     return CorrectionsReport(read, new, read - new, len(set(documents)), held_out, derived)
 
 
-def _rows(source: Source) -> Iterator[tuple[int, object]]:
-    if source.opening and not json_lines.recognises(source):
-        yield from _table_rows(source)
-        return
-    for number, line in source.lines():
-        if line.strip():
-            yield number, json_lines.parse(source, line.strip(), number)
+def _rows(source: Source, path: Path) -> Iterator[tuple[str, object]]:
+    if not source.opening or json_lines.recognises(source):
+        for number, line in source.lines():
+            if line.strip():
+                yield f"line {number}", json_lines.parse(source, line.strip(), number)
+    elif path.is_file():
+        yield from _table_rows(source, path)
+    else:
+        # A pipe has been read already.
+        with TemporaryDirectory() as folder, source.open() as stream:
+            copy = Path(folder, path.name)
+            copy.write_bytes(stream.read())
+            yield from _table_rows(source, copy)
 
 
-def _table_rows(source: Source) -> Iterator[tuple[int, Row]]:
-    """A log or sentences that were exported as CSV, and perhaps saved again by a spreadsheet."""
-    csv.field_size_limit(2**31 - 1)
-    delimiter = max(",;\t", key=source.opening.splitlines()[0].count)
-    lines = (line for _, line in source.lines())
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        filled = (cells for cells in reader if "".join(cells).strip())
-        header = ["_".join(name.lower().split()) for name in next(filled, ())]
-        if "action" not in header and "assigned" not in header:
+def _table_rows(source: Source, path: Path) -> Iterator[tuple[str, Row]]:
+    """A log or sentences, exported as a table and perhaps saved again by a spreadsheet."""
+    for where, cells in raw_rows(path):
+        row: dict[str, Any] = {
+            "_".join(name.lower().split()): (cell.strip() or None)
+            if isinstance(cell, str)
+            else cell
+            for name, cell in cells.items()
+        }
+        if "action" not in row and not ("start" in row and row.keys() & {"assigned", "labels"}):
             message = "it has no column called action or assigned. Keep an export's header."
-            raise source.error(message, f"line {reader.line_num}")
-        for cells in filled:
-            row: dict[str, Any] = {
-                name: unguarded(cell.strip()) or None
-                for name, cell in zip(header, cells, strict=False)
-            }
-            for name in row.keys() & {"labels", "current_labels", "withdrawn", "assigned"}:
-                row[name] = [id for id in (row[name] or "").split("|") if id]
-            yield reader.line_num, row if "action" in header else _as_sentence_labels(row)
-    except csv.Error as error:
-        raise source.error(f"it is not valid CSV ({error}).", f"line {reader.line_num}") from None
+            raise source.error(message, where)
+        for name in row.keys() & _LISTS:
+            if not isinstance(row[name], list):
+                row[name] = [] if row[name] is None else split_list(str(row[name]))
+        yield where, row if "action" in row else _as_sentence_labels(row)
 
 
 def _as_sentence_labels(row: Row) -> Row:
-    """In a table, an empty list of labels is NOISE only if the column `noise` says so."""
+    """On a row of its own, an empty list of labels is NOISE only if `noise` says so."""
     noise = str(row.get("noise")).lower() in ("true", "yes", "1")
-    assigned = row.get("assigned") or ([] if noise else None)
-    return {"id": row.get("document"), "segments": [{**row, "assigned": assigned}]}
+    labels = row.get("assigned") or row.get("labels") or ([] if noise else None)
+    segment = {**row, "labels": labels, "quote": row.get("quote") or row.get("text")}
+    return {"id": row.get("document"), "segments": [segment]}
+
+
+def _is_derived(segment: Row) -> bool:
+    origins = segment.get("origins")
+    return "derived" in [segment.get("origin"), *(origins if isinstance(origins, list) else ())]
 
 
 def _confirmations(writer: LogWriter, row: Row, group: str) -> Iterator[Edit]:

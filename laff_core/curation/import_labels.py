@@ -1,91 +1,131 @@
 """What an import does to the vocabulary."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
+from functools import cache
 
 from laff_core.corpus.records import Label
 from laff_core.curation.edition import Edition
-from laff_core.curation.import_report import ImportReport, counted
-from laff_core.errors import InputError
+from laff_core.curation.import_edition import NewEdition, new_row
+from laff_core.curation.import_options import ImportOptions
+from laff_core.curation.import_report import LISTED, ImportReport, counted
+from laff_core.curation.label_matching import LabelMatcher
 from laff_core.store.labels import StoredLabel
+
+# Each hint is a pass over the whole vocabulary.
+_HINTED = 5
 
 
 class IncomingLabels:
     """Collects the labels that an import defines and uses, and then settles them all at once."""
 
-    def __init__(self, add_unknown: bool) -> None:
-        self._add_unknown = add_unknown
+    def __init__(self, options: ImportOptions) -> None:
+        self._options = options
         # From a vocabulary.
         self.defined: dict[str, Label] = {}
         # Named by the documents that use them, as PubMed's are.
         self.brought: dict[str, Label] = {}
-        # Each label in use, and the first place that uses it.
-        self.used: dict[str, str] = {}
+        # Each label as documents give it, with the first place that does, and how many do.
+        self._places: dict[str, str] = {}
+        self._uses: Counter[str] = Counter()
+
+    def use(self, references: Iterable[str], place: str) -> None:
+        for reference in references:
+            self._places.setdefault(reference, place)
+            self._uses[reference] += 1
+
+    def recogniser(self, edition: Edition) -> Callable[[str], bool] | None:
+        """Tells a reader whether a text is a label, if there is a vocabulary to tell by."""
+        if not self._controlled(edition):
+            return None
+        arriving = (new_row(label, 0, "vocabulary", 0) for label in self.defined.values())
+        matcher = LabelMatcher([*edition.stored.values(), *arriving])
+        return cache(lambda text: bool(matcher.candidates(text)))
 
     def settle(
         self, edition: Edition, report: ImportReport
-    ) -> tuple[list[StoredLabel], dict[str, str]]:
-        """The rows to store, and the id of each label that documents gave by its name."""
-        rows = dict(edition.stored)
-        since = edition.revision + 1
-        for label in self.defined.values():
-            old = rows.get(label.id)
-            new = _row(label, old.position if old else len(rows), "vocabulary", since)
-            rows[label.id] = new if old is None else _updated(old, new)
-
-        unknown = [id for id in self.used if id not in rows]
-        names = _unambiguous_names(rows) if unknown and self._controlled(edition) else {}
-        by_name = {id: names[id.casefold()] for id in unknown if id.casefold() in names}
-        unknown = [id for id in unknown if id not in by_name]
-        if unknown and self._controlled(edition) and not self._add_unknown:
-            raise InputError(self._refusal(unknown, rows))
-        for id in unknown:
-            rows[id] = _row(self.brought.get(id, Label(id, id)), len(rows), "documents", since)
-
-        changed = [row for row in rows.values() if row != edition.stored.get(row.id)]
-        report.labels_read = len(self.defined)
-        report.labels_added = len(rows) - len(edition.stored)
-        report.labels_updated = len(changed) - report.labels_added
-        if by_name:
-            report.notes.append(f"Matched {counted(len(by_name), 'label')} by name, not by id.")
-        if self.defined and (absent := len(edition.by_id.keys() - self.defined.keys())):
-            report.notes.append(
-                f"Kept {counted(absent, 'label')} that the project has and this vocabulary lacks."
-            )
-        return changed, by_name
+    ) -> tuple[dict[str, StoredLabel], dict[str, str | None]]:
+        """All labels afterwards, and what each reference that is not an id means, if anything."""
+        revised = NewEdition(edition, self.defined, self._options.retire_missing)
+        rows, since = revised.rows, edition.revision + 1
+        options = self._options
+        adding = options.add_labels or not (self._controlled(edition) or options.drop_labels)
+        meanings: dict[str, str | None] = {}
+        # Those that came with a name go first, since other files may use that name alone.
+        for named in (True, False):
+            others = [x for x in self._places if x not in rows and (x in self.brought) == named]
+            matcher = LabelMatcher(rows.values())
+            for reference in others:
+                label = self.brought.get(reference, Label(reference, reference))
+                found = matcher.candidates(reference)
+                if named and not found and self._may_match_by_name(label, matcher, rows):
+                    found = matcher.candidates(label.name)
+                if len(found) == 1:
+                    meanings[reference] = found[0]
+                elif adding:
+                    rows[reference] = new_row(label, len(rows), "documents", since)
+                else:
+                    meanings[reference] = None
+                    report.unknown_labels.append(self._unknown(label, found))
+        for unknown in report.unknown_labels[:_HINTED]:
+            unknown["hint"] = unknown["hint"] or _hint(unknown["label"], rows)
+        report.notes += [*revised.notes, *self._notes(rows, meanings)]
+        report.labels_missing = len(revised.kept)
+        self._count(edition, rows, report)
+        return rows, meanings
 
     def _controlled(self, edition: Edition) -> bool:
         return edition.controlled or bool(self.defined)
 
-    def _refusal(self, unknown: list[str], rows: Mapping[str, StoredLabel]) -> str:
-        first, *others = unknown
-        close = get_close_matches(first, rows, 1, 0.85) if not first[-1:].isdigit() else []
-        hint = f" (did you mean {close[0]!r}?)" if close else ""
-        examples = ", ".join(map(repr, others[:3])) + (", ..." if others[3:] else "")
-        more = f", and {len(others):,} more: {examples}" if others else ""
-        return (
-            f"{self.used[first]}: the vocabulary lacks the label {first!r}{hint}{more}. "
-            "Correct the file, or let the import add unknown labels (--add-labels). "
-            "Nothing was imported."
+    def _may_match_by_name(
+        self, label: Label, matcher: LabelMatcher, rows: Mapping[str, StoredLabel]
+    ) -> bool:
+        """Two labels that documents brought under different ids stay two, whatever their names."""
+        found = matcher.find(label.name)
+        return found is not None and (rows[found].origin != "documents" or found == label.name)
+
+    def _unknown(self, label: Label, candidates: list[str]) -> dict[str, str | int]:
+        return {
+            "label": label.id,
+            "name": label.name,
+            "place": self._places[label.id],
+            "documents": self._uses[label.id],
+            "hint": f"it could be {' or '.join(candidates[:4])}" if candidates else "",
+        }
+
+    def _notes(
+        self, rows: Mapping[str, StoredLabel], meanings: Mapping[str, str | None]
+    ) -> Iterable[str]:
+        if matched := [(given, id) for given, id in meanings.items() if id]:
+            given, id = matched[0]
+            yield (
+                f"Matched {counted(len(matched), 'label')} by name, notation or URI, "
+                f"such as {given!r} to {id}."
+            )
+        used = {id for reference in self._places if (id := meanings.get(reference, reference))}
+        if retired := sorted(x for x in used if rows[x].withdrawn and not rows[x].successor):
+            yield (
+                f"The documents use {counted(len(retired), 'retired label')}, such as "
+                f"{rows[retired[0]].name!r}. These count again if the Labels page restores them."
+            )
+
+    def _count(self, edition: Edition, rows: Mapping[str, StoredLabel], into: ImportReport) -> None:
+        added = [x for x in rows.values() if x.id not in edition.stored and not x.withdrawn]
+        changed = [(old, rows[id]) for id, old in edition.stored.items() if old != rows[id]]
+        into.labels_read, into.labels_added = len(self.defined), len(added)
+        into.labels_withdrawn = sum(
+            bool(new.withdrawn and not old.withdrawn) for old, new in changed
         )
+        into.labels_updated = len(changed) - into.labels_withdrawn
+        into.new_labels = [{"id": row.id, "name": row.name} for row in added[:LISTED]]
 
 
-def _row(label: Label, position: int, origin: str, since: int) -> StoredLabel:
-    parents, synonyms = list(label.parents), list(label.synonyms)
-    return StoredLabel(label.id, position, label.name, parents, synonyms, origin, since)
-
-
-def _updated(old: StoredLabel, new: StoredLabel) -> StoredLabel:
-    """A new edition changes wording and parents, but takes back nothing that a person did."""
-    wording = old if old.renamed else new
-    origin = "adopted" if old.origin == "documents" else old.origin
-    return old._replace(
-        name=wording.name, synonyms=wording.synonyms, parents=new.parents, origin=origin
-    )
-
-
-def _unambiguous_names(rows: Mapping[str, StoredLabel]) -> dict[str, str]:
-    live = [row for row in rows.values() if not row.withdrawn]
-    uses = Counter(row.name.casefold() for row in live)
-    return {row.name.casefold(): row.id for row in live if uses[row.name.casefold()] == 1}
+def _hint(reference: str, rows: Mapping[str, StoredLabel]) -> str:
+    if reference[-1:].isdigit():
+        # One wrong digit makes quite another label. Spreadsheets do drop leading zeros, though.
+        close = [id for id in rows if id.lstrip("0") == reference.lstrip("0")]
+    else:
+        known = {*rows, *(row.name for row in rows.values())}
+        close = get_close_matches(reference, known, 1, 0.85)
+    return f"did you mean {close[0]!r}?" if close else ""

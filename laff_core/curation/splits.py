@@ -1,12 +1,14 @@
-"""Stable divisions of documents. All draw on `family`, so near-duplicates always stay together."""
+"""Stable divisions of documents. Except by date, they keep a `family` of near-duplicates whole."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from laff_core.corpus.near_duplicates import families
 from laff_core.corpus.records import Split
+from laff_core.errors import InputError
 
 HELD_OUT_SHARE = 0.1
 CHECK_SHARE = 0.2
@@ -83,6 +85,36 @@ def place(members: Sequence[Member]) -> list[tuple[int, Split]]:
         (numbers[first] if member.family is None else member.family, member.split or splits[first])
         for first, member in zip(firsts, members, strict=True)
     ]
+
+
+def first_day(date: str) -> str:
+    """A year or a month as its first day, so that all dates compare."""
+    return date + "-01" * (2 - date.count("-"))
+
+
+def date_cuts(dates: Iterable[str]) -> tuple[str | None, str]:
+    """The days on which dev and test start, if each is to get about a tenth. No day is divided."""
+    counts = Counter(map(first_day, dates))
+    days = sorted(counts, reverse=True)
+    if len(days) < 2:
+        raise InputError(
+            f"All of these documents are dated {days[0]}, so their dates cannot split them. "
+            "Choose another split."
+        )
+    # How many documents there are from each day on. The oldest day always stays in train.
+    newer = list(accumulate(counts[day] for day in days[:-1]))
+    tenth = HELD_OUT_SHARE * counts.total()
+    test = min(range(len(newer)), key=lambda at: abs(newer[at] - tenth))
+    earlier = range(test + 1, len(newer))
+    dev = min(earlier, key=lambda at: abs(newer[at] - newer[test] - tenth), default=None)
+    return None if dev is None else days[dev], days[test]
+
+
+def by_date(date: str | None, dev_from: str | None, test_from: str | None) -> Split:
+    """A document without a date is not known to be new, so it goes to train."""
+    if date and test_from and first_day(date) >= first_day(test_from):
+        return "test"
+    return "dev" if date and dev_from and first_day(date) >= first_day(dev_from) else "train"
 
 
 def _family(group: Sequence[Member]) -> int:

@@ -6,6 +6,7 @@ from itertools import count
 
 from laff_core.corpus.records import Label, Split
 from laff_core.curation.edition import Edition, current_edition, revise
+from laff_core.curation.label_matching import LabelMatcher
 from laff_core.curation.refresh import refresh
 from laff_core.errors import InputError
 from laff_core.store import documents, labels, predictions
@@ -31,6 +32,15 @@ class Vocabulary:
         """Any label, also a merged or retired one."""
         edition = current_edition(self._store)
         return edition.by_id.get(id) or _label(edition.row(id))
+
+    def find(self, reference: str) -> str | None:
+        """The one label in use that an id, URI, notation, name or synonym stands for."""
+        edition = current_edition(self._store)
+        matcher = self._store.cached(
+            "label matcher", edition.revision, lambda: LabelMatcher(edition.stored.values())
+        )
+        id = matcher.find(reference)
+        return id and edition.aliases.get(id, id)
 
     def name(self, id: str) -> str:
         return current_edition(self._store).name(id)
@@ -107,24 +117,28 @@ class Vocabulary:
             self._redirect(db, edition, edition.row(id)._replace(withdrawn=0, successor=None))
 
     def _redirect(self, db: Database, before: Edition, row: StoredLabel) -> None:
-        after = revise(self._store, db, before, [row])
-        moved = {
-            id
-            for id in {*before.aliases, *after.aliases}
-            if before.aliases.get(id, id) != after.aliases.get(id, id)
-        }
+        follow_aliases(self._store, db, before, revise(self._store, db, before, [row]))
+
+
+def follow_aliases(store: ProjectStore, db: Database, before: Edition, after: Edition) -> None:
+    """Bring lists and stored suggestions in step with labels that were withdrawn or restored."""
+    moved = {
+        id
+        for id in {*before.aliases, *after.aliases}
+        if id in before.stored and before.aliases.get(id, id) != after.aliases.get(id, id)
+    }
+    if moved:
         affected = [
             header.key
-            for header in documents.headers(db, self._store.id)
+            for header in documents.headers(db, store.id)
             if header.corrected or not moved.isdisjoint(header.imported_labels)
         ]
-        if moved:
-            predictions.forget_project(db, self._store.id)
-        refresh(self._store, db, after, affected)
+        predictions.forget_project(db, store.id)
+        refresh(store, db, after, affected)
 
 
 def _label(row: StoredLabel) -> Label:
-    return Label(row.id, row.name, tuple(row.parents), tuple(row.synonyms))
+    return Label(row.id, row.name, tuple(row.parents), tuple(row.synonyms), row.notation)
 
 
 def _names(names: Iterable[str]) -> list[str]:

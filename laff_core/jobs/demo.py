@@ -58,7 +58,7 @@ def _indexed_abstracts(path: Path, listener: Listener) -> tuple[list[Document], 
             listener(Progress("Reading abstracts", entry.fraction))
         if isinstance(entry.record, Label):
             labels[entry.record.id] = entry.record
-        elif entry.record.text and entry.record.labels:
+        elif isinstance(entry.record, Document) and entry.record.text and entry.record.labels:
             documents.append(entry.record)
     used = {label for document in documents for label in document.labels or ()}
     return documents, [label for label in labels.values() if label.id in used]

@@ -37,7 +37,11 @@ KINDS = {
     "similar": JobKind("laff_core.curation.similar:run_job", lane="analysis"),
     "map": JobKind("laff_core.curation.map:run_job", lane="analysis"),
     "report": JobKind("laff_core.curation.reports:run_job", lane="reports"),
+    "estimate": JobKind("laff_core.curation.estimates:run_job", lane="estimates"),
+    "experiment": JobKind("laff_core.experiments.service:run_job", lane="experiments"),
     "demo": JobKind("laff_core.jobs.demo:run_job", blocks=True),
+    "eurlex57k": JobKind("laff_core.jobs.eurlex:run_job", blocks=True),
+    "resegment": JobKind("laff_core.curation.resegmenting:run_job", blocks=True),
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from laff_core.corpus.records import Split
+from laff_core.curation.import_options import ImportOptions
 from laff_core.curation.models import Models
 from laff_core.errors import NotFoundError
 from laff_core.jobs import claims
@@ -41,21 +42,26 @@ class Jobs:
         settings_for(settings or {}, Models(self._store).get() if update else None)
         return {"settings": dict(settings or {}), "update": update}
 
+    def is_long(self, training_params: Params) -> bool:
+        """Whether to show an estimate first. An "estimate" job takes the same parameters."""
+        from laff_core.curation.retraining import settings_for
+
+        base = Models(self._store).get() if training_params["update"] else None
+        return not settings_for(training_params["settings"], base).quick
+
     def import_files(
         self,
         paths: Sequence[str | PathLike[str]] = (),
         vocabulary: str | PathLike[str] | None = None,
-        split: Split | None = None,
-        add_labels: bool = False,
-        assignee: str | None = None,
+        **choices: Any,
     ) -> Job:
-        """Queue an import. Its result is an ImportReport, as a dict."""
+        """Queue an import, with the choices of `Imports.run`. Its result is a report, as a dict."""
+        ImportOptions.of(choices)
         files = {
-            "paths": [self._portable(path) for path in paths],
-            "vocabulary": vocabulary and self._portable(vocabulary),
+            "paths": [self.portable(path) for path in paths],
+            "vocabulary": vocabulary and self.portable(vocabulary),
         }
-        options = {"split": split, "add_labels": add_labels, "assignee": assignee}
-        return self.submit("import", {**files, **options})
+        return self.submit("import", {**files, **choices})
 
     def tag(self, splits: Sequence[Split] = ("inbox",)) -> Job:
         """Queue storing the active model's suggestions. No splits means all of them."""
@@ -122,6 +128,7 @@ class Jobs:
     def _unfinished(self, db: Database) -> list[Job]:
         return [job for job in jobs.unfinished(db) if job.project_id == self._store.id]
 
-    def _portable(self, path: str | PathLike[str]) -> str:
+    def portable(self, path: str | PathLike[str]) -> str:
+        """A path as a job should hold it: relative, if it is within the workspace."""
         full, workspace = Path(path).resolve(), self._store.workspace.folder
         return str(full.relative_to(workspace) if full.is_relative_to(workspace) else full)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
-from sqlalchemy import delete, exists, insert
+from sqlalchemy import delete, exists, insert, literal, select
 
 from laff_core.store.paging import batches
 from laff_core.store.tables import contents, documents, now
@@ -23,6 +23,14 @@ def add(db: Database, project: int, rows: Sequence[tuple[str, str, bytes]]) -> l
     ]
     # Keys rise in the order of insertion, whatever order they are returned in.
     return sorted(db.scalars(insert(contents).returning(contents.c.key), values)) if rows else []
+
+
+def copy(db: Database, key: int, spans: bytes) -> int:
+    """The same text with other spans. It keeps its age, so it does not count as amended."""
+    kept = ("project_id", "created_at", "title", "text")
+    source = select(*(contents.c[name] for name in kept), literal(spans))
+    statement = insert(contents).from_select([*kept, "spans"], source.where(contents.c.key == key))
+    return db.execute(statement.returning(contents.c.key)).scalar_one()
 
 
 def discard(db: Database, keys: Iterable[int]) -> None:

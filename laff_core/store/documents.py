@@ -31,6 +31,7 @@ class Header(NamedTuple):
     corrected: bool
     assignee: str | None
     trashed_at: datetime | None
+    date: str | None
 
 
 class StoredDocument(NamedTuple):

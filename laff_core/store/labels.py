@@ -23,6 +23,8 @@ class StoredLabel(NamedTuple):
     renamed: bool = False
     withdrawn: int = 0
     successor: str | None = None
+    notation: str = ""
+    deprecated: bool = False
 
 
 def load(db: Database, project: int) -> dict[str, StoredLabel]:

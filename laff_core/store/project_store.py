@@ -24,6 +24,7 @@ class ProjectSettings:
     segmenter: str
     strategy: str | None
     rare: float
+    uri_prefix: str
     active_model: int | None
     pinned: bool
     last_model: int

@@ -71,6 +71,8 @@ projects = Table(
     _required("segmenter", Text, "auto"),
     Column("strategy", Text),
     _required("rare", Float, 0.0),
+    # What the REST API puts before label ids that are not URIs.
+    _required("uri_prefix", Text, ""),
     Column("active_model", Integer),
     _required("pinned", Boolean, False),
     # Model numbers are never used twice, since the log names them.
@@ -99,6 +101,9 @@ labels = Table(
     # The revision that retired it or merged it into `successor`, or 0 while it is in use.
     _required("withdrawn", Integer),
     Column("successor", Text),
+    _required("notation", Text),
+    # What the last vocabulary said. Only a change in it withdraws or restores the label.
+    _required("deprecated", Boolean),
 )
 
 # Text is written before the documents that own it, in short transactions, so that a large import
@@ -139,6 +144,8 @@ documents = Table(
     _required("unanchored", Integer, 0),
     _required("corrected", Boolean, False),
     Column("assignee", Text),
+    # As its source gave it: "2019", "2019-03" or "2019-03-24".
+    Column("date", Text),
     Column("trashed_at", Moment),
     _required("created_at", Moment, now),
     UniqueConstraint("project_id", "id"),

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from laff_app.pages.documents.exporting import export_dialog
 from laff_app.pages.documents.filters import choose_filter, clear_filter
 from laff_app.pages.documents.rows import show_row, tick_key
 from laff_app.pages.shared import links, session
@@ -56,6 +57,8 @@ def _header(project: Project, trashed: bool, in_trash: int) -> None:
             links.page_link("documents", "Back to the documents", ":material/arrow_back:")
             return
         links.page_link("documents", f"Trash ({in_trash:,})", ":material/delete:", trash=1)
+        if st.button("Export", icon=":material/download:"):
+            export_dialog(project)
     form, status = st.expander("Upload documents", icon=":material/upload:"), st.container()
     with status:
         import_status(project, earlier=False)

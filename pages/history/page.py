@@ -1,11 +1,11 @@
 """The correction log: who changed what, and when."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import groupby
 
 import streamlit as st
 
+from laff_app.pages.history.transfer import export_log, import_log
 from laff_app.pages.history.wording import ACTIONS, describe
 from laff_app.pages.shared import links, session
 from laff_app.pages.shared.label_filter import label_filter
@@ -16,15 +16,15 @@ from laff_core import Project
 from laff_core.curation.corrections import Correction
 
 _PAGE_SIZE = 25
-_FORMATS = {"jsonl": ("JSON Lines", "application/jsonl"), "csv": ("CSV", "text/csv")}
 
 
 def render(project: Project) -> None:
     users = project.corrections.users()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("History", anchor=False)
+        import_log(project)
         if users:
-            _export(project)
+            export_log(project)
     if not users:
         advice = "Every label that anyone accepts, rejects or adds is kept here, and can be undone."
         empty_state("No corrections yet", advice, "inspect", "Inspect a document")
@@ -45,18 +45,6 @@ def render(project: Project) -> None:
             with st.container():
                 _group(project, list(entries))
     page_buttons("history", page.total, _PAGE_SIZE)
-
-
-def _export(project: Project) -> None:
-    for suffix, (name, mime) in _FORMATS.items():
-        st.download_button(
-            f"Export {name}",
-            partial(project.exports.text, "corrections", suffix),
-            file_name=f"corrections.{suffix}",
-            mime=mime,
-            icon=":material/download:",
-            on_click="ignore",
-        )
 
 
 def _filters(project: Project, users: Sequence[str]) -> dict[str, str | None]:

@@ -1,41 +1,56 @@
-"""Send a visitor on to the work at hand, or show the demo being set up."""
+"""Send a visitor on to the work at hand, or show published data being set up."""
+
+from types import ModuleType
 
 import streamlit as st
 
 from laff_app.pages.shared import links
 from laff_app.pages.shared.curves import show_curves
+from laff_app.pages.shared.eurlex_files import eurlex_files
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_core import Project
 from laff_core.curation.documents import DocumentFilter
-from laff_core.jobs import demo
+from laff_core.jobs import demo, eurlex
 
-_INBOX = DocumentFilter(splits=("inbox",))
+# What each is called, and what happens while the user waits.
+_SAMPLES = {
+    demo: (
+        "the demo",
+        "LAFF is fetching some 14,800 medical abstracts and learning how librarians indexed them. "
+        "This takes a few minutes, once, and carries on if you close the tab. Then it opens an "
+        "abstract that the model has never seen, for you to check and correct.",
+    ),
+    eurlex: (
+        "EURLEX57K",
+        "LAFF is reading the laws and learning how the EU's Publications Office indexed them. "
+        "This happens once, and carries on if you close the tab. Then it opens a law from the "
+        "test split, which the model has never seen.",
+    ),
+}
 
 
 def render(project: Project | None) -> None:
     if project is None:
         links.open_page("start")
-    is_demo = bool(project.jobs.recent(demo.KIND, limit=1))
+    sample = next((x for x in _SAMPLES if project.jobs.recent(x.KIND, limit=1)), None)
     if project.models.active() is None:
-        if not is_demo:
+        if sample is None:
             links.open_page("start")
-        _demo_progress(project)
-    elif is_demo and (waiting := project.documents.find(_INBOX, limit=1).rows):
-        links.open_document(waiting[0].id)
-    else:
-        links.open_page("inbox")
+        _progress(project, sample)
+        return
+    unseen = DocumentFilter(splits=("test",) if sample is eurlex else ("inbox",))
+    if sample and (rows := project.documents.find(unseen, limit=1).rows):
+        links.open_document(rows[0].id)
+    links.open_page("inbox")
 
 
-def _demo_progress(project: Project) -> None:
-    st.title("Setting up the demo", anchor=False)
-    st.markdown(
-        "LAFF is fetching some 14,800 medical abstracts and learning how librarians indexed them. "
-        "This takes a few minutes, once, and carries on if you close the tab. Then it opens an "
-        "abstract that the model has never seen, for you to check and correct."
-    )
+def _progress(project: Project, sample: ModuleType) -> None:
+    name, story = _SAMPLES[sample]
+    st.title(f"Setting up {name}", anchor=False)
+    st.markdown(story)
     steps = [
         (title, jobs[0])
-        for title, kind in (("Getting the abstracts", demo.KIND), ("Training", "train"))
+        for title, kind in (("Getting the documents", sample.KIND), ("Training", "train"))
         if (jobs := project.jobs.recent(kind, limit=1))
     ]
     for title, job in steps:
@@ -47,10 +62,16 @@ def _demo_progress(project: Project) -> None:
         else:
             job_progress(project, job, title, show_curves)
             break
-    if all(job.finished for _, job in steps) or steps[0][1].state in ("failed", "cancelled"):
+    without_documents = steps[0][1].state in ("failed", "cancelled")
+    if without_documents or all(job.finished for _, job in steps):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Try again", type="primary", on_click=demo.set_up, args=[project.store])
+            again = "Download it" if steps[0][1].params.get("paths") and without_documents else None
+            st.button(
+                again or "Try again", type="primary", on_click=sample.set_up, args=[project.store]
+            )
+            if sample is eurlex and without_documents:
+                eurlex_files()
             links.page_link(
                 "start", "Start with your own documents", ":material/arrow_forward:", new=1
             )
-    st.caption(demo.CREDIT)
+    st.caption(sample.CREDIT)

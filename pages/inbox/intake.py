@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import counted
-from laff_app.pages.shared.uploads import import_status
+from laff_app.pages.shared.uploads import drop_zone, import_status
 from laff_core import Project
 
 
@@ -14,24 +14,8 @@ def take_in(project: Project) -> None:
     with progress:
         import_status(project, earlier=False)
         _tagging(project)
-    # A new key is the one way to empty an uploader.
-    turn_key = session.scoped("inbox_upload_turn")
-    key = session.scoped(f"inbox_upload_{st.session_state.setdefault(turn_key, 0)}")
-
-    def submit() -> None:
-        files = st.session_state[key]
-        paths = [project.imports.keep_upload(file.name, file.getvalue()) for file in files]
-        if paths:
-            job = project.jobs.import_files(paths, split="inbox")
-            st.session_state[session.scoped("upload_job")] = job.id
-            st.session_state[turn_key] += 1
-
-    uploader.file_uploader(
-        "Drop new documents here: text files, JSON Lines, CSV or PubMed XML",
-        accept_multiple_files=True,
-        key=key,
-        on_change=submit,
-    )
+    with uploader:
+        drop_zone(project, "Drop new documents here: PDF, Word, web pages, text, tables or a zip")
 
 
 def _tagging(project: Project) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from laff_app.pages.inbox.exporting import export_confirmed
+from laff_app.pages.inbox.exporting import export_menu
 from laff_app.pages.inbox.intake import take_in
 from laff_app.pages.inbox.sharing import share_out
 from laff_app.pages.shared import links, session
@@ -30,7 +30,7 @@ def render(project: Project) -> None:
     with heading:
         st.title("Inbox", anchor=False)
         share_out(project, chosen, ticked)
-        export_confirmed(project)
+        export_menu(project)
         if st.button("Start curating", type="primary", disabled=not page.rows):
             links.open_page("inspect", document=page.rows[0].id, **_queue(assignee))
     if not page.rows:

@@ -3,25 +3,40 @@
 import streamlit as st
 
 from laff_app.pages.reader.component import open_in_reader
+from laff_app.pages.shared.import_preview import offer_import
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, shown_errors
+from laff_app.pages.shared.uploads import DOCUMENT_FORMATS
 from laff_core import Project
-from laff_core.curation.imports import ImportReport
+from laff_core.progress import Listener, Progress
 
 
 def add_document(project: Project) -> None:
-    files = st.file_uploader("Upload a file", accept_multiple_files=True)
+    files = st.file_uploader("Upload a file", accept_multiple_files=True, help=DOCUMENT_FORMATS)
+    with shown_errors():
+        if files and (request := offer_import(project, files, None, at_once=True)):
+            report = project.imports.run(request.paths, listener=_progress(), **request.choices)
+            project.imports.discard_uploads(request.paths)
+            for message in (report.summary(), *report.notes):
+                confirm_done(message)
+            if report.ids:
+                open_in_reader(report.ids[0])
+    if files:
+        return
     with st.form("paste", border=False):
         text = st.text_area("Or paste its text", height=180)
         title = st.text_input("Title", placeholder="Optional")
         pasted = st.form_submit_button("Add and open", type="primary")
     st.caption("It goes to the inbox, and has no assigned labels until you accept some.")
-    with shown_errors():
-        if pasted:
-            open_in_reader(project.imports.paste(text, title))
-        elif files:
-            paths = [str(project.imports.keep_upload(one.name, one.getvalue())) for one in files]
-            job = project.jobs.run("import", {"paths": paths, "split": "inbox"})
-            report = ImportReport(**(job.result or {}))
-            confirm_done(report.summary())
-            if report.ids:
-                open_in_reader(report.ids[0])
+    if pasted:
+        with shown_errors():
+            open_in_reader(project.imports.paste(text, title, listener=_progress()))
+
+
+def _progress() -> Listener:
+    bar = st.empty()
+
+    def show(now: Progress) -> None:
+        bar.progress(min(now.fraction, 1.0), plain(now.stage))
+
+    return show

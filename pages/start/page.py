@@ -3,14 +3,14 @@
 import streamlit as st
 
 from laff_app.pages.shared import links, session
+from laff_app.pages.shared.downloads import model_upload
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import counted, plain
-from laff_app.pages.shared.notices import shown_errors
-from laff_app.pages.shared.uploads import import_form, import_status
+from laff_app.pages.shared.uploads import DOCUMENT_FORMATS, import_form, import_status
+from laff_app.pages.start.welcome import welcome
 from laff_core import Project
 from laff_core.curation.documents import DocumentFilter
-from laff_core.errors import InputError
-from laff_core.jobs import demo
+from laff_core.jobs import demo, eurlex
 
 _DOCUMENTS_EXAMPLE = """\
 {"id": "d1", "title": "Honey imports", "text": "Ghana has sent its plan.", "labels": ["12", "31"]}
@@ -32,7 +32,7 @@ _SPLITS = {
 
 def render(project: Project | None) -> None:
     if project is None or session.param("new"):
-        _welcome()
+        welcome()
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Start", anchor=False)
@@ -44,46 +44,17 @@ def render(project: Project | None) -> None:
     with form:
         import_form(project, with_vocabulary=True)
     with st.expander("What the files look like"):
-        st.markdown("Documents, one on each line of a `.jsonl` file:")
+        st.markdown(
+            f"{DOCUMENT_FORMATS} You see what was read, and can choose the columns, before "
+            "anything is stored. Documents may be one on each line of a `.jsonl` file:"
+        )
         st.code(_DOCUMENTS_EXAMPLE, language="json")
-        st.markdown("A vocabulary, with tabs between the columns of a `.tsv` file:")
+        st.markdown("A vocabulary may be SKOS, MeSH, or a table such as this:")
         st.code(_VOCABULARY_EXAMPLE, language=None)
     st.subheader("2. See what was read", anchor=False)
     _contents(project)
     st.subheader("3. Train", anchor=False)
     _training(project)
-
-
-def _welcome() -> None:
-    st.title("Start a project", anchor=False)
-    st.markdown(
-        "LAFF suggests labels from your vocabulary, shows the sentence behind each one, and learns "
-        "from your corrections. A project holds one vocabulary, its documents and its models."
-    )
-    own, sample = st.columns(2, gap="medium")
-    with own, st.form("new_project", height="stretch"):
-        st.subheader("With your own documents", anchor=False)
-        name = st.text_input("Project name", placeholder="such as legislation").strip()
-        if st.form_submit_button("Create project", type="primary"):
-            with shown_errors():
-                _create(name)
-    with sample, st.container(border=True, height="stretch"):
-        st.subheader("With real data, to look around", anchor=False)
-        st.markdown(
-            "Some 14,800 medical abstracts with their MeSH headings, from the U.S. National "
-            "Library of Medicine. It downloads 57 MB and trains for a few minutes."
-        )
-        if st.button("Open the demo"):
-            demo.set_up(Project.open(session.workspace(), demo.PROJECT, create=True).store)
-            links.open_page("home", project=demo.PROJECT)
-
-
-def _create(name: str) -> None:
-    if not name:
-        raise InputError("Give the project a name.")
-    if name in Project.names(session.workspace()):
-        raise InputError(f"There is already a project called “{name}”. Choose it in the sidebar.")
-    links.open_page("start", project=Project.open(session.workspace(), name, create=True).name)
 
 
 def _contents(project: Project) -> None:
@@ -101,8 +72,9 @@ def _contents(project: Project) -> None:
             names = ", ".join(map(project.vocabulary.name, row.labels)) or "no labels"
             title = plain(row.title or row.excerpt, 70)
             links.document_link(row.id, f"{title} :gray[· {plain(names, 70)}]")
-    if project.jobs.recent(demo.KIND, limit=1):
-        st.caption(demo.CREDIT)
+    for sample in (demo, eurlex):
+        if project.jobs.recent(sample.KIND, limit=1):
+            st.caption(sample.CREDIT)
 
 
 def _training(project: Project) -> None:
@@ -127,6 +99,7 @@ def _training(project: Project) -> None:
             if st.button("Train a model", type="primary", disabled=not ready):
                 project.jobs.train()
                 st.rerun()
+            model_upload(project)
             st.caption(
                 "It runs in the background, so you can close this tab."
                 if ready

@@ -12,7 +12,8 @@ from typer.main import get_command
 import laff_core
 from laff_core import Project
 from laff_core.cli.main import app, main
-from tests import corpora
+from laff_core.corpus.readers import raw_rows
+from tests import corpora, german
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
 
@@ -113,6 +114,43 @@ def test_evaluate_scores_what_predict_prints(laff, trained_project):
     assert "few-shot" in laff("evaluate --format table").out
 
 
+def test_a_dry_run_shows_what_the_flags_then_import(laff, workspace):
+    german.write_thesaurus(Path("themen.ttl"))
+    with german.write_notices(Path("rat.csv"), 5).open("a") as file:
+        file.write("006;;;Schule\n")
+    line = (
+        "import rat.csv --vocab themen.ttl --language de --column id=Az. --column title=Betreff "
+        "--column text=Wortlaut --column labels=Sachgebiete"
+    )
+    status, out, err = laff(f"{line} --dry-run --format table")
+    assert (status, workspace.exists()) == (2, False)
+    assert all(
+        x in out for x in ("text from Wortlaut", "New labels: Imkerei", "5 documents (5 new)")
+    )
+    assert "rat.csv, line 9" in err
+    [foreseen] = laff(f"{line} --dry-run --skip-rejected").rows
+    done = laff(f"{line} --skip-rejected")
+    assert done.rows[0]["rejected"] == foreseen["rejected"] != []
+    assert "rat.csv, line 9" in done.err
+    assert laff("configure").rows[0]["language"] == "de"
+    assert laff("resegment").rows[0]["changed"] == 0
+    assert laff("export documents").rows[0]["id"] == "001"
+
+
+def test_a_model_goes_to_another_workspace_and_writes_files_there(laff, trained_project):
+    Path("a.txt").write_text(corpora.sentence("honey"))
+    assert laff("export model -o harbour.laff").status == 0
+    assert laff("import harbour.laff --workspace other").rows[0]["active"]
+    assert laff("predict a.txt --workspace other").rows == laff("predict a.txt").rows
+    for name in ("a.xlsx", "a.csv", "a.parquet"):
+        assert laff(f"predict a.txt --workspace other -o {name}") == (0, "", "")
+        assert next(raw_rows(Path(name)))[1]["name"] == "honey"
+    laff("predict a.txt -o a.html")
+    assert "honey" in Path("a.html").read_text(encoding="utf-8")
+    assert laff("export report --document dev-1").out.startswith("<!doctype html>")
+    assert laff("export ground-truth --split test").rows[0]["document"] == "test-1"
+
+
 def test_segment_needs_no_project(laff, workspace, tmp_path):
     (tmp_path / "corpus" / "a.txt").write_text("Ghana sent a \x1b[31mplan. Done at [b]Brussels.")
     [row] = laff("segment a.txt").rows
@@ -146,6 +184,20 @@ def test_segment_needs_no_project(laff, workspace, tmp_path):
         ("export vocabulary --split dev", "exported whole"),
         ("import --corrections x.jsonl --add-labels", "a command of their own"),
         ("configure colour=red", "colour"),
+        ("configure language=Klingon", "not a language code"),
+        ("configure uri_prefix=terms", "does not start a URI"),
+        ("import train.jsonl.gz --column text", "FIELD=NAME"),
+        ("import train.jsonl.gz --column colour=id", "colour"),
+        ("import --model labels.tsv.gz", "not a LAFF model"),
+        ("import --model x.laff --split dev", "a command of its own"),
+        ("export documents -o a.doc", "an ending or a --format"),
+        ("export documents -o nowhere/a.csv", "cannot be written"),
+        ("export documents --model 1", "No model has a part"),
+        ("export report", "--document"),
+        ("export report --document x", "no document 'x'"),
+        ("predict test.jsonl.gz -o a.html", "one document"),
+        ("predict test.jsonl.gz --format csv -o test.jsonl.gz", "also the input"),
+        ("demo --files .", "goes with"),
         ("status --project other", "no project 'other'"),
         ("--project other status", "no project 'other'"),
     ],

@@ -4,7 +4,7 @@ import pytest
 
 from laff_core import Document, InputError, Label
 from laff_core.corpus.records import Span
-from laff_core.curation import imports
+from laff_core.curation import import_feed
 from laff_core.curation.corrections import Edit
 from laff_core.curation.documents import DocumentFilter
 from laff_core.errors import CancelledError
@@ -103,7 +103,7 @@ def test_labels_may_be_given_by_name(project):
 
 
 def test_a_late_fault_or_a_cancel_leaves_nothing_behind(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(imports, "BATCH_DOCUMENTS", 20)
+    monkeypatch.setattr(import_feed, "BATCH_DOCUMENTS", 20)
     path = corpora.write_documents(tmp_path / "a.jsonl")
 
     def cancel(progress):
@@ -119,7 +119,7 @@ def test_a_late_fault_or_a_cancel_leaves_nothing_behind(project, tmp_path, monke
 
 
 def test_an_import_in_progress_is_invisible_and_blocks_no_correction(project, monkeypatch):
-    monkeypatch.setattr(imports, "BATCH_DOCUMENTS", 50)
+    monkeypatch.setattr(import_feed, "BATCH_DOCUMENTS", 50)
     project.imports.add([HONEY])
     seen = []
 

@@ -2,35 +2,76 @@ from playwright.sync_api import expect
 
 from laff_core import Project
 from laff_core.corpus.records import Document
-from tests import corpora
-from tests.browser.pages import main_area, press, upload, visit
+from tests import corpora, german
+from tests.browser.pages import main_area, press, settle, upload, visit
+from tests.browser.reader import Reader
+from tests.eurlex_host import write_downloads
 
 
 def uploader(page, number):
     return page.get_by_test_id("stFileUploader").nth(number)
 
 
-def test_from_no_project_to_a_model_with_five_documents(page, app, tmp_path):
+def pick(page, label, start):
+    """Choose the option that starts so, and wait for the preview that follows."""
+    page.get_by_role("combobox", name=label).fill(start)
+    page.get_by_role("option", name=start).first.click()
+    page.keyboard.press("Escape")
+    expect(main_area(page)).to_contain_text(f"{label.lower()} from {start}")
+    settle(page)
+
+
+def test_german_files_go_from_no_project_through_training_to_inspect(page, app, tmp_path):
     visit(page, app.url("start", new=1))
     press(page, "Create project")
     expect(main_area(page)).to_contain_text("Give the project a name")
-    page.get_by_label("Project name").fill("harbour")
+    page.get_by_label("Project name").fill("rat")
+    pick_language = page.get_by_role("combobox", name="Language of the documents")
+    pick_language.fill("German")
+    page.get_by_role("option", name="German (de)").click()
     press(page, "Create project")
-    expect(page).to_have_url(app.url("start", project="harbour"))
+    expect(page).to_have_url(app.url("start", project="rat"))
     expect(page.get_by_role("button", name="Train a model")).to_be_disabled()
 
-    five = corpora.documents("train", 5)
-    upload(uploader(page, 0), corpora.write_documents(tmp_path / "five.jsonl", five, splits=False))
-    upload(uploader(page, 1), corpora.write_vocabulary(tmp_path / "labels.tsv.gz"))
+    upload(uploader(page, 0), german.write_notices(tmp_path / "rat.csv"))
+    upload(uploader(page, 1), german.write_thesaurus(tmp_path / "themen.ttl"))
+    expect(main_area(page)).to_contain_text("How the vocabulary is read")
+    settle(page)
+    columns = {"Text": "Wortlaut", "Labels": "Sachgebiete", "Title": "Betreff", "Id": "Az."}
+    for field, column in columns.items():
+        pick(page, field, column)
+    expect(main_area(page)).to_contain_text("Gewässerschutz")
+    project = Project.open(app.workspace, "rat")
+    assert project.documents.count() == 0
     press(page, "Import")
-    expect(main_area(page)).to_contain_text(five[0].title)
-    expect(page.get_by_test_id("stMetric").last).to_contain_text(str(len(corpora.LABELS)))
+    expect(page.get_by_test_id("stMetric").last).to_contain_text(str(len(german.TOPICS)))
     expect(page.get_by_test_id("stFileChip")).to_have_count(0)
+    assert project.documents.get("001").example.title.startswith("Mitteilung aus")
 
     press(page, "Train a model")
     expect(main_area(page)).to_contain_text("Model 1 is ready", timeout=180_000)
-    result = Project.open(app.workspace, "harbour").predict(corpora.sentence(five[0].labels[0]))
-    assert result.labels[0].id == five[0].labels[0]
+    page.get_by_role("link", name="Inspect").click()
+    page.get_by_role("button", name="Upload or paste").click()
+    (tmp_path / "neu.html").write_text(f"<p>{german.UNSEEN}</p>", encoding="utf-8")
+    page.get_by_role("dialog").locator('input[type="file"]').set_input_files(tmp_path / "neu.html")
+    reader = Reader(page)
+    expect(reader.segments).to_have_count(2)
+    expect(reader.segments.last).to_contain_text("Am 3. Mai fielen u. a. zwei Güterzüge")
+    expect(page.locator(".label").first).to_contain_text("Eisenbahn")
+
+
+def test_eurlex57k_is_set_up_from_uploaded_files(page, app, tmp_path):
+    folder = write_downloads(tmp_path / "downloads")
+    visit(page, app.url("start", new=1))
+    page.get_by_role("button", name="I have its files").click()
+    upload(uploader(page, 0), folder / "dataset.zip")
+    upload(uploader(page, 1), folder / "eurovoc_concepts.jsonl")
+    press(page, "Use these files")
+    expect(main_area(page)).to_contain_text("Getting the documents · Done")
+    project = Project.open(app.workspace, "eurlex57k")
+    for job in project.jobs.unfinished():
+        project.jobs.cancel(job.id)
+    assert project.documents.count() == 17
 
 
 def test_bad_files_are_explained_and_nothing_is_half_stored(page, app, own_project, tmp_path):
@@ -42,12 +83,13 @@ def test_bad_files_are_explained_and_nothing_is_half_stored(page, app, own_proje
     for name, cause in [("empty", "is empty"), ("broken", "line 4"), ("odd", "unicorns")]:
         visit(page, app.url("start", project=own_project.name))
         upload(uploader(page, 0), tmp_path / f"{name}.jsonl")
-        press(page, "Import")
         expect(page.get_by_test_id("stAlert")).to_contain_text(f"{name}.jsonl")
         expect(page.get_by_test_id("stAlert")).to_contain_text(cause)
         assert own_project.documents.count() == 0
 
-    page.get_by_text("Add labels that the vocabulary lacks").click()
+    expect(page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
+    page.get_by_text("Add the unknown labels").click()
+    expect(main_area(page)).to_contain_text("1 new label")
     press(page, "Import")
     expect(page.get_by_test_id("stAlertContentSuccess")).to_be_visible()
     assert own_project.vocabulary.name("unicorns") == "unicorns"

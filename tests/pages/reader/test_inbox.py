@@ -41,7 +41,7 @@ def test_documents_are_dropped_in_shared_out_confirmed_and_exported(
     expect(page.locator(".facts")).to_contain_text("10 waiting")
 
     page.get_by_role("link", name="Inbox").click()
-    page.get_by_role("button", name="Export confirmed").click()
+    page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="JSON Lines").click()
     exported = map(json.loads, download.value.path().read_text().splitlines())

@@ -1,0 +1,105 @@
+"""`laff export`."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from laff_core.cli import output
+from laff_core.cli.options import (
+    FileFormat,
+    FileFormatOption,
+    Format,
+    ModelOption,
+    OutputOption,
+    ProjectOption,
+    SplitName,
+    WorkspaceOption,
+    open_project,
+)
+from laff_core.errors import InputError
+
+
+class Kind(StrEnum):
+    documents = "documents"
+    sentences = "sentences"
+    ground_truth = "ground-truth"
+    predictions = "predictions"
+    corrections = "corrections"
+    vocabulary = "vocabulary"
+    report = "report"
+    model = "model"
+
+
+# What fits on a terminal.
+_BRIEF = {
+    "documents": ("id", "title", "label_names", "split"),
+    "sentences": ("document", "quote", "assigned", "noise", "origin"),
+    "ground-truth": ("document", "text", "label_names", "origins"),
+    "predictions": ("document", "name", "score", "selected"),
+    "corrections": ("time", "user", "document", "action", "labels", "quote"),
+    "vocabulary": ("id", "name", "parents", "synonyms"),
+}
+
+
+def export(
+    kind: Annotated[Kind, typer.Argument(metavar="KIND", help=f"One of: {', '.join(Kind)}.")],
+    split: Annotated[SplitName | None, typer.Option(help="Only this split.")] = None,
+    confirmed: Annotated[
+        bool, typer.Option("--confirmed", help="Only documents that a person confirmed.")
+    ] = False,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="DATE", help="Only what was confirmed or corrected from then on."),
+    ] = None,
+    document: Annotated[
+        str | None, typer.Option(metavar="ID", help="The document of a report.")
+    ] = None,
+    model: ModelOption = None,
+    format: FileFormatOption = None,
+    file: OutputOption = None,
+    workspace: WorkspaceOption = None,
+    project: ProjectOption = "default",
+) -> None:
+    """Write out stored data, one document as a web page, or a model as one file."""
+    if (kind == Kind.report) != (document is not None):
+        raise InputError("`laff export report` takes --document ID, and no other export does.")
+    if kind in (Kind.report, Kind.model) and (split or confirmed or since):
+        raise InputError(f"A {kind} is exported whole. Leave out the filters.")
+    if kind in (Kind.report, Kind.model) and format and (kind, format) != ("report", "html"):
+        raise InputError(f"A {kind} has only one format. Leave out --format.")
+    exports = open_project(workspace, project).exports
+    if kind == Kind.model:
+        with output.destination(file, is_text=False) as stream:
+            exports.model(stream, model)
+        return
+    if document is not None:
+        with output.destination(file) as stream:
+            stream.write(exports.report(document, model).encode())
+        return
+
+    from laff_core.curation.export_rows import COLUMNS
+
+    format = output.chosen_for(format, file)
+    if format == FileFormat.html:
+        raise InputError("HTML is for one document: use `laff export report --document ID`.")
+    choices: dict[str, Any] = {"split": split and split.value, "since": _moment(since)}
+    choices |= {"confirmed": confirmed, "model": model, "flat": format != FileFormat.jsonl}
+    if format == FileFormat.table:
+        output.show(Format.table, _BRIEF[kind], exports.rows(kind.value, **choices))
+    elif file is None:
+        output.save(format, None, COLUMNS[kind], exports.rows(kind.value, **choices))
+    else:
+        with output.progress() as listener:
+            rows = exports.rows(kind.value, listener=listener, **choices)
+            output.save(format, file, COLUMNS[kind], rows)
+
+
+def _moment(text: str | None) -> datetime | None:
+    try:
+        return None if text is None else datetime.fromisoformat(text).astimezone()
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"--since {text} is not a date. Write it as 2025-03-01, or as 2025-03-01T09:30."
+        ) from None

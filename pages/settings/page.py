@@ -1,0 +1,104 @@
+"""A project's own choices."""
+
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from laff_app.pages.settings.text import text_settings
+from laff_app.pages.shared import links, session
+from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.notices import confirm_done, shown_errors
+from laff_core import InputError, Project
+
+
+def render(project: Project) -> None:
+    st.title("Settings", anchor=False)
+    sections = {
+        "Text": text_settings,
+        "Suggestions": _suggestions,
+        "REST API": _api,
+        "Delete the project": _deletion,
+    }
+    for title, section in sections.items():
+        with st.container(border=True, width=900), shown_errors():
+            st.subheader(title, anchor=False)
+            section(project)
+
+
+def _suggestions(project: Project) -> None:
+    settings = project.settings()
+    if project.models.active() is None:
+        st.caption("Once there is a model, choose its strategy here, and how it ranks rare labels.")
+        return
+    with st.spinner("Loading the model"):
+        strategies = ["", *project.models.load().strategies]
+    stored = (settings.strategy if settings.strategy in strategies else "", settings.rare)
+    left, right = st.columns(2, gap="medium")
+    strategy = left.selectbox(
+        "Strategy",
+        strategies,
+        strategies.index(stored[0]),
+        format_func=lambda name: name or "Each model's own",
+        help="How the labels of segments become those of a document.",
+    )
+    rare = right.slider(
+        "Rare labels", 0.0, 1.0, settings.rare, 0.1, help="How far they move up in the order."
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        same = (strategy, rare) == stored
+        if st.button("Save", key="save_suggestions", type="primary", disabled=same):
+            _save(project, strategy=strategy, rare=rare)
+        links.page_link("evaluate", "See what each choice scores", ":material/leaderboard:")
+
+
+def _api(project: Project) -> None:
+    address, stored = urlsplit(st.context.url or ""), project.settings().uri_prefix
+    st.markdown("Point Annif's clients at this address, with the project's name as its id.")
+    st.code(f"{address.scheme}://{address.netloc}/v1/", language=None)
+    with st.form("uri_prefix", border=False):
+        prefix = st.text_input(
+            "Prefix that makes a URI of a label's id",
+            stored,
+            placeholder="such as http://id.nlm.nih.gov/mesh/",
+            help="Annif's clients expect URIs. Ids that are URIs already are left as they are.",
+        )
+        if st.form_submit_button("Save the prefix"):
+            _save(project, uri_prefix=prefix)
+
+
+def _save(project: Project, **choices: object) -> None:
+    with shown_errors():
+        project.configure(**choices)
+        confirm_done("Saved.")
+        st.rerun()
+
+
+def _deletion(project: Project) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Delete…"):
+            _confirm_deletion(project)
+        st.caption("Its documents, corrections and models go for good.")
+
+
+@st.dialog("Delete this project?")
+def _confirm_deletion(project: Project) -> None:
+    documents = counted(sum(project.documents.counts().values()), "document")
+    corrections = counted(project.corrections.history(limit=0).total, "correction")
+    models = counted(len(project.models.all()), "model")
+    st.markdown(f"This deletes {documents}, {corrections} and {models}. It cannot be undone.")
+    with st.form("delete_project", border=False):
+        name = st.text_input(f"Type **{plain(project.name)}** to confirm")
+        if st.form_submit_button("Delete for good", type="primary"):
+            with shown_errors():
+                _delete(project, name)
+
+
+def _delete(project: Project, typed: str) -> None:
+    if typed.strip() != project.name:
+        raise InputError("That is not the project's name.")
+    if running := project.jobs.unfinished():
+        raise InputError(f"A job ({running[0].kind}) is under way. Cancel it, or let it finish.")
+    project.delete()
+    # A new project may take the name.
+    session.open_project.clear(session.workspace(), project.name)
+    links.open_page("start", project=None, new=1)

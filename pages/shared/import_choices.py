@@ -1,0 +1,180 @@
+"""The choices beside a preview: how files are read, and where their documents go.
+
+Each widget shows what the reader did, and changes the request only when a person changes it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from laff_app.pages.shared.markup import plain, shorten
+from laff_core.corpus.records import Layout
+from laff_core.curation.import_report import Preview, describe_layout
+
+if TYPE_CHECKING:
+    from laff_app.pages.shared.import_preview import Request
+
+_DOCUMENT_FIELDS = ("id", "title", "text", "labels", "split", "date")
+_LABEL_FIELDS = ("id", "name", "parents", "synonyms", "notation", "deprecated")
+_SEVERAL = ("text", "labels", "parents", "synonyms")
+_ENCODINGS = (
+    *("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1257"),
+    *("mac-roman", "cp850", "shift-jis", "gb18030", "euc-kr"),
+)
+_MARKS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space", "\n": "New line"}
+_SPLITS = {
+    None: "The file's split, else automatic",
+    "date": "Split by date",
+    "train": "All in train",
+    "dev": "All in dev",
+    "test": "All in test",
+    "ignore": "Ignore labels: all in the inbox",
+}
+_UNKNOWN = {"add_labels": "Add the unknown labels", "drop_labels": "Leave them out"}
+_NO_CUTS = {"dev_from": None, "test_from": None}
+
+
+def reading(request: "Request", preview: Preview) -> None:
+    """Columns, sheet, encoding and language. They are open to view when reading failed."""
+    stuck = not preview.finished
+    if request.vocabulary:
+        with st.expander("How the vocabulary is read", stuck and not preview.layouts):
+            _layout(request, preview.vocabulary_layouts, vocabulary=True)
+    if request.paths:
+        with st.expander("How the documents are read", stuck and bool(preview.layouts)):
+            _layout(request, preview.layouts, vocabulary=False)
+
+
+def placing(request: "Request", preview: Preview) -> None:
+    report, choices = preview.report, request.choices
+    split = "ignore" if choices.get("ignore_labels") else choices.get("split")
+    if split or report.splits.keys() - {"inbox", "trash"}:
+
+        def choose_split(value: str | None) -> None:
+            ignore = value == "ignore"
+            request.choose(split=None if ignore else value, ignore_labels=ignore, **_NO_CUTS)
+
+        _select(request, "Labelled documents", _SPLITS, split, choose_split, 250, quiet=True)
+    if split == "date":
+        for name in _NO_CUTS:
+            _date(request, name)
+    fate = next((name for name in _UNKNOWN if choices.get(name)), None)
+    if report.unknown_labels or fate:
+        key = _key(request, "unknown")
+        st.radio(
+            "Labels that the vocabulary lacks",
+            list(_UNKNOWN),
+            list(_UNKNOWN).index(fate) if fate else None,
+            format_func=_UNKNOWN.__getitem__,
+            key=key,
+            horizontal=True,
+            label_visibility="collapsed",
+            on_change=lambda: request.choose(**{x: x == st.session_state[key] for x in _UNKNOWN}),
+        )
+    if report.labels_missing or choices.get("retire_missing"):
+        box = _key(request, "retire")
+        st.checkbox(
+            "Withdraw the labels that this edition lacks",
+            bool(choices.get("retire_missing")),
+            key=box,
+            help="The Labels page can restore them.",
+            on_change=lambda: request.choose(retire_missing=st.session_state[box]),
+        )
+
+
+def _date(request: "Request", name: str) -> None:
+    key, title = _key(request, name), name.replace("_", " ").capitalize()
+    st.text_input(
+        title,
+        request.choices.get(name) or "",
+        key=key,
+        placeholder=f"{title}, such as 2019-03",
+        label_visibility="collapsed",
+        width=210,
+        on_change=lambda: request.choose(**{name: st.session_state[key].strip() or None}),
+    )
+
+
+def _layout(request: "Request", layouts: Sequence[tuple[str, Layout]], vocabulary: bool) -> None:
+    for place, one in layouts[:5]:
+        st.caption(plain(f"{place}: {describe_layout(one)}", 400))
+    # The last is the one that reading stopped at, if it did.
+    found = [one for _, one in layouts]
+    layout = next((x for x in reversed(found) if x.columns), found[-1] if found else Layout(""))
+    prefix = "vocabulary_" if vocabulary else ""
+    if layout.columns:
+        fields = _LABEL_FIELDS if vocabulary else _DOCUMENT_FIELDS
+        for field, column in zip(fields, [*st.columns(3), *st.columns(3)], strict=True):
+            with column:
+                _map_field(request, f"{prefix}columns", field, layout)
+
+    def offer(label: str, name: str, values: Mapping[Any, str], shown: str | None = None) -> None:
+        value = shown or request.choices.get(name)
+        _select(request, label, values, value, lambda x: request.choose(**{name: x}), 200, name)
+
+    with st.container(horizontal=True):
+        if len(layout.sheets) > 1:
+            offer("Sheet", f"{prefix}sheet", {x: x for x in layout.sheets}, layout.sheet)
+        if vocabulary and len(layout.languages) > 1:
+            offer("Language", "language", {x: x for x in layout.languages}, layout.language)
+        if vocabulary and request.paths:
+            return
+        detected: dict[str | None, str] = {None: "Detect it"}
+        if layout.encoding or not layout.format:
+            offer("Encoding", "encoding", detected | {x: x for x in _ENCODINGS})
+            if layout.columns or not layout.format:
+                offer("Between cells", "delimiter", detected | {x: _MARKS[x] for x in ",;\t|"})
+        if layout.columns:
+            offer("Between labels", "separator", detected | _MARKS | {"none": "None"})
+
+
+def _map_field(request: "Request", option: str, field: str, layout: Layout) -> None:
+    key, now = _key(request, option, field), list(layout.mapping.get(field, ()))
+    now = [name for name in now if name in layout.columns]
+
+    def store() -> None:
+        value = st.session_state[key]
+        names = value if isinstance(value, list) else [value] if value else []
+        request.choose(**{option: {**request.choices.get(option, {}), field: names}})
+
+    def with_example(name: str) -> str:
+        example = shorten(layout.examples.get(name, ""), 40)
+        return f"{name} · {example}" if example and name not in now else name
+
+    common: dict[str, Any] = {"key": key, "on_change": store, "format_func": with_example}
+    if field in _SEVERAL:
+        st.multiselect(field.title(), layout.columns, now, placeholder="Not read", **common)
+    else:
+        choices = ["", *layout.columns]
+        common["format_func"] = lambda name: with_example(name) if name else "Not read"
+        st.selectbox(field.title(), choices, choices.index(now[0] if now else ""), **common)
+
+
+def _select(
+    request: "Request",
+    label: str,
+    titles: Mapping[Any, str],
+    value: Any,
+    choose: Callable[[Any], None],
+    width: int,
+    name: str = "",
+    quiet: bool = False,
+) -> None:
+    # By position, since a value of None would show as no choice at all.
+    key, values = _key(request, name or label), list(titles)
+    st.selectbox(
+        label,
+        range(len(values)),
+        values.index(value) if value in values else None,
+        format_func=lambda at: titles[values[at]],
+        key=key,
+        on_change=lambda: choose(values[st.session_state[key]]),
+        width=width,
+        label_visibility="collapsed" if quiet else "visible",
+    )
+
+
+def _key(request: "Request", *name: str) -> str:
+    """One choice can change what the reader makes of the others, so each draws all afresh."""
+    return f"import_{'_'.join(name)}_{hash((*request.uploads, request.turn))}"

@@ -1,0 +1,198 @@
+"""What uploaded files hold and would change, before any of it is stored."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from laff_app.pages.shared import import_choices, session
+from laff_app.pages.shared.downloads import table_file
+from laff_app.pages.shared.flags import without_flags
+from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.notices import show_error
+from laff_core import InputError, Project
+from laff_core.curation.import_report import ImportReport, Preview
+
+# From this size, in bytes, a preview may take long enough to be worth skipping.
+_LARGE = 3_000_000
+_FAULTS_SHOWN, _LABELS_SHOWN = 8, 60
+
+
+@dataclass
+class Request:
+    """One set of uploaded files, and what the user has chosen for them so far."""
+
+    uploads: list[str]
+    paths: list[Path]
+    vocabulary: Path | None
+    choices: dict[str, Any] = field(default_factory=dict)
+    preview: Preview | None = None
+    # How many choices have been made.
+    turn: int = 0
+    # Whether it has been on screen, or started by itself.
+    offered: bool = False
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.paths, *filter(None, [self.vocabulary])]
+
+    def choose(self, **choices: Any) -> None:
+        self.choices.update(choices)
+        self.preview, self.turn = None, self.turn + 1
+
+
+def offer_import(
+    project: Project, files: Sequence[UploadedFile], vocabulary: UploadedFile | None, at_once: bool
+) -> Request | None:
+    """Gives the request once it should start. `at_once` does not ask about a routine one."""
+    request = _request(project, files, vocabulary)
+    waiting = st.empty()
+    if request.preview is None:
+        with waiting.container(border=True, horizontal=True, vertical_alignment="bottom"):
+            bar = st.progress(0, "Reading")
+            large = sum(path.stat().st_size for path in request.files) > _LARGE
+            if large and st.button("Import without a preview"):
+                request.offered = True
+                return request
+        request.preview = _preview(project, request, bar)
+        waiting.empty()
+    preview, first, request.offered = request.preview, not request.offered, True
+    if at_once and first and _is_routine(preview):
+        return request
+    with st.container(border=True, key="laff_preview"):
+        _show(preview)
+        import_choices.reading(request, preview)
+        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+            rest = bool(preview.report.rejected)
+            asked = st.button(
+                "Import the rest" if rest else "Import",
+                type="primary",
+                disabled=preview.refusal is not None,
+            )
+            import_choices.placing(request, preview)
+    request.choices["skip_rejected"] = rest
+    return request if asked else None
+
+
+def show_notes(report: ImportReport) -> None:
+    if report.notes:
+        lines = (plain(without_flags(note)) for note in report.notes)
+        st.info("  \n".join(lines), icon=":material/info:")
+
+
+def show_faults(report: ImportReport, done: bool) -> None:
+    """Rows that were not read, and labels that the vocabulary lacks, each with its place."""
+    if report.rejected:
+        fate = "Skipped" if done else "Cannot be read"
+        columns = dict.fromkeys(("place", "reason", "excerpt"), str)
+        heading = f"{fate}: {len(report.rejected):,}"
+        _faults(heading, report.rejections(), f"rejected-{done}", columns, report.rejected)
+    if report.unknown_labels:
+        unknown = counted(len(report.unknown_labels), "label")
+        heading = f"Left out {unknown}" if done else f"The vocabulary lacks {unknown}"
+        columns = {"label": str, "name": str, "documents": int, "place": str, "hint": str}
+        _faults(heading, report.unknowns(), f"unknown-{done}", columns, report.unknown_labels)
+
+
+def _request(
+    project: Project, files: Sequence[UploadedFile], vocabulary: UploadedFile | None
+) -> Request:
+    key = session.scoped("import_request")
+    uploads = [*(file.file_id for file in files), vocabulary.file_id if vocabulary else ""]
+    earlier: Request | None = st.session_state.get(key)
+    if earlier and earlier.uploads == uploads and all(map(Path.exists, earlier.files)):
+        return earlier
+    if earlier and not project.jobs.unfinished("import"):
+        project.imports.discard_uploads(earlier.files)
+    keep = project.imports.keep_upload
+    st.session_state[key] = Request(
+        uploads,
+        [keep(file.name, file.getvalue()) for file in files],
+        keep(vocabulary.name, vocabulary.getvalue()) if vocabulary else None,
+    )
+    return st.session_state[key]
+
+
+def _preview(project: Project, request: Request, bar: Any) -> Preview:
+    try:
+        return project.imports.preview(
+            request.paths,
+            request.vocabulary,
+            listener=lambda now: bar.progress(min(now.fraction, 1.0), plain(now.stage)),
+            **{**request.choices, "skip_rejected": True},
+        )
+    except InputError as error:
+        return Preview(refusal=str(error))
+
+
+def _is_routine(preview: Preview) -> bool:
+    report = preview.report
+    surprises = report.rejected or report.updated or report.deleted or report.labels_added
+    return not (preview.refusal or surprises or report.labels_read) and [*report.splits] == [
+        "inbox"
+    ]
+
+
+def _show(preview: Preview) -> None:
+    report = preview.report
+    if not preview.finished:
+        show_error(without_flags(preview.refusal or ""))
+        return
+    st.markdown(f"**Preview** · {plain(report.summary(done=False))} :gray[Nothing is stored yet.]")
+    if preview.documents:
+        _table(
+            ("Id", "Title", "Text", "Labels", "Goes to"),
+            (
+                (x.id, x.title, x.text[:400], _labels(x.labels), x.split or "")
+                for x in preview.documents
+            ),
+        )
+    elif preview.labels:
+        _table(
+            ("Id", "Name", "Parents", "Synonyms"),
+            ((x.id, x.name, "; ".join(x.parents), "; ".join(x.synonyms)) for x in preview.labels),
+        )
+    if report.new_labels:
+        with st.expander(counted(report.labels_added, "new label"), report.labels_added <= 20):
+            names = [f":gray-badge[{plain(x['name'], 50)}]" for x in report.new_labels]
+            more = report.labels_added - _LABELS_SHOWN
+            rest = f" :gray[and {more:,} more]" if more > 0 else ""
+            st.markdown(" ".join(names[:_LABELS_SHOWN]) + rest)
+    show_notes(report)
+    show_faults(report, done=False)
+
+
+def _labels(names: Sequence[str] | None) -> str:
+    return "unknown" if names is None else "; ".join(names) or "none"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    cells = ([plain(cell, 90) for cell in row] for row in rows)
+    lines = (f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *cells))
+    st.markdown("\n".join(lines))
+
+
+def _faults(
+    heading: str,
+    lines: Sequence[str],
+    key: str,
+    columns: Mapping[str, type],
+    rows: Sequence[Mapping[str, Any]],
+) -> None:
+    shown = "\n".join(f"- {plain(without_flags(line), 400)}" for line in lines[:_FAULTS_SHOWN])
+    st.warning(f"**{heading}**\n{shown}", icon=":material/warning:")
+    if len(lines) > _FAULTS_SHOWN:
+        st.download_button(
+            f"Download all {len(lines):,}",
+            partial(table_file, "csv", columns, rows),
+            f"{key.partition('-')[0]}.csv",
+            "text/csv",
+            key=key,
+            icon=":material/download:",
+            type="tertiary",
+            on_click="ignore",
+        )
