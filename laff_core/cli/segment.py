@@ -63,7 +63,12 @@ def segment(
         segmented = ((x, chosen.segment(x.title, x.text)) for x in documents)
         if format == Format.jsonl:
             output.show_json(
-                {"id": x.id, "title": x.title, "text": x.text, "segments": [y._asdict() for y in ys]}
+                {
+                    "id": x.id,
+                    "title": x.title,
+                    "text": x.text,
+                    "segments": [y._asdict() for y in ys],
+                }
                 for x, ys in segmented
             )
         else:

@@ -31,7 +31,9 @@ def bounded(text: str, stretches: list[Stretch]) -> list[Stretch]:
 def cut_at(text: str, start: int, end: int, cuts: Iterable[int]) -> list[Stretch]:
     """The trimmed parts of a stretch, between offsets that count from its start."""
     inner = sorted({start + cut for cut in cuts if 0 < cut < end - start})
-    return [part for low, high in pairwise([start, *inner, end]) for part in trimmed(text, low, high)]
+    return [
+        part for low, high in pairwise([start, *inner, end]) for part in trimmed(text, low, high)
+    ]
 
 
 def limited(text: str, start: int, end: int, longest: int = LONGEST) -> list[Stretch]:

@@ -13,7 +13,7 @@ from laff_core.models.reading import Reading
 from laff_core.training.settings import Settings
 
 MAX_SEGMENTS = 128  # Longer documents give a fresh sample of their segments each time.
-STATIC_RATE, TRANSFORMER_RATE = 0.6, 5e-5
+TRANSFORMER_RATE = 5e-5
 
 # As torch's optimisers take them.
 Group = dict[str, Any]
@@ -21,6 +21,8 @@ Group = dict[str, Any]
 
 class Objective(ABC):
     """A network's loss on a set of documents."""
+
+    static_rate = 0.6
 
     def __init__(
         self, network: nn.Module, encoder: Encoder, reading: Reading, settings: Settings
@@ -30,7 +32,7 @@ class Objective(ABC):
         self.random = np.random.default_rng(settings.seed)
         self.lengths = np.minimum(np.diff(reading.segment_starts), MAX_SEGMENTS)
         self.pieces = np.diff(reading.bags.starts[reading.segment_starts])
-        usual = TRANSFORMER_RATE if encoder.contextual else STATIC_RATE
+        usual = TRANSFORMER_RATE if encoder.contextual else self.static_rate
         self.encoder_rate = usual if settings.encoder_rate is None else settings.encoder_rate
 
     @abstractmethod
@@ -59,9 +61,3 @@ class Objective(ABC):
     def tensor(self, array: Array) -> Tensor:
         """The array, where the network is."""
         return torch.from_numpy(array).to(self.device)
-
-
-def padded_places(starts: Array) -> tuple[Array, Array]:
-    """[documents, longest] positions, with the last repeated as padding, and which are real."""
-    places = starts[:-1, None] + np.arange(np.diff(starts).max())
-    return np.minimum(places, starts[1:, None] - 1), places < starts[1:, None]

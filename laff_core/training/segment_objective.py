@@ -12,7 +12,7 @@ from laff_core.models.network import SegmentNetwork
 from laff_core.models.reading import Reading
 from laff_core.models.scorer import searched_labels
 from laff_core.models.search import LabelSearch
-from laff_core.training.objective import Group, Objective, padded_places
+from laff_core.training.objective import Group, Objective
 from laff_core.training.settings import Settings
 from laff_core.training.targets import RIGHT, UNKNOWN, Targets
 
@@ -62,7 +62,9 @@ class SegmentObjective(Objective):
         self.likeliest[documents] = self._search.find(vectors, starts, mentions, SHORTLIST)
         shortlist = self.shortlist(documents)
 
-        padded, real = padded_places(starts)
+        places = starts[:-1, None] + np.arange(np.diff(starts).max())
+        padded = np.minimum(places, starts[1:, None] - 1)  # [documents, longest]
+        real = places == padded
         grades = at_places(mentions.grades, mention_places(mentions, starts, shortlist))
         logits = self.network.logits(
             vectors.index_select(0, self.tensor(padded.ravel())).unflatten(0, padded.shape),

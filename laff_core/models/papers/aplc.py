@@ -15,6 +15,7 @@ from laff_core.models.losses import Loss
 from laff_core.models.papers.base import Outputs, PaperNetwork
 
 DROPOUT = 0.1
+STEADY = 1 / 16  # The share of hidden units that start as constants.
 
 
 class LabelClusters(nn.Module):
@@ -84,10 +85,31 @@ class AplcNetwork(PaperNetwork):
         self.hidden = nn.Linear(encoder.width, hidden)
         self.clusters = LabelClusters(hidden, sizes, divisor)
 
+    @torch.no_grad()
+    def start_from(self, labels: Tensor, gates: Tensor) -> None:
+        """Start at each label's and gate's share of the documents.
+
+        The clusters have no biases. Left to learn those shares, they would saturate the whole
+        hidden layer to do it, so a few of its units start as constants that carry them.
+        """
+        count = max(int(STEADY * self.hidden.out_features), 1)
+        self.hidden.weight[:count], self.hidden.bias[:count] = 0, 4
+        (_, size), *tails = self.clusters.bounds
+        self.clusters.head.weight[:, :count] = (
+            torch.cat([labels[:size], gates]).logit()[:, None] / count
+        )
+        for (narrow, wide), (low, high), gate in zip(
+            self.clusters.tails, tails, gates, strict=True
+        ):
+            kept = max(int(STEADY * narrow.out_features), 1)
+            narrow.weight[:, :count], narrow.weight[:kept] = 0, 0
+            narrow.weight[:kept, :count] = 1 / count
+            wide.weight[:, :kept] = (labels[low:high] / gate).clamp(max=0.5).logit()[:, None] / kept
+
     def features(self, vectors: Tensor) -> Tensor:
         """[texts, hidden]"""
         scaled = functional.dropout(vectors * self.encoder.width**0.5, DROPOUT, self.training)
-        return functional.dropout(self.hidden(scaled).tanh(), DROPOUT, self.training)
+        return self.hidden.forward(scaled).tanh()
 
     def outputs(self, texts: Rows, vectors: Tensor) -> Outputs:
         """Each segment is taken as a document of its own."""

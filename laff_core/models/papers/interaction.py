@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
 from laff_core.models.arrays import Rows
 from laff_core.models.devices import mixed_precision
@@ -43,39 +43,40 @@ class InteractionNetwork(PaperNetwork):
         """M = H Qᵀ with Q = L W_q (4.6), grouped so that the large product is the narrow one."""
         return (SCALE * vectors @ self.to_queries.T) @ self.label_vectors.T
 
-    def states(self, vectors: Tensor, lengths: Tensor) -> Tensor:
-        """From [documents, longest, width], each segment's state, or each document's last."""
-        padding = (torch.arange(vectors.shape[1]) >= lengths[:, None]).to(vectors.device)
+    def states(self, vectors: Tensor, lengths: list[int]) -> Tensor:
+        """From [segments, width] of several documents, each segment's state or each document's."""
         with mixed_precision(vectors.device):
-            scores = self.interaction(vectors).masked_fill_(padding[:, :, None], -1e4)
-            attended = scores.softmax(1) @ self.narrow  # 4.8
+            attention = [own.softmax(0) for own in self.interaction(vectors).split(lengths)]  # 4.8
+            attended = torch.cat(attention) @ self.narrow
         return self._recur(attended.float(), vectors, lengths)
 
     def logits(self, states: Tensor) -> Tensor:
-        """[..., labels + 1], before the sigmoid of 4.11."""
+        """[..., labels + 1], before the sigmoid of 4.11, in the quick type."""
         with mixed_precision(states.device):
-            return self.output(states).float()
+            return self.output.forward(states)
 
     def outputs(self, texts: Rows, vectors: Tensor) -> Outputs:
         """A network for whole documents takes each segment as a document of its own."""
         scores, count = self.interaction(vectors), len(vectors)
         attended = scores.softmax(0) @ self.narrow
-        states = self._recur(attended[None], vectors[None], torch.tensor([count]))[0]
+        states = self._recur(attended, vectors, [count])
         if self.whole:
-            alone = self.narrow.sum(0).expand(count, 1, -1)
-            own = self._recur(alone, vectors[:, None], torch.ones(count, dtype=torch.int64))
-            logits = self.output(torch.cat([states[None], own]))[:, :-1]
+            own = self._recur(self.narrow.sum(0).expand(count, -1), vectors, [1] * count)
+            logits = self.output(torch.cat([states, own]))[:, :-1]
             return Outputs(logits[0], logits[1:], scores, torch.zeros(0))
         logits = self.output(states)
         noise = logits[:, -1].clone() if self.noise else torch.full((count,), -torch.inf)
         return Outputs(logits[:, :-1].amax(0), logits[:, :-1], scores, noise)
 
-    def _recur(self, attended: Tensor, vectors: Tensor, lengths: Tensor) -> Tensor:
+    def _recur(self, attended: Tensor, vectors: Tensor, lengths: list[int]) -> Tensor:
         # Both halves are scaled so that their components are of about the same size.
         halves = attended / len(self.narrow) ** 0.5, vectors * self.encoder.width**0.5
-        joined = torch.cat(halves, 2)  # 4.9
-        packed = pack_padded_sequence(joined, lengths, batch_first=True, enforce_sorted=False)
+        joined = torch.cat(halves, 1)  # 4.9
+        counts = torch.tensor(lengths)
+        padded = pad_sequence(list(joined.split(lengths)), batch_first=True)
+        packed = pack_padded_sequence(padded, counts, batch_first=True, enforce_sorted=False)
         states, last = self.gru(packed)  # 4.10
         if self.whole:
             return torch.cat(last.unbind(), 1)
-        return pad_packed_sequence(states, batch_first=True)[0]
+        real = torch.arange(padded.shape[1]) < counts[:, None]
+        return pad_packed_sequence(states, batch_first=True)[0][real.to(joined.device)]

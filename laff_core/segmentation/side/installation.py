@@ -63,7 +63,10 @@ def blackstone_model() -> Path | None:
 
 def deepsegment_model(language: str) -> Path | None:
     """The one that was set up, or else a published one where DeepSegment itself puts it."""
-    for model in (model_folder(f"deepsegment-{language}"), Path.home() / f".DeepSegment_{language}"):
+    for model in (
+        model_folder(f"deepsegment-{language}"),
+        Path.home() / f".DeepSegment_{language}",
+    ):
         if all((model / name).is_file() for name in DEEPSEGMENT_FILES):
             return model
     return None

@@ -47,6 +47,11 @@ class AplcObjective(PaperObjective):
             for low, high in network.clusters.bounds[1:]
         ]
         self._loss = corpus.loss(gates)
+        shares = (
+            self.tensor((np.array(x, np.float32) + 0.5) / (held.height + 1))
+            for x in (corpus.counts, gates)
+        )
+        network.start_from(*shares)
 
     def loss(self, documents: Array) -> Tensor:
         """Scaled from a mean term to a sum's size, which the static encoder's steps expect."""
@@ -116,4 +121,5 @@ def _with_labels_by_frequency(data: TrainingSet) -> TrainingSet:
 
 def _schedule(documents: int, settings: Settings) -> Schedule:
     warm_up = WARM_UP if settings.warm_up is None else settings.warm_up
-    return replace(Schedule.suiting(documents, EPOCHS, settings), warm_up=warm_up, strength=1)
+    epochs = EPOCHS // 2 if settings.encoding == "static" and documents >= 2_000 else EPOCHS
+    return replace(Schedule.suiting(documents, epochs, settings), warm_up=warm_up, strength=1)

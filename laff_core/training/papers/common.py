@@ -59,6 +59,7 @@ class PaperObjective(Objective):
     """Also keeps the mean vector of each label's texts, by which evidence and the map go."""
 
     network: PaperNetwork
+    static_rate = 1.0
 
     def __init__(self, network: PaperNetwork, corpus: Corpus) -> None:
         super().__init__(network, network.encoder, corpus.reading, corpus.work.settings)

@@ -17,13 +17,15 @@ from laff_core.progress import Listener, Progress, portion
 from laff_core.training.estimating import Rehearsal, Stage
 from laff_core.training.groundwork import Groundwork, read_all
 from laff_core.training.loop import Schedule
-from laff_core.training.objective import Group, padded_places
+from laff_core.training.objective import Group
 from laff_core.training.papers import common, deriving
 from laff_core.training.papers.common import Corpus, PaperObjective
 from laff_core.training.papers.pruning import pruned
 from laff_core.training.settings import Settings
+from laff_core.training.targets import UNKNOWN
 
 RATE, OUTPUT_RATE = 2e-3, 6e-3
+CACHED_LOGITS = 50_000  # The loss is far quicker on parts that stay in the processor's cache.
 
 
 class ThesisObjective(PaperObjective):
@@ -51,26 +53,34 @@ class ThesisObjective(PaperObjective):
         self._labels = torch.arange(len(counts), device=self.device)
         self._verdicts = segments.verdicts if segments else corpus.targets.documents
         self._trained = segments.trained if segments else None
+        self._all_known = (
+            self._verdicts.complete.all() and UNKNOWN not in self._verdicts.stated.values
+        )
+        self._rows_at_once = (CACHED_LOGITS if self.device.type == "cpu" else 2**28) // len(
+            counts
+        ) + 1
         self._corrected = corpus.targets.corrected >= 0
 
     def loss(self, documents: Array) -> Tensor:
         """Segments that are not trained on stay in the sequence, and add nothing to the loss."""
         starts, segments = self.segments_of(documents, self._corrected)
         vectors = self.encoder(self.encoder.perturb(self.reading.bags.take(segments), self.random))
-        padded, real = padded_places(starts)
-        laid = vectors.index_select(0, self.tensor(padded.ravel())).unflatten(0, padded.shape)
-        states = self.network.states(laid, torch.from_numpy(np.diff(starts)))
+        states = self.network.states(vectors, np.diff(starts).tolist())
         if self._trained is None:
-            rows, means = documents, (laid.detach() * self.tensor(real)[:, :, None]).sum(1)
-            self.note(functional.normalize(means), self._verdicts, rows)
+            sums = vectors.new_zeros(len(documents), vectors.shape[1])
+            rows, texts = documents, sums.index_add(0, self.tensor(owners(starts)), vectors)
         else:
-            places = np.flatnonzero(real & self._trained[segments[padded]])
-            own = padded.ravel()[places]
-            rows, states = segments[own], states.flatten(0, 1).index_select(0, self.tensor(places))
-            self.note(vectors[self.tensor(own)], self._verdicts, rows)
-        right, known = self.masks(self._verdicts, rows, len(self._labels))
-        losses = self._loss(self.network.logits(states), right, self._labels)
-        return losses.sum() if known.all() else (losses * known).sum()
+            kept = np.flatnonzero(self._trained[segments])
+            rows, texts = segments[kept], vectors[self.tensor(kept)]
+            states = states.index_select(0, self.tensor(kept))
+        self.note(functional.normalize(texts), self._verdicts, rows)
+        logits, total = self.network.logits(states), states.new_zeros(())
+        step = self._rows_at_once
+        for first, part in zip(range(0, len(rows), step), logits.split(step), strict=False):
+            right, known = self.masks(self._verdicts, rows[first : first + step], part.shape[1])
+            losses = self._loss(part.float(), right, self._labels)
+            total = total + (losses if self._all_known else losses * known).sum()
+        return total if len(rows) else states.sum()
 
     def groups(self) -> list[Group]:
         """The attention and the GRU, and the output layer."""
@@ -162,7 +172,7 @@ def _prior_weight(corpus: Corpus) -> float:
 
 def _schedule(documents: int, settings: Settings) -> Schedule:
     """A document is one example to the document-level network, and many to the other."""
-    epochs = 3 if settings.recipe == "thesis" or settings.encoding == "fine-tuned" else 6
+    epochs = 3 if settings.recipe == "thesis" or settings.encoding == "fine-tuned" else 4
     if documents < 2_000 and settings.encoding != "fine-tuned":
         epochs *= 3
     return replace(Schedule.suiting(documents, epochs, settings, largest_batch=32), strength=1)

@@ -10,7 +10,7 @@ from laff_core.models.encoders.static import StaticEncoder
 from laff_core.models.neighbours import Nearest
 from laff_core.models.papers import interaction
 from laff_core.models.papers.derivation import Derivation, distance, k_means, mean_label_vectors
-from laff_core.models.papers.gcn import LabelGcn, co_occurrence, fit_label_vectors
+from laff_core.models.papers.gcn import LabelGcn, as_graph, co_occurrence, fit_label_vectors
 from laff_core.progress import ignore
 
 
@@ -20,10 +20,10 @@ def test_labels_that_share_a_document_are_joined():
 
 
 def test_a_convolution_is_the_normalised_adjacency_with_self_loops():
-    network = LabelGcn(co_occurrence(Rows.marking([[0, 1], [1, 2]]), 3), 3, 2)
+    network, graph = LabelGcn(3, 2), as_graph(co_occurrence(Rows.marking([[0, 1], [1, 2]]), 3))
     r = 1 / 6**0.5
     normalised = torch.tensor([[1 / 2, r, 0], [r, 1 / 3, r], [0, r, 1 / 2]])
-    found = network.first(torch.eye(3), network.adjacency)
+    found = network.first(torch.eye(3), graph)
     torch.testing.assert_close(found, normalised @ network.first.lin.weight.T)
 
 
@@ -108,8 +108,7 @@ def test_the_network_is_equations_4_6_to_4_11(whole):
     with torch.no_grad():
         found = network.outputs(None, h)
         # Training sees the same, beside a longer document.
-        batch = torch.stack([torch.cat([h, h[:2]]), torch.randn(5, 4)])
-        trained = network.logits(network.states(batch, torch.tensor([3, 5])))[0]
+        trained = network.logits(network.states(torch.cat([h, torch.randn(5, 4)]), [3, 5])).float()
     np.testing.assert_allclose(found.attention, m, atol=1e-4)
     if whole:
         alone = np.vstack([by_hand(row[None])[1] for row in h.numpy()])
@@ -118,4 +117,4 @@ def test_the_network_is_equations_4_6_to_4_11(whole):
     else:
         np.testing.assert_allclose(found.segments, logits[:, :-1], atol=1e-4)
         np.testing.assert_allclose(found.noise, logits[:, -1], atol=1e-4)
-    np.testing.assert_allclose(trained[None] if whole else trained[:3], logits, atol=0.05)
+    np.testing.assert_allclose(trained[: len(logits)], logits, atol=0.05)
