@@ -95,7 +95,7 @@ StrategyOption = Annotated[
     typer.Option(
         metavar="NAME",
         show_default="the project's",
-        help="learned, attention, voting, probability or first-label.",
+        help="learned, attention, document, voting, probability or first-label.",
     ),
 ]
 RareOption = Annotated[

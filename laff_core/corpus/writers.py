@@ -128,12 +128,9 @@ def _write_excel(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> No
                     sheet.write(number, column, value)
                 elif text := _text(value):
                     _check_fits(text, name, row, list(columns))
-                    style = [literal] if _FORMULA.match(text) else []
-                    if text.startswith("<r>") and text.endswith("</r>"):
-                        # XlsxWriter would take this for its own markup, and not escape it.
-                        sheet.write_rich_string(number, column, "<", "r", text[2:])
-                    else:
-                        sheet.write_string(number, column, text, *style)
+                    sheet.write_string(
+                        number, column, text, literal if _FORMULA.match(text) else None
+                    )
         sheet.autofilter(0, 0, number, len(columns) - 1)
 
 

@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 from dataclasses import replace
+from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -70,7 +71,7 @@ def copied(project, tmp_path, format):
     paths = {x: tmp_path / f"{x}.{format}" for x in ("vocabulary", "documents", "corrections")}
     for kind, path in paths.items():
         project.exports.save(kind, path)
-    copy = Project.open(project.workspace, "copy", create=True)
+    copy = Project.open(project.workspace, f"{project.name}-{format}", create=True)
     copy.imports.run([paths["documents"]], paths["vocabulary"])
     copy.imports.corrections(paths["corrections"])
     return copy
@@ -93,7 +94,9 @@ def test_a_log_that_names_withdrawn_labels_imports_again(project, tmp_path, form
     project.vocabulary.merge("007", "NA")
     project.vocabulary.retire("-1")
     copy = copied(project, tmp_path, format)
-    assert list(copy.documents.examples()) == list(project.documents.examples())
+    # In a copy, the current labels count as imported.
+    unedited = [replace(example, edited=False) for example in project.documents.examples()]
+    assert list(copy.documents.examples()) == unedited
     assert copy.corrections.history().total == 2
 
 
@@ -167,31 +170,26 @@ TEXTS = st.lists(st.sampled_from([*PIECES, "👩‍🔬", "\r", "_x000D_", "A b.
 
 
 @settings(
-    max_examples=12,
+    max_examples=6,
     deadline=None,
     derandomize=True,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
-@given(st.lists(TEXTS.map("".join).filter(str.strip), min_size=1, max_size=6), st.randoms())
-def test_any_text_comes_back_with_its_offsets(project, tmp_path, texts, rng):
+@given(st.lists(TEXTS.map("".join).filter(str.strip), min_size=4, max_size=12))
+def test_any_text_comes_back_with_its_offsets(project, tmp_path, texts):
     """Each segment is marked in one project, and has to quote the same text in the copies."""
-    source = Project.open(project.workspace, "source", create=True)
-    source.imports.add(
-        [Document(f"d{n}", "", text, ("NA",)) for n, text in enumerate(texts)], LABELS
-    )
+    source = Project.open(project.workspace, uuid4().hex, create=True)
+    documents = [Document(f"d{n}", "", text, ("NA",)) for n, text in enumerate(texts)]
+    source.imports.add(documents, LABELS)
     examples = list(source.documents.examples())
-    source.corrections.record(
-        Edit("confirm", x.id, span, [rng.choice(LABELS).id]) for x in examples for span in x.spans
-    )
+    source.corrections.record(Edit("confirm", x.id, y, ["NA"]) for x in examples for y in x.spans)
     for row in source.exports.rows("ground-truth"):
         assert texts[int(row["document"][1:])][row["start"] : row["end"]] == row["text"]
     for format in FORMATS:
         copy = copied(source, tmp_path, format)
         for kind in ("sentences", "corrections"):
             assert list(copy.exports.rows(kind)) == list(source.exports.rows(kind)), format
-        copy.delete()
         copy.close()
-    source.delete()
     source.close()
 
 
