@@ -14,6 +14,14 @@ _MARKS = (
 _DECLARATION = re.compile(
     rb"""<(?:\?xml|meta)[^<>]*(?:encoding|charset)\s*=["'\s]*([\w-]+)""", re.I
 )
+_UTF8_ACCENT = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80")
+# What Windows, Excel for Mac and older Unix systems save.
+_CANDIDATES = (
+    *(f"cp{page}" for page in (*range(1250, 1258), 850, 874, 932, 949)),
+    *("mac-roman", "iso8859-2", "koi8-r", "euc-jp", "gb18030", "big5"),
+)
+# A few accents fit many encodings about equally, and then the commonest is the best guess.
+_NEAR_TIE = 0.98
 
 
 def evident(head: bytes) -> str | None:
@@ -51,10 +59,19 @@ def declared(head: bytes) -> str | None:
 
 def guess(sample: bytes) -> str | None:
     """The encoding that reads best, if any does."""
-    from charset_normalizer import from_bytes
+    from chardet import detect_all
 
-    sample = b"\n".join([line for line in sample.splitlines() if not line.isascii()][:500])
-    # Other alphabets fill whole words with high bytes, where accents come one or two at a time.
-    other_alphabet = re.search(rb"[\x80-\xff]{4}", sample)
-    match = from_bytes(sample, cp_isolation=None if other_alphabet else ["cp1252"]).best()
-    return match.encoding if match else None
+    lines = [line for line in sample.splitlines() if not line.isascii()][:500]
+    found = detect_all(
+        b"\n".join(lines),
+        ignore_threshold=True,
+        include_encodings=_CANDIDATES,
+        prefer_superset=False,
+        compat_names=False,
+    )
+    fits = {result["encoding"]: result["confidence"] for result in found}
+    if fits.get("cp1252", -1) < _NEAR_TIE * found[0]["confidence"]:
+        return found[0]["encoding"]
+    # Windows-1252 would make "Ã©" of the lines that are in UTF-8.
+    mixed = any(_UTF8_ACCENT.search(line) and is_utf8(line) for line in lines)
+    return None if mixed else "cp1252"
