@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from laff_core.corpus.records import Document
+from laff_core.corpus.records import Document, Rejected
 from laff_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -146,11 +146,21 @@ def column_choices(given: Sequence[str] | None) -> dict[str, list[str]]:
     return columns
 
 
-def documents_at(paths: Sequence[Path], **choices: Any) -> Iterator[Document]:
-    """Stream the text of files. A missing one is reported before any work is done."""
-    from laff_core.corpus.readers import ReadOptions, read_documents
+def documents_at(
+    paths: Sequence[Path], skipped: Callable[[str], None] | None = None, **choices: Any
+) -> Iterator[Document]:
+    """Stream the text of files. A missing one is reported before any work is done.
 
-    for path in paths:
-        if not readable(path).exists():
+    What cannot be read is an error, unless `skipped` takes the message.
+    """
+    from laff_core.corpus.readers import Entry, ReadOptions, read_documents
+
+    def skip(entry: Entry) -> None:
+        if skipped and isinstance(entry.record, Rejected):
+            skipped(f"{entry.place}: {entry.record.reason}")
+
+    files = [readable(path) for path in paths]
+    for path in files:
+        if not path.exists():
             raise InputError(f"There is no file or folder at {path}. Check the path.")
-    return read_documents([readable(path) for path in paths], True, ReadOptions(**choices))
+    return read_documents(files, True, ReadOptions(**choices), skip if skipped else None)

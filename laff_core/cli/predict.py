@@ -44,6 +44,9 @@ def predict(
     segments: Annotated[
         bool, typer.Option(help="Include segments and evidence. Leaving them out is quicker.")
     ] = True,
+    skip_rejected: Annotated[
+        bool, typer.Option("--skip-rejected", help="List what cannot be read, and carry on.")
+    ] = False,
     column: ColumnOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
@@ -58,7 +61,9 @@ def predict(
     if file and file.exists() and any(path.exists() and path.samefile(file) for path in paths):
         raise InputError(f"{file} is also the input. Choose another --output.")
     reading = {"sheet": sheet, "encoding": encoding, "delimiter": delimiter}
-    documents = documents_at(paths, columns=column_choices(column), **reading)
+    documents = documents_at(
+        paths, output.warn if skip_rejected else None, columns=column_choices(column), **reading
+    )
     opened = open_project(workspace, project)
     segments |= format == FileFormat.html
     with learning_progress() as listener:

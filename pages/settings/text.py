@@ -22,7 +22,7 @@ def text_settings(project: Project) -> None:
         list(infos).index(settings.segmenter),
         format_func=lambda name: name if infos[name].ready else f"{name} (not set up)",
     )
-    right.caption(plain(f"{infos[segmenter].purpose} {infos[segmenter].note}"))
+    right.caption(plain(f"{infos[segmenter].purpose}. {infos[segmenter].note}"))
     same = (language, segmenter) == (settings.language, settings.segmenter)
     if st.button("Save", key="save_text", type="primary", disabled=same):
         with shown_errors():

@@ -32,17 +32,22 @@ _SPLITS = {
     "ignore": "Ignore labels: all in the inbox",
 }
 _UNKNOWN = {"add_labels": "Add the unknown labels", "drop_labels": "Leave them out"}
+_OF_DOCUMENTS = {"columns", "sheet", "encoding", "delimiter", "separator"}
+_OF_THE_VOCABULARY = {"vocabulary_columns", "vocabulary_sheet", "language"}
 _NO_CUTS = {"dev_from": None, "test_from": None}
 
 
 def reading(request: "Request", preview: Preview) -> None:
-    """Columns, sheet, encoding and language. They are open to view when reading failed."""
-    stuck = not preview.finished
+    """Columns, sheet, encoding and language. They are open to view where a choice is called for."""
+    stuck, chosen = not preview.finished, request.choices.keys()
     if request.vocabulary:
-        with st.expander("How the vocabulary is read", stuck and not preview.layouts):
+        wanted = (stuck and not preview.layouts) or bool(chosen & _OF_THE_VOCABULARY)
+        with st.expander("How the vocabulary is read", wanted):
             _layout(request, preview.vocabulary_layouts, vocabulary=True)
     if request.paths:
-        with st.expander("How the documents are read", stuck and bool(preview.layouts)):
+        asks = any("--column" in note for note in preview.report.notes)
+        wanted = (stuck and bool(preview.layouts)) or asks or bool(chosen & _OF_DOCUMENTS)
+        with st.expander("How the documents are read", wanted):
             _layout(request, preview.layouts, vocabulary=False)
 
 

@@ -64,8 +64,11 @@ def offer_import(
     if at_once and first and _is_routine(preview):
         return request
     with st.container(border=True, key="laff_preview"):
-        _show(preview)
-        import_choices.reading(request, preview)
+        if preview.finished:
+            summary = plain(preview.report.summary(done=False))
+            st.markdown(f"**Preview** · {summary} :gray[Nothing is stored yet.]")
+        else:
+            show_error(without_flags(preview.refusal or ""))
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             rest = bool(preview.report.rejected)
             asked = st.button(
@@ -74,6 +77,11 @@ def offer_import(
                 disabled=preview.refusal is not None,
             )
             import_choices.placing(request, preview)
+        with st.container():
+            show_faults(preview.report, done=False)
+        import_choices.reading(request, preview)
+        if preview.finished:
+            _show(preview)
     request.choices["skip_rejected"] = rest
     return request if asked else None
 
@@ -131,21 +139,16 @@ def _preview(project: Project, request: Request, bar: Any) -> Preview:
 
 def _is_routine(preview: Preview) -> bool:
     report = preview.report
-    surprises = report.rejected or report.updated or report.deleted or report.labels_added
-    return not (preview.refusal or surprises or report.labels_read) and [*report.splits] == [
-        "inbox"
-    ]
+    changes = report.updated or report.deleted or report.labels_added or report.labels_read
+    unread = report.rejected or any("--column text" in note for note in report.notes)
+    return not (preview.refusal or changes or unread) and [*report.splits] == ["inbox"]
 
 
 def _show(preview: Preview) -> None:
     report = preview.report
-    if not preview.finished:
-        show_error(without_flags(preview.refusal or ""))
-        return
-    st.markdown(f"**Preview** · {plain(report.summary(done=False))} :gray[Nothing is stored yet.]")
     if preview.documents:
         _table(
-            ("Id", "Title", "Text", "Labels", "Goes to"),
+            ("Id", "Title", "Text", "Labels", "Split"),
             (
                 (x.id, x.title, x.text[:400], _labels(x.labels), x.split or "")
                 for x in preview.documents
@@ -163,7 +166,6 @@ def _show(preview: Preview) -> None:
             rest = f" :gray[and {more:,} more]" if more > 0 else ""
             st.markdown(" ".join(names[:_LABELS_SHOWN]) + rest)
     show_notes(report)
-    show_faults(report, done=False)
 
 
 def _labels(names: Sequence[str] | None) -> str:

@@ -145,6 +145,9 @@ def test_a_model_goes_to_another_workspace_and_writes_files_there(laff, trained_
     for name in ("a.xlsx", "a.csv", "a.parquet"):
         assert laff(f"predict a.txt --workspace other -o {name}") == (0, "", "")
         assert next(raw_rows(Path(name)))[1]["name"] == "honey"
+    Path("empty.txt").touch()
+    skipping = laff("predict empty.txt a.txt --skip-rejected")
+    assert (len(skipping.rows), "empty.txt: it is empty" in skipping.err) == (1, True)
     laff("predict a.txt -o a.html")
     assert "honey" in Path("a.html").read_text(encoding="utf-8")
     assert laff("export report --document dev-1").out.startswith("<!doctype html>")

@@ -14,7 +14,7 @@ def uploader(page, number):
 
 def pick(page, label, start):
     """Choose the option that starts so, and wait for the preview that follows."""
-    page.get_by_role("combobox", name=label).fill(start)
+    page.get_by_role("combobox", name=label, exact=True).fill(start)
     page.get_by_role("option", name=start).first.click()
     page.keyboard.press("Escape")
     expect(main_area(page)).to_contain_text(f"{label.lower()} from {start}")
