@@ -39,7 +39,8 @@ def segment(
     every other character. A title is one segment unless it is too long to be one.
     """
     split = segmenter_named(segmenter)
-    heading = trimmed(title) if len(title) <= LONGEST else split(title, context)
+    # Titles often lack punctuation, which is no reason to train a tagger.
+    heading = trimmed(title) if len(title) <= LONGEST else auto.split_punctuated(title, context)
     spans = [Span("title", start, end) for start, end in heading]
     spans += [Span("text", start, end) for start, end in split(text, context)]
     return spans

@@ -6,9 +6,11 @@ from laff_core.segmentation import legal, prose, unpunctuated
 from laff_core.segmentation.context import Context
 from laff_core.segmentation.stretches import Stretch
 
+# The search stops at each letter that a cue may start with, so common letters are looked back at.
 _LEGAL_CUE = re.compile(
     r"§|Article\s\d|Having regard|Whereas\s|Regulation\s[(N]|Directive\s\d|Court\b|U\.S\.C|"
-    r" v\. |[Pp]ursuant to|[Pp]laintiff|[Dd]efendant|[Aa]ppellant|here(?:by|inafter)"
+    r"v(?<= v)\. |u(?<=[Pp]u)rsuant to|f(?:(?<=[Pp]laintif)f|(?<=[Dd]ef)endant|(?<=hereinaf)ter)|"
+    r"p(?<=[Aa]p)pellant|b(?<=hereb)y"
 )
 _CUES_NEEDED = 3
 _OPENING = 4000

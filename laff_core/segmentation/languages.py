@@ -3,18 +3,29 @@
 # ruff: noqa: SIM905 (word lists read better as text)
 
 import re
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 
 from laff_core.errors import InputError
 from laff_core.segmentation.sentences import StopRule, stop_pattern
 
 # Quotes close either way round in these languages, and French sets its own off by a space.
 _CLOSER = r"(?:[\"'”’“‘«‹›)\]]|[ \xa0\u202f]?»)"
+_OPENERS = "„‚»›‹”"
 # The Greek question mark is typed as a semicolon.
 _MORE_STOPS = {"el": ";\u037e"}
 
 # Learned writing in any language has these, and they lead into the next word.
-_LEADING = frozenset("dr prof cf vs e.g i.e".split())
+_LEADING = frozenset("dr prof cf vs e.g i.e ca resp vgl bzw".split())
+# Common abbreviations that sentencex lacks, or that look like English ones.
+_MORE_ABBREVIATIONS = {
+    "de": "Abb ABl Abs allg Anm Aufl Az Bd Beschl BGBl bspw Dipl dt ebd ehem einschl engl entspr "
+    "exkl geb gem gest Hrsg inkl insb insbes Jahrh Jh Jhd Kap lat lit max mind Nrn Rn Rz Tab Urt "
+    "Verf Ziff zit zzgl",
+    "fi": "ao em engl ko ks lat milj ml mm mrd ns nro os puh tri vrt",
+    "fr": "janv Me Mlle Mme Pr St Ste",
+}
+# These lead into a number.
+_COUNTING = frozenset("art kap nr pag pp vol".split())
 # These close a list, and often the sentence with it.
 _TRAILING = frozenset("al etc usw usf jne ym yms tms enz ecc osv".split())
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}|[^\W\d_]")
@@ -45,26 +56,39 @@ def language_code(given: str) -> str:
 @cache
 def rules(language: str) -> tuple[StopRule, re.Pattern[str]]:
     """How to judge a full stop in this language, and how to find the marks that need judging."""
-    first_words = frozenset(_FIRST_WORDS.get(language, "").split())
-    stops = stop_pattern(_MORE_STOPS.get(language, ""), _CLOSER)
-    return partial(_ends_sentence, language, first_words), stops
+    return _Rule(language).ends_sentence, stop_pattern(_MORE_STOPS.get(language, ""), _CLOSER)
 
 
-def _ends_sentence(language: str, first_words: frozenset[str], word: str, following: str) -> bool:
-    stem = word[:-1]
-    lowered = stem.lower()
-    if lowered in _LEADING and not stem.isupper():
-        return False
-    doubtful = (
-        lowered in _TRAILING
-        or (language in _CAPITALISE_NOUNS and _ORDINAL.fullmatch(stem))
-        or (_INITIALS.fullmatch(stem) and _reads_as_initial(stem, following))
-    )
-    if doubtful and first_words:
-        return following.rstrip(",") in first_words
-    if doubtful:
-        return lowered in _TRAILING and following[0].isupper()
-    return not stem[-1:].isalpha() or _sentencex_splits(language, word, following[0].isdigit())
+class _Rule:
+    def __init__(self, language: str) -> None:
+        self._language = language
+        self._first_words = frozenset(_FIRST_WORDS.get(language, "").split())
+        self._abbreviations = frozenset(_MORE_ABBREVIATIONS.get(language, "").lower().split())
+
+    def ends_sentence(self, word: str, following: str) -> bool:
+        word, following = word.lstrip(_OPENERS), following.lstrip(_OPENERS) or following
+        stem = word[:-1]
+        lowered = stem.lower()
+        if lowered in _LEADING and not stem.isupper():
+            return False
+        if following.rstrip(",") in self._first_words:
+            return True
+        if lowered in _TRAILING:
+            return following[0].isupper() and self._language not in _CAPITALISE_NOUNS
+        if self._language in _CAPITALISE_NOUNS and _ORDINAL.fullmatch(stem):
+            return False
+        if _INITIALS.fullmatch(stem) and _reads_as_initial(stem, following):
+            return False
+        return not (stem[-1:].isalpha() and self._is_abbreviation(word, following[0].isdigit()))
+
+    def _is_abbreviation(self, word: str, before_number: bool) -> bool:
+        lowered = word[:-1].lower()
+        if lowered in self._abbreviations or (before_number and lowered in _COUNTING):
+            return True
+        if _sentencex_splits(self._language, word, before_number):
+            return False
+        # It falls back on English, whose short forms are words elsewhere: sen, mar, no.
+        return before_number or not word.islower() or _sentencex_splits("en", word, False)
 
 
 def _reads_as_initial(stem: str, following: str) -> bool:

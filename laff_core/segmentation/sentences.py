@@ -21,7 +21,7 @@ _ENGLISH_STOPS = stop_pattern()
 _ONLY_MARKER = re.compile(rf"(?:{MARKER}\s*){{1,3}}")
 # The day or month of a date such as 25. 3. 1982, or the mark for a page.
 _BEFORE_NUMBER = re.compile(r"\s(?:\d{1,2}|\d{1,2}\.\d{1,2}|[Pp]) ?\.$")
-_OPENERS = "\"'“‘„‚«([¿¡"
+_OPENERS = "\"'“‘«([¿¡"
 _NEVER_FIRST = frozenset(".,;:!?)]}%=…" + PLAIN_STOPS)
 _WORD = 30
 

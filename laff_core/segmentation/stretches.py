@@ -23,7 +23,7 @@ def trimmed(text: str, start: int = 0, end: int | None = None) -> list[Stretch]:
 
 def bounded(text: str, stretches: list[Stretch]) -> list[Stretch]:
     """The same stretches, with any that is overlong cut up."""
-    if all(end - start <= LONGEST for start, end in stretches):
+    if len(text) <= LONGEST or all(end - start <= LONGEST for start, end in stretches):
         return stretches
     return [piece for start, end in stretches for piece in limited(text, start, end)]
 

@@ -13,7 +13,8 @@ from laff_core.segmentation.words import WORD, words_and_cuts
 _CHARACTERS_A_MARK = 600
 # Anything shorter is likely to be one sentence, a query or a few keywords.
 _SHORTEST_TEXT = 300
-_MARK = re.compile(rf"[.!?…,;:](?=[\s\"”’»)]|$)|[{PLAIN_STOPS}，、．،]")
+# An ASCII mark counts only at the end of a word, unlike the one in 3.5.
+_MARK = re.compile(rf"[.!?…,;:{PLAIN_STOPS}，、．،](?:(?<![.!?…,;:])|(?![^\s\"”’»)]))")
 _SAMPLE = 3000
 # Lines of running text are longer than this on average, and those of lists and tables shorter.
 _WORDS_A_LINE = 5
@@ -38,16 +39,20 @@ def split(text: str, context: Context) -> list[Stretch]:
 
 def lacks_punctuation(text: str) -> bool:
     """Whether this is running text with next to no punctuation."""
-    enough = len(text) // _CHARACTERS_A_MARK + 1
-    if len(text) < _SHORTEST_TEXT or text.count(". ") >= enough:
-        return False
-    if next(islice(_MARK.finditer(text), enough - 1, None), None):
-        return False
     sample = text[:_SAMPLE]
+    # The opening is judged on its own too, since a long table may follow it.
+    if len(text) < _SHORTEST_TEXT or _is_punctuated(sample) or _is_punctuated(text):
+        return False
     words = WORD.findall(sample)
     lines = sum(bool(line.strip()) for line in sample.splitlines())
     spelled = sum(not word[0].isdigit() for word in words)
     return "\t" not in sample and spelled >= max(0.7 * len(words), _WORDS_A_LINE * lines, RUN_WORDS)
+
+
+def _is_punctuated(text: str) -> bool:
+    return (
+        next(islice(_MARK.finditer(text), len(text) // _CHARACTERS_A_MARK, None), None) is not None
+    )
 
 
 def _stands_alone(piece: str) -> bool:

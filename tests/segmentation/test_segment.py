@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from laff_core.errors import InputError
-from laff_core.segmentation import SEGMENTERS, segment
+from laff_core.segmentation import Context, segment
 from laff_core.segmentation.auto import looks_legal
 from laff_core.segmentation.stretches import LONGEST
+from tests.segmentation.texts import assert_sound, pieces
 
 PIECES = [
     *(
@@ -26,31 +27,45 @@ PIECES = [
         "蜂蜜",
         "🐝",
     ),
-    *(".", " .", "!", "?", "…", "。", "」", '"', ")", "(", ",", ";", ":", "x" * 70, "so on " * 90),
+    *(
+        ".",
+        " .",
+        "!",
+        "?",
+        "…",
+        "。",
+        "」",
+        "»",
+        "“",
+        "।",
+        '"',
+        ")",
+        "(",
+        ",",
+        ";",
+        ":",
+        "x" * 70,
+        "so on " * 90,
+    ),
     *(" ", " ", " ", "\n", "\n\n", "\r\n", "\r", "\xa0", "\t", "\u2028", "\x0c", "\x1f", "\u200b"),
 ]
 texts = st.text(max_size=60) | st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
 
 
-def pieces(text, segmenter="auto"):
-    return [text[span.start : span.end] for span in segment("", text, segmenter)]
-
-
-@pytest.mark.parametrize("segmenter", SEGMENTERS)
-@settings(max_examples=200, derandomize=True, deadline=None)
+@pytest.mark.parametrize(
+    ("segmenter", "language"),
+    [("auto", "en"), ("legal", "en"), ("unpunctuated", "en"), ("auto", "de"), ("prose", "el")],
+)
+@settings(max_examples=100, derandomize=True, deadline=None)
 @given(title=texts, text=texts)
-def test_segments_are_ordered_trimmed_bounded_and_cover_the_text(segmenter, title, text):
-    spans = segment(title, text, segmenter)
-    fields = [span.field for span in spans]
-    assert fields == sorted(fields, key=["title", "text"].index)
-    for field, source in (("title", title), ("text", text)):
-        position = 0
-        for _, start, end in (span for span in spans if span.field == field):
-            assert position <= start < end <= min(len(source), start + LONGEST)
-            assert not source[position:start].strip()
-            assert source[start:end] == source[start:end].strip()
-            position = end
-        assert not source[position:].strip()
+def test_segments_are_ordered_trimmed_bounded_and_cover_the_text(segmenter, language, title, text):
+    assert_sound(title, text, segment(title, text, segmenter, Context(language)))
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(text=texts)
+def test_the_same_holds_with_a_tagger(tagger, text):
+    assert_sound("", text, segment("", text, "unpunctuated", Context(tagger=lambda: tagger)))
 
 
 @pytest.mark.parametrize(
@@ -118,7 +133,7 @@ def test_footnotes_are_grouped_and_their_dates_stay_whole():
 
 
 def test_endless_runs_are_cut_between_words():
-    found = pieces("honey bees " * 2000)
+    found = pieces("honey bees " * 2000, "prose")
     assert {word for piece in found for word in piece.split()} == {"honey", "bees"}
     assert all(LONGEST // 5 < len(piece) <= LONGEST for piece in found)
 

@@ -2,10 +2,10 @@
 
 import atexit
 import json
+import re
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,7 @@ from laff_core.segmentation.stretches import Stretch, bounded, cut_at, limited
 SERVER = Path(__file__).with_name("server.py")
 # In code points. spaCy refuses a text of over a million, and its parser needs much memory.
 _LONGEST_BLOCK = 50_000
+_WHITE_SPACE = re.compile(r"\s")
 
 
 class Library:
@@ -90,8 +91,9 @@ _turn = threading.Lock()
 
 def split(text: str, name: str, model: Path | None) -> list[Stretch]:
     """Lines are treated as by every segmenter, and the library finds the sentences in them."""
-    stretches = list(_manageable(text, blocks(text)))
-    request = {"texts": [text[start:end] for start, end in stretches]}
+    stretches = [part for block in blocks(text) for part in limited(text, *block, _LONGEST_BLOCK)]
+    # Blackstone would end a sentence at each line break that is left, hard wraps included.
+    request = {"texts": [_WHITE_SPACE.sub(" ", text[start:end]) for start, end in stretches]}
     with _turn:
         cuts = _loaded(name, model).ask(request)["cuts"]
     pairs = zip(stretches, cuts, strict=True)
@@ -115,8 +117,3 @@ def _loaded(name: str, model: Path | None) -> Library:
     library.ask({"load": model and str(model)})
     _running[name, model] = version, library
     return library
-
-
-def _manageable(text: str, stretches: Sequence[Stretch]) -> Iterator[Stretch]:
-    for start, end in stretches:
-        yield from limited(text, start, end, _LONGEST_BLOCK)

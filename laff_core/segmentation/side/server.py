@@ -40,12 +40,13 @@ class Blackstone:
 
 
 class DeepSegment:
-    _WINDOW = 40
+    _FILES = ("checkpoint", "params", "utils")
+    _WINDOW, _BATCH, _FEWEST_STEPS, _RATE = 40, 16, 60, 5e-3
 
     def load(self, model: str) -> None:
         import deepsegment
 
-        files = {f"{x}_path": str(Path(model, x)) for x in ("checkpoint", "params", "utils")}
+        files = {f"{x}_path": str(Path(model, x)) for x in self._FILES}
         # Given a language, it would download that language's model.
         self._model = deepsegment.DeepSegment(lang_code=None, **files)
 
@@ -62,7 +63,23 @@ class DeepSegment:
         return cuts
 
     def learn(self, lessons: list[list[list[str]]], folder: str) -> None:
-        raise NotImplementedError
+        """DeepSegment's own `train` needs GloVe vectors, so call the trainer that it wraps."""
+        from keras.optimizers import Adam
+        from seqtag_keras import Sequence
+
+        words = [word for lesson in lessons for sentence in lesson for word in sentence]
+        tags = [
+            "O" if place else "B-sent"
+            for lesson in lessons
+            for sentence in lesson
+            for place in range(len(sentence))
+        ]
+        starts = range(0, len(words), self._WINDOW)
+        examples = [[part[x : x + self._WINDOW] for x in starts] for part in (words, tags)]
+        epochs = max(self._FEWEST_STEPS * self._BATCH // len(starts), 1)
+        trainer = Sequence(optimizer=Adam(lr=self._RATE))
+        trainer.fit(*examples, epochs=epochs, batch_size=self._BATCH, verbose=0)
+        trainer.save(*(str(Path(folder, name)) for name in self._FILES))
 
 
 def answer(library: Any, request: dict[str, Any]) -> dict[str, Any]:

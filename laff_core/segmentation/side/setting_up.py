@@ -45,7 +45,7 @@ def install(again: bool = False, listener: Listener = ignore) -> None:
         _run(Progress("Installing Python 3.7", 0), [*create, "python=3.7", "pip"], listener)
         pip = (python, "-I", "-m", "pip", "install", "--prefer-binary")
         _run(Progress("Installing Blackstone and DeepSegment", 0.3), [*pip, *PACKAGES], listener)
-        imports = [python, "-I", "-c", "import blackstone.pipeline, deepsegment, spacy"]
+        imports = (python, "-I", "-c", "import blackstone.pipeline, deepsegment, spacy")
         _run(Progress("Importing the libraries", 0.9), imports, listener)
         installation.completion_mark().touch()
 

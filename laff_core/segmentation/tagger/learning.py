@@ -12,7 +12,7 @@ from torch import Tensor
 
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.segmentation.lessons import Lesson, count_words
-from laff_core.segmentation.tagger import counts
+from laff_core.segmentation.tagger import counts, echoes
 from laff_core.segmentation.tagger.model import Tagger
 from laff_core.segmentation.tagger.network import FIRST, INSIDE, LAST, OUTSIDE, Network
 from laff_core.segmentation.tagger.record import Record
@@ -22,7 +22,7 @@ STAGE = "Learning where sentences end"
 # The work is fixed in words read, not in seconds, so that any machine learns the same.
 WORDS_READ, MOST_EPOCHS = 4_000_000, 4
 WINDOW, BATCH, FEWEST_STEPS = 64, 32, 100
-RATE, EMBEDDING_RATE = 6e-3, 6e-3
+RATE, EMBEDDING_RATE = 6e-3, 1.2e-2
 _FOLDS = 10
 _MOST_HELD_OUT = 150
 _EAGERNESS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
@@ -38,10 +38,11 @@ def learn(lessons: Sequence[Lesson], language: str, listener: Listener = ignore)
     rows = spelling.rows(words)
     listener(Progress(STAGE, 0.03))
     tables, counted = counts.count(rows[:, 0], (tags == FIRST) | (tags == OUTSIDE), folds)
+    clues = np.hstack([counted, echoes.features(words)])
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.manual_seed(0)
         network = Network(len(spelling))
-        _fit(network, *map(torch.from_numpy, (rows, counted, tags)), listener=listener)
+        _fit(network, torch.from_numpy(rows), torch.from_numpy(clues), torch.tensor(tags), listener)
     tagger = Tagger(spelling, tables, network.eval(), Record(language, count_words(lessons), 0))
     tagger = _calibrated(tagger, shuffled[:spared])
     listener(Progress(STAGE, 1))
@@ -63,7 +64,7 @@ def _run_together(
     return words, np.array(tags, np.int64), np.array(folds, np.int32)
 
 
-def _fit(network: Network, rows: Tensor, counted: Tensor, tags: Tensor, listener: Listener) -> None:
+def _fit(network: Network, rows: Tensor, clues: Tensor, tags: Tensor, listener: Listener) -> None:
     window = min(WINDOW, len(tags) // 2)
     windows = min(WORDS_READ, MOST_EPOCHS * len(tags)) // window
     batch = min(max(windows // FEWEST_STEPS, 1), BATCH)
@@ -77,7 +78,7 @@ def _fit(network: Network, rows: Tensor, counted: Tensor, tags: Tensor, listener
         if step % 10 == 0:
             listener(Progress(STAGE, 0.1 + 0.87 * step / steps))
         network.zero_grad()
-        network.loss(rows[places], counted[places].float(), tags[places]).backward()
+        network.loss(rows[places], clues[places].float(), tags[places]).backward()
         torch.nn.utils.clip_grad_norm_(dense, 1.0)
         for optimiser, rate in optimisers:
             optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 10, 1 - step / steps)

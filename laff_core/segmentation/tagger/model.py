@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from laff_core.segmentation.tagger import counts, crf
+from laff_core.segmentation.tagger import counts, crf, echoes
 from laff_core.segmentation.tagger.network import FIRST, INSIDE, OUTSIDE, Network
 from laff_core.segmentation.tagger.record import Record, read_record
 from laff_core.segmentation.tagger.spelling import EDGE, Spelling
@@ -40,13 +40,14 @@ class Tagger:
 
     def emissions(self, words: Sequence[str]) -> NDArray[np.float32]:
         """Each word's scores for being first, inside and last: [words, 3]."""
-        rows = self.spelling.rows([EDGE, *words, EDGE])
-        counted = counts.features(self.tables, rows[:, 0])
+        edged = [EDGE, *words, EDGE]
+        rows = self.spelling.rows(edged)
+        clues = np.hstack([counts.features(self.tables, rows[:, 0]), echoes.features(edged)])
         windows = []
         with torch.inference_mode():
             for start in range(0, len(rows), _WINDOW):
                 seen = slice(max(start - _OVERLAP, 0), start + _WINDOW + _OVERLAP)
-                inputs = torch.from_numpy(rows[seen]), torch.from_numpy(counted[seen]).float()
+                inputs = torch.from_numpy(rows[seen]), torch.from_numpy(clues[seen]).float()
                 scores = self.network(*(part[None] for part in inputs))[0].numpy()
                 windows.append(scores[start - seen.start :][:_WINDOW])
         return np.concatenate(windows)[1:-1, :OUTSIDE]
