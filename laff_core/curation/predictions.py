@@ -9,11 +9,11 @@ from laff_core.curation.documents import Documents, suggestions
 from laff_core.curation.edition import Edition, current_edition
 from laff_core.curation.models import ModelName, Models
 from laff_core.curation.refresh import errors
+from laff_core.curation.segmenting import Segmenting
 from laff_core.curation.state import load_states
 from laff_core.inference.options import PredictOptions
 from laff_core.inference.results import Prediction, Suggestion
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.segmentation import segment
 from laff_core.store import documents, models, predictions
 from laff_core.store.documents import Header
 from laff_core.store.paging import batches
@@ -55,12 +55,15 @@ class Predictions:
         rare: float | None = None,
         top: int | None = None,
         segments: bool = True,
+        listener: Listener = ignore,
+        learn: bool = True,
     ) -> Iterator[Prediction]:
-        """Stream predictions for documents that are not stored. Their labels are ignored."""
-        segmenter = self._store.settings().segmenter
-        examples = (
-            Example(x.id, x.title, x.text, segment(x.title, x.text, segmenter)) for x in unseen
-        )
+        """Stream predictions for documents that are not stored. Their labels are ignored.
+
+        `listener` and `learn` are for text without punctuation: see `Segmenting.segmenter`.
+        """
+        segmented = Segmenting(self._store).documents(unseen, listener, learn=learn)
+        examples = (Example(x.id, x.title, x.text, spans) for x, spans in segmented)
         return self.examples(examples, model, strategy, rare, top, segments)
 
     def examples(
@@ -86,6 +89,12 @@ class Predictions:
             edition.aliases,
         )
         return (_named(x, edition) for x in loaded.predict(examples, options))
+
+    def beyond(self, labels: Iterable[str], model: ModelName = None) -> list[str]:
+        """Those of these labels that the model does not know, and so never suggests."""
+        known, aliases = self._models.load(model).label_counts, current_edition(self._store).aliases
+        inherited = {heir for id, heir in aliases.items() if id in known}
+        return sorted(id for id in labels if id not in known and id not in inherited)
 
     def stored(
         self, splits: Sequence[Split] = (), model: ModelName = None
