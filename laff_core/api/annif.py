@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Form, Query, Response
+from fastapi import APIRouter, Body, Depends, Query, Request, Response
 
 from laff_core.api import annif_shapes as shapes
 from laff_core.api import limits
@@ -13,7 +13,7 @@ from laff_core.api.jobs import address_of_job
 from laff_core.api.languages import shares_of_languages
 from laff_core.api.predictions import predict_unseen
 from laff_core.api.projects import AllProjects, OneProject
-from laff_core.api.reading import BoundedRoute
+from laff_core.api.reading import BoundedRoute, form_description, read_form
 from laff_core.api.shapes import BODY_FAILURES
 from laff_core.api.uris import Uris
 from laff_core.corpus.records import Document
@@ -61,8 +61,18 @@ def show_project(project: OneProject) -> shapes.ProjectInfo:
     )
 
 
-@router.post("/projects/{project_id}/suggest", responses=BODY_FAILURES)
-def suggest(project: OneProject, form: Annotated[shapes.SuggestForm, Form()]) -> shapes.Results:
+async def _suggest_form(request: Request) -> shapes.SuggestForm:
+    return await read_form(request, shapes.SuggestForm)
+
+
+@router.post(
+    "/projects/{project_id}/suggest",
+    responses=BODY_FAILURES,
+    openapi_extra=form_description(shapes.SuggestForm),
+)
+def suggest(
+    project: OneProject, form: Annotated[shapes.SuggestForm, Depends(_suggest_form)]
+) -> shapes.Results:
     """Labels for one text, best first. Nothing is stored."""
     [results] = _suggest(project, [Document("", form.metadata_title, form.text)], form)
     return shapes.Results(results=results)
@@ -104,7 +114,8 @@ def learn(
         )
         for x in documents
     ]
-    response = Response(status_code=204)
+    # Annif's description gives a type to this empty answer.
+    response = Response(status_code=204, media_type="application/json")
     if job := project.learning.learn(items, user, update):
         response.headers["Location"] = address_of_job(project, job.id)
     return response

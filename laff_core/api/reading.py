@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Coroutine
 from email.message import Message
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 import orjson
-from fastapi import Request, params
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
@@ -19,6 +20,8 @@ from laff_core.api.problems import problem, problem_for
 
 FORM = "application/x-www-form-urlencoded"
 JSON = "application/json"
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class BoundedRoute(APIRoute):
@@ -41,11 +44,13 @@ class BoundedRoute(APIRoute):
         return bounded
 
     async def _body(self, request: Request) -> bytes:
-        if self.body_field is None:
+        takes_form = "requestBody" in (self.openapi_extra or {})
+        if self.body_field is None and not takes_form:
             return b""
-        wanted = FORM if isinstance(self.body_field.field_info, params.Form) else JSON
+        wanted = FORM if takes_form else JSON
         if _content_type(request).get_content_type() != wanted:
-            raise HTTPException(415, f"Send this request with the Content-Type {wanted}.")
+            status = 415 if "content-type" in request.headers else 400
+            raise HTTPException(status, f"Send a body with the Content-Type {wanted}.")
         too_large = HTTPException(
             413, f"A request may have {limits.BODY_BYTES:,} bytes. Send less at a time."
         )
@@ -70,8 +75,22 @@ class _ReadRequest(Request):
     async def json(self) -> Any:
         return await run_in_threadpool(_json, self._body)
 
-    async def form(self, **_: Any) -> FormData:  # type: ignore[override]
-        return await run_in_threadpool(_form, self._body, _content_type(self).get_content_charset())
+
+def form_description(shape: type[BaseModel]) -> dict[str, Any]:
+    """The `openapi_extra` of a route that calls `read_form`."""
+    content = {FORM: {"schema": shape.model_json_schema()}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+async def read_form(request: Request, shape: type[Shape]) -> Shape:
+    """FastAPI's own forms are parsed in the event loop, and take an empty text for none."""
+    charset = _content_type(request).get_content_charset()
+    fields = await run_in_threadpool(_form, await request.body(), charset)
+    try:
+        return shape.model_validate(fields)
+    except ValidationError as error:
+        mistakes = [{**x, "loc": ("body", *x["loc"])} for x in error.errors()]
+        raise RequestValidationError(mistakes) from None
 
 
 def _content_type(request: Request) -> Message:
@@ -83,12 +102,22 @@ def _content_type(request: Request) -> Message:
 def _json(body: bytes) -> Any:
     """Unlike the standard parser, this refuses half characters, NaN and endless nesting."""
     try:
-        return orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
+        whole = orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
         raise HTTPException(400, f"The body is not valid JSON in UTF-8: {error}.") from None
+    # Checking them against the route's shape happens in the event loop, and takes time for each.
+    values = [whole]
+    for value in values:
+        if isinstance(value, dict | list):
+            if len(values) + len(value) > limits.JSON_VALUES:
+                raise HTTPException(
+                    413, f"A request may have {limits.JSON_VALUES:,} values. Send less at a time."
+                )
+            values.extend(value.values() if isinstance(value, dict) else value)
+    return whole
 
 
-def _form(body: bytes, charset: str | None) -> FormData:
+def _form(body: bytes, charset: str | None) -> dict[str, str]:
     try:
         # Latin-1 keeps each byte as one character, whether or not it was escaped.
         fields = parse_qsl(
@@ -96,7 +125,7 @@ def _form(body: bytes, charset: str | None) -> FormData:
         )
     except ValueError:
         raise HTTPException(400, f"A form may have {limits.FORM_FIELDS:,} fields.") from None
-    return FormData([(_decoded(name, charset), _decoded(value, charset)) for name, value in fields])
+    return {_decoded(name, charset): _decoded(value, charset) for name, value in fields}
 
 
 def _decoded(value: str, charset: str | None) -> str:

@@ -6,18 +6,19 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from laff_core.api import limits
 from laff_core.api.problems import MEDIA_TYPE
+from laff_core.corpus.readers.limits import LONGEST_DOCUMENT
 
 T = TypeVar("T")
 
 Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS)]
-Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
+Text = Annotated[str, Field(max_length=LONGEST_DOCUMENT)]
 Count = Annotated[int, Field(ge=0, le=limits.LARGEST_NUMBER)]
 
 _MEANINGS = {
     400: "The request is wrong, and nothing was stored.",
     403: "It came from another web page, or to a host name that is not the server's.",
     404: "There is no such project, or it lacks something that the request names.",
-    413: f"The body has more than {limits.BODY_BYTES:,} bytes.",
+    413: f"The body has more than {limits.BODY_BYTES:,} bytes or {limits.JSON_VALUES:,} values.",
     415: "The body has the wrong Content-Type.",
     503: "There is no model yet, or the workspace cannot be used just now.",
 }
