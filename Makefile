@@ -2,9 +2,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --constraint requirements.txt --editable
+INSTALL := $(BIN)/python -m pip install $(PIP_ARGS) --constraint requirements.txt --editable
+# Whole files at a time, since the tests of one share a server or a model. WORKERS=0 runs in turn.
+WORKERS ?= auto
+PARALLEL := --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo serve test lint browser
+.PHONY: demo serve test lint browser kernels
 
 demo: $(VENV)/.app
 	@$(BIN)/laff demo $(ARGS)
@@ -12,8 +15,8 @@ demo: $(VENV)/.app
 serve: $(VENV)/.app
 	@$(BIN)/laff serve $(ARGS)
 
-test: $(VENV)/.dev browser
-	$(BIN)/pytest $(ARGS)
+test: browser kernels
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -23,6 +26,12 @@ lint: $(VENV)/.dev
 
 browser: $(VENV)/.dev
 	@sh .ci/browser $(BIN)/python
+
+kernels: $(VENV)/.kernels
+
+$(VENV)/.kernels: $(VENV)/.dev $(shell grep -rl --include='*.py' '^@kernel' laff_core)
+	$(BIN)/python -m tests.kernels
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \

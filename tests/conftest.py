@@ -1,5 +1,6 @@
 """Workspaces and projects that tests share. The corpus is in corpora.py."""
 
+import os
 import shutil
 
 import pytest
@@ -9,6 +10,20 @@ from tests import corpora
 
 # An encoder that needs no download.
 OFFLINE = {"encoder": "corpus"}
+THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
+
+
+def pytest_configure(config):
+    """Test processes that run side by side get a thread each, and so does all that they start."""
+    if config.getoption("numprocesses", None):
+        for library in THREAD_LIMITS:
+            os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+
+def pytest_collection_modifyitems(items):
+    """Files that use a server go first, so that no process is left with a slow one at the end."""
+    slow = {item.path for item in items if {"app", "browser"}.intersection(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """A real `laff serve` on a free loopback port."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 LAFF = (sys.executable, "-m", "laff_core")
+READY = re.compile(r"LAFF is at \S+:(\d+) ")
 
 
 def free_port():
@@ -31,13 +33,14 @@ class Server:
 
     def __init__(self, workspace, *arguments, command="serve", program=LAFF, env=None):
         self.workspace = Path(workspace)
-        self.port = free_port()
+        # The server takes a free port itself, so that nothing else can take it in between.
+        self.port = 0
         self.process = None
         self._env = env or {}
         self._command = [
             *program,
             command,
-            *("--workspace", str(workspace), "--port", str(self.port), "--no-browser"),
+            *("--workspace", str(workspace), "--no-browser"),
             *arguments,
         ]
 
@@ -62,20 +65,19 @@ class Server:
     def start(self):
         def ready():
             assert self.process.poll() is None, f"The server stopped:\n{self.log}"
-            return self.log.count("LAFF is at") > starts
+            return READY.findall(self.log)[starts:]
 
         folder = self._folder.name
         with self._log.open("a") as log:
-            starts = self.log.count("LAFF is at")
+            starts = len(READY.findall(self.log))
             # With no hub and no cache, training is the same on every machine, and fetches nothing.
             bare = {"HF_HUB_OFFLINE": "1", "HF_HOME": folder, "LAFF_CACHE": folder}
             env = {**os.environ, **bare, **self._env}
             # Away from the checkout, so that nothing is found there by accident.
-            self.process = subprocess.Popen(
-                self._command, stdout=log, stderr=log, env=env, cwd=folder
-            )
+            command = [*self._command, "--port", str(self.port)]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=env, cwd=folder)
         try:
-            wait_until(ready, "the server to start")
+            self.port = int(wait_until(ready, "the server to start")[0])
         except BaseException:
             self.stop()
             raise
