@@ -7,6 +7,8 @@ import { findDocument, findLabel } from "./palette.js";
 import { splitSegment } from "./split.js";
 import { segmentLabels } from "./verdicts.js";
 
+const REPORT_HINT = "Download this document with its labels and evidence, as one HTML file";
+
 export function paintHeader(reader) {
   const { view, review, header } = reader;
   if (review) return review.paintHeader(reader);
@@ -20,11 +22,21 @@ export function paintHeader(reader) {
         {},
         button(".quiet", { title: "Key o" }, () => findDocument(reader), "Open"),
         button(".quiet", {}, () => reader.askPage("add", true), "Upload or paste"),
+        button(".quiet", { title: REPORT_HINT }, () => saveReport(reader), "Report"),
         step(-1, view.previous, "Key p", "‹ Previous"),
         step(1, view.next, "Key n", "Next ›"),
       ),
     ];
   });
+}
+
+/** It is asked for like anything else, so it comes after the edits that are still unsaved. */
+async function saveReport({ connection, view, complain }) {
+  const report = await connection.ask("report", { id: view.id }).catch(complain);
+  if (!report) return;
+  const href = URL.createObjectURL(new Blob([report.html], { type: "text/html" }));
+  el("a", { href, download: report.name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 function documentHeading({ id, title, state, model, assignee, segments, waiting }) {
@@ -50,6 +62,7 @@ export function paintNotices(reader) {
   const texts = [
     trashed && "This document is in the trash, so no model learns from it until it is restored.",
     !view.model && "There is no model yet, so nothing is predicted. You can still add labels.",
+    view.caveat,
     !trains &&
       !trashed &&
       `This is a ${split} document. Corrections are kept, but they never reach a model or the ` +

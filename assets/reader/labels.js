@@ -16,6 +16,10 @@ const STATUSES = {
   offered: { mark: "", hint: "Under the model's threshold" },
 };
 
+const BEYOND = { note: "not in model", hint: "This model does not know the label." };
+
+const isBeyond = (reader, id) => reader.view.beyond?.includes(id);
+
 export class LabelPane {
   #list = el(".label-list", { role: "list", "aria-label": "Document labels" });
   #actions = el(".label-actions");
@@ -79,7 +83,8 @@ function confirmButtons(reader, ticked, confirmed) {
 
 function labelRow(reader, label, position) {
   const { id, score, status, ticked } = label;
-  const { mark, note, hint } = STATUSES[status];
+  const beyond = status === "missed" && isBeyond(reader, id);
+  const { mark, note, hint } = { ...STATUSES[status], ...(beyond && BEYOND) };
   const chosen = id === reader.label;
   const name = reader.name(id);
   const choose = () => {
@@ -129,6 +134,7 @@ function evidenceCard(reader, label) {
   return el(
     ".evidence",
     {},
+    isBeyond(reader, id) && el("p.hint", {}, BEYOND.hint),
     el(
       "dl",
       {},

@@ -178,6 +178,7 @@ function rowContent(reader, segment, at, labels, marks) {
     chipLine("remembered", rememberedChips(reader, labels, chip)),
     chipLine("undecided", undecidedChips(segment, labels, chip)),
     chipLine("predicted", predicted),
+    current && neighbourLines(reader, segment, labels),
   ];
   return [
     el(".number", {}, String(at + 1)),
@@ -209,6 +210,31 @@ function assignedChips({ assigned, accepted, rejected, complete }, chip) {
     ),
     ...rejected.map((id) => chip(id, ["rejected"], "Rejected by a person. Click to accept")),
   ];
+}
+
+/** The training documents that the derived labels came from, each with the labels that it gave. */
+function neighbourLines(reader, segment, { assigned, accepted }) {
+  const sources = new Map();
+  for (const label of without(assigned ?? [], accepted)) {
+    for (const [id, similarity] of segment.neighbours?.[label] ?? []) {
+      if (!sources.has(id)) sources.set(id, { id, similarity, labels: [] });
+      sources.get(id).labels.push(label);
+    }
+  }
+  const row = ({ id, similarity, labels }) => {
+    const title = id === reader.view.id ? "This document" : reader.view.titles[id] || id;
+    const names = labels.map(reader.name).join(", ");
+    const open = () => openDocument(reader, id, { label: labels[0] });
+    return [
+      el("span.score", { title: "Similarity" }, scoreText(Math.max(similarity, 0))),
+      button(".link", { title: `${title} · id ${id}`, dir: "auto" }, open, title),
+      el("span.gave", { title: names }, names),
+    ];
+  };
+  const rows = [...sources.values()].sort((a, b) => b.similarity - a.similarity).map(row);
+  const title = "The nearest training documents, and the derived labels that each has";
+  const caption = el("span.caption", { title }, "nearest");
+  return rows.length > 0 && el(".line.nearest", {}, caption, el(".sources", {}, rows));
 }
 
 function rememberedChips(reader, { remembered }, chip) {

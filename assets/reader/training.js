@@ -33,13 +33,15 @@ export class TrainingPane {
 
   async retrain() {
     if (this.#status?.job?.running) return;
+    // A long training starts from the Train page, which first says how long.
+    if (this.#status?.slow) return this.reader.askPage("go", "train");
     this.#outcome = null;
     await this.reader.connection.ask("retrain").catch(this.reader.complain);
   }
 
   paint() {
     if (!this.#status) return;
-    const { model, unlearned, job } = this.#status;
+    const { model, unlearned, job, slow } = this.#status;
     refill(this.node, [this.#status, this.#outcome], () => {
       const details = (text) => button(".link", {}, () => this.reader.askPage("go", "train"), text);
       if (job?.running) {
@@ -50,7 +52,7 @@ export class TrainingPane {
       return [
         this.#outcome && el("p.outcome", {}, this.#outcome, " ", details("See what changed")),
         el("p", {}, lag),
-        button(".plain", {}, () => this.retrain(), model ? "Retrain" : "Train"),
+        button(".plain", {}, () => this.retrain(), slow ? "Retrain…" : model ? "Retrain" : "Train"),
       ];
     });
   }

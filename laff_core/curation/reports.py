@@ -43,7 +43,10 @@ class Mistake(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    """`memorised` counts the documents left out because the model was trained on them."""
+    """`memorised` counts the documents left out because the model was trained on them.
+
+    `unknown` is the percentage of true labels that the model could never suggest.
+    """
 
     model: int
     split: str
@@ -53,6 +56,7 @@ class Report:
     default_strategy: str
     strategies: dict[str, StrategyReport]
     folder: Path
+    unknown: float = 0.0
 
     def answers(self, strategy: str) -> dict[str, Answer]:
         """By document."""
@@ -176,6 +180,8 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
             reporting.report(list(truths.values()), rankings, frequencies, own)
         )
         kept[strategy] = [reporting.shortened(ranking) for ranking in rankings]
+    known = {aliases.get(label, label) for label in model.label_ids}
+    true_labels = [label for labels in truths.values() for label in labels]
     summary = {
         "model": number,
         "split": split,
@@ -183,6 +189,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
         "documents": len(examples),
         "memorised": len(headers) - len(ids),
         "default_strategy": model.default_strategy,
+        "unknown": round(100 * sum(x not in known for x in true_labels) / len(true_labels), 1),
     }
     with models.deriving(_name(split, corrected), number) as folder:
         (folder / "report.json").write_text(json.dumps({**summary, "strategies": strategies}))

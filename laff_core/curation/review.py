@@ -61,12 +61,16 @@ class QueuePage:
 
 @dataclass(frozen=True, slots=True)
 class QueueStatus:
-    """A queue is stale once another model is active or documents have come since it was built."""
+    """A queue is stale once another model is active or documents have come since it was built.
+
+    `reasons` are those that its model could look for.
+    """
 
     built: bool
     stale: bool = False
     total: int = 0
     done: int = 0
+    reasons: tuple[str, ...] = tuple(REASONS)
 
 
 class _Queue:
@@ -74,6 +78,7 @@ class _Queue:
         stored = json.loads((folder / "queue.json").read_text())
         self.content: int = stored["content"]
         self.counts: dict[str, int] = stored["counts"]
+        self.reasons: tuple[str, ...] = tuple(stored["reasons"])
         self.items = [Queued(*row) for row in stored["items"]]
         self.by_wording = {item.wording: row for row, item in enumerate(self.items)}
         self.by_document: dict[str, list[int]] = {}
@@ -99,7 +104,7 @@ class Review:
             newer = changes.newer_than(db, self._store.id, queue.content, TRAINING_SPLITS)
             stale = bool(newer) or number != self._store.settings(db).active_model
         page = self.find(limit=0)
-        return QueueStatus(True, stale, page.left + page.done, page.done)
+        return QueueStatus(True, stale, page.left + page.done, page.done, queue.reasons)
 
     def find(
         self,
@@ -252,7 +257,9 @@ def _build(
         and not (item.document in corrected and _answered(item, corrected[item.document]))
     ]
     counts = {item.label: model.label_counts.get(item.label, 0) for item in items}
+    # Doubting a document's labels takes a second opinion, which only some models can give.
+    reasons = [x for x in REASONS if model.tuning.referee or x not in DOCUMENT_REASONS]
     with models.deriving(NAME, number) as folder:
-        stored = {"content": content, "counts": counts, "items": items}
+        stored = {"content": content, "reasons": reasons, "counts": counts, "items": items}
         (folder / "queue.json").write_text(json.dumps(stored))
     return items

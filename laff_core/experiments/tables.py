@@ -14,6 +14,9 @@ INTERVALS = (
 )
 
 _BENEATH = "↳"
+_HEADINGS = {"labels_placed": "labels placed (%)", "noise_segments": "NOISE segments"}
+
+Cell = str | float
 
 
 class Table(NamedTuple):
@@ -21,7 +24,7 @@ class Table(NamedTuple):
 
     title: str
     columns: list[str]
-    cells: list[list[str]]
+    cells: list[list[Cell]]
     words: int = 1
 
 
@@ -57,33 +60,40 @@ def scores_table(
 ) -> Table:
     """Published figures follow the row that they compare with."""
     metrics = [f"{family}@{rank}" for family in families for rank in RANKS]
-    cells = []
+    cells: list[list[Cell]] = []
     for row in rows:
-        cells.append([row.name, *(f"{row.scores[name]:.2f}" for name in metrics)])
+        cells.append([row.name, *(row.scores[name] for name in metrics)])
         for other in published:
-            figures = [f"{other.scores[x]:.2f}" if x in other.scores else "" for x in metrics]
-            if other.name == row.name and any(figures):
+            if other.name == row.name and other.scores.keys() & metrics:
+                figures = (other.scores.get(name, "") for name in metrics)
                 cells.append([f"{_BENEATH} {other.source}", *figures])
     return Table(title, ["run", *metrics], cells)
 
 
-def is_published(cells: Sequence[str]) -> bool:
-    return cells[0].startswith(_BENEATH)
+def is_published(cells: Sequence[Cell]) -> bool:
+    return text(cells[0]).startswith(_BENEATH)
+
+
+def text(cell: Cell) -> str:
+    return (
+        cell if isinstance(cell, str) else f"{cell:,}" if isinstance(cell, int) else f"{cell:.2f}"
+    )
 
 
 def training_table(result: Result) -> Table:
     arms = {row.arm: row for row in result.rows}
     names = _figure_names(result.rows)
-    cells = [
-        [arm, f"{row.seconds:,.0f}", *(_figure(row.figures.get(name)) for name in names)]
+    cells: list[list[Cell]] = [
+        [arm, round(row.seconds or 0), *(_figure(row.figures.get(name)) for name in names)]
         for arm, row in arms.items()
     ]
-    return Table("Training", ["run", "seconds", *(x.replace("_", " ") for x in names)], cells)
+    headings = (_HEADINGS.get(name, name.replace("_", " ")) for name in names)
+    return Table("Training", ["run", "seconds", *headings], cells)
 
 
 def findings_table(result: Result) -> Table:
     metrics = sorted({metric for finding in result.findings for metric in finding.gaps})
-    cells = [
+    cells: list[list[Cell]] = [
         [claim, verdict, *(_gap(gaps.get(metric)) for metric in metrics)]
         for claim, verdict, gaps in result.findings
     ]
@@ -120,7 +130,8 @@ def markdown(result: Result, published: Sequence[Row]) -> str:
     parts.append(f"```sh\n{command(result)}\n```")
     for table in tables(result, published):
         rule = ["---" if at < table.words else "---:" for at in range(len(table.columns))]
-        lines = (f"| {' | '.join(cells)} |" for cells in (table.columns, rule, *table.cells))
+        rows = (table.columns, rule, *(map(text, cells) for cells in table.cells))
+        lines = (f"| {' | '.join(row)} |" for row in rows)
         parts += [f"## {table.title}", "\n".join(lines)]
     return "\n\n".join([*parts, INTERVALS] if result.findings else parts) + "\n"
 
@@ -133,11 +144,11 @@ def _figure_names(rows: Sequence[Row]) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row.figures))
 
 
-def _figure(value: float | None) -> str:
+def _figure(value: float | None) -> Cell:
     if value is None:
         return ""
-    return f"{value:,.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:.3g}"
+    return int(value) if value == int(value) else value
 
 
 def _gap(gap: Gap | None) -> str:
-    return f"{gap.points:+.1f} ({gap.low:+.1f} to {gap.high:+.1f})" if gap else ""
+    return f"{gap.points:+z.1f} ±{(gap.high - gap.low) / 2:.1f}" if gap else ""

@@ -17,11 +17,11 @@ from laff_core.evaluation.metrics import RANKS
 from laff_core.evaluation.report import DIAL
 
 
-def show_dial(project: Project, systems: Sequence[System], report: Report) -> None:
-    """`report` is the one whose strategies are on offer as the default."""
+def show_dial(project: Project, systems: Sequence[System], report: Report, is_active: bool) -> None:
+    """`report` is the one whose strategies are on offer, as the default if its model is active."""
     chart, form = st.columns([2.2, 1], gap="medium")
     with form, st.container(border=True):
-        strategy, rare = _defaults(project, report)
+        strategy, rare = _defaults(project, report, is_active)
     with chart:
         rank = st.segmented_control(
             "Rank",
@@ -61,13 +61,16 @@ def _curve(system: System, x: str, y: str) -> go.Scatter:
     )
 
 
-def _defaults(project: Project, report: Report) -> tuple[str, float]:
+def _defaults(project: Project, report: Report, is_active: bool) -> tuple[str, float]:
     st.markdown("**The project's defaults**")
     stored = (usual_strategy(project, report), project.settings().rare)
     names = list(report.strategies)
     # The stored values are in the keys, so that the form follows a change made elsewhere.
     strategy = st.selectbox(
-        "Strategy", names, names.index(stored[0]), key=session.scoped(f"default_strategy_{stored}")
+        "Strategy",
+        names,
+        names.index(stored[0]),
+        key=session.scoped(f"default_strategy_{stored}_{names}"),
     )
     rare = st.slider(
         "Rare-label dial",
@@ -90,7 +93,10 @@ def _defaults(project: Project, report: Report) -> tuple[str, float]:
         project.configure(strategy=strategy, rare=rare)
         confirm_done(f"Suggestions now use {strategy}, with the dial at {rare:.1f}.")
 
-    st.button("Use these", type="primary", disabled=(strategy, rare) == stored, on_click=save)
+    unchanged = (strategy, rare) == stored
+    st.button("Use these", type="primary", disabled=unchanged or not is_active, on_click=save)
+    if not is_active:
+        st.caption("Defaults are chosen on the active model, which is not among these.")
     return strategy, rare
 
 

@@ -8,6 +8,7 @@ from laff_app.pages.evaluate.comparison import show_groups, show_ranks
 from laff_app.pages.evaluate.dial import show_dial
 from laff_app.pages.evaluate.scoring import report_or_progress
 from laff_app.pages.evaluate.systems import METRICS, System
+from laff_app.pages.experiments.view import show_experiments
 from laff_app.pages.shared import session
 from laff_app.pages.shared.charts import COLOURS
 from laff_app.pages.shared.markup import counted
@@ -16,10 +17,35 @@ from laff_core import Project
 from laff_core.curation.reports import SPLITS, Report
 
 _MOST_MODELS = 4
+_VIEWS = ("models", "experiments")
 
 
 def render(project: Project) -> None:
-    st.title("Evaluate", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Evaluate", anchor=False)
+        view = _view()
+    if view == "experiments":
+        show_experiments(project)
+    else:
+        _show_models(project)
+
+
+def _view() -> str:
+    key, asked = session.scoped("evaluate_view"), session.param("view")
+    st.session_state[key] = asked if asked in _VIEWS else _VIEWS[0]
+    st.segmented_control(
+        "View",
+        _VIEWS,
+        required=True,
+        format_func=str.capitalize,
+        key=key,
+        on_change=lambda: session.set_params(view=st.session_state[key], experiment=None),
+        label_visibility="collapsed",
+    )
+    return st.session_state[key]
+
+
+def _show_models(project: Project) -> None:
     models = project.models.all()
     if not models:
         empty_state("No model to evaluate", "Train one, and its scores will be here.", "train")
@@ -30,7 +56,7 @@ def render(project: Project) -> None:
         empty_state("No held-out documents", advice, "start")
         return
     active = next((model.number for model in models if model.active), models[0].number)
-    numbers, split, corrected = _choices([model.number for model in models], active, splits)
+    numbers, split, corrected = _choices({x.number: x.recipe for x in models}, active, splits)
     with st.container():
         found = [report_or_progress(project, number, split, corrected) for number in numbers]
     if not numbers:
@@ -39,13 +65,19 @@ def render(project: Project) -> None:
         _show_reports(project, reports, active)
 
 
-def _choices(numbers: list[int], active: int, splits: list[str]) -> tuple[list[int], str, bool]:
+def _choices(
+    recipes: dict[int, str], active: int, splits: list[str]
+) -> tuple[list[int], str, bool]:
+    def name(number: int) -> str:
+        recipe = f" · {recipes[number]}" * (len(set(recipes.values())) > 1)
+        return f"Model {number}{recipe}" + " (active)" * (number == active)
+
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         chosen = st.multiselect(
             "Models",
-            numbers,
+            list(recipes),
             [active],
-            format_func=lambda number: f"Model {number}" + " (active)" * (number == active),
+            format_func=name,
             max_selections=_MOST_MODELS,
             key=session.scoped(f"evaluate_models_{active}"),
         )
@@ -70,6 +102,8 @@ def _choices(numbers: list[int], active: int, splits: list[str]) -> tuple[list[i
 def _show_reports(project: Project, reports: Sequence[Report], active: int) -> None:
     st.caption(_scope(reports))
     offered = list(dict.fromkeys(name for report in reports for name in report.strategies))
+    # Models of different recipes may have no strategy in common, and each must be seen.
+    usual = list(dict.fromkeys(report.default_strategy for report in reports))
     with st.container(horizontal=True, gap="medium"):
         metric = st.segmented_control(
             "Metric",
@@ -83,8 +117,8 @@ def _show_reports(project: Project, reports: Sequence[Report], active: int) -> N
             "Strategies",
             offered,
             selection_mode="multi",
-            default=offered if len(reports) == 1 else offered[:2],
-            key=session.scoped(f"evaluate_strategies_{offered}_{len(reports) == 1}"),
+            default=offered if len(reports) == 1 else usual,
+            key=session.scoped(f"evaluate_strategies_{offered}_{usual}_{len(reports) == 1}"),
         )
     pairs = [(x, name) for x in reports for name in x.strategies if name in (strategies or offered)]
     systems = [
@@ -102,7 +136,8 @@ def _show_reports(project: Project, reports: Sequence[Report], active: int) -> N
     with groups:
         show_groups(systems, metric)
     with dial:
-        show_dial(project, systems, next((x for x in reports if x.model == active), reports[0]))
+        report = next((x for x in reports if x.model == active), reports[0])
+        show_dial(project, systems, report, is_active=report.model == active)
 
 
 def _scope(reports: Sequence[Report]) -> str:
@@ -117,5 +152,11 @@ def _scope(reports: Sequence[Report]) -> str:
         f"Model {report.model} was trained on {report.memorised:,} of them, which are left out."
         for report in reports
         if report.memorised
+    ]
+    notes += [
+        f"{report.unknown:.1f}% of their labels are unknown to model {report.model}, and count as "
+        "missed."
+        for report in reports
+        if report.unknown
     ]
     return " ".join(notes)

@@ -12,6 +12,7 @@ METRICS = {
     "PSP": "Precision of the first k, with more credit for rare labels.",
     "PSnDCG": "nDCG, with more credit for rare labels.",
     "Cov": "The share of all true labels that are found somewhere in a first k.",
+    "C": "Distinct labels in any first k, right or not, over distinct true labels.",
 }
 
 

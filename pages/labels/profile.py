@@ -78,7 +78,14 @@ def _evidence(project: Project, label: Label) -> None:
         links.page_link("train", "Go to Train", ":material/arrow_forward:")
         return
     with st.spinner("Reading its documents"):
+        beyond = project.predictions.beyond([label.id])
         quotes = project.label_profiles.evidence(label.id)
+    if beyond:
+        st.info(
+            "The active model does not know this label, so it never suggests it. The label is "
+            "newer than the model, or outside the part of the vocabulary that it was trained on.",
+            icon=":material/info:",
+        )
     with st.container(gap=None, key="laff_rows_evidence"):
         for quote in quotes:
             with st.container(gap=None):
@@ -89,7 +96,7 @@ def _evidence(project: Project, label: Label) -> None:
     if quotes:
         text = "All documents with this label"
         links.page_link("documents", text, ":material/arrow_forward:", label=label.id)
-    else:
+    elif not beyond:
         st.caption("No segment has this label yet. Add it to one on the Inspect page.")
 
 

@@ -16,8 +16,9 @@ from laff_core.curation.map import Map, Point
 COLOURINGS = ("Label", "NOISE", "Error")
 _PALETTE = [colour for colour in COLOURS if colour != MUTED]
 _NAMED_LABELS = 40
-# How far apart written names must be, as shares of the map's width and height.
-_NAME_ROOM = (0.13, 0.045)
+_LONGEST_NAME = 28
+# The room that a written name takes, as shares of the map: across for each letter, and upwards.
+_LETTER_ROOM, _LINE_ROOM = 0.008, 0.05
 _OUTCOMES = {
     "unknown": ("Nothing assigned yet", COLOURS[2]),
     "agree": ("Predicted as assigned", MUTED),
@@ -110,10 +111,10 @@ def draw(
     )
     first = [drawn.labels.index(chosen)] if chosen in drawn.labels else []
     notes = [
-        {"x": places[row, 0], "y": places[row, 1], "text": hover(names[row] or "", 28)}
+        {"x": places[row, 0], "y": places[row, 1], "text": hover(names[row] or "", _LONGEST_NAME)}
         | {"showarrow": False, "yshift": 12, "font": {"size": 12, "color": "#ffffff"}}
         | {"bgcolor": "rgba(28, 38, 41, 0.72)", "borderpad": 2}
-        for row in _spread(drawn, [*first, *(row for row, text in enumerate(names) if text)])
+        for row in _spread(drawn, [*first, *(row for row, x in enumerate(names) if x)], names)
     ]
     figure.update_layout(
         annotations=notes,
@@ -128,13 +129,15 @@ def draw(
     return figure
 
 
-def _spread(drawn: Map, rows: list[int]) -> list[int]:
+def _spread(drawn: Map, rows: list[int], names: list[str | None]) -> list[int]:
     """The first labels whose names can be written without covering each other."""
-    room = np.ptp(drawn.segment_places, axis=0) * _NAME_ROOM
+    width, height = np.ptp(drawn.segment_places, axis=0)
+    letters = np.array([min(len(name or ""), _LONGEST_NAME) + 3 for name in names])
     kept: list[int] = []
     for row in rows[: 10 * _NAMED_LABELS]:
-        gaps = abs(drawn.label_places[kept] - drawn.label_places[row])
-        if len(kept) < _NAMED_LABELS and (gaps > room).any(axis=1).all():
+        across, up = abs(drawn.label_places[kept] - drawn.label_places[row]).T
+        beside = across > width * _LETTER_ROOM * (letters[kept] + letters[row]) / 2
+        if len(kept) < _NAMED_LABELS and (beside | (up > height * _LINE_ROOM)).all():
             kept.append(row)
     return kept
 

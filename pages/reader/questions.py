@@ -7,6 +7,7 @@ from typing import Any
 from laff_app.pages.reader import views
 from laff_app.pages.reader.views import Json
 from laff_app.pages.shared import session
+from laff_app.pages.shared.downloads import report_name
 from laff_core import Project
 from laff_core.corpus.records import Span
 from laff_core.curation.documents import DocumentFilter
@@ -32,6 +33,7 @@ class Questions:
             "heatmap": self._heatmap,
             "labels": self._labels,
             "place": self._place,
+            "report": self._report,
             "retrain": self._retrain,
             "similar": self._similar,
             # Every reply carries the status.
@@ -87,12 +89,19 @@ class Questions:
         strategy = next(name for name in wanted if name in model.strategies)
         rare = settings.rare if rare is None else rare
         prediction = project.predictions.document(document.example, active.number, strategy, rare)
+        segments = views.segments(document, prediction)
+        derived = views.derivations(project, prediction)
+        for position, neighbours in derived["segments"].items():
+            segments[position]["neighbours"] = neighbours
         return {
             "model": active.number,
+            "caveat": model.caveat,
+            "beyond": project.predictions.beyond(views.known_labels(document), active.number),
             "strategy": strategy,
             "rare": rare,
             "labels": views.document_labels(project, prediction, model.label_counts),
-            "segments": views.segments(document, prediction),
+            "segments": segments,
+            "titles": derived["titles"],
         }
 
     def _first(self, queue: str | None, assignee: str | None) -> str:
@@ -161,6 +170,9 @@ class Questions:
 
     def _place(self, key: str, span: Sequence[Any] | None) -> None:
         self._project.corrections.place(key, views.span_of(span), session.curator())
+
+    def _report(self, id: str) -> Json:
+        return {"name": report_name(id), "html": self._project.exports.report(id)}
 
     def _retrain(self) -> None:
         self._project.jobs.train(update=self._project.models.active() is not None)

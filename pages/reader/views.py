@@ -83,6 +83,25 @@ def segments(document: DocumentState, prediction: Prediction | None) -> list[Jso
     return rows
 
 
+def derivations(project: Project, prediction: Prediction) -> Json:
+    """The training documents behind derived labels: by segment and label, and their titles."""
+    nearest = {
+        position: {label: found[:SIMILAR_DOCUMENTS] for label, found in segment.neighbours.items()}
+        for position, segment in enumerate(prediction.segments)
+        if segment.neighbours
+    }
+    every = (other for labels in nearest.values() for found in labels.values() for other in found)
+    titles = _titles(project, {other.id for other in every})
+    segments = {
+        position: {
+            label: [(x.id, round(float(x.similarity), 3)) for x in found if x.id in titles]
+            for label, found in labels.items()
+        }
+        for position, labels in nearest.items()
+    }
+    return {"segments": segments, "titles": {id: shorten(x, 200) for id, x in titles.items()}}
+
+
 def suggestion(label: Suggestion) -> Json:
     return {"id": label.id, "score": round(float(label.score), 3), "selected": bool(label.selected)}
 
@@ -96,7 +115,10 @@ def document_labels(
         for id, share in segment.attention.items():
             shares[id].append((position, round(float(share), 4)))
     labels = [*prediction.labels, *prediction.missed]
-    titles = _titles(project, labels)
+    evidence = [label.evidence for label in labels if label.evidence]
+    titles = _titles(
+        project, {x.id for why in evidence for x in why.neighbours[:SIMILAR_DOCUMENTS]}
+    )
     rows = []
     for label in labels:
         faintest = FAINTEST_SHADE * max((share for _, share in shares[label.id]), default=0)
@@ -119,10 +141,8 @@ def document_labels(
     return rows
 
 
-def _titles(project: Project, labels: Iterable[Suggestion]) -> dict[str, str]:
-    """Of the similar documents that still exist."""
-    evidence = [label.evidence for label in labels if label.evidence]
-    ids = {other.id for found in evidence for other in found.neighbours[:SIMILAR_DOCUMENTS]}
+def _titles(project: Project, ids: Iterable[str]) -> dict[str, str]:
+    """Of those documents that still exist."""
     titles = project.documents.titles(ids)
     if untitled := [id for id, title in titles.items() if not title]:
         titles |= {other.id: heading(other) for other in project.documents.examples(ids=untitled)}
@@ -154,6 +174,7 @@ def status(project: Project) -> Json:
     return {
         "model": model and model.number,
         "unlearned": project.corrections.unlearned() if model else 0,
+        "slow": bool(model) and project.jobs.is_long({"settings": {}, "update": True}),
         "job": job and {"running": not job.finished, "fraction": job.fraction, "text": _news(job)},
     }
 

@@ -12,7 +12,7 @@ from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import empty_state
 from laff_core import Project
-from laff_core.curation.review import REASONS, QueuePage
+from laff_core.curation.review import REASONS, QueuePage, QueueStatus
 from laff_core.curation.review_reasons import DOCUMENT_REASONS
 
 # The queue is read again after this many, to drop what the new corrections have settled.
@@ -37,9 +37,11 @@ def render(project: Project) -> None:
     if not selection and not _queue_is_ready(project):
         return
     sitting = st.session_state.setdefault(session.scoped("review_sitting"), _Sitting())
-    reasons = tuple(st.session_state.get(session.scoped("review_reasons")) or ())
+    status = project.review.status()
+    ticked = st.session_state.get(session.scoped("review_reasons")) or ()
+    reasons = tuple(reason for reason in ticked if reason in status.reasons)
     label = session.param("label")
-    filters = (selection, reasons, label, project.review.status().stale)
+    filters = (selection, reasons, label, status.stale)
     if reader_asks("review", "more") and sitting.batch:
         sitting.passed |= {item.key for item in sitting.batch.items}
         sitting.batch = None
@@ -54,7 +56,7 @@ def render(project: Project) -> None:
         if selection:
             _selection_bar(len(selection))
         else:
-            _filter_bar(project, sitting.batch)
+            _filter_bar(project, sitting.batch, status)
     if sitting.batch.items:
         show_reader(project, "review", _for_reader(sitting.batch, sitting.signature))
     else:
@@ -90,10 +92,10 @@ def _build_queue(project: Project) -> None:
     project.jobs.submit("review")
 
 
-def _filter_bar(project: Project, batch: QueuePage) -> None:
+def _filter_bar(project: Project, batch: QueuePage, status: QueueStatus) -> None:
     st.pills(
         "Reasons",
-        list(REASONS),
+        status.reasons,
         selection_mode="multi",
         format_func=lambda reason: f"{_title(reason)} :gray[{batch.by_reason.get(reason, 0):,}]",
         key=session.scoped("review_reasons"),
@@ -101,7 +103,7 @@ def _filter_bar(project: Project, batch: QueuePage) -> None:
         width="stretch",
     )
     label_filter(project)
-    if project.review.status().stale:
+    if status.stale:
         busy = bool(project.jobs.unfinished("review"))
         st.button(
             "Refreshing…" if busy else "Refresh",

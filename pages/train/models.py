@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import streamlit as st
 
 from laff_app.pages.shared import session
+from laff_app.pages.shared.downloads import model_download
 from laff_app.pages.shared.markup import counted, duration
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_app.pages.train.scores import HEADLINE
 from laff_core import Project
 from laff_core.curation.model_info import ModelInfo
 
-_WIDTHS = [2.5, 3.6, *[1.25] * len(HEADLINE), 3.3]
+_WIDTHS = [2.2, 3.5, *[1.2] * len(HEADLINE), 4.0]
 
 
 def show_models(project: Project, models: Sequence[ModelInfo]) -> None:
@@ -54,6 +55,7 @@ def _actions(project: Project, model: ModelInfo) -> None:
         on_click=session.set_params,
         kwargs={"model": number},
     )
+    model_download(project, number)
     if model.active and model.pinned:
         st.button("Unpin", key=f"unpin_{number}", on_click=project.models.unpin)
     else:

@@ -1,0 +1,1 @@
+"""The papers' experiments, which are the second view of the Evaluate page."""
