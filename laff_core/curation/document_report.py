@@ -13,7 +13,7 @@ from laff_core.corpus.records import Span
 from laff_core.curation import export_rows
 from laff_core.curation.state import DocumentState
 from laff_core.curation.verdicts import rules_out
-from laff_core.inference.results import Prediction, Suggestion
+from laff_core.inference.results import Match, Prediction, Suggestion, Word
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -84,7 +84,8 @@ def _segments(
     marks: defaultdict[int, list[Mark]] = defaultdict(list)
     for number, label in enumerate(listed):
         if label.evidence:
-            for word in (*label.evidence.words, *label.evidence.matches):
+            places: list[Word | Match] = [*label.evidence.words, *label.evidence.matches]
+            for word in places:
                 marks[word.segment].append((word.start, word.end, number))
     rows = export_rows.segments(example, derived)
     for position, (span, row) in enumerate(zip(example.spans, rows, strict=True)):

@@ -115,7 +115,7 @@ class Exports:
     def _model(self, model: ModelName) -> int | None:
         """The number of the model that was named, else of the active one, if there is one."""
         info = Models(self._store).active() if model is None else Models(self._store).get(model)
-        return info and info.number
+        return info.number if info else None
 
     def _corrections(self, split: Split | None, since: datetime | None) -> Iterator[Row]:
         with self._store.read() as db:

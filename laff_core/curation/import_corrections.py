@@ -70,9 +70,9 @@ def _rows(source: Source, path: Path) -> Iterator[tuple[str, object]]:
         yield from _table_rows(source, path)
     else:
         # A pipe has been read already.
-        with TemporaryDirectory() as folder, source.open() as stream:
+        with TemporaryDirectory() as folder:
             copy = Path(folder, path.name)
-            copy.write_bytes(stream.read())
+            copy.write_bytes(b"".join(source.blocks()))
             yield from _table_rows(source, copy)
 
 

@@ -12,6 +12,8 @@ from laff_core.curation.import_report import counted
 from laff_core.curation.label_matching import LabelMatcher
 from laff_core.store.labels import StoredLabel
 
+_DETAILS = ("parents", "synonyms", "notation")
+
 
 def new_row(label: Label, position: int, origin: str, since: int) -> StoredLabel:
     parents, synonyms = list(label.parents), list(label.synonyms)
@@ -33,6 +35,8 @@ class NewEdition:
             return
         self._renumbered = self._ids_in_another_form(labels)
         self._labels = {self._id(id): label for id, label in labels.items()}
+        # A bare list of names says nothing of these, so it takes none of them away.
+        self._unsaid = [x for x in _DETAILS if not any(getattr(y, x) for y in labels.values())]
         for id, label in self._labels.items():
             self._define(id, label)
         self._follow_deprecations()
@@ -72,6 +76,7 @@ class NewEdition:
                 notation=row.notation,
                 origin="adopted" if old.origin == "documents" else old.origin,
             )
+            row = row._replace(**{name: getattr(old, name) for name in self._unsaid})
             if old.deprecated and not label.deprecated:
                 row = row._replace(deprecated=False, withdrawn=0, successor=None)
         self.rows[id] = row
@@ -99,7 +104,7 @@ class NewEdition:
             self._withdraw(id, heir)
         if heirs:
             self.notes.append(
-                f"Merged {counted(len(heirs), 'label')} that documents made into the vocabulary."
+                f"Found {counted(len(heirs), 'label')} of earlier documents in this vocabulary."
             )
 
     def _settle_missing(self, retire: bool) -> None:

@@ -20,7 +20,6 @@ Layouts = list[tuple[str, Layout]]
 class Feed:
     def __init__(self, run: ImportRun) -> None:
         self._run = run
-        self._defined_at: dict[str, str] = {}
         self._notes: set[str] = set()
 
     def vocabulary(self, path: Path, options: ReadOptions, listener: Listener) -> None:
@@ -70,22 +69,23 @@ class Feed:
             case Label() as label if entry.brought:
                 run.labels.brought[label.id] = label
             case Label() as label:
-                first = self._defined_at.setdefault(label.id, entry.place)
-                if first == entry.place:
-                    run.labels.defined[label.id] = label
-                elif run.labels.defined[label.id] != label:
-                    reason = f"the id {label.id!r} is also used at {first}."
-                    run.reject(entry.place, f"{reason} Give each label its own id.", label.name)
+                if run.labels.defined.get(label.id, label) != label:
+                    self._note("", "Some labels are defined more than once. The last counts.")
+                run.labels.defined[label.id] = label
             case Deletion(id):
                 run.withdraw(id)
             case Rejected(reason, excerpt):
                 run.reject(entry.place, reason, excerpt)
-            case Note(text) if text not in self._notes:
-                self._notes.add(text)
-                if len(self._notes) <= _MOST_NOTES:
-                    run.report.notes.append(f"{entry.place}: {text}" if entry.place else text)
-                elif len(self._notes) == _MOST_NOTES + 1:
-                    run.report.notes.append("Further notes on single files are left out.")
+            case Note(text):
+                self._note(entry.place, text)
+
+    def _note(self, place: str, text: str) -> None:
+        if text not in self._notes:
+            self._notes.add(text)
+            if len(self._notes) <= _MOST_NOTES:
+                self._run.report.notes.append(f"{place}: {text}" if place else text)
+            elif len(self._notes) == _MOST_NOTES + 1:
+                self._run.report.notes.append("Further notes on single files are left out.")
 
 
 def _keeping_layouts(entries: Iterable[Entry], layouts: Layouts) -> Iterator[Entry]:

@@ -103,7 +103,7 @@ class IncomingLabels:
                 f"Matched {counted(len(matched), 'label')} by name, notation or URI, "
                 f"such as {given!r} to {id}."
             )
-        used = {id for reference in self._places if (id := meanings.get(reference, reference))}
+        used = set(filter(None, (meanings.get(x, x) for x in self._places)))
         if retired := sorted(x for x in used if rows[x].withdrawn and not rows[x].successor):
             yield (
                 f"The documents use {counted(len(retired), 'retired label')}, such as "

@@ -112,7 +112,7 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
                 "and its scores were measured there."
             )
             record = described.record.model_dump() | {"number": number, "size": size}
-            record |= {"last_correction": 0, "notes": [origin, *notes, *record["notes"]]}
+            record |= {"last_correction": 0, "notes": [origin, *notes, *described.record.notes]}
             memorised = documents.by_id(db, store.id, described.trained_on).values()
             models.add(db, store.id, record, (header.key for header in memorised))
             store.change(db, last_model=number, active_model=settings.active_model or number)

@@ -62,7 +62,8 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
 
 def own_files(files: Sequence[Path]) -> tuple[list[Path], Path]:
     """The documents and the vocabulary, among files and folders."""
-    paths, concepts = [], []
+    paths: list[Path] = []
+    concepts: list[Path] = []
     for path in files:
         if not path.exists():
             raise InputError(f"There is no file or folder at {path}. Check the path.")

@@ -96,7 +96,7 @@ def show_faults(report: ImportReport, done: bool) -> None:
     """Rows that were not read, and labels that the vocabulary lacks, each with its place."""
     if report.rejected:
         fate = "Skipped" if done else "Cannot be read"
-        columns = dict.fromkeys(("place", "reason", "excerpt"), str)
+        columns: dict[str, type] = dict.fromkeys(("place", "reason", "excerpt"), str)
         heading = f"{fate}: {len(report.rejected):,}"
         _faults(heading, report.rejections(), f"rejected-{done}", columns, report.rejected)
     if report.unknown_labels:

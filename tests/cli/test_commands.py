@@ -218,6 +218,14 @@ def test_a_first_command_that_fails_leaves_no_project(laff, workspace, tmp_path)
     assert Project.names(workspace) == []
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no /dev/stdin")
+def test_a_table_of_corrections_can_be_piped_in(corpus_project):
+    command = [sys.executable, "-m", "laff_core", "import", "--corrections", "-"]
+    log = b"key,document,action\nk,train-1,noise\n"
+    subprocess.run([*command, "--workspace", corpus_project.workspace], input=log, check=True)
+    assert corpus_project.documents.get("train-1").label_ids == []
+
+
 def test_labels_in_the_input_are_ignored_even_if_invalid(laff):
     corpora.write_jsonl(
         Path("odd.jsonl"), [{"id": "d", "text": "One.", "labels": True, "split": 7}]

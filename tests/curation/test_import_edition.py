@@ -55,6 +55,12 @@ def test_an_edition_with_uris_is_the_same_vocabulary(corpus_project):
     assert corpus_project.documents.get("d").label_ids == ["007"]
 
 
+def test_a_bare_list_of_names_takes_no_hierarchy_away(corpus_project):
+    corpus_project.imports.add([], [Label("fishing", "angling")])
+    expected = Label("fishing", "angling", ("food", "sea"), ("fishery",))
+    assert corpus_project.vocabulary.get("fishing") == expected
+
+
 def test_documents_may_come_before_the_vocabulary_that_they_name(project):
     documents = [Document("d", "", "Text.", ("Aviation", "railroad")), Document("e", "", "No.", ())]
     project.imports.add(documents)
