@@ -1,5 +1,6 @@
 """`laff segment`, which stores nothing, and `laff segmenters`, which gets segmenters ready."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -92,10 +93,15 @@ def show(
     """List the segmenters, or get one ready."""
     from laff_core.segmentation.catalogue import SegmenterInfo, describe
 
-    if context.invoked_subcommand is None:
-        opened = _project_if_any(workspace, project)
-        found = opened.segmenting.describe() if opened else describe("en", None)
-        output.show(output.chosen(format), SegmenterInfo._fields, (x._asdict() for x in found))
+    if context.invoked_subcommand:
+        # These two may be written before `learn` as well as after it.
+        os.environ["LAFF_PROJECT"] = project
+        if workspace:
+            os.environ["LAFF_WORKSPACE"] = str(workspace)
+        return
+    opened = _project_if_any(workspace, project)
+    found = opened.segmenting.describe() if opened else describe("en", None)
+    output.show(output.chosen(format), SegmenterInfo._fields, (x._asdict() for x in found))
 
 
 @segmenters.command()

@@ -68,6 +68,7 @@ class ProjectTagger:
             with self._alone(listener):
                 if self.due():
                     self._learn((), listener)
+            listener(Progress("Segmenting", 1))
         return self.kept()
 
     def learn(self, paths: Sequence[Path], listener: Listener) -> Record:

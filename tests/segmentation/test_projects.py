@@ -36,6 +36,7 @@ def trainings(tagger, monkeypatch):
 @pytest.fixture
 def laff(workspace, bare_machine, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("LAFF_WORKSPACE", str(workspace))
+    monkeypatch.setenv("LAFF_PROJECT", "default")
     monkeypatch.chdir(tmp_path)
     corpora.write_documents(tmp_path / "written.jsonl", corpora.documents())
     corpora.write_documents(tmp_path / "talk.jsonl", [TALK])
@@ -149,12 +150,12 @@ def test_the_command_without_a_project(laff, workspace, trainings):
 
 
 def test_a_named_corpus_is_not_imported_and_its_tagger_stays(laff, workspace, trainings):
-    assert "words of written.jsonl" in laff("segmenters learn written.jsonl")[1]
-    project = Project.open(workspace)
+    assert "words of written.jsonl" in laff("segmenters --project talks learn written.jsonl")[1]
+    project = Project.open(workspace, "talks")
     assert not any(project.documents.counts().values())
     project.imports.add([TALK, *corpora.documents(count=500)])
     assert (stored(project), len(trainings)) == (SPOKEN, 1)
     project.close()
-    listed = {row["name"]: row for row in laff("segmenters")[0]}
+    listed = {row["name"]: row for row in laff("segmenters --project talks")[0]}
     assert "written.jsonl" in listed["unpunctuated"]["note"]
     assert [name for name in listed if not listed[name]["ready"]] == ["blackstone", "deepsegment"]

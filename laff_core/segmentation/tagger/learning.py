@@ -39,7 +39,8 @@ def learn(lessons: Sequence[Lesson], language: str, listener: Listener = ignore)
     listener(Progress(STAGE, 0.03))
     tables, counted = counts.count(rows[:, 0], (tags == FIRST) | (tags == OUTSIDE), folds)
     clues = np.hstack([counted, echoes.features(words)])
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+    # The caller may be in the middle of predicting.
+    with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
         torch.manual_seed(0)
         network = Network(len(spelling))
         _fit(network, torch.from_numpy(rows), torch.from_numpy(clues), torch.tensor(tags), listener)
