@@ -10,7 +10,7 @@ from laff_core.api import limits
 from laff_core.api.access import PREFIX, Caller
 from laff_core.api.projects import OneProject
 from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import BODY_FAILURES, Answer, Count, Name, Page, Paging, Question
+from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Page, Paging, Question, StrictCount
 from laff_core.corpus.records import Field as FieldName
 from laff_core.corpus.records import Span
 from laff_core.curation.corrections import Action, Correction, Edit
@@ -29,9 +29,9 @@ class NewEdit(Question):
         None, description="For `confirm`, the whole list. Null keeps those already accepted."
     )
     field: FieldName = "text"
-    start: Count | None = None
-    end: Count | None = None
-    at: Count | None = Field(None, description="Where `split` cuts the segment.")
+    start: StrictCount | None = None
+    end: StrictCount | None = None
+    at: StrictCount | None = Field(None, description="Where `split` cuts the segment.")
     key: Name | None = Field(None, description="An edit with a key that came before is ignored.")
 
     @model_validator(mode="after")
@@ -51,7 +51,9 @@ class NewEdit(Question):
 
 class NewEdits(Question):
     edits: list[NewEdit] = Field(max_length=limits.WRITTEN_AT_ONCE)
-    model: Count | None = Field(None, description="The model whose suggestions the person saw.")
+    model: StrictCount | None = Field(
+        None, description="The model whose suggestions the person saw."
+    )
 
 
 class Entry(Answer):

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, BeforeValidator, Field, StrictBool
 
 from laff_core.api import limits
 from laff_core.api.access import PREFIX
@@ -21,6 +21,8 @@ router = APIRouter(
 )
 
 Review = Literal["new", "started", "confirmed"]
+# By itself, pydantic would take the year 2025 for a number of seconds.
+Moment = Annotated[AwareDatetime, BeforeValidator(datetime.fromisoformat)]
 
 
 class NewDocument(Question):
@@ -28,7 +30,7 @@ class NewDocument(Question):
     title: Text = ""
     text: Text = ""
     labels: list[Name] | None = Field(None, description="Without a list, it goes to the inbox.")
-    labels_complete: bool = True
+    labels_complete: StrictBool = True
     split: Split | None = None
 
 
@@ -51,7 +53,7 @@ class DocumentChoices(Paging):
     review: Review | None = None
     label: Name | None = None
     assignee: Name | None = None
-    confirmed_since: AwareDatetime | None = None
+    confirmed_since: Moment | None = None
 
 
 class Listed(Answer):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Body, Path, Query, Response
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from laff_core.api import limits
 from laff_core.api.access import PREFIX
@@ -26,7 +26,7 @@ JobId = Annotated[int, Path(ge=1, le=limits.LARGEST_NUMBER)]
 
 class Training(Question):
     kind: Literal["train"]
-    update: bool = Field(False, description="Continue from the active model.")
+    update: StrictBool = Field(False, description="Continue from the active model.")
     settings: dict[Name, Name | bool | int | float] = Field(
         {}, description="`recipe`, and the keys of `laff train --set`."
     )

@@ -51,6 +51,11 @@ def test_a_stored_document_has_assigned_labels(trained):
     assert assigned == set(document.labels)
 
 
+@pytest.mark.parametrize("moment", ["2025", "2025-03-01T12:00"])
+def test_a_moment_that_could_be_misread_is_refused(trained, moment):
+    trained.send("GET", "documents", 400, params={"confirmed_since": moment})
+
+
 def test_labels_are_found_by_synonym(trained):
     assert trained.get("labels", search="railro")[0] == {
         "id": "railway",
@@ -95,6 +100,7 @@ def test_a_document_is_added_corrected_and_collected(small):
         ({"labels": ["monorail"]}, 404, "no label 'monorail'"),
         ({"document": "nothing"}, 404, "no document 'nothing'"),
         ({"start": 3}, 400, "edits[1]: A segment needs both start and end."),
+        ({"start": False, "end": True}, 400, "valid integer"),
         ({"field": "title"}, 400, "needs both"),
         ({"start": 0, "end": 99_999}, 400, "not within the text"),
     ],
