@@ -1,6 +1,7 @@
 """From a snapshot to a stored model: train, check, compare, and perhaps activate."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -72,7 +73,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
             "seconds": time.monotonic() - started,
             "documents": len(snapshot.trained),
             "last_correction": snapshot.last_correction,
-            "scores": scores(answers.values(), _frequencies(model)),
+            "scores": scores(answers.values(), _frequencies(snapshot)),
             "checked": sum(bool(answer.truth) for answer in answers.values()),
             "comparison": changes and asdict(changes),
         }
@@ -118,7 +119,7 @@ def _compare_with_active(
     )
     before = [comparison.answer(state, known[state.header.key]) for state in check]
     after = [answers[state.header.key] for state in check]
-    frequencies = _frequencies(model)
+    frequencies = _frequencies(snapshot)
     return comparison.compare(rival.number, before, after, frequencies, snapshot.edition, followed)
 
 
@@ -130,8 +131,10 @@ def _rehearse(model: "Model") -> None:
     list(model.predict([example], PredictOptions(assign=True)))
 
 
-def _frequencies(model: "Model") -> Frequencies:
-    return Frequencies(model.label_counts, model.train_size)
+def _frequencies(snapshot: Snapshot) -> Frequencies:
+    """Not the model's own counts, since a recipe may know only some of the labels."""
+    trained = snapshot.training_set.train
+    return Frequencies(Counter(label for x in trained for label in x.labels.accepted), len(trained))
 
 
 def _obstacle(pinned: int | None, changes: Comparison | None) -> list[str]:

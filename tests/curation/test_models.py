@@ -33,6 +33,13 @@ def test_a_model_is_on_record_and_loaded_once(trained_project):
         trained_project.models.get("9")
 
 
+def test_a_model_of_some_labels_is_scored_by_the_frequencies_of_all(corpus_project):
+    first = corpus_project.train({**OFFLINE, "recipe": "aplc", "epochs": 1})
+    part = {**OFFLINE, "recipe": "thesis-document", "branches": "energy", "epochs": 1}
+    before = corpus_project.train(part).comparison.before
+    assert before["PSP@1"] == pytest.approx(first.scores["PSP@1"])
+
+
 def test_an_update_follows_corrections_and_says_what_changed(trained_project):
     project = trained_project
     span = project.documents.get("inbox-1").example.spans[1]
