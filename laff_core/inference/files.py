@@ -14,6 +14,7 @@ from laff_core.corpus.records import Label
 from laff_core.errors import LaffError
 from laff_core.inference.model import Model, Tuning
 from laff_core.inference.scorer_parts import Parts, assemble_scorer, scorer_parts, tensors
+from laff_core.inference.soundness import check_arrays
 from laff_core.models.arrays import Rows
 from laff_core.models.lexicon import Lexicon
 from laff_core.models.names import NameIndex
@@ -72,18 +73,29 @@ def read_model(folder: Path) -> Model:
         description = json.loads((folder / DESCRIPTION).read_text(encoding="utf-8"))
         if description["format"] > FORMAT:
             raise LaffError(f"The model in {folder} is from a newer LAFF. Upgrade to use it.")
-        tokenizer = (folder / TOKENIZER).read_text(encoding="utf-8")
-        json.loads(tokenizer)  # The tokenizer's own parser raises only a bare Exception.
+        tokenizer = _tokenizer((folder / TOKENIZER).read_text(encoding="utf-8"))
         parts: Parts = {}
         for key, array in load_file(folder / WEIGHTS).items():
             part, _, name = key.partition("/")
             parts.setdefault(part, {})[name] = array
-        return _assemble(description, Tokenizer.from_str(tokenizer), parts)
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        check_arrays(description, parts, tokenizer.get_vocab_size())
+        return _assemble(description, tokenizer, parts)
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
         raise LaffError(
             f"The model in {folder} is damaged or incomplete ({error}). "
             "Make another model active, or train again."
         ) from error
+
+
+def _tokenizer(text: str) -> Tokenizer:
+    try:
+        tokenizer = Tokenizer.from_str(text)
+    except Exception as error:  # Its parser raises nothing narrower.
+        raise ValueError(f"its tokenizer cannot be read: {error}") from error
+    if max(tokenizer.get_vocab().values(), default=0) >= tokenizer.get_vocab_size():
+        raise ValueError("its tokenizer skips ids")
+    tokenizer.no_padding()
+    return tokenizer
 
 
 def _assemble(description: dict[str, Any], tokenizer: Tokenizer, parts: Parts) -> Model:

@@ -87,10 +87,11 @@ class Model:
         """What a reader of its segments' labels should know."""
         if "document" not in self.strategies:
             return None
+        cut = self.settings["recipe"] == "aplc" and self.lexicon.ordered
         return (
             "This model learned from whole documents. It scores each segment on its own, as if "
             "that were a document, so the segments do not add up to the document's labels."
-        )
+        ) + " Those come from the opening of the text alone." * cut
 
     @property
     def segment_threshold(self) -> float:
@@ -221,7 +222,7 @@ class Model:
             tokens, reading = self.lexicon.read(readable)
             top = min(options.top or 0, len(self.label_ids))
             # A longer list needs room for the retired and merged labels that will drop out.
-            count = top + min(len(options.aliases), top) if top > CANDIDATES else CANDIDATES
+            count = max(top + min(len(options.aliases), top), CANDIDATES)
             wanted = Rows.marking(list(map(presenter.wanted, readable))) if options.assign else None
             vectors = self.scorer.encode(reading)
             beliefs = self.believe(reading, vectors, count, wanted)

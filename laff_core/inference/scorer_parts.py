@@ -89,5 +89,5 @@ def assemble_scorer(
 def _encoder(description: Mapping[str, Any], weights: Mapping[str, torch.Tensor]) -> Encoder:
     if not description:
         return StaticEncoder(weights["encoder.vectors.weight"], weights["encoder.weights"])
-    body, frame = hub.untrained_body(description["config"]), Frame(**description["frame"])
-    return TransformerEncoder(body, frame, description["frozen"])
+    body = hub.untrained_body(description["config"], sum(x.numel() for x in weights.values()))
+    return TransformerEncoder(body, Frame(**description["frame"]), description["frozen"])

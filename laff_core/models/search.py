@@ -15,6 +15,7 @@ from laff_core.models.network import SCALE, SegmentNetwork
 
 # Products are made a block at a time, small enough to stay in the processor's cache.
 BLOCK_LABELS, BLOCK_SEGMENTS = 1024, 256
+GPU_FACTOR = 16
 
 
 class LabelSearch:
@@ -25,7 +26,9 @@ class LabelSearch:
         device = network.queries.weight.device
         queries = network.queries.weight.index_select(0, torch.from_numpy(searched).to(device))
         rounded, scales = _rounded(queries)
-        self._blocks = rounded.split(BLOCK_LABELS if device.type == "cpu" else 16 * BLOCK_LABELS)
+        self._blocks = rounded.split(
+            BLOCK_LABELS if device.type == "cpu" else GPU_FACTOR * BLOCK_LABELS
+        )
         self._scales = SCALE * scales.cpu().numpy()
         self._searched = searched
         self._biases = network.biases.weight.cpu().numpy()[:, 0]
@@ -53,10 +56,12 @@ class LabelSearch:
                     products = (rounded[part] @ block.T).float().numpy()
                     _raise(tops, first, products, scales[part].numpy(), document[part])
             else:
-                products_ = (rounded @ block.T).float() * scales[:, None]
-                rows = torch.from_numpy(document).to(vectors.device)[:, None].expand_as(products_)
-                top = products_.new_full((len(tops), len(block)), -torch.inf)
-                top.scatter_reduce_(0, rows, products_, "amax")
+                top = torch.full((len(tops), len(block)), -torch.inf, device=vectors.device)
+                rows = torch.from_numpy(document).to(vectors.device)[:, None]
+                for low in range(0, len(document), GPU_FACTOR * BLOCK_SEGMENTS):
+                    part = slice(low, low + GPU_FACTOR * BLOCK_SEGMENTS)
+                    found = (rounded[part] @ block.T).float() * scales[part, None]
+                    top.scatter_reduce_(0, rows[part].expand_as(found), found, "amax")
                 tops[:, first : first + len(block)] = top.cpu().numpy()
             first += len(block)
         tops *= self._scales

@@ -25,8 +25,9 @@ def fit_scorer(
     hidden = folds(data, work.settings)
     share = 1 / (1 + 0.7 * len(hidden))
     scorer = train_scorer(work, data.train, data.fit, portion(listener, 0, 0.95 * share))
-    listener(Progress("Scoring held-out documents", 0.95 * share))
-    held_out = list(hold_out(work.lexicon, scorer, data.fit))
+    held_out = list(
+        hold_out(work.lexicon, scorer, data.fit, portion(listener, 0.95 * share, share))
+    )
 
     for number, left_out in enumerate(hidden):
 
@@ -34,9 +35,11 @@ def fit_scorer(
             fraction = share + (1 - share) * (number + progress.fraction) / len(hidden)
             listener(Progress(f"Cross-checking, part {number + 1} of {len(hidden)}", fraction))
 
-        sibling = train_scorer(work, list(compress(data.train, ~left_out)), (), report)
+        sibling = train_scorer(
+            work, list(compress(data.train, ~left_out)), (), portion(report, 0, 0.9)
+        )
         unseen = list(compress(data.train, left_out))
-        held_out += hold_out(work.lexicon, sibling, unseen)
+        held_out += hold_out(work.lexicon, sibling, unseen, portion(report, 0.9, 1))
     return scorer, held_out
 
 

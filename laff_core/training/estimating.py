@@ -1,5 +1,6 @@
 """How long a training will take, from a few timed steps of it on a sample of the documents."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from time import perf_counter
@@ -81,12 +82,18 @@ def seconds_for(
         return min(held_out, len(data.fit)) / len(data.train)
 
     fine_tuned = settings.encoding == "fine-tuned"
-    passes = rehearsal.readings + share(rehearsal.fitted or len(data.fit))
-    passes += settings.encoding == "frozen"
     names = (1 + fine_tuned) * len(lexicon.name_bags.columns) / max(len(bags.columns), 1)
+    passes = rehearsal.readings + (settings.encoding == "frozen")
     seconds = scale * (reading + passes * encoding) + names * encoding
+    # Held-out documents are scored on the CPU, wherever the network trains.
+    scoring = encoding
+    if rehearsal.work.device.type != "cpu":
+        on_cpu = copy.deepcopy(encoder).cpu()
+        scoring = _timed(lambda: on_cpu.read(bags))
+    seconds += scale * share(rehearsal.fitted or len(data.fit)) * scoring
     for number, (objective, schedule, runs) in enumerate(rehearsal.stages):
         listener(Progress("Timing a few steps", 0.5 + 0.5 * number / len(rehearsal.stages)))
+        encoder.expect(objective.texts, ignore)
         once, everything = replace(schedule, epochs=1), np.arange(len(rehearsal.sample))
         fit_network(objective, everything[:1], once, None, ignore)  # The first step is slow.
         started = perf_counter()

@@ -107,7 +107,8 @@ def fit_network(
             scores = check()
             curves["dev RP@5"] = 100 * float(scores.mean())
             setbacks = setbacks + 1 if _clearly_worse(scores, best_scores) else 0
-            if not setbacks and epoch < schedule.epochs:
+            better = not len(best_scores) or scores.mean() >= best_scores.mean()
+            if better and epoch < schedule.epochs:
                 best_scores, best_state = scores, copy.deepcopy(network.state_dict())
         listener(Progress(stage, step / steps, curves))
         if setbacks == PATIENCE:

@@ -31,6 +31,7 @@ class Objective(ABC):
         self.device = next(network.parameters()).device
         self.random = np.random.default_rng(settings.seed)
         self.lengths = np.minimum(np.diff(reading.segment_starts), MAX_SEGMENTS)
+        self.texts = reading.bags  # What the encoder is given.
         self.pieces = np.diff(reading.bags.starts[reading.segment_starts])
         usual = TRANSFORMER_RATE if encoder.contextual else self.static_rate
         self.encoder_rate = usual if settings.encoder_rate is None else settings.encoder_rate

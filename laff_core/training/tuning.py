@@ -18,6 +18,7 @@ from laff_core.models.placement import DEFAULT_WEIGHTS, placement_cues
 from laff_core.models.ranker import fit_ranker
 from laff_core.models.scorer import Scorer
 from laff_core.models.scores import BaseScorer, Scores
+from laff_core.progress import Listener, Progress, ignore
 from laff_core.training.targets import RIGHT, UNKNOWN, Targets
 
 FEWEST_FOR_A_RANKER = 30
@@ -37,11 +38,13 @@ class HeldOut(NamedTuple):
 
 
 def hold_out(
-    lexicon: Lexicon, scorer: BaseScorer, examples: Sequence[Example]
+    lexicon: Lexicon, scorer: BaseScorer, examples: Sequence[Example], listener: Listener = ignore
 ) -> Iterator[HeldOut]:
     """Score documents that the scorer did not train on."""
-    complete = (example for example in examples if example.labels.complete)
+    complete, done = [example for example in examples if example.labels.complete], 0
     for batch in batches(complete, scorer.one_at_a_time):
+        listener(Progress("Scoring held-out documents", done / len(complete)))
+        done += len(batch)
         reading = lexicon.read(batch)[1]
         # To want labels, even none, has them derived where the recipe does that.
         scores = scorer.score(

@@ -87,6 +87,11 @@ def test_recomputing_activations_gives_the_same_gradient(folder, monkeypatch):
 def test_a_stored_configuration_cannot_name_code_to_fetch(folder):
     config = encoder(folder).describe()["config"]
     config |= {"auto_map": {"AutoModel": "x--y.Z"}, "_attn_implementation": "someone/kernel"}
-    made = hub.untrained_body(config).config
+    config |= {"attribute_map": {"x": "_attn_implementation"}, "x": "someone/kernel"}
+    made = hub.untrained_body(config, 10**6).config
     assert made._attn_implementation in ("sdpa", "eager")
     assert not hasattr(made, "auto_map")
+    with pytest.raises(ValueError, match="not a text encoder"):
+        hub.untrained_body({"model_type": "vit"}, 10**9)
+    with pytest.raises(ValueError, match="larger than its weights"):
+        hub.untrained_body(config | {"vocab_size": 10**10}, 10**6)

@@ -128,3 +128,16 @@ def test_training_stops_and_goes_back_when_dev_clearly_falls():
     assert len(states) == 4
     assert torch.equal(objective.network.queries.weight, states[1])
     assert not torch.equal(states[1], states[3])
+
+
+def test_a_slow_decline_is_measured_from_the_best_epoch():
+    objective, states = objective_for(TEST), []
+
+    def check():
+        states.append(objective.network.queries.weight.clone())
+        # Each epoch alone loses too little to tell.
+        return (np.arange(100) >= 3 * len(states)).astype(float)
+
+    fit_network(objective, np.arange(len(TEST)), Schedule(9, 8), check, lambda report: None)
+    assert len(states) == 4
+    assert torch.equal(objective.network.queries.weight, states[0])

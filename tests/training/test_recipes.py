@@ -90,11 +90,12 @@ def test_corrections_are_followed_and_an_update_says_that_it_started_over(recipe
 
 
 @pytest.mark.parametrize("recipe", PAPERS)
-def test_the_papers_need_labelled_documents_but_one_will_do(recipe):
+def test_the_papers_need_labelled_documents_but_two_will_do(recipe):
     with pytest.raises(InputError, match="needs labelled"):
         train(corpora.training_set(0, 0), settings(recipe))
-    one = document("Honey and wine. " * 200, labels=verdict("honey", "wine", complete=True))
-    model = train(TrainingSet(corpora.LABELS, [one], []), settings(recipe, epochs=2))
+    one = document("Honey and wine. " * 200, labels=verdict("honey", complete=True))
+    other = document("Wine.", id="other", labels=verdict("wine", complete=True))
+    model = train(TrainingSet(corpora.LABELS, [one, other], []), settings(recipe, epochs=2))
     assert predict(one, model).labels
 
 

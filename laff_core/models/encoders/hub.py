@@ -10,8 +10,6 @@ from laff_core.errors import InputError
 from laff_core.models.encoders.transformer import Frame
 
 LONGEST_WINDOW = 512
-# Settings of a stored configuration that can name code to fetch.
-_UNSAFE = ("auto_map", "attn_implementation", "experts_implementation", "quantization_config")
 
 
 def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, Frame]:
@@ -31,10 +29,12 @@ def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, Frame]:
             "weights, and the model hub is out of reach or has no such weights for it. "
             "Check the name, or use encoder=corpus, which needs no download."
         ) from error
-    if body.config.is_encoder_decoder or body.main_input_name != "input_ids":
+    if body.config.is_encoder_decoder or not _reads_text(body.config.model_type):
         raise InputError(f"'{name}' is not a text encoder. Name one such as BERT or XLNet.")
 
     tokenizer = Tokenizer.from_str(source.backend_tokenizer.to_str())
+    if max(tokenizer.get_vocab().values()) >= tokenizer.get_vocab_size():
+        raise InputError(f"The tokenizer of '{name}' skips some ids. Name another encoder.")
     tokenizer.no_padding()
     tokenizer.no_truncation()
     if isinstance(tokenizer.pre_tokenizer, pre_tokenizers.ByteLevel):
@@ -54,10 +54,34 @@ def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, Frame]:
     return tokenizer, body.eval(), frame
 
 
-def untrained_body(config: Mapping[str, Any]) -> Any:
-    """A body of the shape that a stored configuration gives, ready for its weights."""
+def untrained_body(config: Mapping[str, Any], most_weights: int) -> Any:
+    """A body of the shape that a stored configuration gives, ready for its weights.
+
+    Some kinds of model, and some keys, name code or other models to fetch. So only text models
+    are made, and only from the keys that describe their shape.
+    """
     import transformers
 
-    kept = {k: v for k, v in config.items() if not k.startswith("_") and k not in _UNSAFE}
-    shape = transformers.AutoConfig.for_model(**kept)
-    return transformers.AutoModel.from_config(shape, trust_remote_code=False)
+    if not _reads_text(config["model_type"]):
+        raise ValueError("its encoder is not a text encoder")
+    usual = transformers.AutoConfig.for_model(config["model_type"]).to_dict()
+    kept = {key: config[key] for key in usual if key in config and not key.startswith("_")}
+
+    def make() -> Any:
+        shape = transformers.AutoConfig.for_model(**kept)
+        return transformers.AutoModel.from_config(shape, trust_remote_code=False)
+
+    with torch.device("meta"):
+        if make().num_parameters() > most_weights:
+            raise ValueError("its encoder is larger than its weights")
+    return make()
+
+
+def _reads_text(kind: str) -> bool:
+    from transformers.models.auto import configuration_auto, modeling_auto
+
+    known = {
+        *modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES,
+        *modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+    }
+    return kind in known and not configuration_auto.CONFIG_MAPPING[kind].sub_configs

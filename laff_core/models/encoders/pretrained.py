@@ -21,7 +21,10 @@ WIDTH = 256
 
 def distilled(name: str, listener: Listener) -> tuple[Tokenizer, Array]:
     """A sentence-transformer's tokenizer, and its reading of each token alone. Cached."""
-    source = str(Path(name).resolve()) if Path(name).is_dir() else name
+    source = name
+    if Path(name).is_dir():  # An encoder may be replaced in place.
+        stamps = [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(name).iterdir())]
+        source = f"{Path(name).resolve()} {stamps}"
     digest = hashlib.sha256(source.encode()).hexdigest()[:16]
     path = cache_folder() / f"static-{digest}.safetensors"
     if not path.exists():

@@ -20,7 +20,7 @@ from laff_core.models.placement import DEFAULT_WEIGHTS
 from laff_core.models.reading import Reading
 from laff_core.models.scores import Seen
 from laff_core.models.terms import TermWeights
-from laff_core.progress import Listener, Progress, ignore, portion
+from laff_core.progress import Listener, ignore, portion
 from laff_core.training.digests import digests_of
 from laff_core.training.groundwork import Groundwork
 from laff_core.training.loop import Schedule, checked_sample, fit_network
@@ -112,11 +112,11 @@ def fit_model(
     fit_network(objective, documents, schedule, check, portion(listener, 0, 0.96))
     network.encoder.forget()
 
-    listener(Progress("Tuning thresholds", 0.96))
     ids, terms = [example.id for example in data.train], TermWeights.fit([corpus.reading.terms])
     seen = Seen(ids, corpus.held, terms)
     scorer = PaperScorer(lexicon.labels, network, seen, objective.directions(), derivation)
-    held_out = list(hold_out(lexicon, scorer, data.fit[:: len(data.fit) // MOST_TO_TUNE + 1]))
+    sample = data.fit[:: len(data.fit) // MOST_TO_TUNE + 1]
+    held_out = list(hold_out(lexicon, scorer, sample, portion(listener, 0.96, 1)))
     logits = [part.scores.document_logits for part in held_out]
     strategies = DOCUMENT_STRATEGIES if network.whole else THESIS_STRATEGIES
     thresholds = tune_thresholds(held_out, logits, DEFAULT_WEIGHTS, strategies)
