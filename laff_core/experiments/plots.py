@@ -23,7 +23,7 @@ def plot(result: Result, published: Sequence[Row], suffix: str) -> bytes:
     figure = Figure(figsize=(11, 4.2), layout="constrained")
     sources = list(dict.fromkeys(row.source for row in published))
     dashes = dict(zip(sources, _PUBLISHED_LINES, strict=False))
-    lines = []
+    lines: list[Line2D] = []
     for axes, family in zip(figure.subplots(1, len(FAMILIES)), FAMILIES, strict=True):
         keys, lines = [f"{family}@{rank}" for rank in RANKS], []
         for place, row in enumerate(result.rows):

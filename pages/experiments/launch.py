@@ -28,17 +28,21 @@ def show_launcher(project: Project, name: str) -> None:
         type="primary",
         icon=":material/play_arrow:",
         disabled=busy or current,
-        on_click=project.jobs.submit,
-        args=["experiment", setup.as_dict()],
+        on_click=_submit,
+        args=[project, setup],
     )
     if current:
         row.caption("It has been run with these choices.")
     elif remaining == runs:
         row.caption(f"It trains {counted(runs, 'model')}.")
     elif remaining:
-        row.caption(f"It trains {counted(remaining, 'more model')}, and has {runs - remaining}.")
+        row.caption(f"{remaining} of its {runs} models left to train.")
     else:
         row.caption("Nothing is left to train: other experiments have made its runs.")
+
+
+def _submit(project: Project, setup: Setup) -> None:
+    project.jobs.submit("experiment", setup.as_dict())
 
 
 def _size(project: Project) -> int | None:

@@ -84,7 +84,8 @@ def _take_away(project: Project, result: Result, published: Sequence[Row]) -> No
                 st.download_button(title, data, name, mime, on_click="ignore")
         st.caption("The command that gives these results:")
         st.code(tables.command(result), "sh", wrap_lines=True)
-    if st.button("Remove", type="tertiary"):
+    running = (job.params["experiment"] for job in project.jobs.unfinished("experiment"))
+    if st.button("Remove", type="tertiary", disabled=result.setup.experiment in running):
         _confirm_removal(project, result)
 
 
