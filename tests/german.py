@@ -24,9 +24,7 @@ _FORMALITIES = [
     "Einwände sind schriftlich einzureichen.",
     "Das Protokoll wurde verlesen und genehmigt.",
 ]
-UNSEEN = (
-    "Die Sitzung ist öffentlich. Am 3. Mai fielen u. a. zwei Güterzüge und eine Lokomotive aus."
-)
+UNSEEN = "Die Sitzung ist öffentlich. Am 3. Mai fehlte es u. a. an Güterzügen und Lokomotiven."
 
 
 def _notice(number):

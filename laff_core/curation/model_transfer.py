@@ -115,7 +115,10 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
             record |= {"last_correction": 0, "notes": [origin, *notes, *described.record.notes]}
             memorised = documents.by_id(db, store.id, described.trained_on).values()
             models.add(db, store.id, record, (header.key for header in memorised))
-            store.change(db, last_model=number, active_model=settings.active_model or number)
+            store.change(db, last_model=number)
+            if settings.active_model is None:
+                # Else a retraining on the few documents here would take its place.
+                store.change(db, active_model=number, pinned=True)
             store.touch(db)
             model_files.publish(folder, model_files.model_folder(store, number))
     return Models(store).get(number)

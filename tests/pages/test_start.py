@@ -56,7 +56,7 @@ def test_german_files_go_from_no_project_through_training_to_inspect(page, app, 
     page.get_by_role("dialog").locator('input[type="file"]').set_input_files(tmp_path / "neu.html")
     reader = Reader(page)
     expect(reader.segments).to_have_count(2)
-    expect(reader.segments.last).to_contain_text("Am 3. Mai fielen u. a. zwei Güterzüge")
+    expect(reader.segments.last).to_contain_text("Am 3. Mai fehlte es u. a. an Güterzügen")
     expect(page.locator(".label").first).to_contain_text("Eisenbahn")
 
 
