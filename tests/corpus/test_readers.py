@@ -243,6 +243,7 @@ def test_a_named_encoding_is_used(write):
         ("a.jsonl", '{"text": "A", "split": "spare"}', "no split called 'spare'"),
         ("a.jsonl", '{"text": "A \\ud83d"}', r"half a character \(\\ud83d\)"),
         ("a.jsonl", GOOD.encode() + GOOD.encode("cp1252"), "line 2: it has bytes that are not"),
+        ("a.jsonl", GOOD.encode("cp1252") * 9 + GOOD.encode(), "it has bytes that are not"),
         ("a.jsonl.gz", gzip.compress(GOOD.encode() * 99)[:-9], "damaged or cut short"),
         ("a.tsv", "id\tname\n1\thoney", "labels but no documents"),
         ("a.xml", "<notes><note>A</note></notes>", "does not read this format"),

@@ -53,6 +53,7 @@ def test_nested_zips(write):
         ("a.jsonl", "[" * 100_000, "nested too deeply"),
         ("a.json", '[{"text": ' + "[" * 100_000, "nested too deeply"),
         ("a.xml", CITATION.format("<i>" * 100_000), "nested more than 256 deep"),
+        ("a.ttl", "<a> <b> " + "<<( <a> <b> " * 100_000, "more than 200 triple terms"),
         ("a.html", "<div>" * 100_000 + "A", "nested more than 2,048 deep"),
         ("a.xml", f"<!DOCTYPE x [{LAUGHS}]>{CITATION.format('&e10;')}", "entities expand"),
     ],
@@ -93,7 +94,7 @@ def test_names_in_a_zip_never_become_paths(write, tmp_path):
 ROWS = [["id", "title", "text", "labels", "date"], ["1", "T", "One, two.", "a|b", "2024-01-02"]]
 ROW = dict(zip(*ROWS, strict=True)) | {"labels": ["a", {"uri": "b"}], "metadata": {"year": 1}}
 SAMPLES = {
-    "a.csv": lambda: 'id,text,labels,date\n1,"A, ""b""\nc","x, y",1/2/2024\n2,é,[\'y\'],2024\n3,B,y',
+    "a.csv": lambda: 'id,text,labels,date\n1,"A, ""b""\nc","x, y",1/2/2024\n2,é,[1]\n3,B,y',
     "a.tsv": lambda: 'id\tname\tparents\tlabel_fi\n1\t"a\nb"\t2|3\tx\n2\tc\t<http://x/1>\ty\n',
     "a.jsonl": lambda: f"{json.dumps(ROW)}\n" * 2,
     "a.json": lambda: json.dumps({"n": 1, "articles": [ROW, ROW]}),
@@ -106,7 +107,7 @@ SAMPLES = {
     "a.html": lambda: "<title>A</title><main><h1>B</h1><pre> c\n</pre><table><td><p>d<br></main>",
     "a.md": lambda: "---\ntitle: A\n---\n# B\n> - *c* [d](e)\n\n|f|\n|-|\n|<b>g|",
     "a.pdf": lambda: files.pdf([files.column(["One inter-", "national", "", "1"])] * 2),
-    "a.docx": lambda: files.docx("<w:tbl><w:tr><w:p><w:r><w:t>A</w:t></w:r></w:p></w:tr></w:tbl>"),
+    "a.docx": lambda: files.docx("<w:tr><w:p><w:r><w:t>A</w:t></w:r></w:p></w:tr>"),
     "a.xlsx": lambda: files.xlsx({"A": ROWS}),
     "a.xls": lambda: files.xls(ROWS),
     "a.ods": lambda: files.ods(ROWS),

@@ -36,10 +36,12 @@ def test_pubmed_xml(write, content):
     assert entries[0].brought
 
 
-@pytest.mark.parametrize(("name", "line_end"), [("a.nbib", "\r\n"), ("pubmed-set.txt", "\n")])
-def test_medline(write, name, line_end):
+@pytest.mark.parametrize(
+    ("name", "change"), [("a.nbib", ("\n", "\r\n")), ("pasted.txt", ("B  -", "B\xa0 –"))]
+)
+def test_medline(write, name, change):
     text, labels = "We measured heat - and damp.", ("Bees", "Aged, 80 and over")
-    assert list(read_documents(write(name, MEDLINE.replace("\n", line_end)))) == [
+    assert list(read_documents(write(name, MEDLINE.replace(*change)))) == [
         Document("11", "Hives in winter.", text, labels, date="2019-03"),
         Document("12", "Bienen.", ""),
         Document("13", "A Book of Wax", ""),

@@ -148,6 +148,8 @@ def test_the_guard_that_exports_put_before_a_formula_is_taken_off(write):
 def test_an_empty_labels_cell_is_unknown_unless_said_to_be_complete(write):
     path = write("a.csv", "text,labels,labels_complete\nA,,\nB,,false\nC,,TRUE\n")
     assert [d.labels for d in read_documents(path)] == [None, None, ()]
+    rows = [["text", "labels", "labels_complete"], ["A", None, False], ["B", None, True]]
+    assert [d.labels for d in read_documents(write("a.xlsx", xlsx({"A": rows})))] == [None, ()]
 
 
 def test_prose_with_commas_is_not_a_table(write):

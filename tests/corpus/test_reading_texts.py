@@ -59,6 +59,14 @@ def test_a_sentence_runs_from_one_column_into_the_next(write):
     )
 
 
+def test_spaces_follow_the_gaps_on_the_page(write):
+    words = b"[(Bees ha)-2( )278(v)] TJ 3 Tc (ea) Tj 0 Tc (hive.) Tj"
+    content = pdf([column(["x" * (len(words) - 5)])]).replace(
+        b"(%s) Tj" % (b"x" * (len(words) - 5)), words
+    )
+    assert only(write("a.pdf", content)).text == "Bees have a hive."
+
+
 def test_scanned_and_locked_pdfs_say_so(write):
     text = column(["Only this page has text."])
     with pytest.raises(InputError, match=r"a\.pdf: it is a scan"):
@@ -98,7 +106,10 @@ def test_html(write, encoding):
     <ul><li>clear<li><p>set</p></ul><table><tr><th>Wax<td>5<tr><td><p>Mead</p><td>7</table>
     <pre>a
       b</pre><footer>Imprint</footer>"""
-    text = "It costs 5\xa0€ & is sweet.\nVery.\n\nKinds:\n\nclear\nset\n\nWax\t5\nMead\t7\n\na\n      b"
+    text = (
+        "It costs 5\xa0€ & is sweet.\nVery.\n\nKinds:\n\nclear\nset\n\n"
+        "Wax\t5\nMead\t7\n\na\n      b"
+    )
     assert only(write("a.html", page.encode(encoding))) == Document("a.html", "Honey", text)
 
 

@@ -14,7 +14,9 @@ _MARKS = (
 _DECLARATION = re.compile(
     rb"""<(?:\?xml|meta)[^<>]*(?:encoding|charset)\s*=["'\s]*([\w-]+)""", re.I
 )
-_UTF8_ACCENT = re.compile(rb"\xc3[\x80-\xbf]|\xe2\x80")
+_UTF8_ACCENT = re.compile(
+    rb"(?<![\x80-\xff])(?:\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf])(?![\x80-\xff])"
+)
 # What Windows, Excel for Mac and older Unix systems save.
 _CANDIDATES = (
     *(f"cp{page}" for page in (*range(1250, 1258), 850, 874, 932, 949)),
@@ -70,8 +72,8 @@ def guess(sample: bytes) -> str | None:
         compat_names=False,
     )
     fits = {result["encoding"]: result["confidence"] for result in found}
-    if fits.get("cp1252", -1) < _NEAR_TIE * found[0]["confidence"]:
-        return found[0]["encoding"]
-    # Windows-1252 would make "Ã©" of the lines that are in UTF-8.
+    near_tie = fits.get("cp1252", -1) >= _NEAR_TIE * found[0]["confidence"]
+    best = "cp1252" if near_tie else found[0]["encoding"]
+    # It would make "Ã©" of the lines that are in UTF-8.
     mixed = any(_UTF8_ACCENT.search(line) and is_utf8(line) for line in lines)
-    return None if mixed else "cp1252"
+    return None if mixed else best

@@ -1,4 +1,4 @@
-"""JSON: a list of documents or labels, an object that wraps such a list as BioASQ's does, or one."""
+"""JSON: a list of documents or labels, perhaps inside an object as BioASQ's is, or just one."""
 
 import json
 import re

@@ -10,6 +10,8 @@ LONGEST_LABEL = 2_000
 MOST_PAGES = 20_000
 MOST_FILES = 2_000_000
 DEEPEST_ZIP = 3
+# Statements about statements, in Turtle. SKOS has no use for them.
+MOST_TRIPLE_TERMS = 200
 
 # In bytes.
 LARGEST_UNPACKED = 100 * 10**9
@@ -19,7 +21,7 @@ MOST_EXPANSION = 200
 
 
 class LimitError(InputError):
-    """A packed file is past a limit. It stops a whole folder, where other faults reject one file."""
+    """An archive is past a limit. It stops a whole folder, where other faults reject one file."""
 
 
 class Allowance:

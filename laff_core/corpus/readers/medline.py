@@ -7,8 +7,9 @@ from laff_core.corpus.readers import dates, limits
 from laff_core.corpus.readers.source import Entry, Source
 from laff_core.corpus.records import Document, Layout
 
-_TAGGED = re.compile(r"(?=[A-Z ]{4}-)([A-Z]+) *-")
-_START = re.compile(r"^PMID- *\d+ *\r?$", re.M)
+# Text that was pasted through a word processor has its dashes and spaces.
+_TAGGED = re.compile(r"(?=[A-Z \xa0]{4}[-–])([A-Z]+)\s*[-–]")
+_START = re.compile(r"^PMID[-–][ \xa0]*\d+ *$", re.M)
 # Qualifiers are in lower case, and a star marks a major topic.
 _QUALIFIERS = re.compile(r"/\*?[a-z].*")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from laff_core.corpus.readers import xml_stream
+from laff_core.corpus.readers import limits, xml_stream
 from laff_core.corpus.readers.source import FileError, Source, spooled
 
 # Relative ids are read against this, and it is then taken off them.
@@ -34,11 +34,24 @@ def statements(source: Source) -> Iterator[Any]:
 def _from_turtle(source: Source) -> Iterator[Any]:
     from pyoxigraph import RdfFormat, parse
 
-    with spooled(chunk.encode(errors="replace") for chunk in source.chunks()) as file:
+    with spooled(_checked(source)) as file:
         try:
             yield from parse(file, RdfFormat.TURTLE, base_iri=BASE, lenient=True)
         except (SyntaxError, OSError, MemoryError) as error:
             raise _invalid(source, "Turtle", error, getattr(error, "lineno", None)) from None
+
+
+def _checked(source: Source) -> Iterator[bytes]:
+    """Deeply nested triple terms overflow the parser's stack, which would end the process."""
+    count, before = 0, ""
+    for chunk in source.chunks():
+        count, before = count + (before + chunk).count("<<("), chunk[-2:]
+        if count > limits.MOST_TRIPLE_TERMS:
+            raise source.error(
+                f"it has more than {limits.MOST_TRIPLE_TERMS} triple terms, which is the limit. "
+                "Export it as RDF 1.1."
+            )
+        yield chunk.encode(errors="replace")
 
 
 def _from_xml(source: Source) -> Iterator[Any]:

@@ -234,7 +234,7 @@ class Source:
         try:
             if self._path:
                 size = path.stat().st_size
-                return Member(partial(path.open, "rb"), size, limits.Allowance(self.name, size))
+                return Member(lambda: path.open("rb"), size, limits.Allowance(self.name, size))
             # A pipe can be read only once, and telling its format takes a first look.
             data = path.read_bytes()
         except (FileNotFoundError, NotADirectoryError):

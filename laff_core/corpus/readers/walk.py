@@ -25,7 +25,7 @@ class Found(NamedTuple):
     """A file, and the names from the imported folder down to it."""
 
     source: Source
-    path: Sequence[str]
+    path: list[str]
 
 
 def files_at(path: Path, wanted: Wanted, options: ReadOptions) -> list[Found]:

@@ -160,8 +160,10 @@ class _Reader:
     def _labels(self, names: Sequence[str], row: Row, stated: bool) -> tuple[str, ...] | None:
         cells = [row.values.get(name) for name in names]
         # A table cannot write an empty list, so only labels_complete can say that none applies.
-        unknown = values.is_blank if self._table and not stated else values.is_missing
-        if all(map(unknown, cells)) or any(map(_are_suggestions, cells)):
+        unknown = all(map(values.is_blank if self._table else values.is_missing, cells))
+        if (unknown and not (self._table and stated and names)) or any(
+            map(_are_suggestions, cells)
+        ):
             return None
         if self._ticked:
             return tuple(x for x in names if values.truth(row.values.get(x), x, default=False))

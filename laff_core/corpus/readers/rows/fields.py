@@ -33,14 +33,15 @@ def plain(name: str) -> str:
 def recognised(names: tuple[str, ...], kind: Kind) -> Mapping[str, tuple[str, ...]]:
     """The columns whose names say which field they hold."""
     by_plain = {plain(name): name for name in reversed(names)}
+    # Lists are also spread over columns, as in "Label 1" and "Label 2".
+    by_stem: dict[str, list[str]] = {}
+    for name in names:
+        by_stem.setdefault(plain(name).rstrip("0123456789"), []).append(name)
     found: Columns = {}
     for field, known in NAMES[kind].items():
-        for name in known:
-            # Lists are also spread over columns, as in "Label 1" and "Label 2".
-            spread = [x for x in names if field in _LISTS and plain(x).rstrip("0123456789") == name]
-            if spread or name in by_plain:
-                found[field] = tuple(spread) or (by_plain[name],)
-                break
+        spread = field in _LISTS
+        if best := next((x for x in known if x in (by_stem if spread else by_plain)), None):
+            found[field] = tuple(by_stem[best]) if spread else (by_plain[best],)
     summary = next((by_plain[name] for name in SUMMARIES if name in by_plain), None)
     if summary and "text" in found and "text" not in by_plain:
         found["text"] = tuple(dict.fromkeys((summary, *found["text"])))
@@ -84,7 +85,8 @@ def kind_of(source: Source, names: tuple[str, ...]) -> Kind:
         return "labels"
     if asked & {*FIELDS["documents"]} - {"id"} and source.wanted != "labels":
         return "documents"
-    if names_a_text(names):
+    titled = "title" in documents and "labels" in map(plain, names)
+    if titled or names_a_text(names):
         return "documents"
     translated = in_languages(names, "name")
     if source.wanted == "labels":

@@ -8,10 +8,9 @@ from collections.abc import Mapping
 from laff_core.corpus.readers.options import Kind
 
 # A table with one of these holds documents, whatever else it has.
-SUMMARIES = "abstract abstracttext abstractnote zusammenfassung tiivistelma".split()
-BODIES = (
-    "text fulltext documenttext body maintext content contents teksti texte texto inhalt".split()
-)
+_SUMMARIES = "abstract abstracttext abstractnote zusammenfassung tiivistelma"
+_BODIES = "text fulltext documenttext body maintext content contents teksti texte texto inhalt"
+SUMMARIES, BODIES = _SUMMARIES.split(), _BODIES.split()
 _TITLES = "title documenttitle articletitle headline titel titre titulo otsikko nimeke"
 
 _SPELLED = {
@@ -19,8 +18,8 @@ _SPELLED = {
         "id": "id documentid docid pmid pubmedid celexid celex recordid articleid identifier uid "
         "key uri doi url code filename nr tunniste",
         "title": f"{_TITLES} heading",
-        "text": " ".join((*BODIES, *SUMMARIES))
-        + " summary description document article sentence resume beschreibung kuvaus",
+        "text": f"{_BODIES} {_SUMMARIES} summary description document article sentence resume "
+        "beschreibung kuvaus",
         "labels": "labels labelids labeluris subjecturis subjectids tags subjects meshmajor "
         "meshterms meshheadings mesh eurovocconcepts eurovoc concepts descriptors subjectheadings "
         "indexterms categories topics classes terms codes labelnames label tag subject category "

@@ -11,13 +11,14 @@ from laff_core.corpus.readers.xml_stream import Element
 _OPENING = re.compile(
     r"(?:\s++|<\?xml.*?>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body)\b", re.I | re.S
 )
-_UNSEEN = {*"head title script style template noscript svg iframe object canvas".split()}
-_CONTROLS = {*"nav button select textarea dialog".split()}
+_UNSEEN = {"head", "title", "script", "style", "template", "noscript", "svg", "iframe", "object"}
+_CONTROLS = {"nav", "button", "select", "textarea", "dialog"}
 _FRAME = {"header", "footer", "aside"}
-_FRAME_ROLES = {*"navigation banner contentinfo complementary search dialog".split()}
+_FRAME_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search", "dialog"}
 _BLOCKS = {
-    *"p div h1 h2 h3 h4 h5 h6 ul ol dl table blockquote pre hr section article main".split(),
-    *"header footer aside figure figcaption caption address details summary form center".split(),
+    *("p", "div", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "blockquote"),
+    *("pre", "hr", "section", "article", "main", "header", "footer", "aside", "figure"),
+    *("figcaption", "caption", "address", "details", "summary", "form", "center"),
 }
 _LINES = {"br", "li", "dt", "dd", "tr"}
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)

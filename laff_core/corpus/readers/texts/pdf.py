@@ -7,6 +7,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 from typing import Any
 
 from laff_core.corpus.readers import limits
@@ -24,6 +25,9 @@ _UNMAPPED = re.compile("[\x00\x01\x03-\x08\x0b-\x1f\ufffd-\uffff\ue000-\uf8ff]")
 _OCR = "Run text recognition (OCR) on it first."
 # A scanner's stamp or a page number is not the text of a page.
 _STAMP = 30
+_CLOSING = ".,:;!?)]-\x02"
+# In font sizes.
+_NO_GAP, _WORD_GAP = 0.03, 0.18
 
 
 def recognises(source: Source) -> bool:
@@ -107,8 +111,32 @@ def _lines(page: Any) -> Iterator[Line]:
             places = [place(shown[(len(shown) - 1) * step // 4]) for step in range(5)]
             # The median passes over footnote marks and drop capitals.
             _, down, size = (sorted(values)[2] for values in zip(*places, strict=True))
+            upright = matrix.a > 0 and not matrix.b
             left, right = sorted((places[0][0], places[-1][0]))
-            yield Line(match[0], left, right + size / 2, down, max(size, 1.0))
+            words = _spaced(handle, text, shown, size) if upright else match[0]
+            yield Line(words, left, right + size / 2, down, max(size, 1.0))
+
+
+def _spaced(handle: Any, text: str, shown: list[int], size: float) -> str:
+    """The line, with spaces where the gaps are. Ghostscript's files have them elsewhere."""
+    from pypdfium2 import raw
+
+    box, edges = raw.FS_RECTF(), []
+    for index in shown:
+        raw.FPDFText_GetLooseCharBox(handle, index, box)
+        edges.append((box.left, box.right))
+    gaps = [after[0] - before[1] for before, after in pairwise(edges)]
+    # Headings may be set with room between all their letters.
+    usual = max(sorted(gaps)[len(gaps) // 2], 0) if gaps else 0
+    parts = [text[shown[0]]]
+    for (before, index), gap in zip(pairwise(shown), gaps, strict=True):
+        pair = text[before] + text[index]
+        if index > before + 1:
+            apart = abs(gap) > _NO_GAP * size or not pair.islower()
+        else:
+            apart = gap - usual > _WORD_GAP * size and pair.isascii() and pair[1] not in _CLOSING
+        parts.append(f" {pair[1]}" if apart else pair[1])
+    return "".join(parts)
 
 
 def _cleaned(page: list[Line]) -> list[Line]:

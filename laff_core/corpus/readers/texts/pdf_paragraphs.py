@@ -155,6 +155,7 @@ class _Words:
             return True
         if f"{head}-{tail}" in self._known or tail in _CONJUNCTIONS or head in _PREFIXES:
             return False
-        head, first = head.rpartition("-")[2], tail.partition("-")[0]
-        words = all(len(x) > 2 and x in self._known for x in (head, first))
-        return self._hyphenates and not words
+        last, first = head.rpartition("-")[2], tail.partition("-")[0]
+        words = all(len(part) > 2 and part in self._known for part in (last, first))
+        compound = len(last) == 1 or (last != head and last in self._known)
+        return self._hyphenates and not words and not compound

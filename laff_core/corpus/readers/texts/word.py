@@ -1,4 +1,4 @@
-"""Word's .docx, as it reads with all tracked changes accepted. Headers and comments are left out."""
+"""Word's .docx, with tracked changes accepted, and without headers and comments."""
 
 import re
 import zipfile
