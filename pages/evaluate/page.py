@@ -103,7 +103,7 @@ def _show_reports(project: Project, reports: Sequence[Report], active: int) -> N
     st.caption(_scope(reports))
     offered = list(dict.fromkeys(name for report in reports for name in report.strategies))
     # Models of different recipes may have no strategy in common, and each must be seen.
-    usual = list(dict.fromkeys(report.default_strategy for report in reports))
+    usual = list(dict.fromkeys([*offered[:2], *(report.default_strategy for report in reports)]))
     with st.container(horizontal=True, gap="medium"):
         metric = st.segmented_control(
             "Metric",
