@@ -49,6 +49,11 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
             "There is nothing to train on. Import a vocabulary or labelled documents first."
         )
     base_model = catalogue.load(base.number) if base else None
+    if base_model and base_model.train_size and not snapshot.training_set.train:
+        raise InputError(
+            "This project has no training documents, so an update would forget all that the "
+            "model knows. Import the documents that it was trained on first."
+        )
     model = train(snapshot.training_set, settings, portion(listener, 0.02, 0.94), base=base_model)
 
     listener(Progress("Checking on dev", 0.94))

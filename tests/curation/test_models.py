@@ -40,6 +40,13 @@ def test_a_model_of_some_labels_is_scored_by_the_frequencies_of_all(corpus_proje
     assert before["PSP@1"] == pytest.approx(first.scores["PSP@1"])
 
 
+def test_an_update_with_no_documents_left_is_refused(trained_project):
+    ids = [x.id for x in trained_project.documents.examples(["train"])]
+    trained_project.documents.trash(ids)
+    with pytest.raises(InputError, match="would forget"):
+        trained_project.train(update=True)
+
+
 def test_an_update_follows_corrections_and_says_what_changed(trained_project):
     project = trained_project
     span = project.documents.get("inbox-1").example.spans[1]

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,12 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 from laff_core.cache import cache_folder
 from laff_core.models.arrays import Array, unit
+from laff_core.models.devices import mixed_precision
 from laff_core.models.encoders import hub
 from laff_core.progress import Listener, Progress
 
 WIDTH = 256
+MANY_PIECES = 100_000  # A multilingual tokenizer has so many that reading them takes minutes.
 
 
 def distilled(name: str, listener: Listener) -> tuple[Tokenizer, Array]:
@@ -53,7 +56,8 @@ def _distil(name: str, listener: Listener) -> tuple[Tokenizer, Array]:
     place, template = len(frame.before), torch.tensor([*frame.before, 0, *frame.after])
     size = tokenizer.get_vocab_size()
     parts = []
-    with torch.inference_mode():
+    precision = mixed_precision(torch.device("cpu")) if size > MANY_PIECES else nullcontext()
+    with torch.inference_mode(), precision:
         for tokens in torch.arange(size).split(1024):
             listener(Progress("Preparing the encoder (first time only)", int(tokens[0]) / size))
             batch = template.repeat(len(tokens), 1)
