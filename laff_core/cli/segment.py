@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +19,7 @@ from laff_core.cli.options import (
     open_or_create,
     open_project,
 )
-from laff_core.errors import InputError
+from laff_core.errors import InputError, NotFoundError
 from laff_core.progress import Listener, Progress
 
 if TYPE_CHECKING:
@@ -191,10 +191,11 @@ def learning_progress() -> Iterator[Listener]:
 
 
 def _project_if_any(workspace: Path | None, name: str) -> "Project | None":
-    from laff_core.project import Project
+    from laff_core.store.location import DATABASE, workspace_folder
 
-    if name in Project.names(workspace):
-        return open_project(workspace, name)
+    if (workspace_folder(workspace) / DATABASE).exists():
+        with suppress(NotFoundError):
+            return open_project(workspace, name)
     if name != "default":
         output.warn(f"There is no project {name!r}, so the defaults apply.")
     return None

@@ -125,7 +125,7 @@ def run_app(
     from laff_core.api.access import PREFIX, Access
     from laff_core.api.server import with_api
     from laff_core.project import Project
-    from laff_core.store.workspace import default_workspace
+    from laff_core.store.location import default_workspace
 
     workspace = (workspace or default_workspace()).expanduser().resolve()
     # A workspace that cannot be opened is reported here, and not on every page.

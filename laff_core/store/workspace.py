@@ -10,26 +10,17 @@ from typing import Any
 
 import orjson
 from filelock import FileLock
-from platformdirs import user_data_path
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from laff_core.errors import InputError, LaffError, NotFoundError
+from laff_core.store.location import DATABASE, workspace_folder
 
-DATABASE = "laff.db"
 # How long a writer waits for its turn.
 PATIENCE_SECONDS = 120
 
 # Lets the layers above name the type without importing SQLAlchemy.
 Database = Connection
-
-
-def default_workspace() -> Path:
-    return Path(os.environ.get("LAFF_WORKSPACE") or user_data_path("laff", appauthor=False))
-
-
-def workspace_folder(folder: str | os.PathLike[str] | None) -> Path:
-    return Path(default_workspace() if folder is None else folder).expanduser().resolve()
 
 
 class Workspace:

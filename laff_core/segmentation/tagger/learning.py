@@ -20,8 +20,8 @@ from laff_core.segmentation.tagger.spelling import EDGE, Spelling
 
 STAGE = "Learning where sentences end"
 # The work is fixed in words read, not in seconds, so that any machine learns the same.
-WORDS_READ, MOST_EPOCHS = 4_000_000, 4
-WINDOW, BATCH, FEWEST_STEPS = 64, 32, 100
+WORDS_READ, MOST_EPOCHS = 4_000_000, 2
+WINDOW, BATCH, FEWEST_STEPS = 64, 32, 400
 RATE, EMBEDDING_RATE = 6e-3, 1.2e-2
 _FOLDS = 10
 _MOST_HELD_OUT = 150
