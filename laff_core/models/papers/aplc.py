@@ -98,9 +98,8 @@ class AplcNetwork(PaperNetwork):
         self.clusters.head.weight[:, :count] = (
             torch.cat([labels[:size], gates]).logit()[:, None] / count
         )
-        for (narrow, wide), (low, high), gate in zip(
-            self.clusters.tails, tails, gates, strict=True
-        ):
+        for tail, (low, high), gate in zip(self.clusters.tails, tails, gates, strict=True):
+            narrow, wide = (layer for layer in tail.children() if isinstance(layer, nn.Linear))
             kept = max(int(STEADY * narrow.out_features), 1)
             narrow.weight[:, :count], narrow.weight[:kept] = 0, 0
             narrow.weight[:kept, :count] = 1 / count
