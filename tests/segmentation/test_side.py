@@ -1,5 +1,6 @@
 """The protocol, with the real server on this Python and a stand-in for the library."""
 
+import io
 import sys
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from laff_core.errors import InputError, LaffError
 from laff_core.segmentation import segment
 from laff_core.segmentation.side import installation, process, setting_up
+from laff_core.segmentation.side.server import WordLists
 from tests.segmentation.texts import assert_sound, pieces
 
 pytestmark = pytest.mark.usefixtures("bare_machine")
@@ -91,6 +93,12 @@ def test_a_model_replaces_the_last_only_if_it_loads(stand_in, tmp_path):
     assert pieces("a so b", "deepsegment") == ["a", "so b"]
     with pytest.raises(InputError, match=r"no model for the language 'fi'.*--deepsegment-corpus"):
         pieces("a so b", "deepsegment", language="fi")
+
+
+def test_deepsegments_word_lists_cannot_run_code():
+    assert WordLists(io.BytesIO(b"ccollections\nCounter\n(]tR.")).load() == {}
+    with pytest.raises(ValueError, match=r"holds builtins\.print"):
+        WordLists(io.BytesIO(b"cbuiltins\nprint\n(tR.")).load()
 
 
 def test_an_archive_must_hold_a_model_and_stay_in_its_folder(tmp_path):

@@ -1,6 +1,6 @@
 """Where the side interpreter and its models are. They are the user's, and in no workspace.
 
-DeepSegment unpickles part of its model, so a workspace from elsewhere must never supply one.
+These libraries' models can name code to run, so a workspace from elsewhere must never supply one.
 """
 
 import os

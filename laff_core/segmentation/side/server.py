@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import json
 import os
+import pickle  # noqa: TID251
 import re
 import sys
 import traceback
@@ -39,6 +40,21 @@ class Blackstone:
         return [[part.start_char for part in parsed.sents] for parsed in self._nlp.pipe(texts)]
 
 
+class WordLists(pickle.Unpickler):
+    """Reads DeepSegment's word lists, which are a pickle, and refuses whatever else is in it."""
+
+    _CLASSES = (
+        "seqtag_keras.preprocessing.IndexTransformer",
+        "seqtag_keras.utils.Vocabulary",
+        "collections.Counter",
+    )
+
+    def find_class(self, module: str, name: str) -> Any:
+        if f"{module}.{name}" not in self._CLASSES:
+            raise ValueError(f"its utils file holds {module}.{name}, and not only word lists")
+        return super().find_class(module, name)
+
+
 class DeepSegment:
     _FILES = ("checkpoint", "params", "utils")
     _WINDOW, _BATCH, _FEWEST_STEPS, _RATE = 40, 16, 60, 5e-3
@@ -46,6 +62,8 @@ class DeepSegment:
     def load(self, model: str) -> None:
         import deepsegment
 
+        # The library would hand its file to the unpickler that runs any code.
+        vars(pickle)["load"] = lambda file: WordLists(file).load()
         files = {f"{x}_path": str(Path(model, x)) for x in self._FILES}
         # Given a language, it would download that language's model.
         self._model = deepsegment.DeepSegment(lang_code=None, **files)
