@@ -3,6 +3,9 @@
 import tomllib
 from typing import Any
 
+# Plotly uses pandas if it finds it among the loaded modules, even while another thread is only
+# half way through loading it. Importing it here waits for that thread.
+import pandas  # noqa: F401
 import plotly.graph_objects as go
 import streamlit as st
 
