@@ -1,12 +1,10 @@
-import os
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from laff_core.corpus.records import Label
+from laff_core.curation import map as maps
 from laff_core.curation import map_layout
 from laff_core.curation.corrections import Edit
 from laff_core.curation.label_profiles import Hierarchy
@@ -94,20 +92,10 @@ def test_a_labels_company_and_evidence(trained_project):
     assert (quote.document, quote.position, quote.corrected) == ("inbox-1", 1, True)
 
 
-DRAW_THE_MAP = """
-import sys
-from laff_core import Project
-from laff_core.curation import map
-map.MOST_SEGMENTS = 500
-Project.open(sys.argv[1]).jobs.run("map", {}, print)
-"""
-
-
-def test_the_map_puts_labels_among_their_segments(trained_project):
+def test_the_map_puts_labels_among_their_segments(trained_project, monkeypatch):
+    monkeypatch.setattr(maps, "MOST_SEGMENTS", 500)
     assert trained_project.maps.get() is None
-    # UMAP compiles itself in each process, and optimising that code would take most of a minute.
-    command = [sys.executable, "-c", DRAW_THE_MAP, str(trained_project.workspace)]
-    subprocess.run(command, env=os.environ | {"NUMBA_OPT": "0"}, check=True)
+    trained_project.jobs.run("map", {}, ignore)
     drawn = trained_project.maps.get()
     assert drawn.segment_places.shape == (500, 2)
     hits = []
