@@ -220,6 +220,23 @@ def pdf(pages, password=None):
     return file.getvalue()
 
 
+def pdf_of_nested_drawings(depth):
+    """A few kilobytes, in which each drawing shows the one before it ten times."""
+    from reportlab.pdfgen.canvas import Canvas
+
+    file = io.BytesIO()
+    canvas = Canvas(file, invariant=True)
+    for level in range(depth):
+        canvas.beginForm(str(level))
+        canvas.drawString(72, 72, "Again.")
+        for _ in range(10 if level else 0):
+            canvas.doForm(str(level - 1))
+        canvas.endForm()
+    canvas.doForm(str(depth - 1))
+    canvas.save()
+    return file.getvalue()
+
+
 def column(lines, x=72, y=740, size=11):
     """An empty line leaves a gap."""
     return [(line, x, y - 1.25 * size * n, size) for n, line in enumerate(lines) if line]

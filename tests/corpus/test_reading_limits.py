@@ -72,6 +72,40 @@ def test_document_length(write):
     assert "10,000,000" in rejected.reason and document.id == "b"
 
 
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [
+        ("PDF_PAGE_SECONDS", 0.2, "more than 0.2 seconds for a page"),
+        ("PDF_MEMORY", 10**8, "more than 0.1 GB of memory"),
+    ],
+)
+def test_a_pdf_that_draws_for_ever_is_stopped(write, monkeypatch, limit, value, message):
+    endless = write("a.pdf", files.pdf_of_nested_drawings(depth=12))
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, limit, value)
+        with pytest.raises(InputError, match=message):
+            list(read(endless))
+    assert (
+        records(write("b.pdf", files.pdf([files.column(["Next."])])), Document)[0].text == "Next."
+    )
+
+
+def test_a_pdf_with_too_many_pages(write, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_PAGES", 2)
+    with pytest.raises(InputError, match="more than 2 pages"):
+        list(read(write("a.pdf", files.pdf([files.column(["A page."])] * 3))))
+
+
+def test_rdf_imports_no_other_file(write):
+    other = write("other.ttl", files.TURTLE)
+    content = (
+        f"<x:v> <http://www.w3.org/2002/07/owl#imports> <{other.as_uri()}> .\n"
+        "<x:a> a <http://www.w3.org/2004/02/skos/core#Concept> ;\n"
+        '  <http://www.w3.org/2004/02/skos/core#prefLabel> "alone" .'
+    )
+    assert [label.name for label in records(write("a.ttl", content), Label)] == ["alone"]
+
+
 def test_xml_reads_no_other_file(write):
     other, dtd = write("other.txt", "private"), write("other.dtd", '<!ENTITY e "private">')
     for doctype in (

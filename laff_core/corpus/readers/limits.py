@@ -13,7 +13,12 @@ DEEPEST_ZIP = 3
 # Statements about statements, in Turtle. SKOS has no use for them.
 MOST_TRIPLE_TERMS = 200
 
+# In seconds of one processor. A page of text takes about a hundredth.
+PDF_PAGE_SECONDS: float = 20
+PDF_SECONDS = 15 * 60
+
 # In bytes.
+PDF_MEMORY = 2 * 10**9
 LARGEST_UNPACKED = 100 * 10**9
 ALWAYS_UNPACKED = 100 * 10**6
 # Text packs to about a quarter of its size, and repetitive XML to a fiftieth.
