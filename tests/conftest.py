@@ -26,6 +26,14 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path not in slow)
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not (torch.cuda.is_available() or torch.backends.mps.is_available()):
+            pytest.skip("There is no GPU.")
+
+
 @pytest.fixture(autouse=True)
 def no_real_workspace(tmp_path, monkeypatch):
     """No test may touch the workspace of whoever runs it."""
