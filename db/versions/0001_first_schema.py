@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from laff_core.store.column_types import Int64, PlainText
+
 revision = "0001"
 down_revision = None
 
@@ -24,22 +26,42 @@ SQLITE_ONLY = (
     END""",
 )
 
+POSTGRES_ONLY = (
+    # laff_core/store/search_index.py writes and reads this.
+    """CREATE TABLE content_search (
+        key bigint PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+        size integer NOT NULL,
+        terms tsvector NOT NULL,
+        title text COLLATE "C" NOT NULL,
+        text text COLLATE "C" NOT NULL)""",
+    "CREATE INDEX content_search_terms ON content_search USING gin (terms)",
+    "CREATE INDEX content_search_size ON content_search (size)",
+    # One row, which says whose database this is: see laff_core/store/backends/pairing.py.
+    "CREATE TABLE pairing (id text NOT NULL, places json NOT NULL)",
+    """CREATE OR REPLACE FUNCTION refuse_rewriting() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        RAISE integrity_constraint_violation USING MESSAGE = 'the correction log is append-only';
+    END $$""",
+    """CREATE TRIGGER corrections_are_final BEFORE UPDATE ON corrections
+        FOR EACH ROW EXECUTE FUNCTION refuse_rewriting()""",
+)
+
 
 def upgrade() -> None:
     op.create_table(
         "projects",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("language", sa.Text(), nullable=False),
-        sa.Column("segmenter", sa.Text(), nullable=False),
-        sa.Column("strategy", sa.Text(), nullable=True),
+        sa.Column("id", Int64, nullable=False),
+        sa.Column("name", PlainText, nullable=True),
+        sa.Column("language", PlainText, nullable=False),
+        sa.Column("segmenter", PlainText, nullable=False),
+        sa.Column("strategy", PlainText, nullable=True),
         sa.Column("rare", sa.Float(), nullable=False),
-        sa.Column("uri_prefix", sa.Text(), nullable=False),
-        sa.Column("active_model", sa.Integer(), nullable=True),
+        sa.Column("uri_prefix", PlainText, nullable=False),
+        sa.Column("active_model", Int64, nullable=True),
         sa.Column("pinned", sa.Boolean(), nullable=False),
-        sa.Column("last_model", sa.Integer(), nullable=False),
-        sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("vocabulary_revision", sa.Integer(), nullable=False),
+        sa.Column("last_model", Int64, nullable=False),
+        sa.Column("last_document", Int64, nullable=False),
+        sa.Column("revision", Int64, nullable=False),
+        sa.Column("vocabulary_revision", Int64, nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_projects"),
         sa.UniqueConstraint("name", name="uq_projects_name"),
@@ -47,23 +69,24 @@ def upgrade() -> None:
     )
     op.create_table(
         "contents",
-        sa.Column("key", sa.Integer(), nullable=False),
-        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("key", Int64, nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("bulk_change", Int64, nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("spans", sa.LargeBinary(), nullable=False),
-        sa.Column("title", sa.Text(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("title", PlainText, nullable=False),
+        sa.Column("text", PlainText, nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name="fk_contents_project_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("key", name="pk_contents"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_contents_project_id_created_at", "contents", ["project_id", "created_at"])
+    op.create_index("ix_contents_project_id_bulk_change", "contents", ["project_id", "bulk_change"])
     op.create_table(
         "idle_deliveries",
-        sa.Column("project_id", sa.Integer(), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("key", PlainText, nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"],
             ["projects.id"],
@@ -74,24 +97,24 @@ def upgrade() -> None:
     )
     op.create_table(
         "jobs",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("project_id", sa.Integer(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("id", Int64, nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("kind", PlainText, nullable=False),
         sa.Column("params", sa.JSON(), nullable=False),
-        sa.Column("after", sa.Integer(), nullable=True),
-        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("after", Int64, nullable=True),
+        sa.Column("state", PlainText, nullable=False),
         sa.Column("cancelling", sa.Boolean(), nullable=False),
         sa.Column("foreground", sa.Boolean(), nullable=False),
-        sa.Column("attempt", sa.Integer(), nullable=False),
-        sa.Column("crashes", sa.Integer(), nullable=False),
+        sa.Column("attempt", Int64, nullable=False),
+        sa.Column("crashes", Int64, nullable=False),
         sa.Column("worker", sa.JSON(), nullable=True),
         sa.Column("heartbeat_at", sa.DateTime(), nullable=True),
-        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("stage", PlainText, nullable=False),
         sa.Column("fraction", sa.Float(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("started_at", sa.DateTime(), nullable=True),
         sa.Column("finished_at", sa.DateTime(), nullable=True),
-        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("error", PlainText, nullable=True),
         sa.Column("result", sa.JSON(), nullable=True),
         sa.Column("curves", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -104,39 +127,40 @@ def upgrade() -> None:
     op.create_index("ix_jobs_state", "jobs", ["state"])
     op.create_table(
         "labels",
-        sa.Column("project_id", sa.Integer(), nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("id", PlainText, nullable=False),
+        sa.Column("revision", Int64, nullable=False),
+        sa.Column("position", Int64, nullable=False),
+        sa.Column("name", PlainText, nullable=False),
         sa.Column("parents", sa.JSON(), nullable=False),
         sa.Column("synonyms", sa.JSON(), nullable=False),
-        sa.Column("origin", sa.Text(), nullable=False),
-        sa.Column("since", sa.Integer(), nullable=False),
+        sa.Column("origin", PlainText, nullable=False),
+        sa.Column("since", Int64, nullable=False),
         sa.Column("renamed", sa.Boolean(), nullable=False),
-        sa.Column("withdrawn", sa.Integer(), nullable=False),
-        sa.Column("successor", sa.Text(), nullable=True),
-        sa.Column("notation", sa.Text(), nullable=False),
+        sa.Column("withdrawn", Int64, nullable=False),
+        sa.Column("successor", PlainText, nullable=True),
+        sa.Column("notation", PlainText, nullable=False),
         sa.Column("deprecated", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name="fk_labels_project_id", ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("project_id", "id", name="pk_labels"),
+        sa.PrimaryKeyConstraint("project_id", "id", "revision", name="pk_labels"),
     )
     op.create_table(
         "models",
-        sa.Column("key", sa.Integer(), nullable=False),
-        sa.Column("project_id", sa.Integer(), nullable=False),
-        sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("recipe", sa.Text(), nullable=False),
+        sa.Column("key", Int64, nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("number", Int64, nullable=False),
+        sa.Column("recipe", PlainText, nullable=False),
         sa.Column("settings", sa.JSON(), nullable=False),
-        sa.Column("base", sa.Integer(), nullable=True),
+        sa.Column("base", Int64, nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("seconds", sa.Float(), nullable=False),
-        sa.Column("size", sa.BigInteger(), nullable=False),
-        sa.Column("documents", sa.Integer(), nullable=False),
-        sa.Column("last_correction", sa.Integer(), nullable=False),
+        sa.Column("size", Int64, nullable=False),
+        sa.Column("documents", Int64, nullable=False),
+        sa.Column("last_correction", Int64, nullable=False),
         sa.Column("scores", sa.JSON(), nullable=False),
-        sa.Column("checked", sa.Integer(), nullable=False),
+        sa.Column("checked", Int64, nullable=False),
         sa.Column("notes", sa.JSON(), nullable=False),
         sa.Column("comparison", sa.JSON(), nullable=True),
         sa.Column("trained_on", sa.LargeBinary(), nullable=False),
@@ -149,25 +173,25 @@ def upgrade() -> None:
     )
     op.create_table(
         "documents",
-        sa.Column("key", sa.Integer(), nullable=False),
-        sa.Column("project_id", sa.Integer(), nullable=False),
-        sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("content_key", sa.Integer(), nullable=False),
+        sa.Column("key", Int64, nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("id", PlainText, nullable=False),
+        sa.Column("content_key", Int64, nullable=False),
         sa.Column("digest", sa.LargeBinary(), nullable=False),
         sa.Column("near_duplicate_key", sa.LargeBinary(), nullable=False),
-        sa.Column("family", sa.BigInteger(), nullable=False),
+        sa.Column("family", Int64, nullable=False),
         sa.Column("imported_labels", sa.JSON(), nullable=False),
         sa.Column("imported_complete", sa.Boolean(), nullable=False),
-        sa.Column("imported_split", sa.Text(), nullable=False),
-        sa.Column("vocabulary_revision", sa.Integer(), nullable=False),
-        sa.Column("split", sa.Text(), nullable=False),
+        sa.Column("imported_split", PlainText, nullable=False),
+        sa.Column("vocabulary_revision", Int64, nullable=False),
+        sa.Column("split", PlainText, nullable=False),
         sa.Column("labels", sa.JSON(), nullable=False),
-        sa.Column("review", sa.Text(), nullable=False),
+        sa.Column("review", PlainText, nullable=False),
         sa.Column("confirmed_at", sa.DateTime(), nullable=True),
-        sa.Column("unanchored", sa.Integer(), nullable=False),
+        sa.Column("unanchored", Int64, nullable=False),
         sa.Column("corrected", sa.Boolean(), nullable=False),
-        sa.Column("assignee", sa.Text(), nullable=True),
-        sa.Column("date", sa.Text(), nullable=True),
+        sa.Column("assignee", PlainText, nullable=True),
+        sa.Column("date", PlainText, nullable=True),
         sa.Column("trashed_at", sa.DateTime(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["content_key"], ["contents.key"], name="fk_documents_content_key"),
@@ -192,23 +216,23 @@ def upgrade() -> None:
     )
     op.create_table(
         "corrections",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("project_id", sa.Integer(), nullable=False),
-        sa.Column("document_key", sa.Integer(), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("group", sa.Text(), nullable=False),
-        sa.Column("action", sa.Text(), nullable=False),
-        sa.Column("field", sa.Text(), nullable=True),
-        sa.Column("start", sa.Integer(), nullable=True),
-        sa.Column("end", sa.Integer(), nullable=True),
-        sa.Column("at", sa.Integer(), nullable=True),
+        sa.Column("id", Int64, nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("document_key", Int64, nullable=False),
+        sa.Column("key", PlainText, nullable=False),
+        sa.Column("group", PlainText, nullable=False),
+        sa.Column("action", PlainText, nullable=False),
+        sa.Column("field", PlainText, nullable=True),
+        sa.Column("start", Int64, nullable=True),
+        sa.Column("end", Int64, nullable=True),
+        sa.Column("at", Int64, nullable=True),
         sa.Column("labels", sa.JSON(), nullable=False),
-        sa.Column("target", sa.Text(), nullable=True),
-        sa.Column("user", sa.Text(), nullable=False),
-        sa.Column("model", sa.Integer(), nullable=True),
-        sa.Column("vocabulary_revision", sa.Integer(), nullable=False),
+        sa.Column("target", PlainText, nullable=True),
+        sa.Column("user", PlainText, nullable=False),
+        sa.Column("model", Int64, nullable=True),
+        sa.Column("vocabulary_revision", Int64, nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
-        sa.Column("quote", sa.Text(), nullable=False),
+        sa.Column("quote", PlainText, nullable=False),
         sa.ForeignKeyConstraint(
             ["document_key"],
             ["documents.key"],
@@ -228,10 +252,10 @@ def upgrade() -> None:
     op.create_index("ix_corrections_project_id_user", "corrections", ["project_id", "user"])
     op.create_table(
         "document_labels",
-        sa.Column("document_key", sa.Integer(), nullable=False),
-        sa.Column("label", sa.Text(), nullable=False),
-        sa.Column("project_id", sa.Integer(), nullable=False),
-        sa.Column("split", sa.Text(), nullable=False),
+        sa.Column("document_key", Int64, nullable=False),
+        sa.Column("label", PlainText, nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("split", PlainText, nullable=False),
         sa.ForeignKeyConstraint(
             ["document_key"],
             ["documents.key"],
@@ -248,10 +272,10 @@ def upgrade() -> None:
     )
     op.create_table(
         "predictions",
-        sa.Column("model_key", sa.Integer(), nullable=False),
-        sa.Column("document_key", sa.Integer(), nullable=False),
-        sa.Column("missed", sa.Integer(), nullable=False),
-        sa.Column("extra", sa.Integer(), nullable=False),
+        sa.Column("model_key", Int64, nullable=False),
+        sa.Column("document_key", Int64, nullable=False),
+        sa.Column("missed", Int64, nullable=False),
+        sa.Column("extra", Int64, nullable=False),
         sa.Column("labels", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["document_key"],
@@ -265,6 +289,5 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("model_key", "document_key", name="pk_predictions"),
     )
     op.create_index("ix_predictions_document_key", "predictions", ["document_key"])
-    if op.get_bind().dialect.name == "sqlite":
-        for statement in SQLITE_ONLY:
-            op.execute(statement)
+    for statement in SQLITE_ONLY if op.get_bind().dialect.name == "sqlite" else POSTGRES_ONLY:
+        op.execute(statement)

@@ -6,6 +6,9 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 DATABASE = "laff.db"
+# In its place, this names a PostgreSQL database.
+LINK = "database.json"
+URL_VARIABLE = "LAFF_DATABASE_URL"
 
 
 def default_workspace() -> Path:
@@ -14,3 +17,7 @@ def default_workspace() -> Path:
 
 def workspace_folder(folder: str | os.PathLike[str] | None) -> Path:
     return Path(default_workspace() if folder is None else folder).expanduser().resolve()
+
+
+def is_workspace(folder: Path) -> bool:
+    return (folder / LINK).exists() or (folder / DATABASE).exists()

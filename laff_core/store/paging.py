@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Generic, TypeVar
 
+from sqlalchemy import ColumnElement, literal
+
+from laff_core.store.column_types import Int64
+
 T = TypeVar("T")
 
 
@@ -21,3 +25,8 @@ def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
     source = iter(items)
     while batch := list(islice(source, size)):
         yield batch
+
+
+def offset(rows: int) -> ColumnElement[int]:
+    """For `.offset()`, to which PostgreSQL would otherwise pass only 32 bits."""
+    return literal(min(max(rows, 0), 2**62), Int64)

@@ -4,43 +4,25 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import (
-    JSON,
-    BigInteger,
     Boolean,
     Column,
-    DateTime,
-    Dialect,
+    ColumnElement,
     Float,
     ForeignKey,
     Index,
-    Integer,
     LargeBinary,
     MetaData,
     Table,
-    Text,
-    TypeDecorator,
     UniqueConstraint,
+    select,
 )
+
+from laff_core.store.column_types import Int64, Json, Moment, PlainText
 
 
 def now() -> datetime:
     return datetime.now(UTC)
 
-
-class Moment(TypeDecorator[datetime]):
-    """A time that is stored as UTC and comes back knowing it."""
-
-    impl = DateTime
-    cache_ok = True
-
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC).replace(tzinfo=None)
-
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=UTC)
-
-
-Json = JSON(none_as_null=True)
 
 metadata = MetaData(
     naming_convention={
@@ -59,26 +41,29 @@ def _required(name: str, kind: Any, default: Any = None) -> Column[Any]:
 def _owner(name: str, target: str, primary_key: bool = False) -> Column[int]:
     """A reference to the row that this one is deleted with."""
     reference = ForeignKey(target, ondelete="CASCADE")
-    return Column(name, Integer, reference, nullable=False, primary_key=primary_key)
+    return Column(name, Int64, reference, nullable=False, primary_key=primary_key)
 
 
 projects = Table(
     "projects",
     metadata,
-    Column("id", Integer, primary_key=True),
-    Column("name", Text, nullable=False, unique=True),
-    _required("language", Text, "en"),
-    _required("segmenter", Text, "auto"),
-    Column("strategy", Text),
+    Column("id", Int64, primary_key=True),
+    # Null while the project is being deleted.
+    Column("name", PlainText, unique=True),
+    _required("language", PlainText, "en"),
+    _required("segmenter", PlainText, "auto"),
+    Column("strategy", PlainText),
     _required("rare", Float, 0.0),
     # What the REST API puts before label ids that are not URIs.
-    _required("uri_prefix", Text, ""),
-    Column("active_model", Integer),
+    _required("uri_prefix", PlainText, ""),
+    Column("active_model", Int64),
     _required("pinned", Boolean, False),
     # Model numbers are never used twice, since the log names them.
-    _required("last_model", Integer, 0),
-    _required("revision", Integer, 0),
-    _required("vocabulary_revision", Integer, 0),
+    _required("last_model", Int64, 0),
+    # Documents with higher keys belong to an import that is not whole yet, and nothing shows them.
+    _required("last_document", Int64, 0),
+    _required("revision", Int64, 0),
+    _required("vocabulary_revision", Int64, 0),
     _required("created_at", Moment, now),
     sqlite_autoincrement=True,
 )
@@ -87,21 +72,23 @@ labels = Table(
     "labels",
     metadata,
     _owner("project_id", "projects.id", primary_key=True),
-    Column("id", Text, primary_key=True),
-    _required("position", Integer),
-    _required("name", Text),
+    Column("id", PlainText, primary_key=True),
+    # The vocabulary revision that wrote this row. The newest that the project has reached counts.
+    Column("revision", Int64, primary_key=True, autoincrement=False, default=0),
+    _required("position", Int64),
+    _required("name", PlainText),
     _required("parents", Json),
     _required("synonyms", Json),
     # "vocabulary", "person", "documents", or "adopted": made by documents, then in a vocabulary.
-    _required("origin", Text),
+    _required("origin", PlainText),
     # The vocabulary revision that brought it.
-    _required("since", Integer),
+    _required("since", Int64),
     # A person's wording outlives the next import of the vocabulary.
     _required("renamed", Boolean),
     # The revision that retired it or merged it into `successor`, or 0 while it is in use.
-    _required("withdrawn", Integer),
-    Column("successor", Text),
-    _required("notation", Text),
+    _required("withdrawn", Int64),
+    Column("successor", PlainText),
+    _required("notation", PlainText),
     # What the last vocabulary said. Only a change in it withdraws or restores the label.
     _required("deprecated", Boolean),
 )
@@ -111,41 +98,43 @@ labels = Table(
 contents = Table(
     "contents",
     metadata,
-    Column("key", Integer, primary_key=True),
+    Column("key", Int64, primary_key=True),
     _owner("project_id", "projects.id"),
+    # The import that stored it.
+    Column("bulk_change", Int64),
     _required("created_at", Moment, now),
     _required("spans", LargeBinary),
-    _required("title", Text),
-    _required("text", Text),
-    Index(None, "project_id", "created_at"),
+    _required("title", PlainText),
+    _required("text", PlainText),
+    Index(None, "project_id", "bulk_change"),
     sqlite_autoincrement=True,
 )
 
 documents = Table(
     "documents",
     metadata,
-    Column("key", Integer, primary_key=True),
+    Column("key", Int64, primary_key=True),
     _owner("project_id", "projects.id"),
-    _required("id", Text),
-    Column("content_key", Integer, ForeignKey("contents.key"), nullable=False, unique=True),
+    _required("id", PlainText),
+    Column("content_key", Int64, ForeignKey("contents.key"), nullable=False, unique=True),
     _required("digest", LargeBinary),
     _required("near_duplicate_key", LargeBinary),
     # A random 32-bit number that near-duplicates share. Every division of documents draws on it.
-    _required("family", BigInteger),
+    _required("family", Int64),
     _required("imported_labels", Json),
     _required("imported_complete", Boolean),
-    _required("imported_split", Text),
-    _required("vocabulary_revision", Integer),
+    _required("imported_split", PlainText),
+    _required("vocabulary_revision", Int64),
     # From here to `corrected`, columns are worked out from the imported ones and the log.
-    _required("split", Text),
+    _required("split", PlainText),
     _required("labels", Json),
-    _required("review", Text, "new"),
+    _required("review", PlainText, "new"),
     Column("confirmed_at", Moment),
-    _required("unanchored", Integer, 0),
+    _required("unanchored", Int64, 0),
     _required("corrected", Boolean, False),
-    Column("assignee", Text),
+    Column("assignee", PlainText),
     # As its source gave it: "2019", "2019-03" or "2019-03-24".
-    Column("date", Text),
+    Column("date", PlainText),
     Column("trashed_at", Moment),
     _required("created_at", Moment, now),
     UniqueConstraint("project_id", "id"),
@@ -156,14 +145,23 @@ documents = Table(
     sqlite_autoincrement=True,
 )
 
+
+def published(
+    project: int | ColumnElement[int], key: ColumnElement[int] = documents.c.key
+) -> ColumnElement[bool]:
+    """Whether the import that brought a document is whole."""
+    last = select(projects.c.last_document).where(projects.c.id == project)
+    return key <= last.scalar_subquery()
+
+
 # `documents.labels` again, for counting and filtering. Here a trashed document's split is "trash".
 document_labels = Table(
     "document_labels",
     metadata,
     _owner("document_key", "documents.key", primary_key=True),
-    Column("label", Text, primary_key=True),
-    _required("project_id", Integer),
-    _required("split", Text),
+    Column("label", PlainText, primary_key=True),
+    _required("project_id", Int64),
+    _required("split", PlainText),
     Index(None, "project_id", "label", "split"),
     sqlite_with_rowid=False,
 )
@@ -171,24 +169,24 @@ document_labels = Table(
 corrections = Table(
     "corrections",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", Int64, primary_key=True),
     _owner("project_id", "projects.id"),
     _owner("document_key", "documents.key"),
-    _required("key", Text),
-    _required("group", Text),
-    _required("action", Text),
-    Column("field", Text),
-    Column("start", Integer),
-    Column("end", Integer),
-    Column("at", Integer),
+    _required("key", PlainText),
+    _required("group", PlainText),
+    _required("action", PlainText),
+    Column("field", PlainText),
+    Column("start", Int64),
+    Column("end", Int64),
+    Column("at", Int64),
     _required("labels", Json),
     # The key of the entry that an undo or redo acts on.
-    Column("target", Text),
-    _required("user", Text),
-    Column("model", Integer),
-    _required("vocabulary_revision", Integer),
+    Column("target", PlainText),
+    _required("user", PlainText),
+    Column("model", Int64),
+    _required("vocabulary_revision", Int64),
     _required("created_at", Moment),
-    _required("quote", Text),
+    _required("quote", PlainText),
     UniqueConstraint("project_id", "key"),
     Index(None, "document_key"),
     Index(None, "project_id", "group"),
@@ -203,25 +201,25 @@ idle_deliveries = Table(
     "idle_deliveries",
     metadata,
     _owner("project_id", "projects.id", primary_key=True),
-    Column("key", Text, primary_key=True),
+    Column("key", PlainText, primary_key=True),
 )
 
 models = Table(
     "models",
     metadata,
-    Column("key", Integer, primary_key=True),
+    Column("key", Int64, primary_key=True),
     _owner("project_id", "projects.id"),
-    _required("number", Integer),
-    _required("recipe", Text),
+    _required("number", Int64),
+    _required("recipe", PlainText),
     _required("settings", Json),
-    Column("base", Integer),
+    Column("base", Int64),
     _required("created_at", Moment, now),
     _required("seconds", Float),
-    _required("size", BigInteger),
-    _required("documents", Integer),
-    _required("last_correction", Integer),
+    _required("size", Int64),
+    _required("documents", Int64),
+    _required("last_correction", Int64),
     _required("scores", Json),
-    _required("checked", Integer),
+    _required("checked", Int64),
     _required("notes", Json),
     Column("comparison", Json),
     # The keys of the documents that it, or a model it continues, has memorised.
@@ -235,8 +233,8 @@ predictions = Table(
     metadata,
     _owner("model_key", "models.key", primary_key=True),
     _owner("document_key", "documents.key", primary_key=True),
-    _required("missed", Integer),
-    _required("extra", Integer),
+    _required("missed", Int64),
+    _required("extra", Int64),
     # [label id, score, selected], best first.
     _required("labels", Json),
     Index(None, "document_key"),
@@ -245,25 +243,25 @@ predictions = Table(
 jobs = Table(
     "jobs",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", Int64, primary_key=True),
     _owner("project_id", "projects.id"),
-    _required("kind", Text),
+    _required("kind", PlainText),
     _required("params", Json),
-    Column("after", Integer),
-    _required("state", Text, "queued"),
+    Column("after", Int64),
+    _required("state", PlainText, "queued"),
     _required("cancelling", Boolean, False),
     _required("foreground", Boolean, False),
     # Each claim raises it, and writes name it, so a worker that lost its claim can write nothing.
-    _required("attempt", Integer, 0),
-    _required("crashes", Integer, 0),
+    _required("attempt", Int64, 0),
+    _required("crashes", Int64, 0),
     Column("worker", Json),
     Column("heartbeat_at", Moment),
-    _required("stage", Text, "Waiting"),
+    _required("stage", PlainText, "Waiting"),
     _required("fraction", Float, 0.0),
     _required("created_at", Moment, now),
     Column("started_at", Moment),
     Column("finished_at", Moment),
-    Column("error", Text),
+    Column("error", PlainText),
     Column("result", Json),
     _required("curves", Json, list),
     Index(None, "state"),
