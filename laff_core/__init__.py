@@ -1,5 +1,6 @@
 """LAFF: explained, correctable tagging from large vocabularies. Only these names are public."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from laff_core.corpus.records import Document, Label
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from laff_core.project import Project
 
 __all__ = ["Document", "InputError", "Label", "LaffError", "Prediction", "Project"]
+
+# Hugging Face's libraries read this as they are imported, and report usage without it.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:

@@ -15,3 +15,11 @@ class NotFoundError(InputError):
 
 class CancelledError(LaffError):
     """A person stopped the work."""
+
+
+class UnavailableError(LaffError):
+    """The database is away, busy or out of room. The same request may succeed later."""
+
+
+class ForbiddenError(LaffError):
+    """The person's role does not allow this, or their login has ended."""

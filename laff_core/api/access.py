@@ -1,8 +1,4 @@
-"""Who may use the server. Every page, file, websocket and API route passes through here.
-
-There are no accounts, so `Gate` only keeps out other web pages, and `caller` takes a name on trust.
-A login or a token would be checked in `Gate`, and a role in `caller`, which every route depends on.
-"""
+"""Keeping other web pages out. Every page, file, websocket and API route passes through here."""
 
 import ipaddress
 from contextlib import suppress
@@ -19,6 +15,13 @@ from laff_core.api.problems import problem
 
 PREFIX = "/v1"
 ANONYMOUS = "api"
+
+_ALWAYS = {"X-Frame-Options": "SAMEORIGIN", "Referrer-Policy": "same-origin"}
+_API = {**_ALWAYS, "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+# Whatever a page holds, the browser asks no other site for anything.
+_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'self'"
+_APP = {**_ALWAYS, "Content-Security-Policy": _POLICY}
+_DOWNLOAD = {**_APP, "Cache-Control": "private, no-store"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +52,15 @@ class Access:
         # A page can point its own name at this machine, and then counts as the same origin. It
         # cannot do that with a bare address.
         try:
-            name = urlsplit(f"//{host}").hostname or ""
+            name = host_name(host)
             return name == "localhost" or name in self.names or bool(ipaddress.ip_address(name))
         except ValueError:
             return False
+
+
+def host_name(host: str) -> str:
+    """A Host header without its port. A malformed one raises ValueError."""
+    return urlsplit(f"//{host}").hostname or ""
 
 
 def _is_embedded(headers: Headers) -> bool:
@@ -63,6 +71,14 @@ def _is_embedded(headers: Headers) -> bool:
 
 def is_api(scope: Scope) -> bool:
     return scope["type"] != "lifespan" and f"{scope['path']}/".startswith(f"{PREFIX}/")
+
+
+async def refuse(scope: Scope, receive: Receive, send: Send, status: int, reason: str) -> None:
+    if scope["type"] == "websocket":
+        await send({"type": "websocket.close", "code": 1008})
+    else:
+        response = problem(status, reason) if is_api(scope) else PlainTextResponse(reason, status)
+        await response(scope, receive, send)
 
 
 class Gate:
@@ -78,21 +94,16 @@ class Gate:
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers["X-Frame-Options"] = "SAMEORIGIN"
-                if to_api:
-                    headers["X-Content-Type-Options"] = "nosniff"
+                usual = _DOWNLOAD if scope["path"].startswith("/media/") else _APP
+                MutableHeaders(scope=message).update(_API if to_api else usual)
             await send(message)
 
         to_api = is_api(scope)
         reason = self._access.refusal(Headers(scope=scope), to_api)
         if reason is None:
             await self._app(scope, receive, send_guarded)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
         else:
-            response = problem(403, reason) if to_api else PlainTextResponse(reason, 403)
-            await response(scope, receive, send_guarded)
+            await refuse(scope, receive, send_guarded, 403, reason)
 
 
 async def caller(
@@ -101,11 +112,12 @@ async def caller(
         Header(
             alias="LAFF-User",
             max_length=600,
-            description="The name that corrections are stored under, percent-encoded.",
+            description="The name that corrections are stored under, percent-encoded. "
+            "Where there are accounts it is ignored, and they take the account's name.",
         ),
     ] = ANONYMOUS,
 ) -> str:
-    """The name of whoever sent a request to the API."""
+    """The name that a request gives. The project's handle puts an account's in its place."""
     # Headers arrive as Latin-1, but curl sends a name as it was typed.
     with suppress(UnicodeError):
         name = name.encode("latin-1").decode()

@@ -104,7 +104,10 @@ def learn(
     documents: Annotated[list[shapes.IndexedText], Body(max_length=limits.WRITTEN_AT_ONCE)],
     update: Annotated[bool, Query(description="Queue an update of the model.")] = True,
 ) -> Response:
-    """Store finished indexing as confirmed labels. `Location` names any update that follows."""
+    """Store finished indexing as confirmed labels. `Location` names any update that follows.
+
+    It needs a curator.
+    """
     uris = Uris(project)
     items = [
         Indexed(

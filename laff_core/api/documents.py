@@ -101,7 +101,10 @@ class FoundLabel(Answer):
 
 @router.post("/documents", responses=BODY_FAILURES)
 def add_documents(project: OneProject, given: NewDocuments) -> Imported:
-    """Import documents: all of them or none. One whose id is there already is updated."""
+    """Import documents: all of them or none. One whose id is there already is updated.
+
+    A curator may add to the inbox. Labelled documents need an admin.
+    """
     documents = [
         Document(
             x.id,

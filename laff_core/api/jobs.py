@@ -13,9 +13,7 @@ from laff_core.api.projects import OneProject, require_model
 from laff_core.api.reading import BoundedRoute
 from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Question
 from laff_core.corpus.records import Split
-from laff_core.errors import InputError
 from laff_core.project import Project
-from laff_core.training.settings import CORPUS_ENCODER
 
 router = APIRouter(
     prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Jobs"], route_class=BoundedRoute
@@ -28,7 +26,7 @@ class Training(Question):
     kind: Literal["train"]
     update: StrictBool = Field(False, description="Continue from the active model.")
     settings: dict[Name, Name | bool | int | float] = Field(
-        {}, description="`recipe`, and the keys of `laff train --set`."
+        {}, description="`recipe`, and the keys of `laff train --set`. They need an admin."
     )
 
 
@@ -55,6 +53,8 @@ class Job(Answer):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    device: str | None
+    interruption: str | None = Field(description="Why it was last put back in the queue.")
     error: str | None
     result: dict[str, Any] | None = Field(description="For a training, `model` and `activated`.")
 
@@ -78,14 +78,16 @@ def queue_job(
     given: Annotated[Training | Tagging, Body(discriminator="kind")],
     response: Response,
 ) -> Job:
-    """Queue a job, or give the same one if it is waiting already. `Location` names it."""
+    """Queue a job, or give the same one if it is waiting already. `Location` names it.
+
+    It needs a curator.
+    """
     if isinstance(given, Tagging):
         require_model(project)
         job = project.jobs.tag(given.splits)
     else:
         if given.update:
             require_model(project)
-        _check_encoder(project, given.settings.get("encoder"))
         job = project.jobs.train(given.settings, given.update)
     response.headers["Location"] = address_of_job(project, job.id)
     return Job.model_validate(job)
@@ -105,7 +107,10 @@ def show_job(project: OneProject, job_id: JobId) -> Job:
 
 @router.post("/jobs/{job_id}/cancel")
 def cancel_job(project: OneProject, job_id: JobId) -> Job:
-    """A waiting job ends at once, and a running one within seconds. A finished one is left."""
+    """A waiting job ends at once, and a running one within seconds. A finished one is left.
+
+    It needs a curator, or an admin if only an admin could have queued it.
+    """
     project.jobs.cancel(job_id)
     return show_job(project, job_id)
 
@@ -118,13 +123,3 @@ def list_models(project: OneProject) -> list[Model]:
 
 def address_of_job(project: Project, id: int) -> str:
     return f"{PREFIX}/projects/{quote(project.name, safe='')}/jobs/{id}"
-
-
-def _check_encoder(project: Project, encoder: object) -> None:
-    """An encoder's name can be a path on the server or a download, which no caller may choose."""
-    used = [model.settings.get("encoder") for model in project.models.all()]
-    if encoder is not None and encoder not in (CORPUS_ENCODER, *used):
-        raise InputError(
-            f"The API takes the encoder {CORPUS_ENCODER!r}, or one that a model of this project "
-            "has. Use another for the first time with `laff train`."
-        )

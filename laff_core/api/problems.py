@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from laff_core.errors import InputError, NotFoundError
+from laff_core.errors import ForbiddenError, InputError, NotFoundError
 from laff_core.jobs.failures import known_cause
 
 logger = logging.getLogger(__name__)
@@ -39,6 +39,8 @@ def problem_for(request: Request, error: Exception) -> Response:
         return problem(400, " ".join(map(_mistake, error.errors()[:_MISTAKES_SHOWN])))
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, error.headers)
+    if isinstance(error, ForbiddenError):
+        return problem(403, str(error))
     if isinstance(error, InputError):
         return problem(404 if isinstance(error, NotFoundError) else 400, str(error))
     if cause := known_cause(error):

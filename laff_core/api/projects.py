@@ -11,6 +11,9 @@ from fastapi import Path as InPath
 from pydantic import AfterValidator
 from starlette.exceptions import HTTPException
 
+from laff_core.accounts.guard import guarded
+from laff_core.accounts.visitor import Visitor
+from laff_core.api.doors import visitor_of
 from laff_core.errors import NotFoundError
 from laff_core.project import Project
 
@@ -28,12 +31,16 @@ class Projects:
         self._workspace = workspace
         self._open: dict[str, Project] = {}
 
-    def __iter__(self) -> Iterator[Project]:
+    def all(self, visitor: Visitor) -> Iterator[Project]:
         for name in Project.names(self._workspace):
             with suppress(NotFoundError):
-                yield self.get(name)
+                yield self.get(name, visitor)
 
-    def get(self, name: str) -> Project:
+    def get(self, name: str, visitor: Visitor) -> Project:
+        """A handle that checks each call against the visitor's role."""
+        return guarded(self._shared(name), visitor)
+
+    def _shared(self, name: str) -> Project:
         if (project := self._open.get(name)) is not None:
             try:
                 project.settings()
@@ -47,17 +54,15 @@ class Projects:
         return self._open.setdefault(name, Project.open(self._workspace, name))
 
 
-async def _projects(request: Request) -> Projects:
-    return request.app.state.projects
+def _projects(request: Request) -> list[Project]:
+    return list(request.app.state.projects.all(visitor_of(request)))
 
 
-AllProjects = Annotated[Projects, Depends(_projects)]
+def _project(request: Request, project_id: PathName) -> Project:
+    return request.app.state.projects.get(project_id, visitor_of(request))
 
 
-def _project(project_id: PathName, projects: AllProjects) -> Project:
-    return projects.get(project_id)
-
-
+AllProjects = Annotated[list[Project], Depends(_projects)]
 OneProject = Annotated[Project, Depends(_project)]
 
 

@@ -8,38 +8,56 @@ from typing import Any
 
 from fastapi import Depends, FastAPI, Request
 from starlette.middleware.cors import CORSMiddleware
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from laff_core.accounts.roles import PURPOSES
+from laff_core.accounts.service import Accounts
 from laff_core.api import annif, corrections, documents, jobs, limits, predictions
 from laff_core.api.access import PREFIX, Access, Gate, caller, is_api
+from laff_core.api.doors import ApiDoor, AppDoor
 from laff_core.api.problems import Problem, problem
 from laff_core.api.projects import Projects
 from laff_core.api.shapes import failures
 
 ROUTERS = (annif.router, predictions.router, documents.router, corrections.router, jobs.router)
 DESCRIPTION_PATH = f"{PREFIX}/openapi.json"
+HEALTH_PATH = "/health"
+
+_ROLES = " ".join(f"{role.title()}: {purpose.lower()}." for role, purpose in PURPOSES.items())
+_SCHEMES = {
+    "bearer": f"A token, which is needed once the workspace has accounts. It has a role. {_ROLES}",
+    "basic": "The same token as the password, under any name.",
+}
 
 
-def with_api(app: ASGIApp, workspace: Path, access: Access) -> ASGIApp:
+def with_api(
+    app: ASGIApp, workspace: Path, access: Access, accounts: Accounts | None = None
+) -> ASGIApp:
     """All that the server answers: the API under /v1, and `app` for the rest."""
-    api: ASGIApp = create_api(workspace)
+    accounts = accounts or Accounts(workspace)
+    pages = AppDoor(app, accounts)
+    api: ASGIApp = ApiDoor(create_api(workspace), accounts)
     if access.origins:
         api = CORSMiddleware(
             api,
             allow_origins=sorted(access.origins),
             allow_methods=["GET", "POST"],
-            allow_headers=["LAFF-User"],
+            allow_headers=["Authorization", "LAFF-User"],
             expose_headers=["Location"],
         )
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-        if is_api(scope):
+        if scope["type"] == "lifespan":
+            await app(scope, receive, send)
+        elif scope["type"] == "http" and scope["path"] == HEALTH_PATH:
+            await PlainTextResponse("ok")(scope, receive, send)
+        elif is_api(scope):
             # Still encoded, so that a slash in a name is not taken for one between names.
             tail = scope["raw_path"].decode(errors="replace").split("/")[2:]
             await api({**scope, "path": "/".join([PREFIX, *tail])}, receive, send)
         else:
-            await app(scope, receive, send)
+            await pages(scope, receive, send)
 
     return Gate(dispatch, access)
 
@@ -54,7 +72,7 @@ def create_api(workspace: Path) -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         dependencies=[Depends(caller)],
-        responses=failures(400, 403, 404, 503),
+        responses=failures(400, 401, 403, 404, 503),
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={404: _no_route, 405: _no_route},
     )
@@ -80,6 +98,11 @@ def _description(api: FastAPI) -> dict[str, Any]:
     schemas = description["components"]["schemas"]
     del schemas["HTTPValidationError"], schemas["ValidationError"]
     schemas["Problem"] = Problem.model_json_schema()
+    description["components"]["securitySchemes"] = {
+        name: {"type": "http", "scheme": name, "description": text}
+        for name, text in _SCHEMES.items()
+    }
+    description["security"] = [*({name: []} for name in _SCHEMES), {}]
     return description
 
 

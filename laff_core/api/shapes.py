@@ -18,7 +18,9 @@ StrictCount = Annotated[int, Field(ge=0, le=limits.LARGEST_NUMBER, strict=True)]
 
 _MEANINGS = {
     400: "The request is wrong, and nothing was stored.",
-    403: "It came from another web page, or to a host name that is not the server's.",
+    401: "The workspace has accounts, and the token is missing, wrong or revoked.",
+    403: "The token's role does not allow it. Or it came from another web page, or to a host name "
+    "that is not the server's.",
     404: "There is no such project, or it lacks something that the request names.",
     413: f"The body has more than {limits.BODY_BYTES:,} bytes or {limits.JSON_VALUES:,} values.",
     415: "The body has the wrong Content-Type.",

@@ -15,6 +15,7 @@ from laff_core.cli.serve import (
     BrowserOption,
     HostOption,
     PortOption,
+    accounts_for,
     listen,
     run_app,
 )
@@ -51,6 +52,7 @@ def demo(
     if files:
         eurlex.own_files(files)
     chosen = eurlex if corpus == Corpus.eurlex57k else medline
+    accounts = accounts_for(workspace, host, allow_host or ())
     with listen(host, port) as listener:
         project = Project.open(workspace, chosen.PROJECT, create=True)
         if files:
@@ -58,4 +60,4 @@ def demo(
         else:
             chosen.set_up(project.store)
         print(chosen.CREDIT, file=sys.stderr)
-        run_app(listener, project.workspace, project.name, browser, [host, *(allow_host or ())])
+        run_app(listener, accounts, project.name, browser, [host, *(allow_host or ())])

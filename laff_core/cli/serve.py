@@ -13,7 +13,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from threading import Thread
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -21,11 +21,15 @@ from laff_core.cli.options import ProjectOption, WorkspaceOption
 from laff_core.cli.supervisor import supervised
 from laff_core.errors import InputError, LaffError
 
+if TYPE_CHECKING:
+    from laff_core.accounts.service import Accounts
+
 LOOPBACK = "127.0.0.1"
 PORT = 8501
+_UNENCRYPTED = "Passwords and tokens cross the network unencrypted, unless a proxy adds https."
 
 HostOption = Annotated[
-    str, typer.Option(help="Address to listen on. Any other than loopback is open to its network.")
+    str, typer.Option(help="Address to listen on. Any other than loopback needs accounts.")
 ]
 PortOption = Annotated[int, typer.Option(min=0, max=65535, help="Port. 0 takes any free one.")]
 BrowserOption = Annotated[bool, typer.Option(help="Open the app in a web browser.")]
@@ -70,8 +74,32 @@ def serve(
 ) -> None:
     """Serve the app and the REST API, with one worker for their jobs."""
     origins = [checked_origin(origin) for origin in allow_origin or ()]
+    accounts = accounts_for(workspace, host, allow_host or ())
     with listen(host, port) as listener:
-        run_app(listener, workspace, project, browser, [host, *(allow_host or ())], origins)
+        run_app(listener, accounts, project, browser, [host, *(allow_host or ())], origins)
+
+
+def accounts_for(workspace: Path | None, host: str, host_names: Sequence[str]) -> "Accounts":
+    """The workspace's accounts, which it must have if others could reach the server."""
+    from laff_core.accounts.service import Accounts
+
+    accounts, reason = Accounts(workspace), exposure(host, host_names)
+    if not accounts.required() and reason:
+        raise InputError(
+            f"{reason}, and the workspace has no accounts. Add one with `laff users add NAME`, "
+            "and start again."
+        )
+    return accounts
+
+
+def exposure(host: str, host_names: Sequence[str]) -> str | None:
+    """Why people on other machines could reach the server, if they could."""
+    if not ipaddress.ip_address(_address(host, 0)[1][0]).is_loopback:
+        return f"With --host {host}, other machines could reach LAFF"
+    for name in host_names:
+        if not f".{name.lower()}".endswith(".localhost"):
+            return f"With --allow-host {name}, other machines could reach LAFF through a proxy"
+    return None
 
 
 def checked_origin(origin: str) -> str:
@@ -89,12 +117,9 @@ def checked_origin(origin: str) -> str:
 
 def listen(host: str, port: int) -> socket.socket:
     """Take the port first of all, so that a busy one is reported before anything is started."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    family, address = _address(host, port)
     try:
-        address = socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0][4]
         listener = socket.create_server(address, family=family)
-    except (socket.gaierror, UnicodeError):
-        raise InputError(f"“{host}” is not a known host name or address. Check --host.") from None
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise LaffError(
@@ -109,9 +134,17 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _address(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return family, socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0][4]
+    except (socket.gaierror, UnicodeError):
+        raise InputError(f"“{host}” is not a known host name or address. Check --host.") from None
+
+
 def run_app(
     listener: socket.socket,
-    workspace: Path | None,
+    accounts: "Accounts",
     project: str,
     browser: bool,
     host_names: Sequence[str],
@@ -124,16 +157,16 @@ def run_app(
 
     from laff_core.api.access import PREFIX, Access
     from laff_core.api.server import with_api
-    from laff_core.project import Project
-    from laff_core.store.location import default_workspace
 
-    workspace = (workspace or default_workspace()).expanduser().resolve()
-    # A workspace that cannot be opened is reported here, and not on every page.
-    Project.names(workspace)
+    workspace = accounts.folder
     host, port = listener.getsockname()[:2]
-    load_config_options(
-        {**_STREAMLIT_OPTIONS, **_theme(), "server.address": host, "server.port": port}
-    )
+    own = {
+        "server.address": host,
+        "server.port": port,
+        # A traceback names the server's files. It is in the log too.
+        "client.showErrorDetails": "type" if accounts.required() else "full",
+    }
+    load_config_options({**_STREAMLIT_OPTIONS, **_theme(), **own})
 
     from laff_app.app import main
     from laff_app.pages.shared.notices import show_script_error
@@ -144,19 +177,19 @@ def run_app(
         print(f"LAFF is at {address_of(host, port)} (Ctrl+C stops it)", file=sys.stderr)
         print(f"REST API: {address_of(host, port)}{PREFIX}/", file=sys.stderr)
         print(f"Workspace: {workspace}", file=sys.stderr)
-        if warning := exposure_warning(host):
-            print(warning, file=sys.stderr)
+        if not ipaddress.ip_address(host).is_loopback:
+            print(_UNENCRYPTED, file=sys.stderr)
         if browser:
             Thread(target=webbrowser.open, args=[address_of(host, port)], daemon=True).start()
         yield
 
     names = frozenset(name.lower() for name in (socket.gethostname(), *host_names))
     pages = st.App(
-        partial(main, Launch(workspace, project)),
+        partial(main, Launch(workspace, project, accounts)),
         lifespan=announce,
         on_script_error=show_script_error,
     )
-    app = with_api(pages, workspace, Access(names, frozenset(origins)))
+    app = with_api(pages, workspace, Access(names, frozenset(origins)), accounts)
     # App.run would also watch files and look up this machine's public address on the internet.
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)
     # Uvicorn raises the signal again once it has stopped, and the worker must still be stopped.
@@ -170,15 +203,6 @@ def address_of(host: str, port: int) -> str:
     """Where a browser on this machine finds the server."""
     host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def exposure_warning(host: str) -> str | None:
-    if ipaddress.ip_address(host).is_loopback:
-        return None
-    return (
-        f"Warning: LAFF is listening on {host} and has no login. Anyone who can reach that "
-        "address can read, change and delete everything in this workspace."
-    )
 
 
 def _theme() -> dict[str, Any]:

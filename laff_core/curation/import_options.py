@@ -31,6 +31,8 @@ class ImportOptions:
     # Withdraw the labels that an earlier edition of the vocabulary had, and this one lacks.
     retire_missing: bool = False
     skip_rejected: bool = False
+    # Refuse to change the vocabulary, or any document outside the inbox. Curators import so.
+    inbox_only: bool = False
     # How to read the documents or, if there are none, the vocabulary.
     columns: ColumnChoices = field(default_factory=dict)
     sheet: str | None = None

@@ -8,7 +8,7 @@ import streamlit as st
 from laff_app.pages.documents.exporting import export_dialog
 from laff_app.pages.documents.filters import choose_filter, clear_filter
 from laff_app.pages.documents.rows import show_row, tick_key
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors
@@ -59,6 +59,8 @@ def _header(project: Project, trashed: bool, in_trash: int) -> None:
         links.page_link("documents", f"Trash ({in_trash:,})", ":material/delete:", trash=1)
         if st.button("Export", icon=":material/download:"):
             export_dialog(project)
+    if not roles.may("curator"):
+        return
     form, status = st.expander("Upload documents", icon=":material/upload:"), st.container()
     with status:
         import_status(project, earlier=False)
@@ -83,7 +85,7 @@ def _error_check(project: Project, chosen: DocumentFilter) -> None:
                 f"The active model has yet to be checked against {counted(missing, 'document')}.",
                 width="stretch",
             )
-            if st.button("Check now", type="primary"):
+            if st.button("Check now", type="primary", **roles.lock("curator")):
                 project.jobs.tag(splits)
                 st.rerun()
 
@@ -111,11 +113,12 @@ def _actions(project: Project, chosen: DocumentFilter, shown: Sequence[str], tot
         if ticked:
             st.button("Select none", type="tertiary", on_click=tick_all, args=[False])
         verb = "Restore" if chosen.trashed else "Move to trash"
-        st.button(verb, disabled=not ticked, on_click=move, args=[ticked])
-        if len(ticked) == len(shown) < total:
+        st.button(verb, on_click=move, args=[ticked], **roles.lock("curator", not ticked))
+        if len(ticked) == len(shown) < total and roles.may("curator"):
             every = f"Restore all {total:,}" if chosen.trashed else f"Move all {total:,} to trash"
             st.button(every, on_click=lambda: move(project.documents.ids(chosen)))
-        if chosen.trashed and st.button("Purge selected" if ticked else f"Purge all {total:,}"):
+        purge = "Purge selected" if ticked else f"Purge all {total:,}"
+        if chosen.trashed and st.button(purge, **roles.lock("admin")):
             _confirm_purge(project, ticked or project.documents.ids(chosen))
 
 

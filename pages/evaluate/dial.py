@@ -7,7 +7,7 @@ import streamlit as st
 
 from laff_app.pages.evaluate.scoring import usual_strategy
 from laff_app.pages.evaluate.systems import System
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.charts import show_chart
 from laff_app.pages.shared.markup import hover
 from laff_app.pages.shared.notices import confirm_done
@@ -94,7 +94,12 @@ def _defaults(project: Project, report: Report, is_active: bool) -> tuple[str, f
         confirm_done(f"Suggestions now use {strategy}, with the dial at {rare:.1f}.")
 
     unchanged = (strategy, rare) == stored
-    st.button("Use these", type="primary", disabled=unchanged or not is_active, on_click=save)
+    st.button(
+        "Use these",
+        type="primary",
+        on_click=save,
+        **roles.lock("admin", unchanged or not is_active),
+    )
     if not is_active:
         st.caption("Defaults are chosen on the active model, which is not among these.")
     return strategy, rare

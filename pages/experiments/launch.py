@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.train.settings import setting_inputs
 from laff_core import Project
@@ -16,7 +16,7 @@ def show_launcher(project: Project, name: str) -> None:
     with row:
         button = st.container(width="content")
         documents = _size(project)
-        with st.popover("Settings", icon=":material/tune:"):
+        with st.popover("Settings", icon=":material/tune:", **roles.lock("admin")):
             settings = setting_inputs(keys_of(name), f"experiment_{name}")
     setup = Setup(name, documents, None, settings)
     remaining, runs = len(project.experiments.remaining(setup)), len(EXPERIMENTS[name].arms)
@@ -27,9 +27,9 @@ def show_launcher(project: Project, name: str) -> None:
         "Run",
         type="primary",
         icon=":material/play_arrow:",
-        disabled=busy or current,
         on_click=_submit,
         args=[project, setup],
+        **roles.lock("admin", busy or current),
     )
     if current:
         row.caption("It has been run with these choices.")

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from laff_app.pages.evaluate.systems import METRICS
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.charts import COLOURS, MUTED, show_chart
 from laff_app.pages.shared.markup import hover, plain
 from laff_core import Project
@@ -85,7 +85,9 @@ def _take_away(project: Project, result: Result, published: Sequence[Row]) -> No
         st.caption("The command that gives these results:")
         st.code(tables.command(result), "sh", wrap_lines=True)
     running = (job.params["experiment"] for job in project.jobs.unfinished("experiment"))
-    if st.button("Remove", type="tertiary", disabled=result.setup.experiment in running):
+    if st.button(
+        "Remove", type="tertiary", **roles.lock("admin", result.setup.experiment in running)
+    ):
         _confirm_removal(project, result)
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from laff_app.pages.history.transfer import export_log, import_log
 from laff_app.pages.history.wording import ACTIONS, describe
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state
@@ -105,6 +105,7 @@ def _group(project: Project, entries: Sequence[Correction]) -> None:
             width="stretch",
             on_click=_reverse,
             args=[project, first],
+            **roles.lock("curator"),
         )
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.downloads import export_button
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_core import Project
@@ -16,7 +16,9 @@ def export_log(project: Project) -> None:
 def import_log(project: Project) -> None:
     turn_key = session.scoped("corrections_upload_turn")
     turn = st.session_state.get(turn_key, 0)
-    with st.popover("Import", icon=":material/upload:", key=f"corrections_upload_{turn}"):
+    with st.popover(
+        "Import", icon=":material/upload:", key=f"corrections_upload_{turn}", **roles.lock("admin")
+    ):
         file = st.file_uploader(
             "An exported log, or sentence labels",
             key=f"{turn_key}_{turn}",

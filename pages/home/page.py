@@ -4,7 +4,7 @@ from types import ModuleType
 
 import streamlit as st
 
-from laff_app.pages.shared import links
+from laff_app.pages.shared import links, roles
 from laff_app.pages.shared.curves import show_curves
 from laff_app.pages.shared.eurlex_files import eurlex_files
 from laff_app.pages.shared.jobs import job_outcome, job_progress
@@ -67,7 +67,10 @@ def _progress(project: Project, sample: ModuleType) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             again = "Download it" if steps[0][1].params.get("paths") and without_documents else None
             st.button(
-                again or "Try again", type="primary", on_click=sample.set_up, args=[project.store]
+                again or "Try again",
+                type="primary",
+                on_click=lambda: sample.set_up(project.store),
+                **roles.lock("admin"),
             )
             if sample is eurlex and without_documents:
                 eurlex_files()

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from laff_app.pages.shared import links
+from laff_app.pages.shared import links, roles
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.uploads import drop_zone, import_status
@@ -27,7 +27,10 @@ def _tagging(project: Project) -> None:
     if not missing:
         return
     job = next(iter(project.jobs.recent("tag", limit=1)), None)
-    if job and job.state in ("failed", "cancelled"):
+    if not roles.may("curator"):
+        if job and not job.finished:
+            job_progress(project, job, "Tagging")
+    elif job and job.state in ("failed", "cancelled"):
         job_outcome(job, "Tagging")
         if st.button(f"Tag {counted(missing, 'document')}"):
             project.jobs.tag()

@@ -7,7 +7,7 @@ import streamlit as st
 from laff_app.pages.inbox.exporting import export_menu
 from laff_app.pages.inbox.intake import take_in
 from laff_app.pages.inbox.sharing import share_out
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import empty_state
 from laff_app.pages.shared.paging import page_buttons, read_page
@@ -31,7 +31,8 @@ def render(project: Project) -> None:
         st.title("Inbox", anchor=False)
         share_out(project, chosen, ticked)
         export_menu(project)
-        if st.button("Start curating", type="primary", disabled=not page.rows):
+        start = "Start curating" if roles.may("curator") else "Start reading"
+        if st.button(start, type="primary", disabled=not page.rows):
             links.open_page("inspect", document=page.rows[0].id, **_queue(assignee))
     if not page.rows:
         _nothing_waiting(project)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import confirm_done
 from laff_core import Project
@@ -31,6 +31,7 @@ def share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) -
         names = list(dict.fromkeys(filter(None, typed)))
         if not names:
             raise InputError("Give at least one name to share the documents among.")
+        names = session.desk().curators_named(names)
         shares = project.inbox.share(names, ticked or project.documents.ids(pool))
         finish("Shared out: " + ", ".join(f"{name} {count:,}" for name, count in shares.items()))
 
@@ -38,7 +39,13 @@ def share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) -
         project.inbox.assign(ticked or project.documents.ids(pool), None)
         finish(f"{counted(size, 'document')} now unassigned.")
 
-    with st.popover("Share out", icon=":material/group:", key=open_key, on_change="rerun"):
+    with st.popover(
+        "Share out",
+        icon=":material/group:",
+        key=open_key,
+        on_change="rerun",
+        **roles.lock("curator"),
+    ):
         if not size:
             st.markdown("No document is unassigned. Tick some, or choose a person, to reassign.")
             return
@@ -47,7 +54,7 @@ def share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) -
                 f"Share {counted(size, kind + 'document')} evenly among",
                 ", ".join(filter(None, project.inbox.assignees())) or session.curator(),
                 key=names_key,
-                help="Names with commas between them, as people type them under “Your name”.",
+                help="Names with commas between them, as the sidebar shows them to each person.",
             )
             with st.container(horizontal=True):
                 st.form_submit_button("Assign", type="primary", on_click=share)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done
 from laff_core import Project
@@ -32,7 +32,13 @@ def add_label(project: Project) -> None:
         return f"Added {label.name}."
 
     form = f"{popover}_{chosen}"
-    with st.popover("Add a label", icon=":material/add:", key=popover, on_change="rerun"):
+    with st.popover(
+        "Add a label",
+        icon=":material/add:",
+        key=popover,
+        on_change="rerun",
+        **roles.lock("curator"),
+    ):
         with st.form(form, border=False, width=_WIDTH):
             st.text_input("Name of the new label", key=f"{form}_name")
             st.text_area("Its synonyms", key=f"{form}_more", help=_SYNONYMS_HELP)
@@ -44,7 +50,9 @@ def add_label(project: Project) -> None:
 
 def edit_label(project: Project, label: Label) -> None:
     popover = session.scoped(f"labels_edit_{label.id}")
-    with st.popover("Edit", icon=":material/edit:", key=popover, on_change="rerun"):
+    with st.popover(
+        "Edit", icon=":material/edit:", key=popover, on_change="rerun", **roles.lock("curator")
+    ):
         rename, merge, retire = st.tabs(["Rename", "Merge", "Retire"], width=_WIDTH)
         with rename:
             _rename(project, label, popover)
@@ -64,7 +72,13 @@ def show_withdrawn(project: Project, id: str) -> None:
     else:
         st.markdown("This label is retired, so it is neither suggested nor counted.")
     st.caption("Restoring it brings back its documents and corrections as they were.")
-    st.button("Restore", type="primary", on_click=project.vocabulary.restore, args=[id])
+    st.button(
+        "Restore",
+        type="primary",
+        on_click=project.vocabulary.restore,
+        args=[id],
+        **roles.lock("curator"),
+    )
 
 
 def _rename(project: Project, label: Label, popover: str) -> None:

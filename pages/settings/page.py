@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from laff_app.pages.settings.text import text_settings
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_core import InputError, Project
@@ -13,6 +13,7 @@ from laff_core import InputError, Project
 
 def render(project: Project) -> None:
     st.title("Settings", anchor=False)
+    roles.explain("admin")
     sections = {
         "Text": text_settings,
         "Suggestions": _suggestions,
@@ -40,13 +41,20 @@ def _suggestions(project: Project) -> None:
         strategies.index(stored[0]),
         format_func=lambda name: name or "Each model's own",
         help="How the labels of segments become those of a document.",
+        disabled=not roles.may("admin"),
     )
     rare = right.slider(
-        "Rare labels", 0.0, 1.0, settings.rare, 0.1, help="How far they move up in the order."
+        "Rare labels",
+        0.0,
+        1.0,
+        settings.rare,
+        0.1,
+        help="How far they move up in the order.",
+        disabled=not roles.may("admin"),
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         same = (strategy, rare) == stored
-        if st.button("Save", key="save_suggestions", type="primary", disabled=same):
+        if st.button("Save", key="save_suggestions", type="primary", **roles.lock("admin", same)):
             _save(project, strategy=strategy, rare=rare)
         links.page_link("evaluate", "See what each choice scores", ":material/leaderboard:")
 
@@ -55,14 +63,17 @@ def _api(project: Project) -> None:
     address, stored = urlsplit(st.context.url or ""), project.settings().uri_prefix
     st.markdown("Point Annif's clients at this address, with the project's name as its id.")
     st.code(f"{address.scheme}://{address.netloc}/v1/", language=None)
+    if session.account_name():
+        links.page_link("account", "They need a token from your account", ":material/key:")
     with st.form("uri_prefix", border=False):
         prefix = st.text_input(
             "Prefix that makes a URI of a label's id",
             stored,
             placeholder="such as http://id.nlm.nih.gov/mesh/",
             help="Annif's clients expect URIs. Ids that are URIs already are left as they are.",
+            disabled=not roles.may("admin"),
         )
-        if st.form_submit_button("Save the prefix"):
+        if st.form_submit_button("Save the prefix", **roles.lock("admin")):
             _save(project, uri_prefix=prefix)
 
 
@@ -75,7 +86,7 @@ def _save(project: Project, **choices: object) -> None:
 
 def _deletion(project: Project) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Delete…"):
+        if st.button("Delete…", **roles.lock("admin")):
             _confirm_deletion(project)
         st.caption("Its documents, corrections and models go for good.")
 
@@ -99,6 +110,5 @@ def _delete(project: Project, typed: str) -> None:
     if running := project.jobs.unfinished():
         raise InputError(f"A job ({running[0].kind}) is under way. Cancel it, or let it finish.")
     project.delete()
-    # A new project may take the name.
-    session.open_project.clear(session.workspace(), project.name)
+    session.forget_project(project.name)
     links.open_page("start", project=None, new=1)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.languages import choose_language
 from laff_app.pages.shared.markup import counted, plain
@@ -15,16 +15,17 @@ def text_settings(project: Project) -> None:
     infos = {info.name: info for info in project.segmenting.describe()}
     left, right = st.columns(2, gap="medium")
     with left:
-        language = choose_language(settings.language)
+        language = choose_language(settings.language, disabled=not roles.may("admin"))
     segmenter = right.selectbox(
         "Segmenter",
         list(infos),
         list(infos).index(settings.segmenter),
         format_func=lambda name: name if infos[name].ready else f"{name} (not set up)",
+        disabled=not roles.may("admin"),
     )
     right.caption(plain(f"{infos[segmenter].purpose}. {infos[segmenter].note}"))
     same = (language, segmenter) == (settings.language, settings.segmenter)
-    if st.button("Save", key="save_text", type="primary", disabled=same):
+    if st.button("Save", key="save_text", type="primary", **roles.lock("admin", same)):
         with shown_errors():
             project.configure(language=language, segmenter=segmenter)
             st.session_state[changed_key] = True
@@ -44,7 +45,7 @@ def _resegmenting(project: Project) -> None:
     if not total:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button(f"Segment {counted(total, 'document')} again"):
+        if st.button(f"Segment {counted(total, 'document')} again", **roles.lock("admin")):
             st.session_state[own_key] = project.jobs.submit("resegment").id
             st.rerun()
         st.caption("A change applies to new text, until you do this. Corrections are kept.")

@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_core import Project
 from laff_core.corpus.writers import Columns, Row, write_table
@@ -80,15 +80,23 @@ def model_download(project: Project, number: int) -> None:
         "application/octet-stream",
         key=f"export_model_{number}",
         type="tertiary",
-        help="One file, which another workspace can import. It holds words of your documents.",
         on_click="ignore",
+        **roles.lock(
+            "admin",
+            help="One file, which another workspace can import. It holds words of your documents.",
+        ),
     )
 
 
 def model_upload(project: Project) -> None:
     turn_key = session.scoped("model_upload_turn")
     turn = st.session_state.get(turn_key, 0)
-    with st.popover("Import a model", icon=":material/upload:", key=f"model_upload_{turn}"):
+    with st.popover(
+        "Import a model",
+        icon=":material/upload:",
+        key=f"model_upload_{turn}",
+        **roles.lock("admin"),
+    ):
         file = st.file_uploader(
             "A .laff file from another project", key=f"{turn_key}_{turn}", width=380
         )

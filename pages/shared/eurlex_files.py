@@ -2,21 +2,20 @@
 
 import streamlit as st
 
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.notices import shown_errors
-from laff_core import Project
 from laff_core.jobs import eurlex
 
 
 def eurlex_files() -> None:
-    with st.popover("I have its files", icon=":material/upload:"):
+    with st.popover("I have its files", icon=":material/upload:", **roles.lock("admin")):
         documents = st.file_uploader(eurlex.DOCUMENTS, width=380)
         concepts = st.file_uploader(eurlex.CONCEPTS, width=380)
         ready = documents is not None and concepts is not None
         if st.button("Use these files", type="primary", disabled=not ready):
             assert documents is not None and concepts is not None
             with shown_errors():
-                project = Project.open(session.workspace(), eurlex.PROJECT, create=True)
+                project = session.open_project(eurlex.PROJECT, create=True)
                 files = [
                     project.imports.keep_upload(eurlex.DOCUMENTS, documents.getvalue()),
                     project.imports.keep_upload(eurlex.CONCEPTS, concepts.getvalue()),

@@ -11,9 +11,12 @@ from laff_app.pages.shared import links, session
 from laff_app.pages.shared.assets import asset_path
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
+from laff_core.accounts.service import Account
+from laff_core.accounts.visitor import standing
 
 _STYLE = f"<style>{asset_path('app.css').read_text(encoding='utf-8')}</style>"
 _LOGO = asset_path("logo.svg").read_text(encoding="utf-8")
+_LOGIN_WATCH = asset_path("login_watch.js").read_text(encoding="utf-8")
 _ICON = asset_path("icon.svg").read_text(encoding="utf-8")
 
 
@@ -26,11 +29,17 @@ class Entry(NamedTuple):
 
 
 _HOME = Entry("home", "home", needs_project=False)
+_ACCOUNT = Entry("account", "person", needs_project=False)
 
 
 def show_app(launch: session.Launch, groups: Mapping[str, Sequence[Entry]]) -> None:
+    account = session.recognise(launch)
+    if account is None:
+        # The server answers this address with the login page by now.
+        st.html("<script>location.reload()</script>", unsafe_allow_javascript=True)
+        return
     names = session.begin(launch)
-    entries = [_HOME, *(entry for group in groups.values() for entry in group)]
+    entries = [_HOME, _ACCOUNT, *(entry for group in groups.values() for entry in group)]
     pages = {
         entry.name: st.Page(
             partial(_render, entry, names),
@@ -48,8 +57,13 @@ def show_app(launch: session.Launch, groups: Mapping[str, Sequence[Entry]]) -> N
     with st.sidebar:
         _project_switcher(names, current.url_path or _HOME.name)
         _menu(groups)
-        _curator_name()
+        if account.name:
+            _logged_in(account)
+        else:
+            _curator_name()
         st.html(_STYLE)
+        watch = _LOGIN_WATCH.replace("STANDING", standing(account))
+        st.html(f"<script>{watch}</script>", unsafe_allow_javascript=True)
     current.run()
 
 
@@ -57,7 +71,7 @@ def _render(entry: Entry, names: Sequence[str]) -> None:
     name = session.project_name()
     with shown_errors():
         if name is not None and name in names:
-            project = session.open_project(session.workspace(), name)
+            project = session.open_project(name)
         elif entry.needs_project:
             _no_project(name)
             return
@@ -95,6 +109,14 @@ def _menu(groups: Mapping[str, Sequence[Entry]]) -> None:
                 st.caption(title)
             for entry in entries:
                 links.page_link(entry.name, entry.name.title(), f":material/{entry.icon}:")
+
+
+def _logged_in(account: Account) -> None:
+    with st.container(key="laff_account", gap=None):
+        links.page_link(_ACCOUNT.name, plain(account.name, 18), f":material/{_ACCOUNT.icon}:")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(account.role.title())
+            st.button("Log out", type="tertiary", on_click=session.desk().log_out)
 
 
 def _curator_name() -> None:

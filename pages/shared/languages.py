@@ -5,7 +5,7 @@ import streamlit as st
 from laff_core.curation.preferences import LANGUAGES
 
 
-def choose_language(current: str = "en", key: str | None = None) -> str:
+def choose_language(current: str = "en", key: str | None = None, disabled: bool = False) -> str:
     """One of those listed, or any code that the user types."""
     codes = list(dict.fromkeys([*LANGUAGES, current]))
     return st.selectbox(
@@ -15,6 +15,7 @@ def choose_language(current: str = "en", key: str | None = None) -> str:
         format_func=lambda code: f"{LANGUAGES[code]} ({code})" if code in LANGUAGES else code,
         accept_new_options=True,
         key=key,
+        disabled=disabled,
         help="It picks the rules for sentence ends, the stemmer and the encoder. "
         "For a language that is not listed, type its code.",
     )

@@ -7,7 +7,7 @@ import streamlit as st
 
 from laff_app.pages.shared.links import page_link
 from laff_app.pages.shared.markup import plain
-from laff_core.errors import LaffError
+from laff_core.jobs.failures import known_cause
 
 
 def empty_state(title: str, advice: str, page: str | None = None, action: str = "") -> None:
@@ -31,18 +31,19 @@ def show_error(message: object) -> None:
 
 @contextmanager
 def shown_errors() -> Iterator[None]:
-    """Show a LaffError where it happened and go on with the page."""
+    """Show a failure with a known cause where it happened, and go on with the page."""
     try:
         yield
-    except LaffError as error:
-        show_error(error)
+    except Exception as error:
+        if not show_script_error(error):
+            raise
 
 
 def show_script_error(error: Exception) -> bool:
-    """Show a LaffError that no page caught. Any other is a fault, and keeps its traceback."""
-    if isinstance(error, LaffError):
-        show_error(error)
-    return isinstance(error, LaffError)
+    """Show a failure whose cause is known. Any other is a fault, and keeps its traceback."""
+    if cause := known_cause(error):
+        show_error(cause)
+    return bool(cause)
 
 
 def confirm_done(message: str) -> None:

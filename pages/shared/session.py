@@ -1,4 +1,4 @@
-"""What one browser tab is working on: its project, its curator and its address."""
+"""What one browser tab is working on: its project, its user and its address."""
 
 import getpass
 import json
@@ -11,10 +11,15 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import streamlit as st
 
 from laff_core import Project
+from laff_core.accounts.desk import Desk
+from laff_core.accounts.guard import guarded
+from laff_core.accounts.service import Account, Accounts
+from laff_core.accounts.visitor import Visitor, login_cookie
 
 _LAUNCH = "laff_launch"
 _PROJECT = "laff_project"
 _CURATOR = "laff_curator"
+_VISITOR = "laff_visitor"
 # Page state under this prefix belongs to one project, and goes when the project changes.
 _SCOPED = "project/"
 
@@ -25,6 +30,20 @@ class Launch:
 
     workspace: Path
     project: str
+    accounts: Accounts
+
+
+def recognise(launch: Launch) -> Account | None:
+    """Settle who this run is for. None means that they have to log in."""
+    secret = st.context.cookies.get(login_cookie(st.context.headers.get("host", "")))
+    known: Visitor | None = st.session_state.get(_VISITOR)
+    if known and known.secret != secret:
+        # A tab that reconnects under another login must keep nothing of the first.
+        st.session_state.clear()
+    if _VISITOR not in st.session_state:
+        st.session_state[_VISITOR] = Visitor(launch.accounts, launch.accounts.logged_in, secret)
+    st.session_state[_LAUNCH] = launch
+    return _visitor().account()
 
 
 def begin(launch: Launch) -> list[str]:
@@ -36,13 +55,25 @@ def begin(launch: Launch) -> list[str]:
     if current != previous:
         for key in [key for key in st.session_state if str(key).startswith(_SCOPED)]:
             del st.session_state[key]
-    st.session_state[_LAUNCH] = launch
     st.session_state[_PROJECT] = current
     return names
 
 
 def workspace() -> Path:
     return st.session_state[_LAUNCH].workspace
+
+
+def desk() -> Desk:
+    return Desk(st.session_state[_LAUNCH].accounts, _visitor())
+
+
+def account() -> Account:
+    return _visitor().require("viewer")
+
+
+def account_name() -> str | None:
+    """None where there are no accounts."""
+    return account().name or None
 
 
 def project_name() -> str | None:
@@ -54,14 +85,29 @@ def scoped(key: str) -> str:
     return f"{_SCOPED}{project_name()}/{key}"
 
 
+def open_project(name: str, create: bool = False) -> Project:
+    """The only way from a page to a project, so that every call is checked against the role."""
+    if create:
+        _visitor().require("admin")
+        Project.open(workspace(), name, create=True).close()
+    return guarded(_shared_project(workspace(), name), _visitor())
+
+
+def forget_project(name: str) -> None:
+    """A new project may take the name of a deleted one."""
+    _shared_project.clear(workspace(), name)
+
+
 @st.cache_resource(show_spinner=False)
-def open_project(workspace: Path, name: str) -> Project:
+def _shared_project(workspace: Path, name: str) -> Project:
     """One object for all tabs, so that they share its models and caches."""
     return Project.open(workspace, name)
 
 
 def curator() -> str:
     """The name that this tab's corrections are stored under."""
+    if name := account_name():
+        return name
     if _CURATOR not in st.session_state:
         st.session_state[_CURATOR] = unquote(st.context.cookies.get(_CURATOR, "")) or _login_name()
     return st.session_state[_CURATOR]
@@ -99,6 +145,10 @@ def local_time(moment: datetime) -> str:
     except (ZoneInfoNotFoundError, ValueError):
         local = moment.astimezone(timezone(timedelta(minutes=-(st.context.timezone_offset or 0))))
     return f"{local.day} {local:%b %Y, %H:%M}"
+
+
+def _visitor() -> Visitor:
+    return st.session_state[_VISITOR]
 
 
 def _login_name() -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.import_preview import offer_import, show_faults, show_notes
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import plain
@@ -41,6 +41,9 @@ def import_form(project: Project, with_vocabulary: bool) -> None:
 
 def drop_zone(project: Project, label: str) -> None:
     """The same, except that files which only add to the inbox need no second look."""
+    roles.explain("curator")
+    if not roles.may("curator"):
+        return
     files = st.file_uploader(
         label, accept_multiple_files=True, key=_uploader_key("drop"), help=DOCUMENT_FORMATS
     )

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.downloads import model_upload
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import counted, plain
@@ -36,13 +36,16 @@ def render(project: Project | None) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Start", anchor=False)
-        links.page_link("start", "New project", ":material/add:", new=1)
+        if roles.may("admin"):
+            links.page_link("start", "New project", ":material/add:", new=1)
     st.subheader("1. Bring documents and a vocabulary", anchor=False)
     form, status = st.container(), st.container()
     with status:
         import_status(project, earlier=True)
     with form:
-        import_form(project, with_vocabulary=True)
+        roles.explain("admin")
+        if roles.may("admin"):
+            import_form(project, with_vocabulary=True)
     with st.expander("What the files look like"):
         st.markdown(
             f"{DOCUMENT_FORMATS} You see what was read, and can choose the columns, before "
@@ -96,7 +99,7 @@ def _training(project: Project) -> None:
             job_outcome(latest[0], "Training")
         ready = bool(project.vocabulary.labels())
         with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Train a model", type="primary", disabled=not ready):
+            if st.button("Train a model", type="primary", **roles.lock("curator", not ready)):
                 project.jobs.train()
                 st.rerun()
             model_upload(project)

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.eurlex_files import eurlex_files
 from laff_app.pages.shared.languages import choose_language
-from laff_app.pages.shared.notices import shown_errors
+from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_core import InputError, Project
 from laff_core.curation.preferences import language_named
 from laff_core.jobs import demo, eurlex
@@ -17,6 +17,9 @@ def welcome() -> None:
         "LAFF suggests labels from your vocabulary, shows the sentence behind each one, and learns "
         "from your corrections. A project holds one vocabulary, its documents and its models."
     )
+    if not roles.may("admin"):
+        empty_state("Only an admin can start a project", "Ask one to make it for you.")
+        return
     own, samples = st.columns(2, gap="medium")
     with own, st.form("new_project", height="stretch"):
         st.subheader("With your own documents", anchor=False)
@@ -32,7 +35,7 @@ def welcome() -> None:
             "Library of Medicine. It downloads 57 MB and trains for a few minutes."
         )
         if st.button("Open the demo"):
-            demo.set_up(Project.open(session.workspace(), demo.PROJECT, create=True).store)
+            demo.set_up(session.open_project(demo.PROJECT, create=True).store)
             links.open_page("home", project=demo.PROJECT)
     with samples, st.container(border=True):
         st.subheader("With EURLEX57K", anchor=False)
@@ -42,7 +45,7 @@ def welcome() -> None:
         )
         with st.container(horizontal=True):
             if st.button("Set up EURLEX57K"):
-                eurlex.set_up(Project.open(session.workspace(), eurlex.PROJECT, create=True).store)
+                eurlex.set_up(session.open_project(eurlex.PROJECT, create=True).store)
                 links.open_page("home", project=eurlex.PROJECT)
             eurlex_files()
 
@@ -52,5 +55,5 @@ def _create(name: str, language: str) -> None:
         raise InputError("Give the project a name.")
     if name in Project.names(session.workspace()):
         raise InputError(f"There is already a project called “{name}”. Choose it in the sidebar.")
-    Project.open(session.workspace(), name, create=True).configure(language=language)
+    session.open_project(name, create=True).configure(language=language)
     links.open_page("start", project=name)

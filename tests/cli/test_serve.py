@@ -5,7 +5,7 @@ import subprocess
 import psutil
 import pytest
 
-from laff_core.cli.serve import address_of, checked_origin, exposure_warning
+from laff_core.cli.serve import address_of, checked_origin, exposure
 from laff_core.errors import InputError
 from tests.browser.server import LAFF, Server, wait_until
 
@@ -31,7 +31,7 @@ def is_gone(process):
 def test_it_listens_on_loopback_alone_and_gives_no_warning(server):
     sockets = psutil.Process(server.process.pid).net_connections()
     assert [s.laddr for s in sockets if s.status == "LISTEN"] == [("127.0.0.1", server.port)]
-    assert "Warning" not in server.log
+    assert "unencrypted" not in server.log
 
 
 def test_ctrl_c_stops_the_server_and_its_worker_quietly(server):
@@ -59,10 +59,12 @@ def test_a_busy_port_is_named_and_nothing_is_started(tmp_path):
     assert not (tmp_path / "workspace").exists()
 
 
-def test_only_addresses_beyond_loopback_get_a_warning():
-    assert [exposure_warning(host) for host in ("127.0.0.1", "::1")] == [None, None]
+def test_only_loopback_under_its_own_names_is_private():
+    for host in ("127.0.0.1", "::1", "localhost"):
+        assert exposure(host, ["laff.localhost"]) is None
     for host in ("0.0.0.0", "::", "192.0.2.7"):
-        assert "no login" in exposure_warning(host)
+        assert f"--host {host}" in exposure(host, [])
+    assert "through a proxy" in exposure("127.0.0.1", ["localhost.example"])
 
 
 def test_the_printed_address_is_one_that_a_browser_can_open():

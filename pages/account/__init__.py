@@ -1,0 +1,1 @@
+"""Account: my password and tokens and, for an admin, everyone's accounts."""

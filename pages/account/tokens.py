@@ -1,0 +1,46 @@
+"""Making and revoking tokens for the REST API."""
+
+import streamlit as st
+
+from laff_app.pages.shared import session
+from laff_app.pages.shared.markup import plain
+from laff_app.pages.shared.notices import confirm_done, shown_errors
+from laff_core.accounts import names
+from laff_core.accounts.desk import Desk
+from laff_core.accounts.roles import ROLES, covers
+from laff_core.accounts.tokens import Token
+
+
+def show_tokens(desk: Desk) -> None:
+    st.markdown("A token lets a program use the REST API in your name, until you revoke it.")
+    offered = [role for role in ROLES if covers(session.account().role, role)]
+    form = st.form("new_token", border=False, clear_on_submit=True)
+    with form, st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input(
+            "What it is for", placeholder="such as catalogue", max_chars=names.LONGEST
+        )
+        role = st.selectbox("The token's role", offered, format_func=str.title, width=160)
+        asked = st.form_submit_button("Create a token", type="primary")
+    with st.container(), shown_errors():
+        if asked:
+            secret = desk.create_token(name, role)
+            st.success("Copy the token now. It is not shown again.", icon=":material/key:")
+            st.code(secret, language=None)
+            st.caption("Send it as `Authorization: Bearer TOKEN`, or as the password of Basic.")
+    with st.container(key="laff_rows_tokens", gap=None):
+        for token in reversed(desk.tokens()):
+            with st.container(key=f"token_{token.id}"):
+                _row(desk, token)
+
+
+def _row(desk: Desk, token: Token) -> None:
+    def revoke() -> None:
+        confirm_done(f"Revoked {desk.revoke_token(token.id).name}.")
+
+    name, use, action = st.columns([5, 3.5, 1.3], vertical_alignment="center")
+    mine = token.account.id == session.account().id
+    owner = "" if mine else f" :gray[of {plain(token.account.name)}]"
+    name.markdown(f"**{plain(token.name)}** :gray-badge[{token.role}]{owner}")
+    used = token.last_used_at and f"Last used {session.local_time(token.last_used_at)}"
+    use.caption(f"Made {session.local_time(token.created_at)}  \n{used or 'Never used'}")
+    action.button("Revoke", key=f"revoke_{token.id}", width="stretch", on_click=revoke)

@@ -1,0 +1,34 @@
+"""Showing what a role cannot do. The project's handle refuses it, whatever a page shows."""
+
+from typing import Any
+
+import streamlit as st
+
+from laff_app.pages.shared import session
+from laff_core.accounts import permissions, roles
+from laff_core.accounts.roles import Role
+from laff_core.jobs.queue import Job
+
+
+def refusal(needed: Role) -> str | None:
+    """Why this tab's user may not do what takes the role `needed`, if they may not."""
+    return roles.refusal(session.account().role, needed)
+
+
+def may(needed: Role) -> bool:
+    return refusal(needed) is None
+
+
+def lock(needed: Role, disabled: bool = False, help: str | None = None) -> dict[str, Any]:
+    """A widget's `disabled` and `help`."""
+    reason = refusal(needed)
+    return {"disabled": disabled or reason is not None, "help": reason or help}
+
+
+def explain(needed: Role) -> None:
+    if reason := refusal(needed):
+        st.caption(f":material/lock: {reason}")
+
+
+def to_cancel(job: Job) -> Role:
+    return permissions.to_cancel(job.kind, job.params)
