@@ -191,9 +191,9 @@ def learning_progress() -> Iterator[Listener]:
 
 
 def _project_if_any(workspace: Path | None, name: str) -> "Project | None":
-    from laff_core.store.location import DATABASE, workspace_folder
+    from laff_core.store.location import is_workspace, workspace_folder
 
-    if (workspace_folder(workspace) / DATABASE).exists():
+    if is_workspace(workspace_folder(workspace)):
         with suppress(NotFoundError):
             return open_project(workspace, name)
     if name != "default":

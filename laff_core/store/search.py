@@ -1,21 +1,18 @@
 """Finding documents: filters, full-text search and paging."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, column, false, func, or_, select, table
+from sqlalchemy import ColumnElement, Select, and_, false, func, or_, select
 
 from laff_core.corpus.records import Split
 from laff_core.errors import InputError
+from laff_core.store import paging, search_index
 from laff_core.store.tables import contents, document_labels, documents, predictions
 from laff_core.store.workspace import Database
 
 EXCERPT = 240
-
-# SQLite's FTS5 index over `contents`. Triggers keep it current.
-_INDEX = table("content_search", column("rowid"), column("rank"), column("content_search"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +56,7 @@ class Search:
     ) -> None:
         self._db = db
         self._filter = filter
-        self._phrases = _phrases(filter.search)
+        self._phrases = search_index.phrases(filter.search)
         self._conditions = _conditions(project, filter, model_key)
 
     def count(self) -> int:
@@ -72,7 +69,7 @@ class Search:
         return list(self._db.scalars(self._select(documents.c.key)))
 
     def page(self, offset: int, limit: int) -> list[Listed]:
-        paged = self._select(documents.c.key).offset(max(offset, 0)).limit(limit)
+        paged = self._select(documents.c.key).offset(paging.offset(offset)).limit(limit)
         keys = list(self._db.scalars(paged))
         query = select(
             *(documents.c[name] for name in Listed._fields[:-3]),
@@ -80,8 +77,11 @@ class Search:
             func.substr(contents.c.text, 1, EXCERPT),
             func.length(contents.c.spans),
         ).join_from(documents, contents)
-        rows = self._db.execute(query.where(documents.c.key.in_(keys)))
-        found = {row.key: Listed(*row) for row in rows}
+        found = {
+            row.key: Listed(*row)
+            for batch in paging.batches(keys)
+            for row in self._db.execute(query.where(documents.c.key.in_(batch)))
+        }
         return [found[key] for key in keys]
 
     def around(self, key: int) -> tuple[str | None, str | None]:
@@ -108,26 +108,10 @@ class Search:
             elif not self._phrases:
                 query = query.where(false())
             else:
-                ranks = [_INDEX.c.rank] if ordered else []
-                # Materialised, or SQLite may search the index again for every document.
-                hits = (
-                    select(_INDEX.c.rowid, *ranks)
-                    .where(_INDEX.c.content_search.match(self._phrases))
-                    .cte("hits")
-                    .prefix_with("MATERIALIZED")
-                )
-                query = query.join(hits, hits.c.rowid == documents.c.content_key)
+                hits = search_index.hits(self._db, self._phrases, ranked=ordered)
+                query = query.join(hits, hits.c.key == documents.c.content_key)
                 query = query.order_by(hits.c.rank) if ordered else query
         return query.order_by(documents.c.key) if ordered else query
-
-
-def _phrases(search: str) -> str:
-    """A user's words as an FTS5 query in which nothing they typed is an operator."""
-    terms = []
-    for quoted, bare in re.findall(r'"([^"]*)"|([^\s"]+)', search.replace("\0", " ")):
-        if any(character.isalnum() for character in quoted or bare):
-            terms.append(f'"{quoted or bare}"' + ("*" if bare.endswith("*") else ""))
-    return " ".join(terms)
 
 
 def _conditions(

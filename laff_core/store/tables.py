@@ -264,6 +264,17 @@ jobs = Table(
     Column("error", PlainText),
     Column("result", Json),
     _required("curves", Json, list),
+    # "cpu", "any", "gpu-preferred", "cuda", "cuda:N" or "mps".
+    _required("needs", PlainText, "cpu"),
+    # The only host that can run it, when it reads files outside the workspace.
+    Column("host", PlainText),
+    Column("device", PlainText),
+    # How often its process was killed, as the kernel does when memory runs out.
+    _required("kills", Int64, 0),
+    # Why it last went back in the queue, and the furthest that an earlier attempt got.
+    Column("interruption", PlainText),
+    _required("reached", Float, 0.0),
+    Column("seconds_left", Float),
     Index(None, "state"),
     Index(None, "project_id", "kind"),
     sqlite_autoincrement=True,

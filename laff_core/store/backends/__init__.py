@@ -1,0 +1,1 @@
+"""The two databases that can hold a workspace, and all that differs between them."""

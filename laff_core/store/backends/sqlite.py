@@ -1,0 +1,158 @@
+"""A workspace's database as one SQLite file."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlalchemy import URL, Connection, Table, event, insert
+
+from laff_core.errors import LaffError
+from laff_core.store.backends import base
+from laff_core.store.backends.base import Backend, DamagedError, driver
+from laff_core.store.backends.turns import take_in_turn
+from laff_core.store.location import LINK
+from laff_core.store.paging import batches
+
+TURNSTILE = ".turnstile"
+# What SQLite adds to a database's name for the files beside it.
+COMPANIONS = ("-wal", "-shm", "-journal")
+_NEARLY_FULL_BYTES = 2**20
+
+
+class Sqlite(Backend):
+    kind = "SQLite"
+    driver_error = sqlite3.Error
+
+    def __init__(self, path: Path, mode: Literal["ro", "rw", "rwc"] = "rw") -> None:
+        """Only the mode "rwc" creates the file."""
+        self.path = path
+        self._inode = _inode(path)
+        self._uri = f"{path.absolute().as_uri()}?mode={mode}"
+        self._minds_references = True
+        super().__init__(str(path), URL.create("sqlite", database=str(path)))
+        event.listen(self._engine, "do_connect", self._connect)
+
+    @contextmanager
+    def overhaul(self) -> Iterator[Connection]:
+        # Altering a table means replacing it, which would delete the rows that refer to it.
+        self.close()
+        self._minds_references = False
+        try:
+            with self.write() as db:
+                yield db
+        finally:
+            self._minds_references = True
+            self.close()
+
+    def share(self) -> None:
+        """Let readers and a writer work at once from now on."""
+        with self.explaining(), self._engine.connect() as db:
+            db.exec_driver_sql("PRAGMA journal_mode = WAL")
+        self.close()
+
+    def is_in_use(self) -> bool:
+        # In WAL mode, even an idle connection keeps a shared lock on the file.
+        self.close()
+        try:
+            with closing(sqlite3.connect(self._uri, timeout=1, uri=True)) as connection:
+                connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+                connection.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            return _code(error).startswith("SQLITE_BUSY")
+        return False
+
+    def is_replaced(self, db: Connection) -> bool:
+        return _inode(self.path) != self._inode or self.path.with_name(LINK).exists()
+
+    def load(self, db: Connection, table: Table, rows: Iterable[Sequence[Any]]) -> None:
+        names = table.columns.keys()
+        for batch in batches(rows, 100):
+            db.execute(insert(table), [dict(zip(names, row, strict=True)) for row in batch])
+
+    def last_keys(self, db: Connection) -> dict[str, int]:
+        rows = db.exec_driver_sql("SELECT name, seq FROM sqlite_sequence")
+        return {row.name: row.seq for row in rows}
+
+    def skip_keys(self, db: Connection, last: Mapping[str, int]) -> None:
+        for name, key in last.items():
+            db.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = ?", (name,))
+            db.exec_driver_sql("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, key))
+
+    def _connect(self, *_: object) -> sqlite3.Connection:
+        # The driver's own transactions cannot take the write lock as they begin.
+        connection = sqlite3.connect(
+            self._uri,
+            timeout=base.PATIENCE_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
+        )
+        try:
+            connection.execute(f"PRAGMA foreign_keys = {self._minds_references}")
+            # An acknowledged correction must survive a power cut.
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("PRAGMA cache_size = -32000")
+            connection.execute("PRAGMA journal_size_limit = 33554432")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _begin(self, deadline: float | None) -> Connection:
+        db = self._engine.connect()
+        try:
+            connection, turnstile = driver(db), self.path.with_name(TURNSTILE)
+            if deadline is None:
+                connection.execute("BEGIN")
+            elif not take_in_turn(turnstile, lambda: _try_to_write(connection), deadline):
+                raise self._busy()
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+    def _explain(self, error: Exception) -> LaffError:
+        code = _code(error)
+        if code.startswith("SQLITE_BUSY"):
+            return self._busy()
+        # A quota, and a full disk under the shared memory file, look like any failed write.
+        if code in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"):
+            return self._full()
+        failure = f"The database {self.name} could not be used: {error}."
+        if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return DamagedError(failure)
+        if not self.path.exists():
+            return LaffError(f"{failure} If the workspace was moved, start LAFF again.")
+        if code.startswith(("SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_READONLY")):
+            if shutil.disk_usage(self.path.parent).free < _NEARLY_FULL_BYTES:
+                return self._full()
+            return LaffError(f"{failure} Check the disk, and that you may write to the folder.")
+        return LaffError(failure)
+
+
+def _try_to_write(connection: sqlite3.Connection) -> bool:
+    """SQLite's own waiting sleeps for ever longer, so those who come later get in first."""
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        connection.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if not _code(error).startswith("SQLITE_BUSY"):
+            raise
+        return False
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {base.PATIENCE_SECONDS * 1000:.0f}")
+    return True
+
+
+def _code(error: Exception) -> str:
+    return getattr(error, "sqlite_errorname", "")
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except FileNotFoundError:
+        return None

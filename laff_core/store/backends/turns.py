@@ -1,0 +1,85 @@
+"""Letting writers take turns, so that none is overtaken for ever."""
+
+import os
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+POLL_SECONDS = 0.001
+# Whoever holds the turnstile for longer may be frozen, and is ignored.
+TURNSTILE_SECONDS = 1.0
+
+_lines: "WeakValueDictionary[str, Line]" = WeakValueDictionary()
+_making = threading.Lock()
+
+
+class Line:
+    """The threads of this process that want one database: first come, first served."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[threading.Event] = deque()
+        self._guard = threading.Lock()
+
+    @staticmethod
+    def of(database: str) -> "Line":
+        with _making:
+            return _lines.setdefault(database, Line())
+
+    @contextmanager
+    def turn(self, seconds: float) -> Iterator[bool]:
+        """Gives whether the turn came in time."""
+        mine = threading.Event()
+        try:
+            with self._guard:
+                self._waiting.append(mine)
+                self._waiting[0].set()
+            yield mine.wait(seconds)
+        finally:
+            with self._guard:
+                self._waiting.remove(mine)
+                if self._waiting:
+                    self._waiting[0].set()
+
+
+def take_in_turn(turnstile: Path, try_to_take: Callable[[], bool], deadline: float) -> bool:
+    """Poll for a lock that processes share, and say whether it was had before the deadline.
+
+    Only the process that holds the turnstile polls. So one that has just let go of the lock cannot
+    take it straight back from one that waits.
+    """
+    impatient = time.monotonic() + TURNSTILE_SECONDS
+    with _opened(turnstile) as try_to_enter:
+        while True:
+            now = time.monotonic()
+            if (try_to_enter() or now > impatient) and try_to_take():
+                return True
+            if now > deadline:
+                return False
+            time.sleep(POLL_SECONDS * (10 if now > impatient else 1))
+
+
+@contextmanager
+def _opened(turnstile: Path) -> Iterator[Callable[[], bool]]:
+    """Where the file cannot be locked, anyone may enter: turns are then only less fair."""
+    handle = None
+
+    def try_to_enter() -> bool:
+        if sys.platform != "win32" and handle is not None:
+            import fcntl
+
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError as error:
+                return not isinstance(error, BlockingIOError)
+        return True
+
+    with ExitStack() as stack:
+        with suppress(OSError):
+            handle = os.open(turnstile, os.O_RDONLY | os.O_CREAT, 0o666)
+            stack.callback(os.close, handle)
+        yield try_to_enter

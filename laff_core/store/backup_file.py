@@ -1,0 +1,202 @@
+"""A backup: one zip with a workspace's rows, its lasting files, and a checksum of each."""
+
+import errno
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version as version_of
+from pathlib import Path
+from typing import IO
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, text
+
+from laff_core.errors import InputError, LaffError
+from laff_core.progress import Listener, Progress, portion
+from laff_core.store import copying, schema
+from laff_core.store.backends.base import Backend
+from laff_core.store.backends.sqlite import Sqlite
+from laff_core.store.opening import sync_folder
+from laff_core.store.tables import now
+
+FORMAT = 1
+MANIFEST, ROWS = "laff-backup.json", "rows.sqlite"
+FOLDER = "backups"
+DRAFT_PREFIX = ".laff-backup-"
+# In a project's folder, these can be computed again or belong to unfinished work.
+PASSING = ("derived", "drafts", "scratch")
+_ATTEMPTS = 3
+_LARGEST_MANIFEST = 200_000_000
+_CHUNK = 1 << 20
+# No part may be "." or "..", or hold what some system takes for a separator or a drive.
+_FILE = re.compile(r"projects/\d+(/(?![. ]+(/|\Z))[^/\\:\0]+)+")
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    """What a backup holds."""
+
+    format: int
+    laff: str
+    schema: str
+    created_at: str
+    rows: dict[str, int]
+    # The SHA-256 of every other member.
+    files: dict[str, str] = field(default_factory=dict)
+    # Models that were on record but had no files.
+    missing: list[str] = field(default_factory=list)
+
+
+class _ModelRemovedError(Exception):
+    """A model was removed after the rows had been copied, so they no longer match the files."""
+
+
+def write(database: Backend, folder: Path, path: Path, listener: Listener) -> Manifest:
+    """Back up a workspace that may be in use. The file appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for _ in range(_ATTEMPTS):
+        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as work:
+            draft = Path(work, "backup")
+            # It holds every text, and the hashes of passwords.
+            draft.touch(0o600)
+            try:
+                manifest = _write(database, folder, draft, listener)
+            except _ModelRemovedError:
+                continue
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(path)
+            sync_folder(path.parent)
+            return manifest
+    raise LaffError("Models kept being removed during the backup. Try again.")
+
+
+def _write(database: Backend, folder: Path, draft: Path, listener: Listener) -> Manifest:
+    rows = Sqlite(draft.with_name(ROWS), "rwc")
+    with rows.overhaul() as new, database.read() as old:
+        moment = now().isoformat(timespec="seconds")
+        counts = copying.copy((database, old), (rows, new), portion(listener, 0, 0.6), False)
+        manifest = Manifest(FORMAT, version_of("laff"), str(schema.version(new)), moment, counts)
+        projects = [f"projects/{id}" for id in new.scalars(text("SELECT id FROM projects"))]
+        models = _models(new)
+    # A model's files are in place before its row is committed, and stay until the row is gone.
+    names = [name for model in sorted(models) for name in _files(folder, model)]
+    names += [name for x in projects for name in _files(folder, x, ("models", *PASSING))]
+    with zipfile.ZipFile(draft, "w") as archive:
+        for at, name in enumerate(names):
+            listener(Progress("Packing files", 0.6 + 0.2 * at / len(names)))
+            # An upload, for one, is deleted once it has been imported.
+            with suppress(FileNotFoundError):
+                manifest.files[name] = _pack(archive, folder / name, name)
+        with database.read() as db:
+            if models - _models(db):
+                raise _ModelRemovedError
+        packed = {name.rpartition("/")[0] for name in manifest.files}
+        manifest.missing.extend(sorted(models - packed))
+        listener(Progress("Packing the rows", 0.8))
+        manifest.files[ROWS] = _pack(archive, rows.path, ROWS)
+        archive.writestr(MANIFEST, json.dumps(asdict(manifest), indent=2), zipfile.ZIP_DEFLATED)
+    return manifest
+
+
+def _models(db: Connection) -> set[str]:
+    rows = db.execute(text("SELECT project_id, number FROM models"))
+    return {f"projects/{project}/models/{number}" for project, number in rows}
+
+
+def _files(folder: Path, top: str, left_out: tuple[str, ...] = ()) -> Iterator[str]:
+    for parent, folders, files in os.walk(folder / top):
+        if Path(parent) == folder / top:
+            folders[:] = [name for name in folders if name not in left_out]
+        names = (Path(parent, name).relative_to(folder).as_posix() for name in sorted(files))
+        yield from filter(_FILE.fullmatch, names)
+
+
+def _pack(archive: zipfile.ZipFile, path: Path, name: str) -> str:
+    # Weights hardly shrink, and trying takes long.
+    archive.compression = (
+        zipfile.ZIP_STORED if path.suffix == ".safetensors" else zipfile.ZIP_DEFLATED
+    )
+    archive.compresslevel = 1
+    with path.open("rb") as source, archive.open(name, "w", force_zip64=True) as target:
+        return _pour(source, target)
+
+
+def _pour(source: IO[bytes], target: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    while chunk := source.read(_CHUNK):
+        digest.update(chunk)
+        target.write(chunk)
+    return digest.hexdigest()
+
+
+def describe(path: Path) -> Manifest:
+    """Refuse what is plainly no backup that this version can restore."""
+    with _opened(path) as archive:
+        return _manifest(archive, path)
+
+
+def unpack(path: Path, folder: Path, listener: Listener) -> None:
+    """Put every member in an empty folder, and check each against its checksum."""
+    with _opened(path) as archive:
+        files = _manifest(archive, path).files
+        size, free = sum(x.file_size for x in archive.infolist()), shutil.disk_usage(folder).free
+        if size > free:
+            raise InputError(
+                f"{path.name} unpacks to {size / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} "
+                "GB free. Free some space, or restore it elsewhere."
+            )
+        for at, (name, checksum) in enumerate(files.items()):
+            listener(Progress("Checking the backup", at / len(files)))
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(name) as source, (folder / name).open("xb") as target:
+                if _pour(source, target) != checksum:
+                    raise damaged(path)
+                target.flush()
+                os.fsync(target.fileno())
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(
+        f"{path.name} is not a LAFF backup, or is damaged or cut short. Nothing was changed. "
+        "Use another file from `laff backup`."
+    )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    if not path.is_file():
+        raise InputError(f"There is no file at {path}. Check the path.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
+    # RuntimeError is how zipfile reports a password, and a compression that it lacks.
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, KeyError) as error:
+        raise damaged(path) from error
+    except OSError as error:
+        # An offset that points nowhere, or a name that is both a file's and a folder's.
+        if error.errno in (None, errno.EINVAL, errno.EEXIST, errno.ENOTDIR):
+            raise damaged(path) from error
+        raise
+
+
+def _manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
+    if archive.getinfo(MANIFEST).file_size > _LARGEST_MANIFEST:
+        raise damaged(path)
+    found = json.loads(archive.read(MANIFEST))
+    if not isinstance(found, dict) or not isinstance(found.get("format"), int):
+        raise damaged(path)
+    schema.refuse_newer(str(found["format"] <= FORMAT and found["schema"]), path.name)
+    manifest = TypeAdapter(Manifest).validate_python(found)
+    listed = sorted(archive.namelist()) == sorted([MANIFEST, *manifest.files])
+    if not listed or {x for x in manifest.files if not _FILE.fullmatch(x)} != {ROWS}:
+        raise damaged(path)
+    return manifest

@@ -1,0 +1,30 @@
+"""Words as the search index knows them, for a database that cannot work that out itself.
+
+SQLite's own tokenizer does the work, so that a search finds the same on every database.
+"""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from itertools import chain
+
+_SET_UP = """
+    CREATE VIRTUAL TABLE words USING fts5(
+        word, content='', columnsize=0, tokenize='porter unicode61 remove_diacritics 2');
+    CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)"""
+
+
+def stemmed(texts: Sequence[str]) -> list[str]:
+    """Each text as its stems, with a space before and a full stop after each: " honei. plan."."""
+    words = list(set(chain.from_iterable(text.split() for text in texts)))
+    found: defaultdict[str, list[str]] = defaultdict(list)
+    with closing(sqlite3.connect(":memory:")) as db:
+        # The stemmer works on bytes, and may cut a character in two.
+        db.text_factory = lambda data: data.decode(errors="replace")
+        db.executescript(_SET_UP)
+        db.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", enumerate(words))
+        for at, stem in db.execute("SELECT doc, term FROM stems ORDER BY offset"):
+            found[words[at]].append(f" {stem}.")
+    joined = {word: "".join(found[word]) for word in words}
+    return ["".join(map(joined.__getitem__, text.split())) for text in texts]
