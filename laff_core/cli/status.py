@@ -17,7 +17,7 @@ from laff_core.cli.output import Row
 from laff_core.cli.train import MODEL_COLUMNS, flat_model_row, model_row, pairs
 
 if TYPE_CHECKING:
-    from laff_core.jobs.queue import Job
+    from laff_core.jobs.queue import Job, WorkerStatus
 
 _CHOICES = ("language", "segmenter", "strategy", "rare", "uri_prefix")
 
@@ -27,7 +27,7 @@ def status(
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """Show a project's counts, models and jobs."""
+    """Show a project's counts, models and jobs, and the workers."""
     opened, format = open_project(workspace, project), output.chosen(format)
     settings, models = opened.settings(), opened.models.all()
     documents = opened.documents.counts()
@@ -36,7 +36,8 @@ def status(
         "corrections": opened.corrections.history(limit=0).total,
         "unlearned": opened.corrections.unlearned(),
     }
-    jobs = [_job_row(job) for job in opened.jobs.recent(limit=10)]
+    jobs = [_job_row(job, opened.jobs.holdup(job)) for job in opened.jobs.recent(limit=10)]
+    workers = [_worker_row(worker) for worker in opened.jobs.workers()]
     if format == Format.jsonl:
         whole = {
             "workspace": str(opened.workspace),
@@ -47,6 +48,7 @@ def status(
             "active_model": settings.active_model,
             "models": [model_row(info) for info in models],
             "jobs": jobs,
+            "workers": workers,
         }
         output.show_json([whole])
         return
@@ -56,7 +58,11 @@ def status(
         title = "Models, scored on dev" if models else "No model yet. `laff train` makes one."
         output.show(format, MODEL_COLUMNS, map(flat_model_row, models), title)
         if jobs:
-            output.show(format, ("id", "kind", "state", "fraction", "error"), jobs, "Jobs")
+            noted = ({**job, "note": job["error"] or job["holdup"]} for job in jobs)
+            output.show(format, ("id", "kind", "state", "fraction", "note"), noted, "Jobs")
+        title = "Workers" if workers else "No worker is running. `laff serve` has one."
+        busy = ({**x, "doing": list(map(_doing, x["jobs"]))} for x in workers)
+        output.show(format, ("host", "pid", "device", "hardware", "state", "doing"), busy, title)
 
 
 def activate(
@@ -106,6 +112,22 @@ def resegment(
     output.show(output.chosen(format), list(row), [row])
 
 
-def _job_row(job: "Job") -> Row:
-    names = ("id", "kind", "state", "stage", "fraction", "created_at", "finished_at", "error")
-    return {name: getattr(job, name) for name in names} | {"seconds_left": job.seconds_left}
+def _job_row(job: "Job", holdup: str | None) -> Row:
+    names = (
+        *("id", "kind", "state", "stage", "fraction", "seconds_left", "needs", "device"),
+        *("attempt", "interruption", "created_at", "finished_at", "error"),
+    )
+    return {name: getattr(job, name) for name in names} | {"holdup": holdup}
+
+
+def _worker_row(worker: "WorkerStatus") -> Row:
+    jobs = [
+        {"project": project, **{x: getattr(job, x) for x in ("id", "kind", "device", "fraction")}}
+        for project, job in worker.jobs
+    ]
+    names = ("host", "pid", "device", "hardware", "state")
+    return {name: getattr(worker, name) for name in names} | {"jobs": jobs}
+
+
+def _doing(job: Row) -> str:
+    return f"job {job['id']} ({job['kind']} in {job['project']}, {job['fraction']:.0%})"

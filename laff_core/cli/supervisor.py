@@ -5,14 +5,14 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _LONGEST_PAUSE = 30.0
 
 
 @contextmanager
 def supervised(command: Sequence[str], pause: float = 1.0, grace: float = 5.0) -> Iterator[None]:
-    """Run `command`, again whenever it dies, until the block ends.
+    """Run `command`, again whenever it dies or gets stuck, until the block ends.
 
     The child must stop when its standard input closes. That also happens when this process is
     killed outright, so no child is ever left behind. One that takes over `grace` seconds is killed.
@@ -26,9 +26,14 @@ def supervised(command: Sequence[str], pause: float = 1.0, grace: float = 5.0) -
             status = _run(command, stopping, grace)
             if stopping.is_set():
                 return
-            print(f"The worker stopped with status {status}. Starting another.", file=sys.stderr)
+            # The log may be on a disk that is full.
+            with suppress(OSError):
+                print(
+                    f"The worker stopped with status {status}. Starting another.", file=sys.stderr
+                )
             # A child that cannot even start must not take a whole core by trying.
-            wait = pause if time.monotonic() - started > _LONGEST_PAUSE else wait
+            if status < 0 or time.monotonic() - started > _LONGEST_PAUSE:
+                wait = pause
             stopping.wait(wait)
             wait = min(2 * wait, _LONGEST_PAUSE)
 
@@ -42,10 +47,14 @@ def supervised(command: Sequence[str], pause: float = 1.0, grace: float = 5.0) -
 
 
 def _run(command: Sequence[str], stopping: threading.Event, grace: float) -> int:
+    from laff_core.jobs.processes import Vigil
+
     # In a session of its own, the child gets no Ctrl+C from the terminal, and stops only when told.
     child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    vigil = Vigil(child.pid)
     while child.poll() is None and not stopping.wait(0.25):
-        pass
+        if vigil.is_stuck():
+            child.kill()
     try:
         child.communicate(timeout=grace)
     except subprocess.TimeoutExpired:

@@ -1,6 +1,5 @@
-"""`laff train` and `laff worker`."""
+"""`laff train`."""
 
-import signal
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from laff_core.cli import output
+from laff_core.cli.cluster import RayOption, WorkersOption, training_on
 from laff_core.cli.options import Format, FormatOption, ProjectOption, WorkspaceOption, open_project
 from laff_core.cli.output import Row
 from laff_core.errors import InputError
@@ -36,22 +36,26 @@ def train(
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Only say how long it would take on this machine.")
     ] = False,
+    ray: RayOption = None,
+    workers: WorkersOption = None,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
     """Train a model. It becomes active unless it is clearly worse, or another is pinned."""
+    if estimate and ray:
+        raise InputError("An estimate times this machine alone. Leave out --ray.")
     settings = pairs(set or ()) | ({"recipe": recipe} if recipe else {})
     opened, format = open_project(workspace, project), output.chosen(format)
     params = opened.jobs.training_params(settings, update)
-    if estimate or opened.jobs.is_long(params):
+    if estimate or (not ray and opened.jobs.is_long(params)):
         row, words = _estimate(opened, params)
         if not estimate:
             output.warn(f"{words} Ctrl+C stops it.")
         else:
             output.say(words) if format == Format.table else output.show(format, list(row), [row])
             return
-    with output.progress() as listener:
+    with training_on(ray, workers), output.progress() as listener:
         info = opened.train(settings, update, listener)
     for note in info.notes:
         output.warn(note)
@@ -61,30 +65,6 @@ def train(
     output.show(format, MODEL_COLUMNS, [flat_model_row(info)])
     if info.comparison and format == Format.table:
         _show_changes(info.comparison)
-
-
-def worker(
-    workspace: WorkspaceOption = None,
-    project: Annotated[str | None, typer.Option(hidden=True)] = None,
-    once: Annotated[bool, typer.Option("--once", help="Stop when the queue is empty.")] = False,
-    exit_with_stdin: Annotated[bool, typer.Option("--exit-with-stdin", hidden=True)] = False,
-) -> None:
-    """Run the queued jobs of every project in the workspace."""
-    from laff_core.jobs.child import when_stdin_closes
-    from laff_core.jobs.worker import Worker
-
-    running = Worker(workspace)
-    if once:
-        for job in running.drain():
-            output.warn(f"Job {job.id} ({job.kind}): {job.state}. {job.error or ''}")
-        return
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: running.stop())
-    if exit_with_stdin:
-        when_stdin_closes(running.stop)
-    else:
-        output.warn("Waiting for jobs. Ctrl+C stops the worker.")
-    running.serve()
 
 
 def pairs(items: Sequence[str]) -> dict[str, str]:

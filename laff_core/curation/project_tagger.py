@@ -31,11 +31,11 @@ _MOST_TEXTS = 100_000
 class ProjectTagger:
     def __init__(self, store: ProjectStore, language: str) -> None:
         self._store, self._language = store, language
-        self._file = store.folder / "unpunctuated.safetensors"
+        self.file = store.folder / "unpunctuated.safetensors"
 
     def record(self) -> Record | None:
         """That of the tagger that is kept, if there is one for this language."""
-        record = read_record(self._file)
+        record = read_record(self.file)
         return record if record and record.language == self._language else None
 
     def kept(self) -> "Tagger | None":
@@ -43,9 +43,9 @@ class ProjectTagger:
             return None
         from laff_core.segmentation.tagger.model import Tagger
 
-        status = self._file.stat()
+        status = self.file.stat()
         version = status.st_ino, status.st_mtime_ns
-        return self._store.cached("tagger", version, lambda: Tagger.load(self._file))
+        return self._store.cached("tagger", version, lambda: Tagger.load(self.file))
 
     def due(self) -> bool:
         """Whether there is enough text for a first tagger, or for a much better one."""
@@ -89,7 +89,9 @@ class ProjectTagger:
         tagger = learn(lessons, self._language, portion(listener, 0.05, 1))
         corpus = ", ".join(path.name for path in paths) if paths else None
         record = replace(tagger.record, corpus=corpus, texts=texts)
-        replace(tagger, record=record).save(self._file)
+        # In a transaction, so that a job that has lost its claim cannot replace the file.
+        with self._store.write():
+            replace(tagger, record=record).save(self.file)
         return record
 
     def _texts(self) -> Iterator[str]:
@@ -106,7 +108,7 @@ class ProjectTagger:
     def _alone(self, listener: Listener) -> Iterator[None]:
         """Of several that need the tagger at once, one learns and the others wait for it."""
         self._store.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._file.with_suffix(".lock"))
+        lock = FileLock(self.file.with_suffix(".lock"))
         while not lock.is_locked:
             try:
                 lock.acquire(timeout=0.5)

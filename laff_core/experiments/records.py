@@ -21,6 +21,7 @@ class Records:
     """A setup's record names its runs. A run's folder holds its result, or how far it has got."""
 
     def __init__(self, store: ProjectStore) -> None:
+        self._store = store
         self._folder = store.folder / "experiments"
 
     def setups(self) -> list[Record]:
@@ -28,7 +29,7 @@ class Records:
         return [record for record in found if record]
 
     def save_setup(self, key: str, record: Record) -> None:
-        write(self._folder / "setups" / f"{key}.json", record)
+        self._save(self._folder / "setups" / f"{key}.json", record)
 
     def remove_setup(self, key: str) -> None:
         (self._folder / "setups" / f"{key}.json").unlink(missing_ok=True)
@@ -40,7 +41,7 @@ class Records:
         return read(self.run_folder(key) / "result.json")
 
     def save_result(self, key: str, result: Record) -> None:
-        write(self.run_folder(key) / "result.json", result)
+        self._save(self.run_folder(key) / "result.json", result)
 
     @contextmanager
     def holding(self, key: str, listener: Listener) -> Iterator[None]:
@@ -67,6 +68,11 @@ class Records:
         keys = {path.name for path in (self._folder / "runs").glob("*")}
         self.remove_runs(keys - {key for x in self.setups() for key in x["runs"].values()})
 
+    def _save(self, path: Path, record: Record) -> None:
+        """In a transaction, so that a job that has lost its claim cannot."""
+        with self._store.write():
+            write(path, record)
+
     def _lock(self, key: str) -> FileLock:
         (self._folder / "locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self._folder / "locks" / key)
@@ -84,8 +90,11 @@ def read(path: Path) -> Record | None:
 def write(path: Path, record: Record) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{uuid4().hex}")
-    with draft.open("wb") as file:
-        file.write(orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY))
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    try:
+        with draft.open("wb") as file:
+            file.write(orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,16 +1,60 @@
-"""The process that a worker starts for one job. Its arguments are workspace, job and attempt."""
+"""A job in a process of its own: how a worker starts and watches it, and what it runs."""
 
 import os
+import signal
+import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from laff_core.errors import LaffError
+from laff_core.jobs import claims, devices
+from laff_core.jobs.claims import Interruption
+from laff_core.jobs.processes import Vigil
 from laff_core.jobs.running import Run
 from laff_core.store import jobs
+from laff_core.store.jobs import Job
 from laff_core.store.project_store import all_projects
 from laff_core.store.workspace import Workspace
+
+POLL_SECONDS = 0.25
+# How long a cancelled job has to stop by itself.
+GRACE_SECONDS = 2.0
+
+
+def run_apart(workspace: Workspace, job: Job, stopping: threading.Event) -> Interruption:
+    """Run the job until its process ends. The answer is the cause, in case the job has not."""
+    arguments = [str(workspace.folder), str(job.id), str(job.attempt)]
+    command = [sys.executable, "-P", "-m", "laff_core.jobs.child", *arguments]
+    env = {**os.environ, devices.VARIABLE: job.device or "cpu"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=env, start_new_session=True) as child:
+        vigil, deadline = Vigil(child.pid), float("inf")
+        while child.poll() is None:
+            is_over = stopping.wait(POLL_SECONDS) or time.monotonic() > deadline
+            if is_over or vigil.is_stuck():
+                child.kill()
+                return claims.STOPPED if is_over else claims.STUCK
+            if not _is_wanted(workspace, job):
+                deadline = min(deadline, time.monotonic() + GRACE_SECONDS)
+    if stopping.is_set():
+        return claims.STOPPED
+    if sys.platform != "win32" and child.returncode == -signal.SIGKILL:
+        return claims.KILLED
+    return claims.CRASHED if child.returncode else claims.DATABASE_AWAY
+
+
+def _is_wanted(workspace: Workspace, job: Job) -> bool:
+    try:
+        with workspace.read() as db:
+            current = jobs.get(db, job.id)
+    except LaffError:
+        return True
+    if current is None or current.cancelling:
+        return False
+    return (current.state, current.attempt) == ("running", job.attempt)
 
 
 def when_stdin_closes(act: Callable[[], object]) -> None:
@@ -26,15 +70,19 @@ def when_stdin_closes(act: Callable[[], object]) -> None:
 
 def main(folder: str, id: str, attempt: str) -> None:
     when_stdin_closes(lambda: os._exit(1))
+    # People at the app come first, for the processor and for memory.
     if sys.platform != "win32":
-        # People at the app come first.
         os.nice(5)
-    workspace = Workspace(folder)
-    with workspace.read() as db:
-        job = jobs.get(db, int(id))
-    for store in all_projects(workspace):
-        if job and (job.project_id, job.attempt) == (store.id, int(attempt)):
-            with suppress(LaffError):
+    if sys.platform == "linux":
+        with suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("800")
+    # The failure is in the job's record, or else the worker puts the job back.
+    with suppress(LaffError):
+        workspace = Workspace(folder)
+        with workspace.read() as db:
+            job = jobs.get(db, int(id))
+        for store in all_projects(workspace):
+            if job and (job.project_id, job.attempt) == (store.id, int(attempt)):
                 Run(store, job).execute()
 
 

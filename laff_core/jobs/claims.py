@@ -1,114 +1,128 @@
-"""Who runs which job: claiming one, letting it go, and taking it back from the dead."""
+"""Who runs which job: claiming one, ending it, and putting it back in the queue."""
 
-import socket
-from collections.abc import Collection, Sequence
-from datetime import timedelta
-from typing import Any
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any, NamedTuple
 
-import psutil
-
+from laff_core.jobs import matching
 from laff_core.jobs.kinds import KINDS, lane_of
-from laff_core.store import jobs
+from laff_core.jobs.matching import Seat
+from laff_core.store import jobs, workers
 from laff_core.store.jobs import Job, State
-from laff_core.store.tables import now
 from laff_core.store.workspace import Database, Workspace
 
-SILENT_TOO_LONG = timedelta(seconds=60)
-# A job that has outlived this many workers may be what killed them.
-MOST_CRASHES = 2
+# A job that crashes this often without getting any further may be the cause.
+MOST_CRASHES = 3
 
 
-def claimed(workspace: Workspace, attempt: int) -> dict[str, Any]:
+class Interruption(NamedTuple):
+    reason: str
+    # What to tell a person if it keeps happening. Without one, it is not held against the job.
+    remedy: str | None = None
+
+
+_MEMORY = "Close other programs, use fewer documents, or use a machine with more memory."
+_OUTPUT = "The worker's output may say why."
+STOPPED = Interruption("its worker was stopped")
+WORKER_DIED = Interruption("its worker died", f"It may have run out of memory. {_MEMORY}")
+WORKER_SILENT = Interruption("its worker stopped responding", _OUTPUT)
+KILLED = Interruption("its process was killed, perhaps for lack of memory", _MEMORY)
+CRASHED = Interruption("its process crashed", _OUTPUT)
+STUCK = Interruption("its process stopped responding", _OUTPUT)
+DATABASE_AWAY = Interruption("the database could not be used", "Check it, and try again.")
+
+
+def claimed(db: Database, process: dict[str, Any], attempt: int) -> dict[str, Any]:
     """The columns of a job that this process is starting."""
-    process = psutil.Process()
-    worker = {
-        "host": socket.gethostname(),
-        "pid": process.pid,
-        "started": process.create_time(),
-        "workspace": str(workspace.folder),
-    }
-    times = {"started_at": now(), "heartbeat_at": now()}
-    return {"state": "running", "stage": "Starting", "attempt": attempt, "worker": worker, **times}
+    times = dict.fromkeys(("started_at", "heartbeat_at"), jobs.clock(db))
+    return {"state": "running", "stage": "Starting", "attempt": attempt, "worker": process, **times}
 
 
-def claim(workspace: Workspace, busy_lanes: Collection[str] = ()) -> Job | None:
-    """Take the oldest job that is ready. Of several workers, only one ever gets it."""
+def claim(workspace: Workspace, seat: Seat, busy_lanes: Collection[str] = ()) -> Job | None:
+    """Take the oldest job that is ready and fits. Of several workers, only one ever gets it."""
     with workspace.read() as db:
-        if _next_ready(jobs.unfinished(db), busy_lanes) is None:
+        if _next_ready(db, seat, busy_lanes) is None:
             return None
     with workspace.write() as db:
-        while job := _next_ready(jobs.unfinished(db), busy_lanes):
+        while ready := _next_ready(db, seat, busy_lanes):
+            job, device = ready
             first = jobs.get(db, job.after) if job.after else None
             if first is None or first.state == "done":
-                return jobs.change(db, job, ["queued"], **claimed(workspace, job.attempt + 1))
+                mine = claimed(db, seat.as_owner(), job.attempt + 1)
+                needs = matching.needs_after(job, device)
+                return jobs.change(db, job, ["queued"], device=device, needs=needs, **mine)
             reason = f"It did not start, because the {first.kind} job before it did not finish."
             end(db, job, "cancelled", error=reason)
     return None
 
 
 def end(db: Database, job: Job, state: State, **values: Any) -> Job | None:
+    """A job whose work is stored is done, whatever has happened to it since."""
+    current = jobs.get(db, job.id)
+    if current and current.result is not None:
+        state, values = "done", {**values, "error": None}
+    if state == "done":
+        values["fraction"] = 1.0
+    last = {"stage": state.capitalize(), "finished_at": jobs.clock(db), "seconds_left": None}
+    return jobs.change(db, job, [job.state], state=state, **last, **values)
+
+
+def release(db: Database, job: Job, cause: Interruption) -> Job | None:
+    """Put a running job back in the queue, unless there is a reason to end it."""
+    current = jobs.get(db, job.id)
+    if current is None or (current.state, current.attempt) != ("running", job.attempt):
+        return None
+    if current.result is not None:
+        return end(db, current, "done")
+    if current.cancelling:
+        return end(db, current, "cancelled")
+    if current.foreground:
+        return end(
+            db, current, "failed", error="The command that ran it was stopped. Run it again."
+        )
+    got_further = current.fraction > current.reached
+    crashes = (0 if got_further else current.crashes) + bool(cause.remedy)
+    if crashes >= MOST_CRASHES:
+        error = (
+            f"It was interrupted {crashes} times without getting further. "
+            f"The last time, {cause.reason}. {cause.remedy}"
+        )
+        return end(db, current, "failed", error=error)
+    history = {
+        "crashes": crashes,
+        "kills": current.kills + (cause is KILLED),
+        "interruption": cause.reason,
+        "reached": max(current.reached, current.fraction),
+    }
+    waiting = dict.fromkeys(("worker", "device", "started_at", "seconds_left"))
     return jobs.change(
-        db, job, jobs.UNFINISHED, state=state, stage=state.capitalize(), finished_at=now(), **values
+        db, current, ["running"], state="queued", stage="Waiting", fraction=0, **history, **waiting
     )
 
 
-def release(db: Database, job: Job, crashed: bool = False) -> None:
-    """Put a running job back in the queue, unless there is a reason to end it."""
-    current = jobs.get(db, job.id)
-    if current is None or current.state != "running":
-        return
-    if current.cancelling:
-        end(db, job, "cancelled")
-    elif job.foreground:
-        end(db, job, "failed", error="The command that ran it was stopped. Run it again.")
-    elif crashed and job.crashes + 1 >= MOST_CRASHES:
-        reason = "Its worker died twice while running it, perhaps for lack of memory."
-        end(db, job, "failed", error=reason)
-    else:
-        fresh: dict[str, Any] = {
-            "stage": "Waiting",
-            "fraction": 0,
-            "curves": [],
-            "started_at": None,
-        }
-        crashes = job.crashes + crashed
-        jobs.change(db, job, ["running"], state="queued", worker=None, crashes=crashes, **fresh)
+def _next_ready(db: Database, seat: Seat, busy_lanes: Collection[str]) -> tuple[Job, str] | None:
+    """A job, and the device that it would run on."""
+    unfinished = jobs.unfinished(db)
+    ready = [x for x in _unblocked(unfinished) if lane_of(x.kind, x.params) not in busy_lanes]
+    others = workers.every(db) if ready else []
+    for job in ready:
+        if device := matching.device_for(job, seat, unfinished, others):
+            return job, device
+    return None
 
 
-def recover(workspace: Workspace, seen: Sequence[Job]) -> bool:
-    """Release those of these jobs whose workers have died, and say whether there were any."""
-    orphans = [job for job in seen if job.state == "running" and not _lives(workspace, job)]
-    if orphans:
-        with workspace.write() as db:
-            for job in orphans:
-                release(db, job, crashed=True)
-    return bool(orphans)
-
-
-def _lives(workspace: Workspace, job: Job) -> bool:
-    """A worker on this machine is looked at, since a busy or sleeping one sends no heartbeat."""
-    worker = job.worker or {}
-    heard = job.heartbeat_at is not None and now() - job.heartbeat_at < SILENT_TOO_LONG
-    here = (socket.gethostname(), str(workspace.folder))
-    if (worker.get("host"), worker.get("workspace")) != here:
-        return heard
-    try:
-        process = psutil.Process(worker["pid"])
-        is_same = abs(process.create_time() - worker["started"]) < 2
-        return process.status() != psutil.STATUS_ZOMBIE and (heard or is_same)
-    except psutil.NoSuchProcess:
-        return False
-    except psutil.AccessDenied:
-        return heard
-
-
-def _next_ready(unfinished: Sequence[Job], busy_lanes: Collection[str]) -> Job | None:
+def _unblocked(unfinished: Sequence[Job]) -> list[Job]:
     open_ids = {job.id for job in unfinished}
-    blocked = set()
+    under_way = {_work_of(job) for job in unfinished if job.state == "running"}
+    found, blocked = [], set()
     for job in unfinished:
         free = job.project_id not in blocked and job.after not in open_ids
-        if job.state == "queued" and free and lane_of(job.kind, job.params) not in busy_lanes:
-            return job
+        if job.state == "queued" and free and _work_of(job) not in under_way:
+            found.append(job)
         if job.kind in KINDS and KINDS[job.kind].blocks:
             blocked.add(job.project_id)
-    return None
+    return found
+
+
+def _work_of(job: Job) -> Hashable:
+    """Jobs that do the same work take turns, so that the later one has the last word."""
+    return job.project_id, job.kind, job.params.get("update") or repr(job.params)

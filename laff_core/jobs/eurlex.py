@@ -46,6 +46,8 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     share = 0 if given else 0.3
     paths, concepts = own_files(given) if given else _download(portion(listener, 0, share))
     imports = Imports(store)
+    # Before the import, which is the last thing that a killed job is sure to have done.
+    preferences.configure(store, {"uri_prefix": URI_PREFIX})
     try:
         report = imports.run(paths, concepts, add_labels=True, listener=portion(listener, share, 1))
     except InputError:
@@ -55,8 +57,8 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
                 path.unlink(missing_ok=True)
         raise
     imports.discard_uploads(given)
-    if not any(label.id.startswith("http") for label in current_edition(store).labels):
-        preferences.configure(store, {"uri_prefix": URI_PREFIX})
+    if any(label.id.startswith("http") for label in current_edition(store).labels):
+        preferences.configure(store, {"uri_prefix": ""})
     return report.as_dict()
 
 

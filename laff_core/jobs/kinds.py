@@ -15,6 +15,9 @@ Handler = Callable[[ProjectStore, dict[str, Any], Listener], dict[str, Any]]
 # memory back, can be stopped at any moment, and takes nothing else with it if it dies.
 QUICK = "quick"
 
+# What a job can need, besides a device by name.
+CPU, ANY, GPU_PREFERRED = "cpu", "any", "gpu-preferred"
+
 
 class JobKind(NamedTuple):
     # "module:function" of a Handler. It is imported only when the job runs.
@@ -22,23 +25,43 @@ class JobKind(NamedTuple):
     lane: str | Callable[[Mapping[str, Any]], str] = QUICK
     # Whether its project's later jobs wait for it.
     blocks: bool = False
+    # What it needs of a worker. See matching.py.
+    needs: Callable[[ProjectStore, Mapping[str, Any]], str] | None = None
 
 
 def _tagging_lane(params: Mapping[str, Any]) -> str:
     return QUICK if params["splits"] == ["inbox"] else "analysis"
 
 
+def _training_needs(store: ProjectStore, params: Mapping[str, Any]) -> str:
+    from laff_core.curation.models import Models
+    from laff_core.curation.retraining import settings_for
+
+    base = Models(store).active() if params.get("update") else None
+    settings = settings_for(params.get("settings", {}), base)
+    if settings.device != "auto":
+        return settings.device
+    return ANY if settings.quick else GPU_PREFERRED
+
+
+def _experiment_needs(store: ProjectStore, params: Mapping[str, Any]) -> str:
+    device = str(params.get("settings", {}).get("device", "auto"))
+    return GPU_PREFERRED if device == "auto" else device
+
+
 KINDS = {
     "import": JobKind("laff_core.curation.imports:run_job", blocks=True),
     "tag": JobKind("laff_core.curation.predictions:run_job", lane=_tagging_lane),
-    "train": JobKind("laff_core.curation.retraining:run_job", lane="training"),
+    "train": JobKind("laff_core.curation.retraining:run_job", "training", needs=_training_needs),
     "segmenter": JobKind("laff_core.curation.segmenting:run_job", lane="analysis"),
     "review": JobKind("laff_core.curation.review:run_job", lane="analysis"),
     "similar": JobKind("laff_core.curation.similar:run_job", lane="analysis"),
     "map": JobKind("laff_core.curation.map:run_job", lane="analysis"),
     "report": JobKind("laff_core.curation.reports:run_job", lane="reports"),
-    "estimate": JobKind("laff_core.curation.estimates:run_job", lane="estimates"),
-    "experiment": JobKind("laff_core.experiments.service:run_job", lane="experiments"),
+    "estimate": JobKind("laff_core.curation.estimates:run_job", "estimates", needs=_training_needs),
+    "experiment": JobKind(
+        "laff_core.experiments.service:run_job", "experiments", needs=_experiment_needs
+    ),
     "demo": JobKind("laff_core.jobs.demo:run_job", blocks=True),
     "eurlex57k": JobKind("laff_core.jobs.eurlex:run_job", blocks=True),
     "resegment": JobKind("laff_core.curation.resegmenting:run_job", blocks=True),
@@ -60,3 +83,8 @@ def lane_of(name: str, params: Mapping[str, Any]) -> str:
     """A job of an unknown kind goes where it fails soonest."""
     lane = KINDS[name].lane if name in KINDS else QUICK
     return lane if isinstance(lane, str) else lane(params)
+
+
+def needs_of(store: ProjectStore, name: str, params: Mapping[str, Any]) -> str:
+    needs = kind_named(name).needs
+    return needs(store, params) if needs else CPU

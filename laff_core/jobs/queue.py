@@ -1,5 +1,6 @@
 """Queueing, watching and cancelling a project's jobs."""
 
+import socket
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -11,8 +12,9 @@ from laff_core.corpus.records import Split
 from laff_core.curation.import_options import ImportOptions
 from laff_core.curation.models import Models
 from laff_core.errors import NotFoundError
-from laff_core.jobs import claims
-from laff_core.jobs.kinds import kind_named
+from laff_core.jobs import claims, liveness, roster
+from laff_core.jobs.kinds import kind_named, needs_of
+from laff_core.jobs.roster import WorkerStatus
 from laff_core.jobs.running import Run
 from laff_core.progress import Listener, ignore
 from laff_core.store import jobs
@@ -20,7 +22,7 @@ from laff_core.store.jobs import Job
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
 
-__all__ = ["Job", "Jobs"]
+__all__ = ["Job", "Jobs", "WorkerStatus"]
 
 Params = Mapping[str, Any]
 
@@ -70,20 +72,22 @@ class Jobs:
 
     def submit(self, kind: str, params: Params | None = None, after: int | None = None) -> Job:
         """Queue a job, unless the same one is waiting. It starts once job `after` is done."""
-        kind_named(kind)
         as_stored = orjson.loads(orjson.dumps(dict(params or {})))
+        needs = {"needs": needs_of(self._store, kind, as_stored), "host": _only_host(as_stored)}
         with self._store.write() as db:
             waiting = [job for job in self._unfinished(db) if job.state == "queued"]
             for job in waiting:
                 if (job.kind, job.params, job.after) == (kind, as_stored, after):
                     return job
-            return jobs.add(db, self._store.id, kind=kind, params=as_stored, after=after)
+            return jobs.add(db, self._store.id, kind=kind, params=as_stored, after=after, **needs)
 
     def run(self, kind: str, params: Params | None = None, listener: Listener = ignore) -> Job:
         """Run a job here and now, where others can still watch and cancel it. Failure raises."""
         kind_named(kind)
+        # This ends the jobs of killed commands, so that what they left can be swept up.
+        self.unfinished()
         with self._store.write() as db:
-            mine = claims.claimed(self._store.workspace, attempt=1)
+            mine = claims.claimed(db, liveness.this_process(self._store.workspace), attempt=1)
             job = jobs.add(
                 db, self._store.id, kind=kind, params=dict(params or {}), foreground=True, **mine
             )
@@ -110,11 +114,19 @@ class Jobs:
             else:
                 jobs.change(db, job, ["running"], cancelling=True)
 
+    def workers(self) -> list[WorkerStatus]:
+        """Those of the whole workspace, with what each is doing."""
+        return roster.statuses(self._store.workspace)
+
+    def holdup(self, job: Job) -> str | None:
+        """Why a job will get nowhere until someone acts, if that is so."""
+        return roster.holdup(self._store.workspace, job)
+
     def _current(self, query: Callable[[Database], list[Job]]) -> list[Job]:
         """Whoever first sees that a job's worker has died puts its record right."""
         with self._store.read() as db:
             found = query(db)
-        if claims.recover(self._store.workspace, found):
+        if liveness.recover(self._store.workspace, found):
             with self._store.read() as db:
                 return query(db)
         return found
@@ -131,4 +143,10 @@ class Jobs:
     def portable(self, path: str | PathLike[str]) -> str:
         """A path as a job should hold it: relative, if it is within the workspace."""
         full, workspace = Path(path).resolve(), self._store.workspace.folder
-        return str(full.relative_to(workspace) if full.is_relative_to(workspace) else full)
+        return (full.relative_to(workspace) if full.is_relative_to(workspace) else full).as_posix()
+
+
+def _only_host(params: Params) -> str | None:
+    """Files outside the workspace are this host's alone."""
+    files = filter(None, [*params.get("paths", ()), params.get("vocabulary")])
+    return socket.gethostname() if any(Path(file).is_absolute() for file in files) else None

@@ -1,21 +1,31 @@
 """Running one claimed job, with a heartbeat that also carries its progress and hears a cancel."""
 
+import shutil
 import threading
+import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from laff_core.errors import CancelledError, LaffError
-from laff_core.jobs import claims
+from laff_core import scratch
+from laff_core.errors import CancelledError, LaffError, UnavailableError
+from laff_core.jobs import claims, folders
 from laff_core.jobs.failures import known_cause
 from laff_core.jobs.kinds import handler_of
+from laff_core.jobs.tracking import Tracker
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.store import jobs
+from laff_core.store import jobs, model_files
 from laff_core.store.jobs import Job, State
-from laff_core.store.project_store import ProjectStore
-from laff_core.store.tables import now
+from laff_core.store.project_store import ClaimedStore, ProjectStore
+from laff_core.store.workspace import Database
 
 HEARTBEAT_SECONDS = 0.5
+# How long an ending that cannot be written, say to a full disk, is tried again.
+ENDING_SECONDS = 600
+
+Ending = Callable[[Database], Job | None]
 
 
 class Run:
@@ -24,8 +34,7 @@ class Run:
     def __init__(self, store: ProjectStore, job: Job, watcher: Listener = ignore) -> None:
         self.job = job
         self._store, self._watcher = store, watcher
-        self._latest = Progress(job.stage, 0)
-        self._curves: list[dict[str, float]] = []
+        self._tracker = Tracker(job)
         self._cancelled = False
         self._over = threading.Event()
 
@@ -34,51 +43,90 @@ class Run:
         heart = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
         heart.start()
         try:
-            result = handler_of(self.job.kind)(self._store, self.job.params, self._report)
-            return self._end("done", result=result, fraction=1.0)
-        except (CancelledError, KeyboardInterrupt):
+            result = self._work()
+        except KeyboardInterrupt:
             self._end("cancelled")
             raise
-        except LaffError as error:
-            self._end("failed", error=str(error))
-            raise
         except Exception as error:
-            reason = self._explain(error)
-            self._end("failed", error=reason)
-            raise LaffError(reason) from error
+            return self._fail(error)
+        else:
+            return self._end("done", result=result) or replace(self.job, result=result)
         finally:
             self._over.set()
             heart.join()
 
+    def _work(self) -> dict[str, Any]:
+        store = ClaimedStore(self._store, self.job)
+        folders.sweep(store)
+        with scratch.using(folders.take_over(store, self.job)):
+            return handler_of(self.job.kind)(store, self.job.params, self._report)
+
     def _report(self, progress: Progress) -> None:
         if self._cancelled:
             raise CancelledError(f"Job {self.job.id} was cancelled.")
-        self._latest = progress
-        if progress.curves:
-            self._curves.append({name: float(value) for name, value in progress.curves.items()})
+        self._tracker.note(progress)
         self._watcher(progress)
 
     def _keep_beating(self) -> None:
         while not self._over.wait(HEARTBEAT_SECONDS):
             # One missed beat does no harm.
             with suppress(LaffError), self._store.write() as db:
-                progress = {"stage": self._latest.stage, "fraction": float(self._latest.fraction)}
-                job = jobs.change(
-                    db, self.job, ["running"], heartbeat_at=now(), curves=self._curves, **progress
-                )
+                signs = {"heartbeat_at": jobs.clock(db), **self._tracker.columns()}
+                job = jobs.change(db, self.job, ["running"], **signs)
                 self._cancelled = job is None or job.cancelling
 
-    def _end(self, state: State, **values: Any) -> Job:
-        with self._store.write() as db:
-            if jobs.change(db, self.job, ["running"], curves=self._curves) is None:
-                return self.job
-            return claims.end(db, self.job, state, **values) or self.job
+    def _fail(self, error: Exception) -> Job:
+        """Raises, unless the job's work was stored before the error."""
+        reason = known_cause(error) or self._explain(error)
+        # An outage passes by itself, and a full disk does not.
+        is_outage = isinstance(error, UnavailableError) and "disk is full" not in reason
+        if isinstance(error, CancelledError):
+            ended = self._end("cancelled")
+        elif is_outage and not self.job.foreground:
+            cause = claims.DATABASE_AWAY._replace(remedy=reason)
+            ended = self._record(lambda db: claims.release(db, self.job, cause))
+        else:
+            ended = self._end("failed", error=reason)
+        if ended and ended.state == "done":
+            return ended
+        if isinstance(error, LaffError):
+            raise error
+        raise LaffError(reason) from error
+
+    def _end(self, state: State, **values: Any) -> Job | None:
+        # Files go first, which makes room for the ending if they have filled the disk.
+        with suppress(LaffError):
+            with self._store.read() as db:
+                is_held = jobs.is_held(db, self.job)
+            if is_held:
+                shutil.rmtree(folders.folder_of(self._store, self.job), ignore_errors=True)
+                model_files.remove_unrecorded(self._store)
+        values["curves"] = self._tracker.curves
+        return self._record(lambda db: claims.end(db, self.job, state, **values))
+
+    def _record(self, ending: Ending) -> Job | None:
+        with suppress(LaffError), self._store.write() as db:
+            return ending(db)
+        if not self.job.foreground:
+            return self._insist(ending)
+        # A person is waiting for the answer.
+        threading.Thread(target=self._insist, args=[ending], name="ending", daemon=True).start()
+        return None
+
+    def _insist(self, ending: Ending) -> Job | None:
+        deadline = time.monotonic() + ENDING_SECONDS
+        while time.monotonic() < deadline:
+            time.sleep(HEARTBEAT_SECONDS)
+            with suppress(LaffError), self._store.write() as db:
+                return ending(db)
+        return None
 
     def _explain(self, error: Exception) -> str:
-        if cause := known_cause(error):
-            return cause
+        reason = f"It failed unexpectedly ({type(error).__name__}: {error})."
         log = self._store.workspace.folder / "logs" / f"job-{self.job.id}.log"
-        with suppress(OSError):
+        try:
             log.parent.mkdir(exist_ok=True)
             log.write_text("".join(traceback.format_exception(error)), encoding="utf-8")
-        return f"It failed unexpectedly ({type(error).__name__}: {error}). Details are in {log}."
+        except OSError as trouble:
+            return f"{reason} Its details could not be saved: {trouble.strerror}."
+        return f"{reason} Details are in {log}."

@@ -1,120 +1,173 @@
 """The worker, which takes the jobs of every project in a workspace."""
 
 import os
-import subprocess
-import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
+from laff_core.curation import bulk_change
 from laff_core.curation.predictions import Predictions
-from laff_core.errors import LaffError
-from laff_core.jobs import claims
-from laff_core.jobs.kinds import QUICK, lane_of
+from laff_core.errors import LaffError, NotFoundError
+from laff_core.jobs import claims, devices, folders, liveness
+from laff_core.jobs.child import POLL_SECONDS, run_apart
+from laff_core.jobs.claims import Interruption
+from laff_core.jobs.devices import Device
+from laff_core.jobs.failures import known_cause
+from laff_core.jobs.kinds import CPU, QUICK, lane_of
+from laff_core.jobs.matching import Seat
 from laff_core.jobs.queue import Jobs
 from laff_core.jobs.running import Run
-from laff_core.store import jobs
+from laff_core.store import deleting, jobs, workers
 from laff_core.store.jobs import Job
 from laff_core.store.project_store import ProjectStore, all_projects
+from laff_core.store.workers import WorkerRecord
 from laff_core.store.workspace import Workspace
 
-POLL_SECONDS = 0.25
+HEARTBEAT_SECONDS = 3.0
 INBOX_POLL_SECONDS = 1.0
-# How long a cancelled job has to stop by itself.
-GRACE_SECONDS = 2.0
+TIDY_SECONDS = 3.0
+_REPEAT_WARNING_SECONDS = 600
+
+
+class _Lane(threading.Thread):
+    def __init__(self, job: Job, work: Callable[[Job], Interruption]) -> None:
+        super().__init__(name=f"job {job.id}", daemon=True)
+        self.job, self._work = job, work
+        # Why it is over, in case its job is not.
+        self.cause = claims.CRASHED
+
+    def run(self) -> None:
+        self.cause = self._work(self.job)
 
 
 class Worker:
-    def __init__(self, workspace: str | os.PathLike[str] | None = None) -> None:
+    """`warn` hears of trouble that the worker waits out, such as a full disk."""
+
+    def __init__(
+        self,
+        workspace: str | os.PathLike[str] | None = None,
+        device: Device | None = None,
+        warn: Callable[[str], object] = lambda text: None,
+    ) -> None:
         self._workspace = Workspace(workspace, create=True)
+        self._seat = Seat(liveness.this_process(self._workspace), device or devices.cpu())
+        self._watch = liveness.Watch(self._workspace)
+        self._warn = warn
+        self._warned: dict[str, float] = {}
         self._stores: dict[int, ProjectStore] = {}
         self._inbox_seen: dict[int, object] = {}
-        self._lanes: dict[str, tuple[Job, threading.Thread]] = {}
+        self._lanes: dict[str, _Lane] = {}
+        self._tidying = threading.Thread()
         self._stopping = threading.Event()
 
     def drain(self) -> list[Job]:
-        """Run jobs here, one after another, until none is ready. Gives them as they ended."""
+        """Run jobs one after another, until none is ready. Gives them as they ended."""
         ended: list[Job] = []
         while True:
             self._recover()
+            self._tidy()
             self._tag_inboxes()
-            if (job := claims.claim(self._workspace)) is None:
+            with self._workspace.write() as db:
+                undecided = self._watch.look(db)
+            if job := claims.claim(self._workspace, self._seat):
+                cause = self._run_here(job) if job.device == CPU else self._run_apart(job)
+                with self._workspace.write() as db:
+                    claims.release(db, job, cause)
+                    ended.append(jobs.get(db, job.id) or job)
+            elif undecided:
+                time.sleep(HEARTBEAT_SECONDS)
+            else:
                 return ended
-            self._run_here(job)
-            with self._workspace.read() as db:
-                ended.append(jobs.get(db, job.id) or job)
 
     def serve(self) -> None:
         """Run jobs until `stop` is called. Those still running then go back in the queue."""
-        inboxes_due = 0.0
+        chores: dict[Callable[[], None], float] = {
+            self._beat: HEARTBEAT_SECONDS,
+            self._recover: 0,
+            self._tag_inboxes: INBOX_POLL_SECONDS,
+            self._fill_lanes: 0,
+            self._start_tidying: TIDY_SECONDS,
+        }
+        due = dict.fromkeys(chores, 0.0)
         try:
             while not self._stopping.is_set():
-                self._recover()
-                if time.monotonic() >= inboxes_due:
-                    self._tag_inboxes()
-                    inboxes_due = time.monotonic() + INBOX_POLL_SECONDS
-                self._fill_lanes()
+                for chore, interval in chores.items():
+                    if time.monotonic() >= due[chore]:
+                        with self._surviving():
+                            chore()
+                        due[chore] = time.monotonic() + interval
                 self._stopping.wait(POLL_SECONDS)
         finally:
-            self._stopping.set()
-            for lane, (job, thread) in self._lanes.items():
-                thread.join(0 if lane == QUICK else None)
-                with self._workspace.write() as db:
-                    claims.release(db, job)
+            self._leave()
 
     def stop(self) -> None:
         self._stopping.set()
 
+    def _leave(self) -> None:
+        self._stopping.set()
+        for name, lane in self._lanes.items():
+            lane.join(0 if name == QUICK else None)
+        with self._surviving(), self._workspace.write() as db:
+            for lane in self._lanes.values():
+                claims.release(db, lane.job, claims.STOPPED)
+            workers.remove(db, self._seat.id)
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        try:
+            yield
+        except (LaffError, OSError) as error:
+            cause, now = known_cause(error) or str(error), time.monotonic()
+            if now >= self._warned.get(cause, 0):
+                self._warned[cause] = now + _REPEAT_WARNING_SECONDS
+                # Warnings may go to a file on the very disk that is full.
+                with suppress(OSError):
+                    self._warn(f"{cause} The worker keeps trying.")
+
+    def _beat(self) -> None:
+        seat, device = self._seat, self._seat.device
+        with self._workspace.write() as db:
+            now = jobs.clock(db)
+            workers.save(db, WorkerRecord(seat.id, seat.process, device.name, device.hardware, now))
+            # A job's process can be too busy to speak for itself, and is watched from here.
+            for lane in self._lanes.values():
+                jobs.change(db, lane.job, ["running"], heartbeat_at=now)
+            self._watch.look(db)
+
     def _fill_lanes(self) -> None:
-        for lane, (job, thread) in list(self._lanes.items()):
-            if not thread.is_alive():
-                # Its job is still running only if the ending could not be written.
+        for name, lane in list(self._lanes.items()):
+            if not lane.is_alive():
                 with self._workspace.write() as db:
-                    claims.release(db, job, crashed=not self._stopping.is_set())
-                del self._lanes[lane]
+                    claims.release(db, lane.job, lane.cause)
+                del self._lanes[name]
         while not self._stopping.is_set() and (
-            claimed := claims.claim(self._workspace, self._lanes)
+            job := claims.claim(self._workspace, self._seat, self._lanes)
         ):
-            lane = lane_of(claimed.kind, claimed.params)
-            run = self._run_here if lane == QUICK else self._run_apart
-            thread = threading.Thread(target=run, args=[claimed], name=lane, daemon=True)
-            self._lanes[lane] = (claimed, thread)
-            thread.start()
+            name = lane_of(job.kind, job.params)
+            self._lanes[name] = _Lane(job, self._run_here if name == QUICK else self._run_apart)
+            self._lanes[name].start()
 
-    def _run_here(self, job: Job) -> None:
-        if store := self._projects().get(job.project_id):
-            # The failure is in the job's record.
-            with suppress(LaffError):
+    def _run_here(self, job: Job) -> Interruption:
+        # The failure is in the job's record, unless that could not be written.
+        with suppress(LaffError):
+            if store := self._projects().get(job.project_id):
                 Run(store, job).execute()
+        return claims.DATABASE_AWAY
 
-    def _run_apart(self, job: Job) -> None:
-        arguments = [str(self._workspace.folder), str(job.id), str(job.attempt)]
-        command = [sys.executable, "-P", "-m", "laff_core.jobs.child", *arguments]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as child:
-            deadline = float("inf")
-            while child.poll() is None:
-                if self._stopping.wait(POLL_SECONDS) or time.monotonic() > deadline:
-                    child.kill()
-                    child.wait()
-                elif not self._is_wanted(job):
-                    deadline = min(deadline, time.monotonic() + GRACE_SECONDS)
-        if self._is_wanted(job) and not self._stopping.is_set():
-            killed = child.returncode == -9
-            how = "killed, perhaps for lack of memory" if killed else "ended by a crash"
-            with self._workspace.write() as db:
-                claims.end(db, job, "failed", error=f"Its process was {how}. Nothing was changed.")
-
-    def _is_wanted(self, job: Job) -> bool:
-        with self._workspace.read() as db:
-            current = jobs.get(db, job.id)
-        if current is None or current.cancelling:
-            return False
-        return (current.state, current.attempt) == ("running", job.attempt)
+    def _run_apart(self, job: Job) -> Interruption:
+        return run_apart(self._workspace, job, self._stopping)
 
     def _recover(self) -> None:
         with self._workspace.read() as db:
             unfinished = jobs.unfinished(db)
-        claims.recover(self._workspace, unfinished)
+        liveness.recover(self._workspace, unfinished)
+        held = {lane.job.id for lane in self._lanes.values()}
+        for job in unfinished:
+            # A claim can be committed even though the connection broke before it said so.
+            if job.worker and job.worker.get("id") == self._seat.id and job.id not in held:
+                with self._workspace.write() as db:
+                    claims.release(db, job, claims.DATABASE_AWAY)
 
     def _projects(self) -> dict[int, ProjectStore]:
         """The same handles each time, since they hold caches."""
@@ -122,15 +175,29 @@ class Worker:
         stores = self._stores = {x.id: self._stores.get(x.id, x) for x in found}
         return stores
 
+    def _start_tidying(self) -> None:
+        if not self._tidying.is_alive():
+            self._tidying = threading.Thread(target=self._tidy, name="tidying", daemon=True)
+            self._tidying.start()
+
+    def _tidy(self) -> None:
+        """Finish or remove what killed processes have left, which may take minutes."""
+        with self._surviving():
+            for store in self._projects().values():
+                # The project may be deleted at any moment.
+                with self._surviving(), suppress(NotFoundError):
+                    folders.sweep(store)
+                    bulk_change.tidy(store)
+            deleting.finish(self._workspace)
+
     def _tag_inboxes(self) -> None:
         """Queue tagging wherever documents or the active model have changed since the last look."""
         for store in self._projects().values():
-            # The project may be deleted at any moment.
             with suppress(LaffError):
                 settings, queue = store.settings(), Jobs(store)
                 if settings == self._inbox_seen.get(store.id) or not settings.active_model:
                     continue
                 if not any(job.params["splits"] == ["inbox"] for job in queue.unfinished("tag")):
-                    self._inbox_seen[store.id] = settings
                     if Predictions(store).missing(["inbox"]):
                         queue.tag()
+                    self._inbox_seen[store.id] = settings

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import func, insert, select, update
 
 from laff_core.store.tables import jobs, now
 from laff_core.store.workspace import Database
@@ -23,15 +23,22 @@ class Job:
     kind: str
     params: dict[str, Any]
     after: int | None
+    needs: str
+    host: str | None
     state: State
     cancelling: bool
     foreground: bool
     attempt: int
     crashes: int
+    kills: int
+    interruption: str | None
+    reached: float
     worker: dict[str, Any] | None
+    device: str | None
     heartbeat_at: datetime | None
     stage: str
     fraction: float
+    seconds_left: float | None
     curves: list[dict[str, float]]
     created_at: datetime
     started_at: datetime | None
@@ -43,22 +50,15 @@ class Job:
     def finished(self) -> bool:
         return self.state not in UNFINISHED
 
-    @property
-    def seconds(self) -> float:
-        """How long it has run."""
-        if self.started_at is None:
-            return 0.0
-        return ((self.finished_at or now()) - self.started_at).total_seconds()
-
-    @property
-    def seconds_left(self) -> float | None:
-        """An estimate from its pace so far, once there is enough to go by."""
-        if self.state != "running" or self.fraction < 0.05 or self.seconds < 2:
-            return None
-        return self.seconds * (1 - self.fraction) / self.fraction
-
 
 _JOBS = select(*(jobs.c[field.name] for field in fields(Job)))
+
+
+def clock(db: Database) -> datetime:
+    """The time where the database is. It is the one clock that all hosts share."""
+    if db.dialect.name == "sqlite":
+        return now()
+    return db.execute(select(func.clock_timestamp())).scalar_one()
 
 
 def get(db: Database, id: int) -> Job | None:
@@ -78,8 +78,14 @@ def unfinished(db: Database) -> list[Job]:
 
 
 def add(db: Database, project: int, **values: Any) -> Job:
-    statement = insert(jobs).values(project_id=project, **values)
+    statement = insert(jobs).values(project_id=project, created_at=clock(db), **values)
     return Job(*db.execute(statement.returning(*_JOBS.selected_columns)).one())
+
+
+def is_held(db: Database, job: Job) -> bool:
+    """Whether this attempt at the job is still the one that runs it."""
+    row = db.execute(select(jobs.c.state, jobs.c.attempt).where(jobs.c.id == job.id)).first()
+    return row is not None and tuple(row) == ("running", job.attempt)
 
 
 def change(db: Database, job: Job, states: Sequence[State], **values: Any) -> Job | None:

@@ -1,16 +1,18 @@
 """Model folders, which appear whole or not at all, and the one loaded copy of each."""
 
+import errno
 import os
 import shutil
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
+from laff_core import scratch
 from laff_core.errors import LaffError
 from laff_core.store.project_store import ProjectStore
 
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 # A project's active model and one to compare it with, and a few projects' active ones.
 KEPT_OF_A_PROJECT, KEPT_IN_ALL = 2, 4
 ABANDONED_AFTER_SECONDS = 24 * 3600
+DRAFTS = "drafts"
 
 _loaded: "OrderedDict[tuple[Path, object], Model]" = OrderedDict()
 _bookkeeping = threading.Lock()
@@ -38,8 +41,11 @@ def derived_folder(store: ProjectStore, number: int) -> Path:
 @contextmanager
 def draft(store: ProjectStore) -> Iterator[Path]:
     """An empty folder, which is deleted afterwards unless it was published."""
-    drafts = store.folder / "drafts"
-    drafts.mkdir(parents=True, exist_ok=True)
+    # What a killed job leaves in its own folder is deleted as soon as that is noticed.
+    own = scratch.current()
+    within = own if own and own.is_relative_to(store.folder) else store.folder
+    drafts = within / DRAFTS
+    drafts.mkdir(parents=within == store.folder, exist_ok=True)
     remove_abandoned(drafts)
     folder = drafts / uuid4().hex
     folder.mkdir()
@@ -60,24 +66,52 @@ def remove_abandoned(parent: Path) -> None:
 
 
 def flush(folder: Path) -> int:
-    """Force a folder's files to disk, and give their size."""
+    """Force a folder to disk, with all that is in it, and give its size."""
     size = 0
     for path in folder.rglob("*"):
         if path.is_file():
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
             size += path.stat().st_size
+        else:
+            _flush_names(path)
+    _flush_names(folder)
+    _flush_names(folder.parent)
     return size
 
 
+def _flush_names(folder: Path) -> None:
+    """After a power cut, a file that was on disk is still lost unless its name was too."""
+    # Windows and some network file systems cannot do this, and have no need to.
+    with suppress(PermissionError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise
+        finally:
+            os.close(descriptor)
+
+
 def publish(folder: Path, target: Path) -> None:
-    """Give a draft its name, in place of whatever had it."""
+    """Give a flushed draft its name for good, in place of whatever had it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     replaced = folder.with_name(uuid4().hex)
     if target.exists():
         target.rename(replaced)
     folder.rename(target)
+    # Up to the workspace, since any of these folders may be new.
+    for parent in target.parents[:4]:
+        _flush_names(parent)
     shutil.rmtree(replaced, ignore_errors=True)
+
+
+def remove_unrecorded(store: ProjectStore) -> None:
+    """Delete a model that was published by a transaction that then never committed."""
+    if model_folder(store, store.settings().last_model + 1).exists():
+        with store.write() as db:
+            shutil.rmtree(model_folder(store, store.settings(db).last_model + 1), True)
 
 
 def load(folder: Path, stamp: object) -> "Model":

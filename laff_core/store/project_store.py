@@ -1,16 +1,16 @@
 """The projects of a workspace, and the handle through which all else reaches one of them."""
 
-import shutil
-from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
-from laff_core.errors import InputError, NotFoundError
-from laff_core.store.tables import documents, projects
+from laff_core.errors import CancelledError, InputError, NotFoundError
+from laff_core.store import deleting, jobs
+from laff_core.store.tables import projects
 from laff_core.store.workspace import Database, Workspace
 
 T = TypeVar("T")
@@ -33,7 +33,8 @@ class ProjectSettings:
 
 
 _THIS = projects.c.id == bindparam("project")
-_SETTINGS = select(*(projects.c[field.name] for field in fields(ProjectSettings))).where(_THIS)
+_KEPT = projects.c.name.is_not(None)
+_SETTINGS = select(*(projects.c[x.name] for x in fields(ProjectSettings))).where(_THIS, _KEPT)
 _TOUCH = update(projects).where(_THIS).values(revision=projects.c.revision + 1)
 
 
@@ -52,6 +53,12 @@ class ProjectStore:
 
     def write(self) -> AbstractContextManager[Database]:
         return self.workspace.write()
+
+    def conclude(self, db: Database, result: dict[str, Any]) -> None:
+        """Say that this transaction stores the last of a job's work, which must not be done twice.
+
+        Outside a job it does nothing.
+        """
 
     def cached(self, name: Hashable, version: Hashable, build: Callable[[], T]) -> T:
         """What `build` gave for this name, built again whenever `version` differs."""
@@ -77,15 +84,32 @@ class ProjectStore:
         db.execute(_TOUCH, {"project": self.id})
 
     def delete(self) -> None:
-        with self.write() as db:
-            db.execute(delete(documents).where(documents.c.project_id == self.id))
-            db.execute(delete(projects).where(projects.c.id == self.id))
-        shutil.rmtree(self.folder, ignore_errors=True)
+        deleting.delete_project(self.workspace, self.id)
+
+
+class ClaimedStore(ProjectStore):
+    """A project as one attempt at a job sees it. Once the attempt is over, it can write nothing."""
+
+    def __init__(self, store: ProjectStore, job: jobs.Job) -> None:
+        super().__init__(store.workspace, store.id, store.name)
+        self._cache, self._job = store._cache, job
+
+    @contextmanager
+    def write(self) -> Iterator[Database]:
+        with self.workspace.write() as db:
+            if not jobs.is_held(db, self._job):
+                raise CancelledError(f"Job {self._job.id} has ended, or gone to another worker.")
+            yield db
+
+    def conclude(self, db: Database, result: dict[str, Any]) -> None:
+        jobs.change(db, self._job, ["running"], result=result)
 
 
 def all_projects(workspace: Workspace) -> list[ProjectStore]:
     with workspace.read() as db:
-        rows = db.execute(select(projects.c.id, projects.c.name).order_by(projects.c.name))
+        rows = db.execute(
+            select(projects.c.id, projects.c.name).where(_KEPT).order_by(projects.c.name)
+        )
         return [ProjectStore(workspace, *row) for row in rows]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from laff_app.pages.shared import roles
 from laff_app.pages.shared.markup import duration, plain
 from laff_app.pages.shared.notices import show_error
 from laff_core import Project
@@ -31,10 +32,11 @@ def job_progress(
             st.button(
                 "Cancel",
                 key=f"cancel_job_{job.id}",
-                disabled=now.cancelling,
                 on_click=project.jobs.cancel,
                 args=[job.id],
+                **roles.lock(roles.to_cancel(now), disabled=now.cancelling),
             )
+        _remarks(project, now)
         if extra:
             extra(now)
 
@@ -50,6 +52,15 @@ def job_outcome(job: Job, title: str) -> None:
         st.info(f"{title} was cancelled.", icon=":material/cancel:")
 
 
+def _remarks(project: Project, job: Job) -> None:
+    if job.interruption:
+        where = f", with {job.reached:.0%} done" if job.reached >= 0.01 else ""
+        verb = "Will resume" if job.state == "queued" else "Resumed"
+        st.caption(f":material/history: {verb} after {job.interruption}{where}.")
+    if holdup := project.jobs.holdup(job):
+        st.warning(plain(holdup), icon=":material/schedule:")
+
+
 def _status(job: Job) -> str:
     if job.cancelling:
         return "Stopping"
@@ -58,4 +69,6 @@ def _status(job: Job) -> str:
     parts = [plain(job.stage or "Starting"), f"{job.fraction:.0%}"]
     if job.seconds_left is not None:
         parts.append(f"about {duration(job.seconds_left)} left")
+    if job.device not in (None, "cpu"):
+        parts.append(plain(f"on {job.device}"))
     return " · ".join(parts)

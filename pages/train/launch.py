@@ -1,15 +1,16 @@
 """The two ways to start a training. A long one says how long before it starts."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import show_error
-from laff_app.pages.train.settings import recipe_inputs
+from laff_app.pages.train.settings import offer_transformer, recipe_inputs
 from laff_core import InputError, Project
 from laff_core.curation.estimates import in_words
 from laff_core.curation.model_info import ModelInfo
@@ -19,7 +20,10 @@ from laff_core.training.settings import Settings
 _ESTIMATE = "train_estimate"
 
 
-def show_launchers(project: Project, active: ModelInfo | None, busy: bool) -> None:
+def show_launchers(project: Project, active: ModelInfo | None, running: Sequence[Job]) -> None:
+    """While a training runs, another can start only if there is a worker to spare."""
+    workers = sum(worker.responding for worker in project.jobs.workers())
+    busy = len(running) >= max(workers, 1)
     update, afresh = st.columns(2, gap="medium")
     with update, st.container(border=True, height="stretch"):
         _update(project, active, busy)
@@ -47,9 +51,13 @@ def _full_training(project: Project, first: bool, busy: bool) -> None:
     documents = counted(project.documents.counts()["train"], "training document")
     labels = counted(len(project.vocabulary.labels()), "label")
     st.markdown(f"Learns afresh from **{documents}**, {labels} and the corrections so far.")
+    offer = st.empty()
+    if gpu := next((worker for worker in project.jobs.workers() if worker.offers_gpu), None):
+        with offer:
+            offer_transformer(gpu.hardware)
     with st.container(horizontal=True):
         place = st.container(width="content")
-        with st.popover("Settings", icon=":material/tune:"):
+        with st.popover("Settings", icon=":material/tune:", **roles.lock("admin")):
             settings = recipe_inputs()
     if settings != {"recipe": Settings().recipe}:
         st.caption(plain(" · ".join(f"{key}: {value}" for key, value in settings.items())))
@@ -84,9 +92,9 @@ def _start(
         key="start_update" if update else "start_training",
         type="primary" if primary else "secondary",
         icon=f":material/{icon}:",
-        disabled=busy,
         on_click=action,
         args=[project, params],
+        **roles.lock("curator", disabled=busy),
     )
 
 
@@ -98,7 +106,9 @@ def _estimate(project: Project, params: dict[str, Any]) -> Job | None:
         st.caption("This recipe can take long, so a few of its steps are timed first.")
         return None
     if job.result:
-        st.info(in_words(job.result["seconds"], params["update"]), icon=":material/timer:")
+        place = "the CPU" if job.device in (None, "cpu") else f"the GPU {job.device}"
+        words = in_words(job.result["seconds"], params["update"], place)
+        st.info(plain(words), icon=":material/timer:")
     elif job.finished:
         job_outcome(job, "The estimate")
     else:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.downloads import model_download
 from laff_app.pages.shared.markup import counted, duration
 from laff_app.pages.shared.notices import confirm_done, shown_errors
@@ -57,15 +57,23 @@ def _actions(project: Project, model: ModelInfo) -> None:
     )
     model_download(project, number)
     if model.active and model.pinned:
-        st.button("Unpin", key=f"unpin_{number}", on_click=project.models.unpin)
+        st.button(
+            "Unpin", key=f"unpin_{number}", on_click=project.models.unpin, **roles.lock("admin")
+        )
     else:
         st.button(
             "Pin" if model.active else "Activate",
             key=f"activate_{number}",
             on_click=project.models.activate,
             args=[number],
+            **roles.lock("admin"),
         )
-    if st.button("Remove", key=f"remove_{number}", type="tertiary", disabled=model.active):
+    if st.button(
+        "Remove",
+        key=f"remove_{number}",
+        type="tertiary",
+        **roles.lock("admin", disabled=model.active),
+    ):
         _confirm_removal(project, number)
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.curves import show_curves
 from laff_app.pages.shared.downloads import model_upload
 from laff_app.pages.shared.jobs import job_outcome, job_progress
@@ -10,6 +10,7 @@ from laff_app.pages.shared.notices import empty_state
 from laff_app.pages.train.changes import show_changes
 from laff_app.pages.train.launch import show_launchers
 from laff_app.pages.train.models import show_models
+from laff_app.pages.train.workers import show_workers
 from laff_core import Project
 
 
@@ -25,7 +26,8 @@ def render(project: Project) -> None:
     active = next((model for model in models if model.active), None)
     jobs = project.jobs.recent("train")
     running = [job for job in reversed(jobs) if not job.finished]
-    show_launchers(project, active, busy=bool(running))
+    roles.explain("curator")
+    show_launchers(project, active, running)
     with st.container():
         for job in running:
             title = "Updating" if job.params.get("update") else "Training"
@@ -37,3 +39,4 @@ def render(project: Project) -> None:
         made_by = next((j for j in jobs if (j.result or {}).get("model") == shown.number), None)
         show_changes(shown, made_by)
         show_models(project, models)
+    show_workers(project)

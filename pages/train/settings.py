@@ -4,29 +4,47 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.markup import plain
+from laff_core.accounts.inputs import SERVER_SETTINGS
 from laff_core.training.recipes import RECIPES
 from laff_core.training.settings import AUTO, CHOICES, CORPUS_ENCODER, HELP, Settings
 
 # The others are folded away.
 _USUAL = ("encoder", "epochs")
 _WIDTH = 440
+_RECIPE, _FOR_GPU = "recipe", "transformer"
 
 
 def recipe_inputs() -> dict[str, str]:
     """A recipe, and those of its settings that were given."""
-    names = list(RECIPES)
-    recipe = st.selectbox(
-        "Recipe", names, names.index(Settings().recipe), key=session.scoped("recipe"), width=_WIDTH
-    )
+    st.session_state.setdefault(session.scoped(_RECIPE), Settings().recipe)
+    recipe = st.selectbox("Recipe", list(RECIPES), key=session.scoped(_RECIPE), width=_WIDTH)
     st.caption(plain(RECIPES[recipe].summary), width=_WIDTH)
     own_first = list(dict.fromkeys([*RECIPES[recipe].own, *RECIPES[recipe].keys]))
     return {"recipe": recipe, **setting_inputs(own_first, f"train_{recipe}")}
 
 
+def offer_transformer(hardware: str) -> None:
+    """A short way to the recipe that a GPU makes practical."""
+    recipe, toggle = session.scoped(_RECIPE), session.scoped("on_gpu")
+
+    def choose() -> None:
+        st.session_state[recipe] = _FOR_GPU if st.session_state[toggle] else Settings().recipe
+
+    st.session_state[toggle] = st.session_state.get(recipe) == _FOR_GPU
+    help = plain(f"The recipe {_FOR_GPU}, which takes longer. A worker has a GPU: {hardware}.")
+    st.toggle(
+        "Fine-tune a transformer on the GPU",
+        key=toggle,
+        on_change=choose,
+        **roles.lock("admin", help=help),
+    )
+
+
 def setting_inputs(keys: Sequence[str], form: str) -> dict[str, str]:
     """The settings that were given, as text. `Settings.parse` checks them."""
+    keys = [key for key in keys if key not in SERVER_SETTINGS]
     given = _grid([key for key in _USUAL if key in keys], form)
     if others := [key for key in keys if key not in _USUAL]:
         with st.expander("More settings", width=_WIDTH):

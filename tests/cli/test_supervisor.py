@@ -3,6 +3,7 @@ import sys
 import psutil
 
 from laff_core.cli.supervisor import supervised
+from laff_core.jobs import processes
 from tests.browser.server import wait_until
 
 
@@ -31,3 +32,13 @@ def test_a_child_that_does_not_stop_is_killed(tmp_path):
     with supervised(child(record, "time.sleep(600)"), grace=0.1):
         [pid] = wait_until(lambda: started(record), "a child")
     assert not psutil.pid_exists(pid)
+
+
+def test_a_child_that_was_stopped_is_replaced(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "SILENT_SECONDS", 0.5)
+    record = tmp_path / "pids"
+    with supervised(child(record, "sys.stdin.read()"), pause=0.01):
+        first = wait_until(lambda: started(record), "a child")[0]
+        psutil.Process(first).suspend()
+        wait_until(lambda: started(record)[1:], "another child")
+    assert not psutil.pid_exists(first)

@@ -1,36 +1,16 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from datetime import timedelta
 
 import pytest
 
 from laff_core import InputError, LaffError
 from laff_core.errors import CancelledError
-from laff_core.jobs import claims, running
-from laff_core.jobs.kinds import KINDS, JobKind
-from laff_core.jobs.running import Run
+from laff_core.jobs import claims
+from laff_core.jobs.failures import known_cause
 from laff_core.jobs.worker import Worker
-from laff_core.progress import Progress
-from laff_core.store import jobs
-from laff_core.store.tables import now
+from laff_core.store.workspace import Workspace
 from tests import corpora
-
-
-def plot(store, params, listener):
-    listener(Progress("Plotting", 0.5, {"epoch": 1, "loss": 0.25}))
-    if "error" in params:
-        raise {"input": InputError, "bug": KeyError}[params["error"]]("Not today.")
-    while params.get("forever"):
-        threading.Event().wait(0.01)
-        listener(Progress("Plotting", 0.5))
-    return {"plotted": True}
-
-
-@pytest.fixture(autouse=True)
-def plotting(monkeypatch):
-    monkeypatch.setitem(KINDS, "plot", JobKind(f"{__name__}:plot", lane="art"))
-    monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 0.02)
+from tests.jobs.stand_ins import claim, seat
 
 
 def test_a_job_keeps_its_result_and_curves(project):
@@ -38,7 +18,7 @@ def test_a_job_keeps_its_result_and_curves(project):
     assert project.jobs.submit("plot") == job
     [ended] = Worker(project.workspace).drain()
     assert ended == project.jobs.get(job.id)
-    assert (ended.state, ended.fraction, ended.result) == ("done", 1, {"plotted": True})
+    assert (ended.state, ended.fraction, ended.result) == ("done", 1, {"found": []})
     assert ended.curves == [{"epoch": 1, "loss": 0.25}]
 
 
@@ -63,20 +43,30 @@ def test_a_mistake_is_refused_before_it_is_queued(project):
     assert project.jobs.recent() == []
 
 
-def test_only_one_worker_ever_gets_a_job(project):
-    ids = [project.jobs.submit("plot", {"number": number}).id for number in range(20)]
-    with ThreadPoolExecutor(6) as pool:
-        taken = list(pool.map(lambda _: claims.claim(project.store.workspace), range(30)))
-    assert sorted(job.id for job in taken if job) == ids
+def test_of_racing_workers_only_one_ever_gets_a_job(project):
+    start = threading.Barrier(6)
+
+    def race(number):
+        workspace, own, taken = Workspace(project.workspace), seat(host=f"host-{number}"), []
+        for _ in range(8):
+            start.wait()
+            taken.append(claims.claim(workspace, own))
+        workspace.close()
+        return [(job.id, job.attempt, own.id) for job in taken if job]
+
+    ids = [project.jobs.submit("plot", {"number": number}).id for number in range(40)]
+    with ThreadPoolExecutor(start.parties) as pool:
+        taken = sorted(entry for found in pool.map(race, range(start.parties)) for entry in found)
+    assert [id for id, _, _ in taken] == ids
+    assert taken == [(job.id, 1, job.worker["id"]) for job in project.jobs.unfinished()]
 
 
 def test_a_busy_lane_holds_up_no_other_and_later_jobs_wait_for_an_import(project):
-    workspace = project.store.workspace
     project.jobs.train()
-    importing = project.jobs.import_files(["a.jsonl"])
+    importing = project.jobs.import_files([project.workspace / "a.jsonl"])
     project.jobs.submit("plot")
-    assert claims.claim(workspace, ["training"]).id == importing.id
-    assert claims.claim(workspace, ["training"]) is None
+    assert claim(project, busy_lanes=["training"]).id == importing.id
+    assert claim(project, busy_lanes=["training"]) is None
 
 
 def test_progress_shows_while_a_job_runs_and_a_cancel_stops_it(project):
@@ -91,27 +81,31 @@ def test_progress_shows_while_a_job_runs_and_a_cancel_stops_it(project):
 
     with pytest.raises(CancelledError):
         project.jobs.run("plot", {"forever": True}, cancel_once_visible)
-    job = project.jobs.recent()[0]
-    assert job.state == "cancelled"
-    started = now() - timedelta(seconds=30)
-    under_way = replace(job, state="running", fraction=0.25, started_at=started, finished_at=None)
-    assert under_way.seconds_left == pytest.approx(90, abs=5)
+    assert project.jobs.recent()[0].state == "cancelled"
 
 
-def test_a_silent_workers_job_is_tried_once_more_and_it_can_write_nothing(project):
-    def claim_and_fall_silent():
-        job = claims.claim(project.store.workspace)
-        silence = {"worker": {"host": "far away"}, "heartbeat_at": now() - timedelta(minutes=2)}
-        with project.store.write() as db:
-            return jobs.change(db, job, ["running"], **silence)
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        (RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB."), "The GPU ran out"),
+        (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED"), "The GPU ran out"),
+        (RuntimeError("MPS backend out of memory"), "The GPU ran out"),
+        (MemoryError(), "LAFF ran out of memory"),
+        (OSError(28, "Auf dem Gerät ist kein Speicherplatz mehr verfügbar"), "The disk is full"),
+        (RuntimeError("write error: 0 != 8 (No space left on device)"), "The disk is full"),
+    ],
+)
+def test_a_lack_of_memory_or_room_is_put_into_words(error, words):
+    assert known_cause(error).startswith(words)
 
-    id = project.jobs.submit("plot").id
-    first = claim_and_fall_silent()
-    assert project.jobs.get(id).state == "queued"
-    Run(project.store, first).execute()
-    assert project.jobs.get(id).state == "queued"
-    claim_and_fall_silent()
-    assert "died twice" in project.jobs.get(id).error
+
+def test_what_torch_really_raises_for_too_much_memory_is_put_into_words():
+    import torch
+
+    with pytest.raises(RuntimeError) as raised:
+        torch.empty(2**58, dtype=torch.uint8)
+    assert known_cause(raised.value).startswith("LAFF ran out of memory")
+    assert known_cause(RuntimeError("shapes differ")) is None
 
 
 def test_the_worker_tags_new_inbox_documents_unasked(trained_project):
