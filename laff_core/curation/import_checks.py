@@ -68,6 +68,11 @@ def _check_text(place: str, field: str, value: str) -> None:
 
 def _check_name(place: str, field: str, value: str) -> None:
     _check_text(place, field, value)
+    if limits.is_long_name(value):
+        raise InputError(
+            f"{place[:80]}: a value in {field} has more than {limits.LONGEST_NAME:,} bytes, "
+            "which is the limit."
+        )
     if not value or value != value.strip():
         raise InputError(
             f"{place}: {value!r} is not valid in {field}. "

@@ -96,6 +96,13 @@ def test_a_pdf_with_too_many_pages(write, monkeypatch):
         list(read(write("a.pdf", files.pdf([files.column(["A page."])] * 3))))
 
 
+def test_ids_are_measured_in_bytes(write):
+    longest = "é" * (limits.LONGEST_NAME // 2)
+    path = write("a.csv", f"id,text\n{longest},A\n{longest}é,B")
+    document, rejected = records(path, Document | Rejected)
+    assert document.id == longest and "2,000 bytes" in rejected.reason
+
+
 def test_rdf_imports_no_other_file(write):
     other = write("other.ttl", files.TURTLE)
     content = (

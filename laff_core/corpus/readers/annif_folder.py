@@ -28,7 +28,7 @@ def labelled(entries: Iterator[Entry], subjects: Source) -> Iterator[Entry]:
     ids = []
     for number, line in subjects.lines() if subjects.wanted != "text" else ():
         cells = [cell.strip() for cell in line.split("\t") if cell.strip()]
-        if any(len(cell) > limits.LONGEST_LABEL for cell in cells):
+        if any(map(limits.is_long_name, cells)):
             raise subjects.error("it is too long for a subject.", f"line {number}")
         uri = next(filter(None, map(_URI.fullmatch, cells)), None)
         name = next((cell for cell in cells if not _URI.fullmatch(cell)), None)

@@ -6,7 +6,6 @@ from laff_core.errors import InputError
 LONGEST_DOCUMENT = 10_000_000
 # A line, row, JSON item or web page, which is held in memory with its markup.
 LONGEST_RECORD = 100_000_000
-LONGEST_LABEL = 2_000
 MOST_PAGES = 20_000
 MOST_FILES = 2_000_000
 DEEPEST_ZIP = 3
@@ -17,7 +16,8 @@ MOST_TRIPLE_TERMS = 200
 PDF_PAGE_SECONDS: float = 20
 PDF_SECONDS = 15 * 60
 
-# In bytes.
+# In bytes. An id must fit in an entry of PostgreSQL's indexes.
+LONGEST_NAME = 2_000
 PDF_MEMORY = 2 * 10**9
 LARGEST_UNPACKED = 100 * 10**9
 ALWAYS_UNPACKED = 100 * 10**6
@@ -50,6 +50,11 @@ class Allowance:
             f"{self._name}: it unpacks to more than {limit}, which is the limit. "
             "If you trust it, unpack it yourself or save it as CSV, and import that."
         )
+
+
+def is_long_name(text: str) -> bool:
+    """Whether an id or a label's name is past the limit."""
+    return len(text) > LONGEST_NAME // 4 and len(text.encode(errors="replace")) > LONGEST_NAME
 
 
 def too_long(limit: int = LONGEST_DOCUMENT) -> str:

@@ -162,6 +162,6 @@ def _ods_cells(source: Source, row: Any) -> list[object]:
 
 def _ods_text(element: Any) -> str:
     if element.tag == f"{_TEXT}s":
-        return " " * min(int(element.get(f"{_TEXT}c", 1)), limits.LONGEST_LABEL)
+        return " " * min(int(element.get(f"{_TEXT}c", 1)), limits.LONGEST_NAME)
     own = {f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}.get(element.tag, element.text or "")
     return own + "".join(_ods_text(child) + (child.tail or "") for child in element)

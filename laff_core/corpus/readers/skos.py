@@ -57,7 +57,7 @@ def read(source: Source) -> Iterator[Entry]:
     for id_, texts in names.items():
         tag, name = min(texts, key=lambda text: order.index(text[0]), default=("", ""))
         label = graph.label(id_, name, {*own, tag})
-        if not label.name or max(len(label.name), len(label.id)) > limits.LONGEST_LABEL:
+        if not label.name or any(map(limits.is_long_name, (label.name, label.id))):
             cause = "has too long a name or URI" if label.name else "has no skos:prefLabel"
             yield source.reject(f"the concept {cause}. Correct or remove it.", label.id[:200])
         else:

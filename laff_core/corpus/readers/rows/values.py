@@ -67,9 +67,9 @@ def text(value: object, field: str) -> str:
 
 def identifier(value: object, field: str) -> str:
     if isinstance(value, str):
-        if len(value := value.strip()) > limits.LONGEST_LABEL:
+        if limits.is_long_name(value := value.strip()):
             raise RowError(
-                f"a value in {field} has more than {limits.LONGEST_LABEL:,} characters, "
+                f"a value in {field} has more than {limits.LONGEST_NAME:,} bytes, "
                 "which is the limit. Check that it is in the right column."
             )
         return _whole_characters(value[1:-1] if _BRACKETED.fullmatch(value) else value, field)
