@@ -1,7 +1,17 @@
 """A large table of trainable vectors, of which each step touches only a few rows."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
+
+
+class Gradient(NamedTuple):
+    """Of some distinct rows."""
+
+    rows: Tensor
+    values: Tensor
 
 
 class Table(nn.Module):
@@ -30,7 +40,20 @@ class Table(nn.Module):
     def extend(self, rows: Tensor) -> None:
         """Add untrained rows at the end."""
         self.weight = torch.cat([self.weight, rows])
-        self.squares = torch.cat([self.squares, torch.zeros(len(rows))])
+        self.squares = torch.cat([self.squares, self.squares.new_zeros(len(rows))])
+
+    def take_gradient(self) -> Gradient | None:
+        """The gradient of the rows last lent, which `step` will then not apply."""
+        lent, self._lent = self._lent, None
+        return None if lent is None or lent[1].grad is None else Gradient(lent[0], lent[1].grad)
+
+    def set_gradient(self, rows: Tensor, parts: Sequence[Gradient]) -> Tensor:
+        """Leave the parts' sum for `step`, and return it. `rows` are sorted, and cover theirs."""
+        vectors = self.forward(rows)
+        vectors.grad = total = torch.zeros_like(vectors)
+        for part in parts:
+            total.index_add_(0, torch.searchsorted(rows, part.rows), part.values)
+        return total
 
     @torch.no_grad()
     def step(self, rate: float, damping: float, memory: float = 1.0) -> None:

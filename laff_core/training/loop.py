@@ -1,22 +1,24 @@
 """The training loop."""
 
-import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
-from laff_core.corpus.examples import Example
-from laff_core.errors import InputError
+from laff_core.corpus.examples import Example, where
+from laff_core.errors import InputError, LaffError
 from laff_core.models.arrays import Array
-from laff_core.models.encoders.transformer import PIECES_AT_ONCE
 from laff_core.models.lexicon import Lexicon
+from laff_core.models.memory import is_out_of_memory
 from laff_core.models.reading import Reading
-from laff_core.progress import Listener, Progress
+from laff_core.progress import Listener, Progress, ignore
+from laff_core.training.checkpoints import Checkpoint, Position
+from laff_core.training.groundwork import read_all
 from laff_core.training.objective import Objective
 from laff_core.training.settings import Settings
+from laff_core.training.stepping import Stepper
 from laff_core.training.targets import Targets, Verdicts
+from laff_core.training.team import Team, current_team
 
 PATIENCE = 2
 FULL_STRENGTH = 200
@@ -56,9 +58,10 @@ def most_checked(lexicon: Lexicon) -> int:
 
 def checked_sample(fit: Sequence[Example], lexicon: Lexicon) -> tuple[Reading, Verdicts] | None:
     """Those documents, if there are any."""
-    fit = [example for example in fit if example.labels.accepted & lexicon.numbers.keys()]
-    fit = fit[:: len(fit) // most_checked(lexicon) + 1]
-    return (lexicon.read(fit)[1], Targets.of(fit, lexicon.numbers).documents) if fit else None
+    fit = where(fit, lambda example: example.labels.accepted & lexicon.numbers.keys())
+    if not (fit := fit[:: len(fit) // most_checked(lexicon) + 1]):
+        return None
+    return read_all(lexicon, fit, ignore), Targets.of(fit, lexicon.numbers).documents
 
 
 def fit_network(
@@ -71,69 +74,103 @@ def fit_network(
     """Train on the listed documents, which may repeat, at a rate that falls to zero.
 
     `check` scores each held-out document. Training stops early, and goes back to its best
-    weights, once that score is clearly falling.
+    weights, once that score is clearly falling. In a job, it goes on from its checkpoint.
     """
-    network = objective.network
-    tuned = [weight for weight in objective.encoder.parameters() if weight.requires_grad]
-    groups = [*objective.groups(), {"params": tuned, "lr": objective.encoder_rate}]
-    optimiser = torch.optim.AdamW(groups, fused=objective.device.type != "mps")
-    # A step's activations must fit in memory, so a transformer's gradient is summed in parts.
-    room = PIECES_AT_ONCE[objective.device.type] if tuned else np.inf
-    peaks = [group["lr"] for group in optimiser.param_groups]
-    steps = schedule.epochs * -(-len(documents) // schedule.batch)
-    step, setbacks, best_scores, best_state = 0, 0, np.zeros(0), {}
-    for epoch in range(1, schedule.epochs + 1):
-        stage, total = f"Training, epoch {epoch} of {schedule.epochs}", 0.0
-        network.train()
-        for batch in _batches(objective, documents, schedule.batch):
-            listener(Progress(stage, step / steps))
-            step += 1
-            rate = schedule.strength * slanted_triangle(step, schedule.warm_up * steps, steps + 1)
-            for group, peak in zip(optimiser.param_groups, peaks, strict=True):
-                group["lr"] = peak * rate
-            for part in _parts(batch, objective.pieces, room):
-                loss = objective.loss(part)
-                torch.autograd.backward(loss)
-                objective.step(rate)
-                total += loss.item()
-            optimiser.step()
-            optimiser.zero_grad()
+    team = current_team()
+    if team.size > 1:
+        documents, schedule = _start_alike(objective, team, documents, schedule)
+    try:
+        _fit(objective, documents, schedule, check, listener, team)
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise LaffError(
+            f"Training ran out of memory on {objective.device}, where smaller steps would not "
+            "help. Close other programs, or choose a smaller encoder."
+        ) from error
 
-        if not np.isfinite(total):
+
+def _fit(
+    objective: Objective,
+    documents: Array,
+    schedule: Schedule,
+    check: Callable[[], Array] | None,
+    listener: Listener,
+    team: Team,
+) -> None:
+    stepper = Stepper(objective, schedule.batch, team)
+    checkpoint = Checkpoint(objective, stepper, documents, schedule, team)
+    an_epoch = -(-len(documents) // schedule.batch)
+    steps, at = schedule.epochs * an_epoch, checkpoint.restore()
+
+    def report(epoch: int, step: int, curves: Mapping[str, float]) -> None:
+        listener(Progress(f"Training, epoch {epoch} of {schedule.epochs}", step / steps, curves))
+
+    for epoch, earlier in enumerate(at.curves, 1):
+        report(epoch, epoch * an_epoch, earlier)
+    while not at.finished:
+        epoch = len(at.curves) + 1
+        objective.network.train()
+        batches = _batches(objective, documents, schedule.batch, at)
+        for batch in batches[at.step - (epoch - 1) * an_epoch :]:
+            report(epoch, at.step, {})
+            at.step += 1
+            share = slanted_triangle(at.step, schedule.warm_up * steps, steps + 1)
+            at.loss += stepper.step(batch, schedule.strength * share, at.step)
+            checkpoint.offer(at)
+
+        if not np.isfinite(at.loss):
             raise InputError("Training diverged. Set lower learning rates, or leave them unset.")
-        network.eval()
-        curves = {"epoch": epoch, "training loss": total / len(documents)}
+        objective.network.eval()
+        curves = {"epoch": epoch, "training loss": at.loss / len(documents)}
         if check is not None:
-            scores = check()
+            scores = team.from_leader(check() if team.leads else np.zeros(0))
             curves["dev RP@5"] = 100 * float(scores.mean())
-            setbacks = setbacks + 1 if _clearly_worse(scores, best_scores) else 0
-            better = not len(best_scores) or scores.mean() >= best_scores.mean()
-            if better and epoch < schedule.epochs:
-                best_scores, best_state = scores, copy.deepcopy(network.state_dict())
-        listener(Progress(stage, step / steps, curves))
-        if setbacks == PATIENCE:
-            break
-    if setbacks:
-        network.load_state_dict(best_state)
+            _weigh(objective, at, scores, last=epoch == schedule.epochs)
+        at.loss, at.shuffle, at.curves = 0.0, None, [*at.curves, curves]
+        at.finished = epoch == schedule.epochs or at.setbacks == PATIENCE
+        if at.finished:
+            for name, weight in objective.weights().items() if at.setbacks else ():
+                weight.copy_(at.best_weights[name])
+            stepper.unite()
+            checkpoint.offer(at)
+        report(epoch, at.step, curves)
+    objective.network.eval()
 
 
-def _batches(objective: Objective, documents: Array, size: int) -> list[Array]:
+def _start_alike(
+    objective: Objective, team: Team, documents: Array, schedule: Schedule
+) -> tuple[Array, Schedule]:
+    """Members prepare on their own hardware, whose rounding may have led them slightly apart."""
+    if team.from_leader(objective.fingerprint) != objective.fingerprint:
+        raise LaffError(
+            "The workers read the documents differently. "
+            "Give every node the same libraries, and the same copy of the encoder."
+        )
+    team.copy_leader(list(objective.weights().values()))
+    return team.from_leader((documents, schedule))
+
+
+def _batches(objective: Objective, documents: Array, size: int, at: Position) -> list[Array]:
     """Shuffled batches of documents of about the same length, so that little is padding."""
     random = objective.random
+    if at.shuffle is None:
+        at.shuffle = random.bit_generator.state
+    else:
+        random = np.random.default_rng()
+        random.bit_generator.state = at.shuffle
     keys = np.log(objective.lengths[documents]) + random.normal(0, 0.08, len(documents))
     batches = np.split(documents[np.argsort(keys)], range(size, len(documents), size))
-    return [batches[at] for at in random.permutation(len(batches))]
+    return [batches[number] for number in random.permutation(len(batches))]
 
 
-def _parts(batch: Array, pieces: Array, room: float) -> list[Array]:
-    """The batch in runs that each have room, or are one document."""
-    cuts, used = [], 0
-    for at, size in enumerate(pieces[batch].tolist()):
-        if at and used + size > room:
-            cuts.append(at)
-            used = 0
-        used += size
-    return np.split(batch, cuts)
+def _weigh(objective: Objective, at: Position, scores: Array, last: bool) -> None:
+    """Count a setback, or keep the weights if they are the best so far."""
+    best = np.array(at.best_scores)
+    at.setbacks = at.setbacks + 1 if _clearly_worse(scores, best) else 0
+    if not last and (not len(best) or scores.mean() >= best.mean()):
+        at.best_scores = scores.tolist()
+        at.best_weights = {k: v.to("cpu", copy=True) for k, v in objective.weights().items()}
 
 
 def _clearly_worse(scores: Array, earlier: Array) -> bool:

@@ -1,6 +1,8 @@
 """What the training loop needs of a network: a loss for any documents, and what to adjust."""
 
+import zlib
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,8 @@ from laff_core.models.arrays import Array, gather, starts_of
 from laff_core.models.encoders.base import Encoder
 from laff_core.models.reading import Reading
 from laff_core.training.settings import Settings
+from laff_core.training.targets import Targets
+from laff_core.training.team import Team
 
 MAX_SEGMENTS = 128  # Longer documents give a fresh sample of their segments each time.
 TRANSFORMER_RATE = 5e-5
@@ -25,9 +29,15 @@ class Objective(ABC):
     static_rate = 0.6
 
     def __init__(
-        self, network: nn.Module, encoder: Encoder, reading: Reading, settings: Settings
+        self,
+        network: nn.Module,
+        encoder: Encoder,
+        reading: Reading,
+        targets: Targets,
+        settings: Settings,
     ) -> None:
         self.network, self.encoder, self.reading = network, encoder, reading
+        self.targets, self.settings = targets, settings
         self.device = next(network.parameters()).device
         self.random = np.random.default_rng(settings.seed)
         self.lengths = np.minimum(np.diff(reading.segment_starts), MAX_SEGMENTS)
@@ -48,6 +58,25 @@ class Objective(ABC):
         """Adjust the tables that an optimiser cannot see, at this share of their peak rate."""
         self.encoder.step(rate * self.encoder_rate)
 
+    def weights(self) -> dict[str, Tensor]:
+        """The network's own tensors, not copies, apart from those that are frozen."""
+        frozen = {name for name, x in self.network.named_parameters() if not x.requires_grad}
+        return {k: v for k, v in self.network.state_dict().items() if k not in frozen}
+
+    def state(self) -> dict[str, Tensor]:
+        """Those, and all else that training changes. Restoring a checkpoint writes to them."""
+        return self.weights()
+
+    def unite(self, team: Team, mine: Array) -> None:  # noqa: B027
+        """Pool what the members have noted. `mine` marks the documents that this one saw last."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for the same kind and shape of network, on the same texts and verdicts."""
+        shapes = [(name, *tensor.shape) for name, tensor in self.state().items()]
+        read = self.reading.segment_starts, self.reading.bags, self.reading.mentions
+        return f"{type(self).__name__} {shapes} {_checksums((read, self.targets))}"
+
     def segments_of(self, documents: Array, needed: Array) -> tuple[Array, Array]:
         """Starts and segments for one step. A sample keeps the first, and the `needed` ones."""
         starts, segments = gather(self.reading.segment_starts, documents)
@@ -62,3 +91,9 @@ class Objective(ABC):
     def tensor(self, array: Array) -> Tensor:
         """The array, where the network is."""
         return torch.from_numpy(array).to(self.device)
+
+
+def _checksums(arrays: Array | tuple[Any, ...]) -> list[int]:
+    if isinstance(arrays, tuple):
+        return [checksum for part in arrays for checksum in _checksums(part)]
+    return [zlib.crc32(np.ascontiguousarray(arrays).reshape(-1).data)]

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from laff_core.corpus.examples import TrainingSet, Verdict
+from laff_core.corpus.examples import TrainingSet, Verdict, where
 from laff_core.corpus.records import Label
 from laff_core.errors import InputError
 from laff_core.progress import Listener, Progress, ignore, portion
@@ -62,11 +65,27 @@ RECIPES = {
     ),
 }
 
+Trainer = Callable[[TrainingSet, Settings, Listener, "Model | None"], "Model"]
+_delegate: ContextVar[Trainer | None] = ContextVar("trainer", default=None)
+
+
+@contextmanager
+def delegating(trainer: Trainer) -> Iterator[None]:
+    """In this block, `train` hands its work over, as to a cluster."""
+    token = _delegate.set(trainer)
+    try:
+        yield
+    finally:
+        _delegate.reset(token)
+
 
 def train(
     data: TrainingSet, settings: Settings, listener: Listener = ignore, base: Model | None = None
 ) -> Model:
     """Train a model. Given `base`, learn only what has changed, where the recipe can."""
+    if trainer := _delegate.get():
+        return trainer(data, settings, listener, base)
+    from laff_core.training.checkpoints import one_training
     from laff_core.training.following import follow_corrections
 
     before = base.lexicon.reader.language if base else data.language
@@ -75,7 +94,8 @@ def train(
     data, settings = _ready(data, settings)
     share = 0.8 if base and settings.quick else 0.97
     recipe = import_module(RECIPES[settings.recipe].module)
-    model: Model = recipe.train(data, settings, portion(listener, 0, share), base)
+    with one_training():
+        model: Model = recipe.train(data, settings, portion(listener, 0, share), base)
     model = follow_corrections(model, data.train, portion(listener, share, 1))
     listener(Progress("Finishing", 1))
     return model
@@ -97,7 +117,7 @@ def _ready(data: TrainingSet, settings: Settings) -> tuple[TrainingSet, Settings
         raise InputError("There are no labels to learn. Import a vocabulary or labelled documents.")
     gpu = pick_device(settings.device).type == "cuda"
     known, fit = (
-        [x for x in examples if x.spans and (x.corrections or x.labels != Verdict())]
+        where(examples, lambda x: x.spans and (x.corrections or x.labels != Verdict()))
         for examples in (data.train, data.fit)
     )
     # No more than a model keeps of them, so that an update sees only changes that matter.

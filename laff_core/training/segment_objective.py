@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from laff_core.models import spill
 from laff_core.models.arrays import Array, combine
 from laff_core.models.devices import mixed_precision
 from laff_core.models.losses import build_loss
@@ -15,6 +16,7 @@ from laff_core.models.search import LabelSearch
 from laff_core.training.objective import Group, Objective
 from laff_core.training.settings import Settings
 from laff_core.training.targets import RIGHT, UNKNOWN, Targets
+from laff_core.training.team import Team
 
 SHORTLIST = 64
 STEPS_A_SNAPSHOT = 8
@@ -38,16 +40,17 @@ class SegmentObjective(Objective):
         documents: int,
         settings: Settings,
     ) -> None:
-        super().__init__(network, network.encoder, reading, settings)
-        self.targets, self.searched = targets, searched_labels(counts)
+        super().__init__(network, network.encoder, reading, targets, settings)
+        self.searched = searched_labels(counts)
         self._loss = build_loss(settings.loss, self.tensor(counts), documents, settings.gamma)
-        self._corrected = targets.corrected >= 0
+        self._corrected = targets.marked
         self.label_count = len(network.queries.weight)
         self.named = targets.named(reading.segment_starts, self.label_count)
-        self.likeliest = np.zeros((len(self.lengths), min(SHORTLIST, self.label_count)), np.int64)
+        shape = len(self.lengths), min(SHORTLIST, self.label_count)
+        self.likeliest = spill.zeros(shape, np.int32)
         self._unopposed = targets.documents.wrong_counts(self.label_count) < FEWEST_NEGATIVES
         self._search = LabelSearch(network, self.searched)
-        self._steps = 0
+        self._steps = np.zeros((), np.int64)
 
     def loss(self, documents: Array) -> Tensor:
         """The summed loss of the listed documents."""
@@ -90,7 +93,8 @@ class SegmentObjective(Objective):
         """[documents, n]: every label that a verdict names, and then the likeliest others."""
         named = self.named.take(documents)
         width = max(SHORTLIST, np.diff(named.starts).max() + SHORTLIST // 4)
-        return combine(named, self.likeliest[documents], min(width, self.label_count))
+        likeliest = self.likeliest[documents].astype(np.int64)
+        return combine(named, likeliest, min(width, self.label_count))
 
     def groups(self) -> list[Group]:
         """The context network, and the few numbers that all labels share."""
@@ -107,6 +111,19 @@ class SegmentObjective(Objective):
         self.network.queries.step(rate * QUERY_RATE, damping=QUERY_DAMPING)
         self.network.biases.step(rate * BIAS_RATE, damping=1)
         self.network.trust.step(rate * TRUST_RATE, damping=3)
+
+    def state(self) -> dict[str, Tensor]:
+        """The likeliest labels too, and the snapshot by which they are found."""
+        own = {
+            "likeliest": torch.from_numpy(self.likeliest),
+            "steps": torch.from_numpy(self._steps),
+        }
+        return super().state() | own | {f"search.{k}": v for k, v in self._search.state().items()}
+
+    def unite(self, team: Team, mine: Array) -> None:
+        """A document's likeliest labels are those last found for it."""
+        self.likeliest[~mine] = 0
+        team.add([torch.from_numpy(self.likeliest)])
 
     def _total(
         self, logits: Tensor, states: Array, labels: Array, doubts: Array | float = 0.0

@@ -58,5 +58,12 @@ class Encoder(nn.Module, ABC):
     def forget(self) -> None:
         """Drop whatever `expect` kept, once training is over."""
 
+    def run_on(self, device: torch.device) -> None:
+        """Do the costly part of reading on this device, if there is one."""
+
+    def shrink(self) -> bool:
+        """Use about half as much memory for a pass from now on, or say that it cannot."""
+        return False
+
     def step(self, rate: float) -> None:
         """Apply the gradients that an optimiser cannot see."""

@@ -1,8 +1,6 @@
 """The transformer encoder: any Hugging Face encoder, fine-tuned or frozen."""
 
-import hashlib
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,15 +9,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
+from laff_core.errors import LaffError
+from laff_core.models import spill
 from laff_core.models.arrays import Array, Rows, owners, starts_of
-from laff_core.models.devices import mixed_precision
+from laff_core.models.devices import mixed_precision, release_memory
 from laff_core.models.encoders.base import Encoded, Encoder
-from laff_core.progress import Listener, Progress
+from laff_core.models.encoders.kept import KeptVectors
+from laff_core.models.memory import is_out_of_memory
+from laff_core.progress import Listener
 
 # Pieces in one pass. A training step with more recomputes their activations, to bound memory.
 PIECES_AT_ONCE = {"cpu": 4_096, "mps": 4_096, "cuda": 16_384}
 MOST_PADDING, SMALLEST_PASS = 1.2, 128
-READ_AT_ONCE = 512
 
 
 class Frame(NamedTuple):
@@ -45,7 +46,8 @@ class TransformerEncoder(Encoder):
         self._room = frame.window - len(frame.before) - len(frame.after)
         # Raw outputs all point much the same way, which would leave cosines nothing to say.
         self.register_buffer("centre", torch.zeros(self.width))
-        self._cached: dict[bytes, Array] = {}
+        self._halvings = 0
+        self._kept = KeptVectors()
 
     def train(self, mode: bool = True) -> Self:
         """A frozen body never takes dropout."""
@@ -53,9 +55,8 @@ class TransformerEncoder(Encoder):
 
     def forward(self, texts: Rows) -> Tensor:
         """[texts, width]"""
-        cached = [self._cached.get(key) for key in _keys(texts)] if self._cached else []
-        if cached and all(row is not None for row in cached):
-            return torch.from_numpy(np.array(cached, np.float32)).to(self.centre.device)
+        if (kept := self._kept.get(texts)) is not None:
+            return torch.from_numpy(kept).to(self.centre.device)
         return functional.normalize(self._pool(texts) - self.centre)
 
     @torch.no_grad()
@@ -78,30 +79,60 @@ class TransformerEncoder(Encoder):
 
     def whole(self, segments: Rows, segment_starts: Array) -> Rows:
         """Each document's first window, which is all that the papers give to their encoders."""
-        starts = segments.starts[segment_starts]
-        kept = np.arange(starts[-1]) - starts[owners(starts)] < self._room
-        return Rows(starts_of(kept)[starts], segments.columns[kept], segments.values[kept])
+
+        def opening(texts: Rows) -> Rows:
+            starts = texts.starts
+            kept = np.arange(starts[-1]) - starts[owners(starts)] < self._room
+            return Rows(starts_of(kept)[starts], texts.columns[kept], texts.values[kept])
+
+        return spill.stacked(map(opening, spill.blocks(super().whole(segments, segment_starts))))
 
     def expect(self, texts: Rows, listener: Listener) -> None:
         """A frozen body reads each distinct text once, and its outputs are kept."""
-        if not self.frozen:
-            return
-        new = {key: row for row, key in enumerate(_keys(texts)) if key not in self._cached}
-        lengths = np.diff(texts.starts)
-        keys = sorted(new, key=lambda key: lengths[new[key]])
-        done = starts_of([lengths[new[key]] + 1 for key in keys])
-        for first in range(0, len(keys), READ_AT_ONCE):
-            listener(Progress("Encoding the text", done[first] / done[-1]))
-            part = keys[first : first + READ_AT_ONCE]
-            vectors = self.read(texts.take(np.array([new[key] for key in part])))
-            self._cached.update(zip(part, vectors.astype(np.float16), strict=True))
+        if self.frozen:
+            self._kept.add(texts, self.read, listener)
 
     def forget(self) -> None:
         """Drop the kept outputs."""
-        self._cached.clear()
+        self._kept = KeptVectors()
+
+    def shrink(self) -> bool:
+        """Passes get smaller, down to one window."""
+        if self._pass_size <= 1:
+            return False
+        self._halvings += 1
+        return True
+
+    def run_on(self, device: torch.device) -> None:
+        """Move the body alone. Vectors still arrive where the rest of the model is."""
+        self.body.to(device)
+
+    @property
+    def _body_device(self) -> torch.device:
+        return next(self.body.parameters()).device
+
+    @property
+    def _pass_size(self) -> int:
+        size = PIECES_AT_ONCE[self._body_device.type] >> self._halvings
+        return size if size >= SMALLEST_PASS else 1
 
     def _pool(self, texts: Rows, pieces: Tensor | None = None) -> Tensor:
         """The mean of each text's windows. `pieces`, if given, receives every piece's output."""
+        while True:
+            try:
+                return self._pool_in_passes(texts, pieces)
+            except (MemoryError, RuntimeError) as error:
+                # A training step does better to take fewer documents, which is the loop's to do.
+                if not is_out_of_memory(error) or (torch.is_grad_enabled() and not self.frozen):
+                    raise
+            release_memory(self._body_device)
+            if not self.shrink():
+                raise LaffError(
+                    f"The encoder ran out of memory on {self._body_device}, even with one window "
+                    "of text at a time. Close other programs, or use a smaller encoder or window."
+                )
+
+    def _pool_in_passes(self, texts: Rows, pieces: Tensor | None) -> Tensor:
         device, lengths = self.centre.device, np.diff(texts.starts)
         windows = starts_of(np.maximum(-(-lengths // self._room), 1))
         text = owners(windows)
@@ -109,20 +140,20 @@ class TransformerEncoder(Encoder):
         sizes = np.minimum(texts.starts[text + 1] - firsts, self._room)
         shares = ((sizes + 1) / (lengths + np.diff(windows))[text]).astype(np.float32)
 
-        most = PIECES_AT_ONCE[device.type]
+        most, body = self._pass_size, self._body_device
         recompute = torch.is_grad_enabled() and not self.frozen and lengths.sum() > most
         sums = torch.zeros(texts.height, self.width, device=device)
         for bucket in _buckets(sizes + self.frame.window - self._room, most):
             ids, mask, places = self._framed(texts.columns, firsts[bucket], sizes[bucket])
-            inputs = torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device)
+            inputs = torch.from_numpy(ids).to(body), torch.from_numpy(mask).to(body)
             if recompute:
                 pooled, outputs = checkpoint(self._run, *inputs, use_reentrant=False)
             else:
                 pooled, outputs = self._run(*inputs)
-            pooled = pooled * torch.from_numpy(shares[bucket, None]).to(device)
+            pooled = pooled.to(device) * torch.from_numpy(shares[bucket, None]).to(device)
             sums = sums.index_add(0, torch.from_numpy(text[bucket]).to(device), pooled)
             if pieces is not None:
-                pieces[places[places >= 0]] = outputs[torch.from_numpy(places >= 0)]
+                pieces[places[places >= 0]] = outputs.cpu()[torch.from_numpy(places >= 0)]
         return sums
 
     def _framed(self, columns: Array, firsts: Array, sizes: Array) -> tuple[Array, Array, Array]:
@@ -160,10 +191,3 @@ def _buckets(lengths: Array, most: int) -> Iterator[Array]:
         total += length
     if len(order):
         yield order[first:]
-
-
-def _keys(texts: Rows) -> list[bytes]:
-    return [
-        hashlib.blake2b(texts.columns[start:end].tobytes(), digest_size=12).digest()
-        for start, end in pairwise(texts.starts.tolist())
-    ]

@@ -1,0 +1,17 @@
+"""Tells a lack of memory from other failures, however the library words it."""
+
+# torch's allocators for the CPU, CUDA and MPS, and the libraries below them.
+_SIGNS = (
+    "out of memory",
+    "can't allocate memory",
+    "not enough memory",
+    "invalid buffer size",
+    "_alloc_failed",
+    "bad_alloc",
+)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether the same work might succeed in smaller parts."""
+    worded = isinstance(error, RuntimeError) and any(x in str(error).lower() for x in _SIGNS)
+    return worded or isinstance(error, MemoryError)
