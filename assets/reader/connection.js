@@ -1,43 +1,65 @@
 // Talking to the server. Streamlit drops component values that come quickly, so each request
 // repeats everything that is still unanswered, and the server stores a repeated action once.
 
-import { keep, storedUnder } from "./storage.js";
+import { Outbox } from "./outbox.js";
 
 const RESEND_MS = 2500;
+// Unanswered requests in a row before the server counts as lost. A question may just be slow.
+const SILENCES = { saving: 3, asking: 12 };
+const SOCKET_STATE = "data-test-connection-state";
 
 export class Connection {
   #tab = randomKey();
   #count = 0;
   #questions = new Map();
   #lastReply = 0;
+  #silences = 0;
   #resend = null;
+  #retry = null;
   #wire = (globalThis.laffWire ??= {});
-  #prefix;
+  #app = document.querySelector(`[${SOCKET_STATE}]`);
+  #watcher = new MutationObserver(() => this.#listener.onTrouble());
+  #outbox;
   #listener;
 
-  /** Actions that the server has not acknowledged, oldest first. They outlive the tab. */
-  outbox;
-  /** Whether the last request went unanswered. */
-  stalled = false;
+  /** Why the server did not store the outbox: its `message`, and whether it is `forbidden`. */
+  fault = null;
 
   constructor(scope, listener) {
-    this.#prefix = `laff:outbox:${scope}:`;
+    this.#outbox = new Outbox(scope);
     this.#listener = listener;
-    this.outbox = storedUnder(this.#prefix).sort((a, b) => a.time - b.time || a.number - b.number);
     this.#wire.receive = this.#receive;
+    if (this.#app) this.#watcher.observe(this.#app, { attributeFilter: [SOCKET_STATE] });
   }
 
-  /** Store edits, which are undone as one. */
-  save(edits, model) {
+  /** Actions that the server has not acknowledged, oldest first. */
+  get outbox() {
+    return this.#outbox.actions;
+  }
+
+  /** Whether they would outlive the tab. */
+  get kept() {
+    return this.#outbox.kept;
+  }
+
+  get lost() {
+    const closed = this.#app && this.#app.getAttribute(SOCKET_STATE) !== "CONNECTED";
+    return closed || this.#silences >= SILENCES[this.outbox.length ? "saving" : "asking"];
+  }
+
+  /** Whether saving is taking longer than it should. */
+  get stalled() {
+    return this.lost || this.#silences > 0 || this.fault !== null;
+  }
+
+  /** Store edits, which are undone as one. `about` says who made them, with what on screen. */
+  save(edits, about) {
     const number = ++this.#count;
-    const action = { key: `${this.#tab}-${number}`, number, time: Date.now(), model, edits };
-    this.outbox.push(action);
-    // One entry an action, so that two tabs never overwrite each other's.
-    keep(this.#prefix + action.key, action);
+    this.#outbox.add({ key: `${this.#tab}-${number}`, number, time: Date.now(), edits, ...about });
     this.#send();
   }
 
-  /** Ask a question, which is answered after all earlier edits are stored. */
+  /** Ask a question, which is answered after all earlier edits have been tried. */
   ask(kind, given = {}) {
     return new Promise((resolve, reject) => {
       const id = `${this.#tab}-${++this.#count}`;
@@ -46,14 +68,24 @@ export class Connection {
     });
   }
 
+  /** Give up the unsaved edits. */
+  discard() {
+    this.#outbox.remove(this.outbox.map((action) => action.key));
+    this.fault = null;
+  }
+
   close() {
     clearTimeout(this.#resend);
+    clearTimeout(this.#retry);
+    this.#watcher.disconnect();
     if (this.#wire.receive === this.#receive) this.#wire.receive = null;
     this.#wire = {};
   }
 
   #send() {
-    if (this.#resend || !this.#wire.send || !(this.outbox.length || this.#questions.size)) return;
+    if (this.#resend || !(this.outbox.length || this.#questions.size)) return;
+    clearTimeout(this.#retry);
+    if (!this.#wire.send) return;
     this.#wire.send({
       tab: this.#tab,
       number: ++this.#count,
@@ -63,36 +95,35 @@ export class Connection {
     });
     this.#resend = setTimeout(() => {
       this.#resend = null;
-      this.stalled = true;
+      this.#silences += 1;
       this.#send();
-      this.#listener.onStall();
+      this.#listener.onTrouble();
     }, RESEND_MS);
   }
 
   #receive = (reply) => {
-    if (reply?.tab === this.#tab && reply.number > this.#lastReply) {
-      this.#lastReply = reply.number;
-      this.#settle(reply);
-      // After a fault the timer retries, so that a failing server is not asked in a tight loop.
-      this.stalled = Boolean(reply.fault);
-      if (!reply.fault) {
-        clearTimeout(this.#resend);
-        this.#resend = null;
-      }
-      this.#listener.onReply(reply);
-    }
-    this.#send();
+    if (reply?.tab !== this.#tab || reply.number <= this.#lastReply) return this.#send();
+    clearTimeout(this.#resend);
+    [this.#lastReply, this.#resend, this.#silences] = [reply.number, null, 0];
+    this.fault = reply.fault ?? null;
+    this.#listener.onReply(this.#settle(reply));
+    // A failing server is not asked in a tight loop.
+    if (this.fault && !this.#questions.size) this.#retry = setTimeout(() => this.#send(), RESEND_MS);
+    else this.#send();
   };
 
+  /** Returns the reply without what an earlier one has said about the same actions. */
   #settle(reply) {
-    for (const key of reply.acknowledged) keep(this.#prefix + key, null);
-    this.outbox = this.outbox.filter((action) => !reply.acknowledged.includes(action.key));
+    const waiting = new Set(this.outbox.map((action) => action.key));
+    this.#outbox.remove(reply.acknowledged);
     for (const [id, { result, error }] of Object.entries(reply.answers)) {
       const question = this.#questions.get(id);
       this.#questions.delete(id);
       if (error) question?.reject(new Error(error));
       else question?.resolve(result);
     }
+    const notices = reply.notices.filter(({ key }) => waiting.has(key));
+    return { ...reply, notices, undone: waiting.has(reply.undone?.key) && reply.undone };
   }
 }
 

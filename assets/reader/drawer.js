@@ -22,14 +22,15 @@ export class Drawer {
     this.reader = reader;
     this.strategies = new StrategyTab(reader);
     this.similar = new SimilarTab(reader);
-    const tool = (key, text, run) => button(".quiet", {}, run, keycap(key), text);
+    const tool = (key, text, run, ...classes) =>
+      button(".quiet", { classes }, run, keycap(key), text);
     const bar = el(
       ".tab-bar",
       {},
       this.#tabs,
       this.#saving,
-      tool("u", "Undo", () => stepHistory(reader, "undo")),
-      tool("r", "Redo", () => stepHistory(reader, "redo")),
+      tool("u", "Undo", () => stepHistory(reader, "undo"), "editing"),
+      tool("r", "Redo", () => stepHistory(reader, "redo"), "editing"),
       tool("?", "Keys", () => showHelp(reader)),
     );
     this.node = el("section.drawer", {}, bar, this.#body);
@@ -59,7 +60,7 @@ export class Drawer {
     this.#saving.textContent = {
       saved: this.reader.editCount ? "Saved" : "",
       saving: "Saving…",
-      stalled: `${counted(waiting, "edit")} not saved yet, and kept in this browser`,
+      stalled: `${counted(waiting, "edit")} not saved yet`,
     }[state];
   }
 

@@ -6,8 +6,13 @@ import { documentLabels, numberedLabels, segmentLabels } from "./verdicts.js";
 
 /** Save edits to the open document, unless they name another, as one step of undo. */
 export function saveEdits(reader, ...edits) {
-  const whole = edits.map((edit) => ({ document: reader.view.id, ...edit }));
-  reader.connection.save(whole, reader.view.model);
+  const { view, config } = reader;
+  if (config.readOnly) return reader.tell(config.readOnly);
+  // With its quote, an edit finds its place even if the text has been amended in the meantime.
+  const quoted = ({ span }) => view.segments.find((x) => span && String(x.span) === String(span));
+  const whole = edits.map((edit) => ({ document: view.id, quote: quoted(edit)?.text, ...edit }));
+  const seen = { [view.id]: view.state.seen };
+  reader.connection.save(whole, { model: view.model, user: config.user, seen });
   reader.editCount += 1;
   reader.review?.note(reader, whole);
   reader.paint();

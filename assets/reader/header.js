@@ -21,7 +21,7 @@ export function paintHeader(reader) {
         "nav",
         {},
         button(".quiet", { title: "Key o" }, () => findDocument(reader), "Open"),
-        button(".quiet", {}, () => reader.askPage("add", true), "Upload or paste"),
+        button(".quiet.editing", {}, () => reader.askPage("add", true), "Upload or paste"),
         button(".quiet", { title: REPORT_HINT }, () => saveReport(reader), "Report"),
         step(-1, view.previous, "Key p", "‹ Previous"),
         step(1, view.next, "Key n", "Next ›"),
@@ -59,16 +59,21 @@ export function paintNotices(reader) {
   const { view, verdicts } = reader;
   const { trains, split, trashed, unanchored } = view.state;
   const bare = !verdicts.labels.accepted.length && !verdicts.labels.complete;
+  const { readOnly } = reader.config;
   const texts = [
+    readOnly && `Read only. ${readOnly}`,
     trashed && "This document is in the trash, so no model learns from it until it is restored.",
-    !view.model && "There is no model yet, so nothing is predicted. You can still add labels.",
+    !view.model &&
+      `There is no model yet, so nothing is predicted.${readOnly ? "" : " You can still add labels."}`,
     view.caveat,
     !trains &&
       !trashed &&
+      !readOnly &&
       `This is a ${split} document. Corrections are kept, but they never reach a model or the ` +
         "similar-sentence memory, so that scores stay honest.",
     // The line stays once a label is accepted, so that the text below does not jump.
     view.unlabelled &&
+      !readOnly &&
       (bare
         ? "This document has no assigned labels until you accept some."
         : "Assigned labels are the ones you accepted. Confirm the list when it is complete."),
@@ -89,26 +94,28 @@ function lostCorrection(reader, { key, summary, quote }, count) {
     "p.notice.lost",
     {},
     el("span", { title: text }, text),
-    button(".plain", {}, () => settle(reader.segment.span), "Move to this segment"),
-    button(".plain", {}, () => settle(null), "Drop"),
+    button(".plain.editing", {}, () => settle(reader.segment.span), "Move to this segment"),
+    button(".plain.editing", {}, () => settle(null), "Drop"),
   );
 }
 
 export function paintTools(reader) {
   const { segment, folded } = reader;
   const names = segment && segmentLabels(reader, segment).proposal.map(reader.name);
-  refill(reader.tools, [names, folded], () => {
+  refill(reader.tools, [names, folded, reader.config.readOnly], () => {
     if (!segment) return el("p.hint", {}, "This document has no text.");
     const tool = (key, text, run, properties = {}) =>
       button(".quiet", properties, () => run(reader), keycap(key), el("span", {}, text));
     const confirm = `Confirm ${names.length ? names.join(", ") : "as NOISE"}`;
+    const fold = tool("f", folded ? "Unfold NOISE" : "Fold NOISE", toggleFold, { classes: ["last"] });
+    if (reader.config.readOnly) return fold;
     return [
       tool("x", "NOISE", toggleNoise),
       tool("/", "Add label", () => findLabel(reader, "segments")),
       tool("s", "Split", splitSegment),
       tool("m", "Merge", mergeWithNext, { title: "Merge with the next segment" }),
       tool("c", confirm, confirmSegment, { classes: ["confirm"], title: confirm }),
-      tool("f", folded ? "Unfold NOISE" : "Fold NOISE", toggleFold, { classes: ["last"] }),
+      fold,
     ];
   });
 }

@@ -64,7 +64,7 @@ const KEYS = {
     [["i"], "Similar sentences", (reader) => reader.drawer.toggle("similar")],
     [["["], "Dial towards common labels", (reader) => turnDial(reader, -0.25)],
     [["]"], "Dial towards rare labels", (reader) => turnDial(reader, 0.25)],
-    [["Escape"], "Clear the shading", clearShading],
+    [["Escape"], "Dismiss a notice, or clear the shading", (r) => r.alerts.dismiss() || clearShading(r)],
     [["?"], "These keys", showHelp],
   ],
 };
@@ -79,7 +79,9 @@ export function onKey(reader, event) {
   // A key meant for the document that is on its way must not change the one that is leaving.
   const anyTime = "?o".includes(event.key) || (reader.review && "np".includes(event.key));
   const ready = anyTime || (reader.view && !reader.loading);
-  if (ready && (binding.repeats || !event.repeat)) binding.run(reader, event);
+  if (!ready || (event.repeat && binding.group !== "Move")) return;
+  if (binding.group === "Correct" && reader.config.readOnly) reader.tell(reader.config.readOnly);
+  else binding.run(reader, event);
 }
 
 function isForSomethingElse(reader, event) {
@@ -97,18 +99,19 @@ function bindingOf(reader, event) {
   // Some layouts need AltGr, which Windows reports as Ctrl and Alt, for [ and ].
   if ((ctrlKey || metaKey) && !altKey) {
     const step = { z: shiftKey ? "redo" : "undo", y: "redo" }[key.toLowerCase()];
-    return step && { run: () => stepHistory(reader, step) };
+    return step && { run: () => stepHistory(reader, step), group: "Correct" };
   }
   if (altKey && !"[]".includes(key)) return null;
   const name = key === " " ? "Space" : key.length === 1 ? key.toLowerCase() : key;
   for (const [group, rows] of Object.entries(KEYS)) {
     const run = rows.find(([keys, , action]) => action && keys.includes(name))?.[2];
     // Shift+7 is / on many layouts, so named keys come before digits.
-    if (run) return { run, repeats: group === "Move" };
+    if (run) return { run, group };
   }
   const typed = /^\d$/.test(key);
   const digit = typed ? key : code.match(/^Digit(\d)$/)?.[1];
-  return digit && { run: () => onDigit(reader, Number(digit), shiftKey && !typed) };
+  const run = () => onDigit(reader, Number(digit), shiftKey && !typed);
+  return digit && { run, group: "Correct" };
 }
 
 function onDigit(reader, digit, rejecting) {
@@ -162,7 +165,12 @@ export function showHelp(reader) {
     el("dd", {}, help),
   ];
   const groups = Object.entries(KEYS).map(([title, rows]) =>
-    el("section", {}, el("h3", {}, title), el("dl", {}, rows.map(row))),
+    el(
+      title === "Correct" ? "section.editing" : "section",
+      {},
+      el("h3", {}, title),
+      el("dl", {}, rows.map(row)),
+    ),
   );
   const marks =
     "✎ corrected by a person · ✓ predicted and assigned · + predicted, not assigned · " +

@@ -22,7 +22,7 @@ const isBeyond = (reader, id) => reader.view.beyond?.includes(id);
 
 export class LabelPane {
   #list = el(".label-list", { role: "list", "aria-label": "Document labels" });
-  #actions = el(".label-actions");
+  #actions = el(".label-actions.editing");
   #dial = el("input", { type: "range", min: 0, max: 1, step: 0.05, "aria-label": "Rare labels" });
   #dialRow = el("label.dial", {}, "common", this.#dial, "rare");
 
@@ -45,7 +45,7 @@ export class LabelPane {
     const looks = labels.map(({ id, status }) => [id, status]);
     refill(this.#list, [view.stamp, reader.label, looks], () => [
       labels.map((label, position) => labelRow(reader, label, position)),
-      button(".find", {}, () => findLabel(reader, "labels"), el("i", {}, "+"), "Find a label"),
+      button(".find.editing", {}, () => findLabel(reader, "labels"), el("i", {}, "+"), "Find a label"),
     ]);
     const ticked = labels.filter((label) => label.ticked).length;
     const { complete } = reader.verdicts.labels;
@@ -95,7 +95,7 @@ function labelRow(reader, label, position) {
   const summary = el(
     ".summary",
     { onclick: choose },
-    el("span.digit", {}, position < 9 && keycap(position + 1)),
+    el("span.digit", {}, position < 9 && !reader.config.readOnly && keycap(position + 1)),
     button(".tick", { ...tick, title: hint }, () => toggleOnDocument(reader, id), mark),
     button(".name", { title: `${name} · id ${id}`, "aria-expanded": `${chosen}` }, choose, name),
     note && el("span.note", { title: hint }, note),
@@ -157,7 +157,7 @@ function evidenceCard(reader, label) {
       item("seen in", label.documents >= 0 ? [counted(label.documents, "training document")] : []),
     ),
     el(
-      ".choices",
+      ".choices.editing",
       {},
       !["agreed", "missed"].includes(status) && judge("accept", "Accept"),
       status !== "rejected" && judge("reject", "Reject"),

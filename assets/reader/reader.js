@@ -1,5 +1,6 @@
 // The reader's state, and the one place where it is painted and where replies change it.
 
+import { Alerts } from "./alerts.js";
 import { Connection } from "./connection.js";
 import { button, el, fill, keycap } from "./dom.js";
 import { Drawer } from "./drawer.js";
@@ -64,6 +65,7 @@ export class Reader {
     this.labelPane = new LabelPane(this);
     this.trainingPane = new TrainingPane(this);
     this.drawer = new Drawer(this);
+    this.alerts = new Alerts(this);
     this.header = el("header");
     this.notices = el(".notices");
     this.tools = el(".tools");
@@ -71,7 +73,8 @@ export class Reader {
     this.blank = el(".blank", {}, el("p.hint", {}, "Opening…"));
     const text = el("section.document", {}, this.segmentPane.node, this.tools);
     const side = el("aside", {}, this.labelPane.node, this.trainingPane.node);
-    const page = [this.header, this.notices, el(".panes", {}, text, side), this.drawer.node];
+    const panes = el(".panes", {}, text, side);
+    const page = [this.header, this.alerts.node, this.notices, panes, this.drawer.node];
     this.root = el(".reader.empty", {}, page, this.blank, this.toast);
     this.#listen();
   }
@@ -131,6 +134,8 @@ export class Reader {
     const { view, root } = this;
     root.classList.toggle("loading", this.loading);
     root.classList.toggle("empty", !view);
+    root.classList.toggle("read-only", Boolean(this.config.readOnly));
+    this.alerts.paint();
     if (!view) return;
     this.verdicts = currentVerdicts(view, this.connection.outbox);
     Object.assign(root.dataset, { document: view.id, zone: this.zone, tab: this.tab ?? "" });
@@ -161,15 +166,15 @@ export class Reader {
     fill(this.blank, el("h2", {}, message), !this.review && open);
   }
 
-  onStall() {
+  onTrouble() {
     this.paint();
   }
 
-  onReply({ states, names, undone, refusals, fault, status }) {
+  onReply({ states, names, undone, notices, status }) {
     this.#learnNames(names);
     for (const [id, state] of Object.entries(states)) this.#takeState(id, state);
     if (this.trainingPane.take(status)) predictAgain(this);
-    for (const message of [...refusals, fault].filter(Boolean)) this.tell(message, "error");
+    for (const notice of notices) this.alerts.add(notice);
     if (undone) this.#showUndone(undone);
     this.paint();
   }

@@ -78,7 +78,7 @@ export class ReviewQueue {
       const facts = [repeats > 1 && `${repeats} like it`, view.id, view.title].filter(Boolean);
       const judge = (action, text, key) => {
         const press = () => reader.loading || judgeChosenLabel(reader, action, this.item.label);
-        return button(".plain", {}, press, text, keycap(key));
+        return button(".plain.editing", {}, press, text, keycap(key));
       };
       const figures = `${done.toLocaleString("en")} of ${total.toLocaleString("en")} done`;
       return [

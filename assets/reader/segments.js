@@ -152,7 +152,8 @@ function markedText(segment, marks) {
 
 function rowContent(reader, segment, at, labels, marks) {
   const current = at === reader.cursor;
-  const numbered = current ? numberedLabels(reader, segment).slice(0, DIGITS) : [];
+  const { readOnly } = reader.config;
+  const numbered = current && !readOnly ? numberedLabels(reader, segment).slice(0, DIGITS) : [];
   const digits = new Map(numbered.map((id, position) => [id, position + 1]));
   // A label may be on several lines. Its digit goes on the first chip that is made for it.
   const takeDigit = (id) => {
@@ -162,7 +163,7 @@ function rowContent(reader, segment, at, labels, marks) {
   const chip = (id, classes, hint, ...extras) =>
     button(
       ".chip",
-      { classes, title: `${hint} · id ${id}` },
+      { classes, title: `${readOnly ? hint.split(". Click")[0] : hint} · id ${id}` },
       () => {
         Object.assign(reader, { cursor: at, zone: "segments" });
         toggleOnSegment(reader, id, segment);

@@ -14,7 +14,7 @@ const NEAR_IDENTICAL = 0.98;
 
 export class SimilarTab {
   #list = el(".neighbours");
-  #bar = el(".apply");
+  #bar = el(".apply.editing");
   node = el(".similar", {}, this.#list, this.#bar);
   #subject = null;
   #limit = FIRST_NEIGHBOURS;
@@ -60,8 +60,8 @@ export class SimilarTab {
     if (!changes.length) return reader.tell("Correct or confirm this segment first.");
     if (!this.#ticked.size) return reader.tell("Tick the sentences to correct first.");
     const targets = [...this.#ticked].map((position) => this.#answer.neighbours[position]);
-    const edits = targets.flatMap(({ document: id, span }) =>
-      changes.map((change) => ({ ...change, document: id, span })),
+    const edits = targets.flatMap(({ document: id, span, text: quote }) =>
+      changes.map((change) => ({ ...change, document: id, span, quote })),
     );
     this.#ticked = new Set();
     reader.zone = "segments";
@@ -121,8 +121,8 @@ export class SimilarTab {
     return el(
       ".neighbour",
       { onclick: toggle },
-      el("span.digit", {}, position < 9 && keycap(position + 1)),
-      button(".tick", tick, toggle, ticked && "✓"),
+      el("span.digit.editing", {}, position < 9 && keycap(position + 1)),
+      button(".tick.editing", tick, toggle, ticked && "✓"),
       el("span.text", { dir: "auto", title: text }, text),
       correction && el("span.tag.corrected", { title: correction }, `${correction} ✎`),
       !trains && el("span.tag", { title: "Corrections here never reach a model" }, "held out"),

@@ -55,7 +55,8 @@ export function splitSegment(reader) {
   function finish() {
     dialog.close();
     const parts = cutInTwo(segment, pieces.slice(0, cut).join(""));
-    const split = { action: "split", span: segment.span, at: parts[1].span[1] };
+    const { span, text: quote } = segment;
+    const split = { action: "split", span, quote, at: parts[1].span[1] };
     reshape(reader, 1, parts);
     saveEdits(reader, split, ...placeLabels(parts, accepted, sides));
   }

@@ -11,9 +11,10 @@ from laff_core.api.access import PREFIX, Caller
 from laff_core.api.projects import OneProject
 from laff_core.api.reading import BoundedRoute
 from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Page, Paging, Question, StrictCount
+from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Field as FieldName
 from laff_core.corpus.records import Span
-from laff_core.curation.corrections import Action, Correction, Edit
+from laff_core.curation.corrections import Action, Conflict, Correction, Edit
 
 router = APIRouter(
     prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Corrections"], route_class=BoundedRoute
@@ -33,6 +34,11 @@ class NewEdit(Question):
     end: StrictCount | None = None
     at: StrictCount | None = Field(None, description="Where `split` cuts the segment.")
     key: Name | None = Field(None, description="An edit with a key that came before is ignored.")
+    seen: StrictCount | None = Field(
+        None,
+        description="The `id` of the document's newest entry that the person has seen, or 0. "
+        "Without it, their own last edit in this place counts as that.",
+    )
 
     @model_validator(mode="after")
     def _has_both_ends_or_neither(self) -> Self:
@@ -59,6 +65,7 @@ class NewEdits(Question):
 class Entry(Answer):
     """One entry of the log. An undo or redo repeats the segment and labels of its `target`."""
 
+    id: int
     key: str
     group: str
     document: str
@@ -76,8 +83,31 @@ class Entry(Answer):
     undone: bool
 
 
+class Standing(Answer):
+    """What is known of one segment, or without `start` and `end` of the document's own labels."""
+
+    field: FieldName | None
+    start: int | None
+    end: int | None
+    accepted: list[str]
+    rejected: list[str]
+    complete: bool
+
+
+class EarlierEdits(Answer):
+    """Entries in one place that the sender had not seen, or that these edits have overruled."""
+
+    document: str
+    theirs: list[Entry]
+    overruled: bool
+    stands: list[Standing]
+    message: str = Field(description="All of this in words, to show to the person.")
+
+
 class Recorded(Answer):
     stored: list[Entry] = Field(description="The new entries. Repeated keys are left out.")
+    conflicts: list[EarlierEdits] = Field(description="Also given again for repeated keys.")
+    trashed: list[str] = Field(description="Those of the documents that are in the trash.")
     unlearned: int = Field(description="Corrections that the active model has yet to learn.")
 
 
@@ -93,7 +123,15 @@ def record_corrections(project: OneProject, user: Caller, given: NewEdits) -> Re
     """Store all of the edits or none, as one step of undo. They are on disk before the answer."""
     edits = [edit.edit() for edit in given.edits]
     stored = project.corrections.record(edits, user, given.model, together=True)
-    return Recorded(stored=list(map(_entry, stored)), unlearned=project.corrections.unlearned())
+    keys = {*(entry.key for entry in stored), *(edit.key for edit in edits if edit.key)}
+    seen = {edit.document: edit.seen for edit in given.edits if edit.seen is not None}
+    notices = project.corrections.notices(keys, seen)
+    return Recorded(
+        stored=list(map(_entry, stored)),
+        conflicts=list(map(_conflict, notices.conflicts)),
+        trashed=list(notices.trashed),
+        unlearned=project.corrections.unlearned(),
+    )
 
 
 @router.get("/corrections")
@@ -103,9 +141,32 @@ def list_corrections(project: OneProject, given: Annotated[HistoryChoices, Query
     return Page[Entry](rows=list(map(_entry, page.rows)), total=page.total)
 
 
+def _conflict(conflict: Conflict) -> EarlierEdits:
+    return EarlierEdits(
+        document=conflict.document,
+        theirs=list(map(_entry, conflict.theirs)),
+        overruled=conflict.overruled,
+        stands=[_standing(span, verdict) for span, verdict in conflict.stands],
+        message=conflict.message,
+    )
+
+
+def _standing(span: Span | None, verdict: Verdict) -> Standing:
+    field, start, end = span or (None, None, None)
+    return Standing(
+        field=field,
+        start=start,
+        end=end,
+        accepted=sorted(verdict.accepted),
+        rejected=sorted(verdict.rejected),
+        complete=verdict.complete,
+    )
+
+
 def _entry(x: Correction) -> Entry:
     field, start, end = x.span or (None, None, None)
     return Entry(
+        id=x.id,
         key=x.key,
         group=x.group,
         document=x.document,

@@ -6,12 +6,14 @@ prices are near-duplicates. Keys are stored, so the constants here are part of t
 
 import hashlib
 import string
+from array import array
 from collections.abc import Iterator, Sequence
 from zlib import crc32
 
 import numpy as np
 
 HASHES = 64
+KEY_SIZE = 2 * HASHES
 # Two keys that agree in this share of places are near-duplicates. It estimates the Jaccard
 # similarity of the documents' sets of word runs.
 SIMILARITY = 0.8
@@ -46,7 +48,13 @@ def near_duplicate_key(title: str, text: str) -> bytes:
 
 def families(keys: Sequence[bytes]) -> list[int]:
     """For each key, the position of the first key that a chain of near-duplicates links it to."""
-    parents = list(range(len(keys)))
+    return list(joined_families(b"".join(keys)))
+
+
+def joined_families(keys: bytes | bytearray) -> Sequence[int]:
+    """The same for keys that are joined end to end, which takes far less memory."""
+    count = len(keys) // KEY_SIZE
+    parents = array("q", range(count))
 
     def root(position: int) -> int:
         while parents[position] != position:
@@ -57,7 +65,7 @@ def families(keys: Sequence[bytes]) -> list[int]:
     for one, other in _similar_pairs(keys):
         first, second = sorted((root(one), root(other)))
         parents[second] = first
-    return [root(position) for position in range(len(keys))]
+    return array("q", map(root, range(count)))
 
 
 def has_near_duplicate(keys: Sequence[bytes], among: Sequence[bytes]) -> list[bool]:
@@ -65,9 +73,9 @@ def has_near_duplicate(keys: Sequence[bytes], among: Sequence[bytes]) -> list[bo
     return [first < len(among) for first in families([*among, *keys])[len(among) :]]
 
 
-def _similar_pairs(keys: Sequence[bytes]) -> Iterator[tuple[int, int]]:
+def _similar_pairs(keys: bytes | bytearray) -> Iterator[tuple[int, int]]:
     """Compare each key with a few others in each of its buckets, which keeps the work linear."""
-    sketches = np.frombuffer(b"".join(keys), "<u2").reshape(len(keys), HASHES)
+    sketches = np.frombuffer(keys, "<u2").reshape(-1, HASHES)
     for start in range(0, HASHES, BAND):
         buckets = np.ascontiguousarray(sketches[:, start : start + BAND]).view("<u8").ravel()
         order = np.argsort(buckets, kind="stable")

@@ -1,20 +1,23 @@
 """Making, undoing and listing corrections."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 from laff_core.corpus.records import Span
+from laff_core.curation.bulk_change import DONE_AT_ONCE
+from laff_core.curation.conflicts import Conflict, Notices, notices
 from laff_core.curation.edition import current_edition
-from laff_core.curation.log_writer import LogWriter, new_key
+from laff_core.curation.log_draft import drafting
+from laff_core.curation.log_writer import LogWriter, new_key, writing
 from laff_core.errors import NotFoundError
 from laff_core.store import log, models
 from laff_core.store.log_entries import ACTIONS, Action, Correction, Edit
 from laff_core.store.paging import Page
 from laff_core.store.project_store import ProjectStore
-from laff_core.store.workspace import Database
 
-__all__ = ["ACTIONS", "Correction", "Corrections", "Edit"]
+__all__ = ["ACTIONS", "Conflict", "Correction", "Corrections", "Edit", "Notices"]
 
 _OPPOSITES: dict[Action, Action] = {"undo": "redo", "redo": "undo"}
 
@@ -37,11 +40,20 @@ class Corrections:
         `together` makes them one group, which one undo takes back.
         """
         group = new_key() if together else None
-        with self._store.write() as db:
-            writer = LogWriter(self._store, db, user, model)
+        with writing(self._store, user, model) as (_, writer):
             for edit in edits:
                 writer.write(replace(edit, group=edit.group or group) if group else edit)
             return writer.finish()
+
+    def notices(
+        self, keys: Iterable[str], seen: Mapping[str, int] | None = None, origin: str = ""
+    ) -> Notices:
+        """What the person who made the entries with these keys should be told.
+
+        `seen` has the id of the last entry that their screen showed of each document. Keys that
+        start with `origin` came from that same screen.
+        """
+        return notices(self._store, keys, seen or {}, origin)
 
     def undo(self, user: str = "", document: str = "") -> list[Correction]:
         """Take back this user's last group of edits, on one document or on any."""
@@ -52,32 +64,30 @@ class Corrections:
 
     def revert(self, group: str, user: str = "", key: str | None = None) -> list[Correction]:
         """Take back any group, however old and whoever made it, even a group of undos."""
-        with self._store.write() as db:
-            writer = LogWriter(self._store, db, user, None)
+        with self._reversing(group, user) as writer:
             if key and writer.has(key):
                 return []
-            entries, key = self._group(db, group), key or new_key()
+            entries, key = writer.group(group), key or new_key()
             writer.reverse(entries, "undo", key)
             for action, opposite in _OPPOSITES.items():
-                targets = [entry.target or "" for entry in entries if entry.action == action]
-                writer.reverse(log.by_key(db, self._store.id, targets).values(), opposite, key)
+                targets = writer.targets(entry for entry in entries if entry.action == action)
+                writer.reverse(targets, opposite, key)
             return writer.finish()
 
     def reinstate(self, group: str, user: str = "", key: str | None = None) -> list[Correction]:
         """Bring back the edits of a group that was undone."""
-        with self._store.write() as db:
-            writer = LogWriter(self._store, db, user, None)
+        with self._reversing(group, user) as writer:
             if not (key and writer.has(key)):
-                writer.reverse(self._group(db, group), "redo", key or new_key())
+                writer.reverse(writer.group(group), "redo", key or new_key())
             return writer.finish()
 
     def place(self, key: str, span: Span | None, user: str = "") -> list[Correction]:
         """Settle a correction that lost its text: move it to `span`, or with None drop it."""
-        with self._store.write() as db:
+        with writing(self._store, user) as (db, writer):
             entry = log.by_key(db, self._store.id, [key]).get(key)
             if entry is None:
                 raise NotFoundError(f"There is no correction {key!r} in this project.")
-            writer, group = LogWriter(self._store, db, user, None), new_key()
+            group = new_key()
             writer.reverse([entry], "undo", group)
             if span is not None and not entry.undone and entry.action != "split":
                 writer.write(Edit(entry.action, entry.document, span, entry.labels, group=group))
@@ -116,8 +126,16 @@ class Corrections:
             since = records[0]["last_correction"] if records else 0
             return log.count_since(db, self._store.id, since)
 
-    def _group(self, db: Database, group: str) -> list[Correction]:
-        entries = log.of_group(db, self._store.id, group)
-        if not entries:
+    @contextmanager
+    def _reversing(self, group: str, user: str) -> Iterator[LogWriter]:
+        """A group may be a whole file of sentence labels."""
+        with self._store.read() as db:
+            size = log.group_size(db, self._store.id, group)
+        if not size:
             raise NotFoundError(f"There is no group of corrections {group!r} in this project.")
-        return entries
+        if size > DONE_AT_ONCE:
+            with drafting(self._store, user) as draft:
+                yield draft
+        else:
+            with writing(self._store, user) as (_, writer):
+                yield writer

@@ -4,14 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from laff_core.corpus import spans
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Split
+from laff_core.curation.bulk_change import whole_view
 from laff_core.curation.edition import Edition, current_edition
 from laff_core.curation.refresh import refresh
 from laff_core.curation.state import TRAINING_SPLITS, DocumentState, load_states, replay
 from laff_core.errors import InputError
 from laff_core.inference.results import Suggestion
-from laff_core.store import documents, log, models, predictions, spans
+from laff_core.store import documents, log, models, predictions
+from laff_core.store.pacing import in_steps
 from laff_core.store.paging import Page
 from laff_core.store.predictions import Ranking
 from laff_core.store.project_store import ProjectStore
@@ -111,7 +114,7 @@ class Documents:
         self, filter: DocumentFilter = EVERY, imported: bool = False
     ) -> Iterator[DocumentState]:
         """Stream one consistent view. `imported` leaves every correction out."""
-        with self._store.read() as db:
+        with whole_view(self._store) as db:
             keys = self._search(db, filter).keys()
             yield from load_states(db, keys, current_edition(self._store, db), imported)
 
@@ -119,7 +122,7 @@ class Documents:
         self, splits: Sequence[Split] = (), ids: Iterable[str] | None = None, imported: bool = False
     ) -> Iterator[Example]:
         """Stream whole splits or, in their order, `ids`. Trashed and purged ones are left out."""
-        with self._store.read() as db:
+        with whole_view(self._store) if ids is None else self._store.read() as db:
             if ids is None:
                 keys = self._search(db, DocumentFilter(splits=tuple(splits))).keys()
             else:
@@ -152,23 +155,36 @@ class Documents:
 
     def purge(self, ids: Iterable[str] | None = None) -> int:
         """Delete trashed documents and their corrections for good: these, or all of them."""
-        with self._store.write() as db:
-            ids = self._search(db, DocumentFilter(trashed=True)).ids() if ids is None else ids
-            doomed = documents.require(db, self._store.id, ids)
-            for header in doomed:
+        store = self._store
+        with store.read() as db:
+            keys = self._search(db, DocumentFilter(trashed=True)).keys() if ids is None else []
+            for header in documents.require(db, store.id, ids or ()):
                 if header.trashed_at is None:
                     raise InputError(f"{header.id!r} is not in the trash. Move it there first.")
-            documents.purge(db, doomed)
-            self._store.touch(db)
-            return len(doomed)
+                keys.append(header.key)
+
+        def purge(db: Database, batch: list[int]) -> None:
+            # Someone may have restored one in the meantime.
+            documents.purge(db, [x for x in documents.by_key(db, batch) if x.trashed_at])
+            store.touch(db)
+
+        in_steps(store.write, keys, purge)
+        return len(keys)
 
     def _set_trashed(self, ids: Iterable[str], when: datetime | None) -> int:
-        with self._store.write() as db:
-            headers = documents.require(db, self._store.id, ids)
+        """Each document stands by itself, so a run that was stopped can simply be repeated."""
+        store = self._store
+        with store.read() as db:
+            current_edition(store, db)
+            headers = documents.require(db, store.id, ids)
             keys = [x.key for x in headers if (x.trashed_at is None) != (when is None)]
-            documents.change(db, {key: {"trashed_at": when} for key in keys})
-            refresh(self._store, db, current_edition(self._store, db), keys)
-            return len(keys)
+
+        def move(db: Database, batch: list[int]) -> None:
+            documents.change(db, {key: {"trashed_at": when} for key in batch})
+            refresh(store, db, current_edition(store, db), batch)
+
+        in_steps(store.write, keys, move)
+        return len(keys)
 
     def _model_key(self, db: Database) -> int | None:
         return models.key_of(db, self._store.id, self._store.settings(db).active_model)

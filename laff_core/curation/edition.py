@@ -75,6 +75,14 @@ class Edition:
             self._later[revision, imported] = frozenset(row.id for row in newer)
         return self._later[revision, imported]
 
+    def moved_since(self, before: "Edition") -> list[str]:
+        """The labels of an earlier edition that have been withdrawn, restored or led elsewhere."""
+        return sorted(
+            id
+            for id in {*before.aliases, *self.aliases}
+            if id in before.stored and before.aliases.get(id, id) != self.aliases.get(id, id)
+        )
+
     def _successor(self, row: StoredLabel) -> str | None:
         while row.withdrawn and row.successor is not None:
             row = self.stored[row.successor]
@@ -96,24 +104,16 @@ class Edition:
 
 
 def current_edition(store: ProjectStore, db: Database | None = None) -> Edition:
-    """Cached. Do not call it after changing labels in a transaction that may yet be rolled back."""
+    """Cached. A large vocabulary is slow to load, so call it once before taking the write lock."""
     if db is None:
         with store.read() as db:
             return current_edition(store, db)
     revision = store.settings(db).vocabulary_revision
     return store.cached(
-        "edition", revision, lambda: Edition(label_queries.load(db, store.id), revision)
+        "edition", revision, lambda: Edition(label_queries.load(db, store.id, revision), revision)
     )
 
 
-def revise(
-    store: ProjectStore, db: Database, edition: Edition, rows: Iterable[StoredLabel]
-) -> Edition:
-    """Store new and changed labels as the next revision."""
-    changed = {row.id: row for row in rows if row != edition.stored.get(row.id)}
-    if not changed:
-        return edition
-    label_queries.save(db, store.id, list(changed.values()))
-    store.change(db, vocabulary_revision=edition.revision + 1)
-    store.touch(db)
-    return Edition({**edition.stored, **changed}, edition.revision + 1)
+def adopt_edition(store: ProjectStore, edition: Edition) -> None:
+    """Spare `current_edition` the loading of what has just been committed."""
+    store.cached("edition", edition.revision, lambda: edition)

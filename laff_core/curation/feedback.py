@@ -12,7 +12,7 @@ from laff_core.corpus.near_duplicates import has_near_duplicate, near_duplicate_
 from laff_core.corpus.records import Document, Split
 from laff_core.curation.edition import current_edition
 from laff_core.curation.imports import Imports
-from laff_core.curation.log_writer import LogWriter, new_key
+from laff_core.curation.log_writer import LogWriter, new_key, writing
 from laff_core.errors import InputError
 from laff_core.store import copies, documents, log
 from laff_core.store.log_entries import Correction, Edit
@@ -47,8 +47,7 @@ def record(store: ProjectStore, items: Sequence[Indexed], user: str) -> list[Cor
         if item.labels is not None
     }
     group = new_key()
-    with store.write() as db:
-        writer = LogWriter(store, db, user, None)
+    with writing(store, user) as (db, writer):
         for id, labels in lists.items():
             if not _is_repeat(db, writer, id, labels, user):
                 writer.write(Edit("confirm", id, labels=labels, group=group))

@@ -1,124 +1,144 @@
-"""What an import changes in a project's documents: worked out first, and then written at once."""
+"""What an import changes in a project's documents, worked out a batch at a time."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any, get_args
 
 from laff_core.corpus.records import Split
+from laff_core.curation.anchors import anchor
+from laff_core.curation.backlog import document_task
 from laff_core.curation.edition import Edition
-from laff_core.curation.import_report import ImportReport
-from laff_core.curation.refresh import refresh
-from laff_core.curation.state import load_states
-from laff_core.store import documents, log, predictions
+from laff_core.curation.import_report import LISTED, ImportReport, counted
+from laff_core.errors import LaffError
+from laff_core.store import documents, log, segment_texts
+from laff_core.store.bulk_changes import Task
 from laff_core.store.documents import Header
+from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
+from laff_core.store.staging import Staged
 from laff_core.store.tables import now
-from laff_core.store.workspace import Database
 
-
-@dataclass(slots=True)
-class Staged:
-    """A document whose text is stored already. In a preview, new text has the key 0."""
-
-    id: str
-    digest: bytes
-    near_duplicate_key: bytes
-    content_key: int
-    labels: Sequence[str] | None
-    complete: bool
-    split: Split | None
-    family: int
-    date: str | None
-    assignee: str | None
+Work = dict[str, Any] | Task
 
 
 class Changes:
-    """`existing` has the project's documents among the staged and the `withdrawn` ones."""
+    """`report` is complete once all of `work` has been drawn."""
 
     def __init__(
         self,
-        staged: Mapping[str, Staged],
-        withdrawn: Collection[str],
-        existing: Mapping[str, Header],
+        store: ProjectStore,
         edition: Edition,
         meanings: Mapping[str, str | None],
+        report: ImportReport,
     ) -> None:
-        self._staged, self._existing, self._edition = staged, existing, edition
-        self._added: list[dict[str, Any]] = []
-        self._changed: list[tuple[Header, dict[str, Any]]] = []
-        for document in staged.values():
-            old = existing.get(document.id)
-            values = _columns(document, old, edition, meanings)
-            if old is None:
-                labels = edition.current(values["imported_labels"])
-                values |= {"id": document.id, "split": document.split, "labels": labels}
-                self._added.append(values)
-            elif any(getattr(old, name, value) != value for name, value in values.items()):
-                self._changed.append((old, values))
-        self.amended = self._differing("content_key")
-        self._doomed = {
-            id
-            for id in withdrawn
-            if (not existing[id].trashed_at if id in existing else id in staged)
-        }
+        self._store, self._edition, self._meanings, self._report = store, edition, meanings, report
+        self._destinations: Counter[str | None] = Counter()
+        self._in_trash = 0
+        self._beyond_inbox = False
 
-    def count(self, report: ImportReport) -> None:
-        report.read, report.added = len(self._staged), len(self._added)
-        report.updated, report.deleted = len(self._changed), len(self._doomed)
-        report.unchanged = report.read - report.added - report.updated
-        report.amended, report.moved = len(self.amended), len(self._differing("imported_split"))
-        report.relabelled = len(self._differing("imported_labels"))
-        found = Counter(map(self._destination, self._staged.values()))
-        report.splits = {x: found[x] for x in (*get_args(Split), "trash") if found[x]}
+    @property
+    def reach_beyond_inbox(self) -> bool:
+        return self._beyond_inbox or bool(self._report.deleted)
 
-    def write(self, store: ProjectStore, db: Database, report: ImportReport) -> None:
-        changed = {old.key: values for old, values in self._changed}
-        documents.add(db, store.id, self._added)
-        documents.change(db, changed)
-        doomed = [header.key for header in documents.by_id(db, store.id, self._doomed).values()]
-        documents.change(db, {key: {"trashed_at": now()} for key in doomed})
-        predictions.forget_documents(db, (old.key for old in self.amended))
-        if self._added or changed or doomed:
-            refresh(store, db, self._edition, dict.fromkeys([*changed, *doomed]))
-        keys = [old.key for old in self.amended if old.corrected]
-        entries = [entry for found in log.of_documents(db, keys).values() for entry in found]
-        standing = sum(bool(x.span) and not x.target and not x.undone for x in entries)
-        lost = sum(len(state.unanchored) for state in load_states(db, keys, self._edition))
-        report.reanchored, report.unanchored = standing - lost, lost
+    def work(self, staged: Iterable[Staged], withdrawn: Set[str]) -> Iterator[Work]:
+        """A row for each new document, and a task for each one that changes."""
+        only_withdrawn = set(withdrawn)
+        for batch in batches(staged):
+            existing = self._existing(document.id for document in batch)
+            for document in batch:
+                only_withdrawn.discard(document.id)
+                yield from self._take(document, existing.get(document.id), document.id in withdrawn)
+        existing = self._existing(sorted(only_withdrawn))
+        for old in existing.values():
+            if not old.trashed_at:
+                self._report.deleted += 1
+                yield document_task(old.id, {}, withdrawn=True)
+        self._sum_up(absent=len(only_withdrawn) - len(existing))
 
-    def _differing(self, column: str) -> list[Header]:
-        return [old for old, values in self._changed if getattr(old, column) != values[column]]
+    def _existing(self, ids: Iterable[str]) -> dict[str, Header]:
+        with self._store.read() as db:
+            return documents.by_id(db, self._store.id, ids)
 
-    def _destination(self, document: Staged) -> str | None:
-        old = self._existing.get(document.id)
-        if document.id in self._doomed or (old and old.trashed_at):
-            return "trash"
+    def _take(self, document: Staged, old: Header | None, withdrawn: bool) -> Iterator[Work]:
+        report = self._report
+        if (old and old.digest) != document.old_digest:
+            raise LaffError(
+                f"Someone else changed the document {document.id!r} during this import. "
+                "Nothing was imported: try again."
+            )
+        trashed = bool(old and old.trashed_at)
+        doomed = withdrawn and not trashed
         # An inbox document that was confirmed is in train.
-        return old.split if old and document.split == "inbox" else document.split
+        split = old.split if old and document.split == "inbox" else document.split
+        self._destinations["trash" if withdrawn or trashed else split] += 1
+        self._in_trash += trashed
+        report.read += 1
+        report.deleted += doomed
+        if not withdrawn and len(report.ids) < LISTED:
+            report.ids.append(document.id)
 
+        columns = self._columns(document, old)
+        if old is None:
+            report.added += 1
+            self._beyond_inbox |= split != "inbox"
+            labels = self._edition.current(columns["imported_labels"])
+            derived = {"split": split, "labels": labels, "trashed_at": now() if doomed else None}
+            yield {"id": document.id, **columns, **derived}
+            return
+        # Only what differs is set, so that it takes back nothing that people do in the meantime.
+        changed = {name: x for name, x in columns.items() if getattr(old, name, None) != x}
+        report.updated += bool(changed)
+        self._beyond_inbox |= bool(changed) and (old.split, document.split) != ("inbox", "inbox")
+        report.amended += "digest" in changed
+        report.moved += "imported_split" in changed
+        report.relabelled += "imported_labels" in changed
+        if old.corrected and changed.get("content_key"):
+            self._count_anchors(old, document.content_key)
+        if changed or doomed:
+            yield document_task(old.id, changed, doomed)
 
-def _columns(
-    staged: Staged, old: Header | None, edition: Edition, meanings: Mapping[str, str | None]
-) -> dict[str, Any]:
-    """What the import says of a document. What it leaves unsaid stays as it was."""
-    meant = dict.fromkeys(meanings.get(label, label) for label in staged.labels or ())
-    labels = [id for id in meant if id is not None]
-    complete, revision = staged.complete, edition.revision
-    if old and (
-        staged.labels is None or (labels, complete) == (old.imported_labels, old.imported_complete)
-    ):
-        labels, complete = old.imported_labels, old.imported_complete
-        revision = old.vocabulary_revision
-    return {
-        "content_key": staged.content_key,
-        "digest": staged.digest,
-        "near_duplicate_key": staged.near_duplicate_key,
-        "family": staged.family,
-        "imported_labels": labels,
-        "imported_complete": complete,
-        "imported_split": staged.split,
-        "vocabulary_revision": revision,
-        "date": staged.date or (old.date if old else None),
-        "assignee": staged.assignee or (old.assignee if old else None),
-    }
+    def _columns(self, staged: Staged, old: Header | None) -> dict[str, Any]:
+        """What the import says of a document. What it leaves unsaid stays as it was."""
+        columns: dict[str, Any] = {"family": staged.family, "imported_split": staged.split}
+        columns["date"] = staged.date or (old.date if old else None)
+        columns["assignee"] = staged.assignee or (old.assignee if old else None)
+        if staged.digest != staged.old_digest:
+            columns["content_key"], columns["digest"] = staged.content_key, staged.digest
+            columns["near_duplicate_key"] = staged.near_duplicate_key
+        meant = dict.fromkeys(self._meanings.get(label, label) for label in staged.labels or ())
+        labels = [id for id in meant if id is not None]
+        if old is None or (
+            staged.labels is not None
+            and (labels, staged.complete) != (old.imported_labels, old.imported_complete)
+        ):
+            columns["imported_labels"], columns["imported_complete"] = labels, staged.complete
+            columns["vocabulary_revision"] = self._edition.revision
+        return columns
+
+    def _count_anchors(self, old: Header, content_key: int) -> None:
+        with self._store.read() as db:
+            entries = log.of_documents(db, [old.key]).get(old.key, ())
+            [(_, title, text, _)] = segment_texts.load(db, [content_key])
+        for entry in entries:
+            if entry.span and not entry.target and not entry.undone:
+                lost = anchor(entry, title, text, amended_at=now()) is None
+                self._report.unanchored += lost
+                self._report.reanchored += not lost
+
+    def _sum_up(self, absent: int) -> None:
+        report, found = self._report, self._destinations
+        report.unchanged = report.read - report.added - report.updated
+        report.splits = {x: found[x] for x in (*get_args(Split), "trash") if found[x]}
+        if self._in_trash:
+            report.notes.append(
+                f"The trash keeps {counted(self._in_trash, 'document')} of this import. "
+                "The Documents page can restore them."
+            )
+        if absent:
+            lacking = counted(absent, "document")
+            report.notes.append(f"The files withdraw {lacking} that the project lacks.")
+        if report.unanchored:
+            report.notes.append(
+                f"{counted(report.unanchored, 'correction')} no longer matched the amended text. "
+                "Open their documents to place or drop them."
+            )

@@ -13,6 +13,7 @@ from laff_core.corpus.readers import json_lines, raw_rows
 from laff_core.corpus.readers.source import Source
 from laff_core.corpus.records import Span
 from laff_core.curation.import_report import CorrectionsReport
+from laff_core.curation.log_draft import drafting
 from laff_core.curation.log_writer import LogWriter, new_key
 from laff_core.curation.state import TRAINING_SPLITS
 from laff_core.errors import InputError
@@ -34,8 +35,7 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
     group = new_key()
     documents: list[str] = []
     derived = 0
-    with store.write() as db:
-        writer = LogWriter(store, db, user, None)
+    with drafting(store, user) as writer:
         for where, row in rows:
             if isinstance(row, dict) and "action" not in row and {"document", "start"} <= {*row}:
                 row = _as_sentence_labels(row)

@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from laff_core.corpus.readers import Entry
 from laff_core.corpus.records import Document, Label
+from laff_core.curation.bulk_change import bulk_change, tidy
 from laff_core.curation.documents import Documents
 from laff_core.curation.edition import current_edition
 from laff_core.curation.import_checks import checked_document, checked_label
@@ -20,17 +21,18 @@ from laff_core.curation.import_options import ImportOptions
 from laff_core.curation.import_report import CorrectionsReport, ImportReport, Preview
 from laff_core.curation.import_run import ImportRun
 from laff_core.curation.models import ModelInfo
-from laff_core.errors import InputError, LaffError
+from laff_core.errors import ForbiddenError, InputError, UnavailableError
 from laff_core.progress import Listener, Progress, ignore, portion
-from laff_core.store.model_files import remove_abandoned
+from laff_core.store.model_files import flush, remove_abandoned
 from laff_core.store.project_store import ProjectStore
+from laff_core.store.staging import Staging
 
 __all__ = ["CorrectionsReport", "ImportOptions", "ImportReport", "Imports", "Preview", "run_job"]
 
 File = str | PathLike[str]
 
-# The share of an import's time that passes before its last transaction.
-READING = 0.92
+# The share of an import's time that passes before its documents are stored.
+READING = 0.85
 
 
 class Imports:
@@ -52,8 +54,9 @@ class Imports:
     ) -> ImportReport:
         """Import files, folders and zips. Their formats are detected."""
         options = ImportOptions.of(choices)
-        run = ImportRun(self._store, options)
-        with _committing(run, listener):
+        # What a killed import has left may take up the room that this one needs.
+        tidy(self._store)
+        with self._committing(options, listener) as run:
             self._read(run, paths, vocabulary, options, portion(listener, 0, READING))
         return run.report
 
@@ -67,12 +70,13 @@ class Imports:
     ) -> Preview:
         """What `run` would read and change, or why it would refuse. Nothing is stored."""
         options = ImportOptions.of(choices)
-        run = ImportRun(self._store, options, dry=True)
-        try:
-            self._read(run, paths, vocabulary, options, listener)
-            run.commit(ignore)
-        except InputError as error:
-            run.preview.refusal = str(error)
+        with closing(Staging()) as staging:
+            run = ImportRun(self._store, options, staging, None)
+            try:
+                self._read(run, paths, vocabulary, options, listener)
+                run.commit(ignore)
+            except (InputError, ForbiddenError) as error:
+                run.preview.refusal = str(error)
         return run.preview
 
     def add(
@@ -84,14 +88,15 @@ class Imports:
         **choices: Any,
     ) -> ImportReport:
         """Import records. `labels` count as a vocabulary."""
-        run = ImportRun(self._store, ImportOptions.of(choices))
-        run.labels.defined = {label.id: label for label in map(checked_label, labels)}
+        options = ImportOptions.of(choices)
+        defined = {label.id: label for label in map(checked_label, labels)}
         total = len(documents) if isinstance(documents, Sequence) else 0
         entries = (
             Entry(document, f"Document {document.id!r}", number / total if total else 0)
             for number, document in enumerate(map(checked_document, documents), 1)
         )
-        with _committing(run, listener):
+        with self._committing(options, listener) as run:
+            run.labels.defined = defined
             Feed(run).entries(entries, portion(listener, 0, READING))
         return run.report
 
@@ -122,12 +127,17 @@ class Imports:
         """Save an uploaded file under its own name, which messages and document ids use."""
         uploads = _uploads(self._store)
         folder = uploads / uuid4().hex
-        folder.mkdir(parents=True)
-        remove_abandoned(uploads)
         last_part = file_name.replace("\\", "/").rpartition("/")[2].rpartition(":")[2]
         name = "".join(filter(str.isprintable, last_part)).strip(". ") or "upload"
         path = folder / name.encode()[-200:].decode(errors="ignore")
-        path.write_bytes(data)
+        try:
+            folder.mkdir(parents=True)
+            remove_abandoned(uploads)
+            path.write_bytes(data)
+            flush(folder)
+        except OSError as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise UnavailableError(f"{name} could not be saved: {error.strerror}.") from error
         return path
 
     def discard_uploads(self, paths: Iterable[Path]) -> None:
@@ -135,6 +145,14 @@ class Imports:
         for path in paths:
             if path.resolve().parent.parent == _uploads(self._store):
                 shutil.rmtree(path.parent, ignore_errors=True)
+
+    @contextmanager
+    def _committing(self, options: ImportOptions, listener: Listener) -> Iterator[ImportRun]:
+        with bulk_change(self._store) as change, closing(Staging()) as staging:
+            run = ImportRun(self._store, options, staging, change)
+            yield run
+            listener(Progress("Storing", READING))
+            run.commit(portion(listener, READING, 1))
 
     def _read(
         self,
@@ -184,15 +202,3 @@ def _beside_documents(error: InputError) -> InputError:
     if any(option in message for option in ("--encoding", "--delimiter", "--separator")):
         message += " For that, import the vocabulary by itself first."
     return InputError(message)
-
-
-@contextmanager
-def _committing(run: ImportRun, listener: Listener) -> Iterator[None]:
-    try:
-        yield
-        listener(Progress("Storing", READING))
-        run.commit(portion(listener, READING, 1))
-    finally:
-        # What cannot be deleted now, say on a full disk, is swept up by a later import.
-        with suppress(LaffError):
-            run.clean_up()

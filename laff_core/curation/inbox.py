@@ -5,14 +5,16 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from laff_core.curation.documents import DocumentFilter, Documents
-from laff_core.curation.log_writer import LogWriter
+from laff_core.curation.log_writer import writing
 from laff_core.curation.models import Models
 from laff_core.curation.predictions import Predictions
 from laff_core.curation.verdicts import rules_out
 from laff_core.errors import InputError
-from laff_core.store import documents
+from laff_core.store import documents, rosters
 from laff_core.store.log_entries import Correction, Edit
+from laff_core.store.pacing import in_steps
 from laff_core.store.project_store import ProjectStore
+from laff_core.store.workspace import Database
 
 
 class Inbox:
@@ -23,10 +25,9 @@ class Inbox:
 
     def assign(self, ids: Iterable[str], assignee: str | None) -> None:
         name = (assignee or "").strip() or None
-        with self._store.write() as db:
+        with self._store.read() as db:
             headers = documents.require(db, self._store.id, ids)
-            documents.change(db, {header.key: {"assignee": name} for header in headers})
-            self._store.touch(db)
+        self._hand_out((header.key, name) for header in headers)
 
     def share(self, assignees: Sequence[str], ids: Iterable[str] | None = None) -> dict[str, int]:
         """Deal out these documents, or all unassigned ones, so that workloads end up even.
@@ -36,20 +37,21 @@ class Inbox:
         names = list(dict.fromkeys(name.strip() for name in assignees if name.strip()))
         if not names:
             raise InputError("Name at least one person to share the documents among.")
-        with self._store.write() as db:
+        with self._store.read() as db:
+            loads = Counter(documents.workloads(db, self._store.id))
             if ids is None:
-                waiting = documents.headers(db, self._store.id, ["inbox"])
-                headers = [x for x in waiting if not x.assignee and not x.trashed_at]
+                waiting = rosters.headers(db, self._store.id, ["inbox"])
+                keys = [header.key for header in waiting if not header.assignee]
             else:
                 headers = documents.require(db, self._store.id, ids)
-            documents.change(db, {header.key: {"assignee": None} for header in headers})
-            loads = Counter(documents.workloads(db, self._store.id))
-            dealt = {}
-            for header in headers:
-                name = dealt[header.key] = min(names, key=loads.__getitem__)
-                loads[name] += 1
-            documents.change(db, {key: {"assignee": name} for key, name in dealt.items()})
-            self._store.touch(db)
+                keys = [header.key for header in headers]
+                open_ones = (x for x in headers if x.split == "inbox" and not x.trashed_at)
+                loads.subtract(header.assignee for header in open_ones if header.assignee)
+        dealt = {}
+        for key in keys:
+            name = dealt[key] = min(names, key=loads.__getitem__)
+            loads[name] += 1
+        self._hand_out(dealt.items())
         given = Counter(dealt.values())
         return {name: given[name] for name in names}
 
@@ -75,8 +77,7 @@ class Inbox:
             example = Documents(self._store).get(id).example
             [found] = Predictions(self._store).examples([example], model, segments=False)
             selected = [label.id for label in found.labels if label.selected]
-        with self._store.write() as db:
-            writer = LogWriter(self._store, db, user, model)
+        with writing(self._store, user, model) as (_, writer):
             state = writer.state(id)
             welcome = [x for x in selected if not rules_out(state.example.labels, x)]
             writer.write(Edit("confirm", id, labels=[*state.label_ids, *welcome], key=key))
@@ -85,3 +86,10 @@ class Inbox:
     def confirmed_count(self, since: datetime | None = None) -> int:
         confirmed = DocumentFilter(review="confirmed", confirmed_since=since)
         return Documents(self._store).count(confirmed)
+
+    def _hand_out(self, dealt: Iterable[tuple[int, str | None]]) -> None:
+        def assign(db: Database, batch: list[tuple[int, str | None]]) -> None:
+            documents.change(db, {key: {"assignee": name} for key, name in batch})
+            self._store.touch(db)
+
+        in_steps(self._store.write, dealt, assign)

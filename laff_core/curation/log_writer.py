@@ -1,6 +1,7 @@
 """Check edits and append them to the log, within one transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from uuid import uuid4
 
@@ -39,9 +40,7 @@ class LogWriter:
 
     def state(self, id: str) -> DocumentState:
         """The document, with the edits written so far."""
-        self._flush()
-        key = self.document(id).header.key
-        return replay(self.document(id), log.of_documents(self._db, [key])[key], self.edition)
+        return replay(self.document(id), self._entries(id), self.edition)
 
     def has(self, key: str) -> bool:
         return key in self._pending or log.was_delivered(self._db, self._store.id, key)
@@ -49,6 +48,12 @@ class LogWriter:
     def was_undone(self, key: str) -> bool:
         found = log.by_key(self._db, self._store.id, [key]) if self.has(key) else {}
         return key in found and found[key].undone
+
+    def group(self, group: str) -> list[Correction]:
+        return log.of_group(self._db, self._store.id, group)
+
+    def targets(self, reversals: Iterable[Correction]) -> Iterable[Correction]:
+        return log.by_key(self._db, self._store.id, [x.target or "" for x in reversals]).values()
 
     def write(self, edit: Edit) -> None:
         if edit.action not in ACTIONS:
@@ -100,6 +105,11 @@ class LogWriter:
             refresh(self._store, self._db, self.edition, [header.key for header in headers])
         return self._written
 
+    def _entries(self, id: str) -> list[Correction]:
+        self._flush()
+        key = self.document(id).header.key
+        return log.of_documents(self._db, [key])[key]
+
     def _flush(self) -> None:
         keys = {id: document.header.key for id, document in self._documents.items()}
         self._written += log.append(self._db, self._store.id, list(self._pending.values()), keys)
@@ -112,7 +122,7 @@ class LogWriter:
         document = self.document(edit.document).header.key if edit.document else None
         group = log.group_to_step(db, project, edit.action, self._user, document)
         if group is not None:
-            self.reverse(log.of_group(db, project, group), edit.action, edit.key or new_key())
+            self.reverse(self.group(group), edit.action, edit.key or new_key())
         elif edit.key:
             log.note_idle_delivery(db, project, edit.key)
 
@@ -126,17 +136,25 @@ class LogWriter:
         if span.field not in ("title", "text"):
             raise InputError(f"A segment is in the title or the text, not in {span.field!r}.")
         source = document.title if span.field == "title" else document.text
-        if not 0 <= span.start < span.end <= len(source):
+        quote = source[span.start : span.end]
+        if edit.quote is not None and edit.quote.split() != quote.split():
+            fits = span.start >= 0 and len(edit.quote) == span.end - span.start
+            if not fits or edit.quote != edit.quote.strip():
+                raise InputError("An edit's quote does not fit its start and end.")
+            quote = edit.quote
+        elif 0 <= span.start < span.end <= len(source):
+            span = trim(span, source)
+            quote = source[span.start : span.end]
+        else:
             raise InputError(
                 f"The span {span.start} to {span.end} is not within the {span.field} of "
                 f"{edit.document!r}, which has {len(source)} characters."
             )
-        span = trim(span, source)
-        if span.start == span.end:
+        if not quote.strip():
             raise InputError(f"A segment of {edit.document!r} cannot be white space alone.")
         if edit.action == "split" and not span.start < (edit.at or 0) < span.end:
             raise InputError("Split a segment at a place that has text on both sides.")
-        return span, source[span.start : span.end]
+        return span, quote
 
     def _labels(self, edit: Edit, span: Span | None) -> tuple[str, ...]:
         if edit.action not in ("accept", "add", "reject", "confirm"):
@@ -165,3 +183,13 @@ class LogWriter:
             and part.end <= span.end
             for label in verdict.accepted
         }
+
+
+@contextmanager
+def writing(
+    store: ProjectStore, user: str, model: int | None = None
+) -> Iterator[tuple[Database, LogWriter]]:
+    """A transaction, with a writer in it."""
+    current_edition(store)
+    with store.write() as db:
+        yield db, LogWriter(store, db, user, model)

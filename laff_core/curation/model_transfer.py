@@ -8,7 +8,9 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Label, Span
-from laff_core.curation.edition import Edition, current_edition, revise
+from laff_core.curation.bulk_change import bulk_change
+from laff_core.curation.edition import Edition, current_edition
+from laff_core.curation.encoder_names import could_be_path
 from laff_core.curation.import_edition import new_row
 from laff_core.curation.import_report import counted
 from laff_core.curation.label_matching import LabelMatcher
@@ -101,26 +103,36 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
         if twin := _twin(store, folder, size):
             return twin
         known = _tried(path, folder, described)
-        with store.write() as db:
-            settings, edition = store.settings(db), current_edition(store, db)
+        with bulk_change(store) as change:
+            edition = change.take_turn()
             rows, notes = _labels_for(path, described, known, edition, add_labels)
-            notes += _adopt_settings(store, db, described, edition)
-            revise(store, db, edition, rows)
-            number = settings.last_model + 1
-            origin = (
-                f"It was model {described.number} of the project {described.project[:100]!r}, "
-                "and its scores were measured there."
-            )
-            record = described.record.model_dump() | {"number": number, "size": size}
-            record |= {"last_correction": 0, "notes": [origin, *notes, *described.record.notes]}
-            memorised = documents.by_id(db, store.id, described.trained_on).values()
-            models.add(db, store.id, record, (header.key for header in memorised))
-            store.change(db, last_model=number)
-            if settings.active_model is None:
-                # Else a retraining on the few documents here would take its place.
-                store.change(db, active_model=number, pinned=True)
-            store.touch(db)
-            model_files.publish(folder, model_files.model_folder(store, number))
+            change.stage_labels(edition, rows)
+            with store.read() as db:
+                memorised = documents.by_id(db, store.id, described.trained_on).values()
+            with change.commit() as db:
+                settings = store.settings(db)
+                notes += _adopt_settings(store, db, described, edition)
+                number = settings.last_model + 1
+                origin = (
+                    f"It was model {described.number} of the project {described.project[:100]!r}, "
+                    "and its scores were measured there."
+                )
+                record = described.record.model_dump() | {"number": number, "size": size}
+                if could_be_path(record["settings"].get("encoder", "auto")):
+                    # An update would load it, and a file must not name a path on this server.
+                    record["settings"]["encoder"] = "auto"
+                    notes.append(
+                        "Its encoder was a folder on another machine, so training afresh takes "
+                        "the usual one."
+                    )
+                record |= {"last_correction": 0, "notes": [origin, *notes, *described.record.notes]}
+                models.add(db, store.id, record, (header.key for header in memorised))
+                store.change(db, last_model=number)
+                if settings.active_model is None:
+                    # Else a retraining on the few documents here would take its place.
+                    store.change(db, active_model=number, pinned=True)
+                store.touch(db)
+                model_files.publish(folder, model_files.model_folder(store, number))
     return Models(store).get(number)
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from laff_core.curation.model_info import Comparison, LabelChange, ModelInfo
 from laff_core.errors import InputError, NotFoundError
-from laff_core.store import jobs, model_files, models
+from laff_core.store import jobs, model_files, models, predictions
+from laff_core.store.pacing import in_steps
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
 
@@ -53,14 +54,13 @@ class Models:
             self._store.change(db, pinned=False)
 
     def remove(self, model: int | str) -> None:
+        with self._store.read() as db:
+            info = self._removable(db, model)
+            tagged = predictions.tagged(db, self._store.id)
+        # Its suggestions go first, in steps, since there may be millions.
+        in_steps(self._store.write, tagged, lambda db, x: predictions.forget(db, info.key, x))
         with self._store.write() as db:
-            info = self._get(db, model)
-            if info.active:
-                raise InputError(f"Model {info.number} is active. Make another active first.")
-            for job in jobs.unfinished(db):
-                if job.project_id == self._store.id and job.params.get("model") == info.number:
-                    raise InputError(f"Job {job.id} needs model {info.number}. Let it finish.")
-            models.remove(db, info.key)
+            models.remove(db, self._removable(db, info.number).key)
         model_files.remove(self._store, info.number)
 
     def derived(self, name: str, model: ModelName = None) -> Path | None:
@@ -79,6 +79,15 @@ class Models:
             with self._store.write() as db:
                 self._get(db, number)
                 model_files.publish(folder, model_files.derived_folder(self._store, number) / name)
+
+    def _removable(self, db: Database, model: ModelName) -> ModelInfo:
+        info = self._get(db, model)
+        if info.active:
+            raise InputError(f"Model {info.number} is active. Make another active first.")
+        for job in jobs.unfinished(db):
+            if job.project_id == self._store.id and job.params.get("model") == info.number:
+                raise InputError(f"Job {job.id} needs model {info.number}. Let it finish.")
+        return info
 
     def _get(self, db: Database, model: ModelName) -> ModelInfo:
         wanted = self._store.settings(db).active_model if model in (None, "active") else model

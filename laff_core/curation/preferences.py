@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from laff_core.curation.backlog import forget_predictions
 from laff_core.curation.models import Models
 from laff_core.errors import InputError
 from laff_core.inference.options import PredictOptions
@@ -40,6 +41,9 @@ def configure(store: ProjectStore, choices: dict[str, Any]) -> None:
     if checked.keys() & {"language", "segmenter"}:
         now = store.settings()
         check_ready(checked.get("segmenter", now.segmenter), checked.get("language", now.language))
+    if checked.get("strategy", store.settings().strategy) != store.settings().strategy:
+        # In steps first, which leaves the transaction below little to delete.
+        forget_predictions(store, store.write)
     if checked:
         with store.write() as db:
             if "strategy" in checked and checked["strategy"] != store.settings(db).strategy:

@@ -232,7 +232,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     """Build the queue with the active model, from the documents whose corrections train."""
     number = Models(store).get().number
     with store.read() as db:
-        content = changes.newest_content(db)
+        content = changes.newest_content(db, store.id)
         ids = changes.newer_than(db, store.id, 0, TRAINING_SPLITS)
     early = 0.0
     if len(ids) > 3 * FIRST_LOOK and derived.newest(store, NAME) is None:

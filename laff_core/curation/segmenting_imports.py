@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from laff_core.corpus import spans
 from laff_core.corpus.records import Span
 from laff_core.curation.segmenting import Segmenting
 from laff_core.progress import Listener, Progress, ignore, portion
 from laff_core.segmentation.document_segmenter import DocumentSegmenter
-from laff_core.store import segment_texts, spans
+from laff_core.store import segment_texts
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 

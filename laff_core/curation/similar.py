@@ -105,7 +105,7 @@ class Similar:
     def _on_the_spot(self, number: int, ids: list[str]) -> SegmentIndex:
         store = self._store
         with store.read() as db:
-            content = changes.newest_content(db)
+            content = changes.newest_content(db, store.id)
 
         def build() -> SegmentIndex:
             examples = Documents(store).examples(ids=ids)
@@ -144,7 +144,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     models = Models(store)
     number = models.get().number
     with store.read() as db:
-        content, ids = changes.newest_content(db), changes.newer_than(db, store.id, 0)
+        content, ids = changes.newest_content(db, store.id), changes.newer_than(db, store.id, 0)
     random.Random(0).shuffle(ids)
     examples = derived.reported(
         Documents(store).examples(ids=ids),

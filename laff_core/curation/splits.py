@@ -1,12 +1,16 @@
 """Stable divisions of documents. Except by date, they keep a `family` of near-duplicates whole."""
 
 import hashlib
+import heapq
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from laff_core.corpus.near_duplicates import families
+import numpy as np
+
+from laff_core.corpus.near_duplicates import KEY_SIZE, joined_families
 from laff_core.corpus.records import Split
 from laff_core.errors import InputError
 
@@ -16,6 +20,7 @@ CHECK_SHARE = 0.2
 FEWEST_TO_SPLIT = 30
 # Holding out more than this would cost accuracy and buy nothing.
 MOST_HELD_OUT = 4000
+_CODES: tuple[Split | None, ...] = (None, "train", "dev", "test")
 
 
 class Member(NamedTuple):
@@ -52,39 +57,60 @@ def held_out(sizes: Mapping[int, int]) -> set[int]:
     return chosen or set(sorted(draws, key=draws.__getitem__)[:1])
 
 
-def place(members: Sequence[Member]) -> list[tuple[int, Split]]:
-    """Each member's family and split. What it has already, it keeps.
+def place(members: Iterable[Member]) -> Iterator[tuple[int, Split]]:
+    """The family and split of each member that has no family yet. A split that it has, it keeps.
 
     A newcomer follows its near-duplicates. Other families go to dev and test a tenth each.
     """
-    groups: dict[int, list[Member]] = {}
-    firsts = families([member.near_duplicate_key for member in members])
-    for first, member in zip(firsts, members, strict=True):
-        groups.setdefault(first, []).append(member)
-    numbers = {first: _family(group) for first, group in groups.items()}
+    # In arrays, since there may be millions.
+    keys, known, given = bytearray(), array("q"), bytearray()
+    for member in members:
+        keys += member.near_duplicate_key
+        known.append(-1 if member.family is None else member.family)
+        given.append(_CODES.index(member.split))
+    total, firsts = len(known), joined_families(keys)
 
-    splits: dict[int, Split] = {}
-    draws: dict[int, float] = {}
-    for first, group in groups.items():
-        if taken := Counter(member.split for member in group if member.split):
-            # A link to a training document would make any other split's score dishonest.
-            splits[first] = "train" if "train" in taken else taken.most_common(1)[0][0]
-        elif len(members) >= FEWEST_TO_SPLIT and _can_spare(len(group), len(members)):
-            value = draws[first] = draw(numbers[first], "split")
-            share = HELD_OUT_SHARE
-            splits[first] = "test" if value < share else "dev" if value < 2 * share else "train"
-        else:
-            splits[first] = "train"
+    def member_at(at: int) -> Member:
+        key = bytes(keys[at * KEY_SIZE : (at + 1) * KEY_SIZE])
+        return Member(key, None if known[at] < 0 else known[at], _CODES[given[at]])
+
+    # These are by the position of a family's first member.
+    numbers, chosen = array("q", bytes(8 * total)), bytearray(total)
+    # The training families with the lowest draws, as a heap of negated draws.
+    spare: list[tuple[float, int]] = []
+    order = map(int, np.argsort(firsts, kind="stable"))
+    for first, positions in groupby(order, firsts.__getitem__):
+        group = [member_at(at) for at in positions]
+        if all(member.family is not None for member in group):
+            continue
+        numbers[first] = _family(group)
+        split, value = _split_of(group, numbers[first], total)
+        chosen[first] = _CODES.index(split)
+        if value is not None and split == "train":
+            heapq.heappush(spare, (-value, -first))
+            if len(spare) > FEWEST_TO_SPLIT:
+                heapq.heappop(spare)
     # By chance, a small corpus may have drawn nothing for a split.
-    spare = sorted((x for x in draws if splits[x] == "train"), key=draws.__getitem__)
-    present = {member.split for member in members} | set(splits.values())
-    for split in ("dev", "test"):
-        if split not in present and len(spare) >= FEWEST_TO_SPLIT // 2:
-            splits[spare.pop(0)] = split
-    return [
-        (numbers[first] if member.family is None else member.family, member.split or splits[first])
-        for first, member in zip(firsts, members, strict=True)
-    ]
+    spare.sort()
+    for code in map(_CODES.index, ("dev", "test")):
+        if code not in given and code not in chosen and len(spare) >= FEWEST_TO_SPLIT // 2:
+            chosen[-spare.pop()[1]] = code
+    return (
+        (numbers[first], _CODES[given[at] or chosen[first]] or "train")
+        for at, first in enumerate(firsts)
+        if known[at] < 0
+    )
+
+
+def _split_of(group: Sequence[Member], family: int, total: int) -> tuple[Split, float | None]:
+    """Where a family goes, and its draw if that decided."""
+    if taken := Counter(member.split for member in group if member.split):
+        # A link to a training document would make any other split's score dishonest.
+        return "train" if "train" in taken else taken.most_common(1)[0][0], None
+    if total < FEWEST_TO_SPLIT or not _can_spare(len(group), total):
+        return "train", None
+    value, share = draw(family, "split"), HELD_OUT_SHARE
+    return "test" if value < share else "dev" if value < 2 * share else "train", value
 
 
 def first_day(date: str) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Span, Split
+from laff_core.corpus.spans import PackedSpans
 from laff_core.curation import verdicts
 from laff_core.curation.anchors import anchor
 from laff_core.curation.edition import Edition
@@ -16,7 +17,6 @@ from laff_core.store import log
 from laff_core.store.documents import Header, StoredDocument
 from laff_core.store.log_entries import REVERSALS, Correction
 from laff_core.store.paging import batches
-from laff_core.store.spans import PackedSpans
 from laff_core.store.workspace import Database
 
 Review = Literal["new", "started", "confirmed"]

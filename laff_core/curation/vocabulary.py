@@ -1,18 +1,17 @@
 """Reading and editing a project's labels. No edit rewrites a document's import or the log."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 
 from laff_core.corpus.records import Label, Split
-from laff_core.curation.edition import Edition, current_edition, revise
+from laff_core.curation.bulk_change import bulk_change
+from laff_core.curation.edition import Edition, current_edition
 from laff_core.curation.label_matching import LabelMatcher
-from laff_core.curation.refresh import refresh
 from laff_core.errors import InputError
-from laff_core.store import documents, labels, predictions
+from laff_core.store import labels
 from laff_core.store.labels import StoredLabel
 from laff_core.store.project_store import ProjectStore
-from laff_core.store.workspace import Database
 
 
 class Vocabulary:
@@ -70,71 +69,56 @@ class Vocabulary:
         synonyms: Iterable[str] = (),
     ) -> Label:
         """Without an `id`, one is made from the name."""
-        with self._store.write() as db:
-            edition = current_edition(self._store, db)
-            name = _free_name(edition, name)
-            id = (id or "").strip() or _free_id(edition, name)
-            if id in edition.stored:
-                raise InputError(f"The id {id!r} belongs to {edition.name(id)!r}. Choose another.")
+
+        def added(edition: Edition) -> StoredLabel:
+            wording = _free_name(edition, name)
+            free = (id or "").strip() or _free_id(edition, wording)
+            if free in edition.stored:
+                owner = edition.name(free)
+                raise InputError(f"The id {free!r} belongs to {owner!r}. Choose another.")
             above = [_in_use(edition, parent).id for parent in parents]
             position, since = len(edition.stored), edition.revision + 1
-            row = StoredLabel(id, position, name, above, _names(synonyms), "person", since)
-            return revise(self._store, db, edition, [row]).by_id[id]
+            return StoredLabel(free, position, wording, above, _names(synonyms), "person", since)
+
+        return self.get(self._revise(added).id)
 
     def rename(self, id: str, name: str, synonyms: Iterable[str] | None = None) -> None:
-        with self._store.write() as db:
-            edition = current_edition(self._store, db)
+        def renamed(edition: Edition) -> StoredLabel:
             row = edition.row(id)
-            row = row._replace(
+            return row._replace(
                 name=row.name if name == row.name else _free_name(edition, name, id),
                 synonyms=row.synonyms if synonyms is None else _names(synonyms),
                 renamed=True,
             )
-            revise(self._store, db, edition, [row])
+
+        self._revise(renamed)
 
     def merge(self, id: str, into: str) -> None:
         """From now on, whatever says `id` means `into`."""
-        with self._store.write() as db:
-            edition = current_edition(self._store, db)
+
+        def merged(edition: Edition) -> StoredLabel:
             row, successor = _in_use(edition, id), _in_use(edition, into)
             if row == successor:
                 raise InputError("A label cannot be merged into itself. Choose another.")
-            self._redirect(
-                db, edition, row._replace(withdrawn=edition.revision + 1, successor=into)
-            )
+            return row._replace(withdrawn=edition.revision + 1, successor=into)
+
+        self._revise(merged)
 
     def retire(self, id: str) -> None:
         """Stop suggesting and counting a label. Its corrections are kept."""
-        with self._store.write() as db:
-            edition = current_edition(self._store, db)
-            row = _in_use(edition, id)._replace(withdrawn=edition.revision + 1)
-            self._redirect(db, edition, row)
+        self._revise(lambda edition: _in_use(edition, id)._replace(withdrawn=edition.revision + 1))
 
     def restore(self, id: str) -> None:
         """Take back a merge or a retirement."""
-        with self._store.write() as db:
-            edition = current_edition(self._store, db)
-            self._redirect(db, edition, edition.row(id)._replace(withdrawn=0, successor=None))
+        self._revise(lambda edition: edition.row(id)._replace(withdrawn=0, successor=None))
 
-    def _redirect(self, db: Database, before: Edition, row: StoredLabel) -> None:
-        follow_aliases(self._store, db, before, revise(self._store, db, before, [row]))
-
-
-def follow_aliases(store: ProjectStore, db: Database, before: Edition, after: Edition) -> None:
-    """Bring lists and stored suggestions in step with labels that were withdrawn or restored."""
-    moved = {
-        id
-        for id in {*before.aliases, *after.aliases}
-        if id in before.stored and before.aliases.get(id, id) != after.aliases.get(id, id)
-    }
-    if moved:
-        affected = [
-            header.key
-            for header in documents.headers(db, store.id)
-            if header.corrected or not moved.isdisjoint(header.imported_labels)
-        ]
-        predictions.forget_project(db, store.id)
-        refresh(store, db, after, affected)
+    def _revise(self, edit: Callable[[Edition], StoredLabel]) -> StoredLabel:
+        with bulk_change(self._store) as change:
+            edition = change.take_turn()
+            row = edit(edition)
+            change.stage_labels(edition, [row])
+            with change.commit():
+                return row
 
 
 def _label(row: StoredLabel) -> Label:

@@ -4,15 +4,21 @@ from collections.abc import Sequence
 
 from sqlalchemy import func, select
 
-from laff_core.store.tables import corrections, documents
+from laff_core.store.bulk_tables import bulk_changes
+from laff_core.store.tables import corrections, documents, published
 from laff_core.store.workspace import Database
 
 _document = documents.c
 
 
-def newest_content(db: Database) -> int:
-    """A number that rises whenever a document is added or its text is amended."""
-    return db.scalar(select(func.max(_document.content_key))) or 0
+def newest_content(db: Database, project: int) -> int:
+    """A number that lies below that of every document which is added or amended from now on."""
+    newest = db.scalar(select(func.max(_document.content_key))) or 0
+    # An import that is under way has stored its text already, perhaps before others' text.
+    change = bulk_changes.c
+    under_way = (change.project_id == project, change.stage != "over")
+    floor = db.scalar(select(func.min(change.text_floor)).where(*under_way))
+    return newest if floor is None else min(newest, floor)
 
 
 def newer_than(db: Database, project: int, content: int, splits: Sequence[str] = ()) -> list[str]:
@@ -21,6 +27,7 @@ def newer_than(db: Database, project: int, content: int, splits: Sequence[str] =
     query = select(_document.id).where(
         _document.content_key > content,
         _document.project_id + 0 == project,
+        published(project, _document.key + 0),
         _document.trashed_at.is_(None),
     )
     if splits:
@@ -48,7 +55,7 @@ def corrected_versions(
 
 def trashed(db: Database, project: int) -> list[str]:
     query = select(_document.id).where(
-        _document.project_id == project, _document.trashed_at.is_not(None)
+        _document.project_id == project, _document.trashed_at.is_not(None), published(project)
     )
     return list(db.scalars(query))
 

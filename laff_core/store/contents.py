@@ -1,28 +1,30 @@
 """Queries on documents' text, which is written ahead of the documents themselves."""
 
+from array import array
 from collections.abc import Iterable, Sequence
-from datetime import timedelta
 
 from sqlalchemy import delete, exists, insert, literal, select
 
+from laff_core.store import search_index
 from laff_core.store.paging import batches
-from laff_core.store.tables import contents, documents, now
+from laff_core.store.tables import contents, documents
 from laff_core.store.workspace import Database
-
-# No import runs for this long, so unowned text that is older was left by a killed one.
-ABANDONED_AFTER = timedelta(days=1)
 
 _UNOWNED = ~exists().where(documents.c.content_key == contents.c.key)
 
 
-def add(db: Database, project: int, rows: Sequence[tuple[str, str, bytes]]) -> list[int]:
+def add(
+    db: Database, project: int, bulk_change: int, rows: Sequence[tuple[str, str, bytes]]
+) -> list[int]:
     """Store each title, text and packed spans, and give their keys in order."""
+    shared = {"project_id": project, "bulk_change": bulk_change}
     values = [
-        {"project_id": project, "title": title, "text": text, "spans": spans}
-        for title, text, spans in rows
+        {**shared, "title": title, "text": text, "spans": spans} for title, text, spans in rows
     ]
     # Keys rise in the order of insertion, whatever order they are returned in.
-    return sorted(db.scalars(insert(contents).returning(contents.c.key), values)) if rows else []
+    keys = sorted(db.scalars(insert(contents).returning(contents.c.key), values)) if rows else []
+    search_index.add(db, [(key, row[0], row[1]) for key, row in zip(keys, rows, strict=True)])
+    return keys
 
 
 def copy(db: Database, key: int, spans: bytes) -> int:
@@ -30,15 +32,18 @@ def copy(db: Database, key: int, spans: bytes) -> int:
     kept = ("project_id", "created_at", "title", "text")
     source = select(*(contents.c[name] for name in kept), literal(spans))
     statement = insert(contents).from_select([*kept, "spans"], source.where(contents.c.key == key))
-    return db.execute(statement.returning(contents.c.key)).scalar_one()
+    new_key = db.execute(statement.returning(contents.c.key)).scalar_one()
+    search_index.copy(db, key, new_key)
+    return new_key
+
+
+def unowned(db: Database, project: int, bulk_change: int) -> Sequence[int]:
+    """The keys of the text that a bulk change stored, and that no document owns."""
+    stored = (contents.c.project_id == project, contents.c.bulk_change == bulk_change)
+    return array("q", db.scalars(select(contents.c.key).where(*stored, _UNOWNED)))
 
 
 def discard(db: Database, keys: Iterable[int]) -> None:
     """Delete those of these rows that no document owns."""
     for batch in batches(keys):
         db.execute(delete(contents).where(contents.c.key.in_(batch), _UNOWNED))
-
-
-def discard_abandoned(db: Database, project: int) -> None:
-    old = contents.c.created_at < now() - ABANDONED_AFTER
-    db.execute(delete(contents).where(contents.c.project_id == project, old, _UNOWNED))

@@ -1,6 +1,7 @@
 """Queries that load and change documents. Finding them is in `search`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from datetime import datetime
 from typing import Any, NamedTuple, get_args
 
@@ -9,8 +10,9 @@ from sqlalchemy import bindparam, case, delete, func, insert, select, update
 from laff_core.corpus.records import Split
 from laff_core.errors import NotFoundError
 from laff_core.store import contents as content_queries
+from laff_core.store.column_types import Int64
 from laff_core.store.paging import batches
-from laff_core.store.tables import contents, document_labels, documents
+from laff_core.store.tables import contents, document_labels, documents, published
 from laff_core.store.workspace import Database
 
 
@@ -49,9 +51,11 @@ _AMENDED_AT = case((contents.c.created_at > documents.c.created_at, contents.c.c
 _WHOLE = _HEADERS.add_columns(
     contents.c.title, contents.c.text, contents.c.spans, _AMENDED_AT
 ).join_from(documents, contents)
-_IN_PROJECT = documents.c.project_id == bindparam("project")
+_PROJECT = bindparam("project", type_=Int64)
+_IN_PROJECT = (documents.c.project_id == _PROJECT) & published(_PROJECT)
 _ONE = _WHOLE.where(_IN_PROJECT, documents.c.id == bindparam("id"))
 _BY_KEYS = _WHOLE.where(documents.c.key.in_(bindparam("keys", expanding=True)))
+_BY_IDS = _HEADERS.where(_IN_PROJECT, documents.c.id.in_(bindparam("ids", expanding=True)))
 _UPDATE = update(documents).where(documents.c.key == bindparam("document"))
 _UNLABEL = delete(document_labels).where(document_labels.c.document_key == bindparam("document"))
 # Counting five ranges of an index is several times quicker than grouping.
@@ -99,12 +103,33 @@ def corrected(db: Database, project: int) -> list[Header]:
     return [Header(*row) for row in db.execute(query, {"project": project})]
 
 
+def keys(db: Database, project: int) -> Sequence[int]:
+    """Those of every document, trashed or not, oldest first."""
+    query = select(documents.c.key).where(_IN_PROJECT).order_by(documents.c.key)
+    return array("q", db.scalars(query, {"project": project}))
+
+
+def corrected_or_imported_with(db: Database, project: int, labels: Set[str]) -> Sequence[int]:
+    """The keys of all documents that may have one of these labels, or may have had it."""
+    table = documents.c
+    query = select(table.key, table.corrected, table.imported_labels).where(_IN_PROJECT)
+    rows = db.execute(query.execution_options(yield_per=2000), {"project": project})
+    return array("q", (key for key, edited, ids in rows if edited or not labels.isdisjoint(ids)))
+
+
+def unpublished(db: Database, project: int) -> Sequence[int]:
+    """The keys of the documents that an import has written, and has not committed."""
+    # Adding 0 keeps SQLite on the keys, so the cost is that of the answer.
+    query = select(documents.c.key).where(documents.c.project_id + 0 == project)
+    return array("q", db.scalars(query.where(~published(project))))
+
+
 def by_id(db: Database, project: int, ids: Iterable[str]) -> dict[str, Header]:
     """Those of these documents that exist."""
     found = {}
     for batch in batches(ids):
-        query = _HEADERS.where(_IN_PROJECT, documents.c.id.in_(batch))
-        found.update({row.id: Header(*row) for row in db.execute(query, {"project": project})})
+        rows = db.execute(_BY_IDS, {"project": project, "ids": batch})
+        found.update({row.id: Header(*row) for row in rows})
     return found
 
 
@@ -118,9 +143,15 @@ def require(db: Database, project: int, ids: Iterable[str]) -> list[Header]:
     return [found[id] for id in wanted]
 
 
+def by_key(db: Database, keys: Iterable[int]) -> list[Header]:
+    """Those of these documents that still exist."""
+    rows = (db.execute(_HEADERS.where(documents.c.key.in_(batch))) for batch in batches(keys))
+    return [Header(*row) for found in rows for row in found]
+
+
 def titles(db: Database, project: int, ids: Iterable[str]) -> dict[str, str]:
     query = select(documents.c.id, contents.c.title, documents.c.trashed_at)
-    query = query.join_from(documents, contents).where(documents.c.project_id == project)
+    query = query.join_from(documents, contents).where(_IN_PROJECT).params(project=project)
     return {
         id: title
         for batch in batches(ids)
@@ -129,20 +160,27 @@ def titles(db: Database, project: int, ids: Iterable[str]) -> dict[str, str]:
     }
 
 
-def kin(db: Database, project: int) -> list[tuple[bytes, int, Split]]:
+def kin(db: Database, project: int) -> Iterator[tuple[bytes, int, Split]]:
     """The near-duplicate key, family and split of each document outside the inbox."""
     table = documents.c
     query = select(table.near_duplicate_key, table.family, table.split)
-    query = query.where(table.project_id == project, table.split != "inbox").order_by(table.key)
-    return [(key, family, split) for key, family, split in db.execute(query).all()]
+    query = query.where(_IN_PROJECT, table.split != "inbox").order_by(table.key)
+    rows = db.execute(query.execution_options(yield_per=2000), {"project": project})
+    return ((key, family, split) for key, family, split in rows)
 
 
-def add(db: Database, project: int, rows: Sequence[Mapping[str, Any]]) -> None:
-    for batch in batches(rows):
-        values = [{"project_id": project, **row} for row in batch]
-        keys = sorted(db.scalars(insert(documents).returning(documents.c.key), values))
-        labelled = zip(keys, batch, strict=True)
-        _label(db, project, [(key, row["split"], row["labels"]) for key, row in labelled])
+def add(db: Database, project: int, rows: Sequence[Mapping[str, Any]]) -> list[int]:
+    """Gives their keys. They show once the project's `last_document` has reached these."""
+    if not rows:
+        return []
+    values = [{"project_id": project, **row} for row in rows]
+    added = sorted(db.scalars(insert(documents).returning(documents.c.key), values))
+    indexed = [
+        (key, "trash" if row["trashed_at"] else row["split"], row["labels"])
+        for key, row in zip(added, rows, strict=True)
+    ]
+    _label(db, project, indexed)
+    return added
 
 
 def change(db: Database, changes: Mapping[int, Mapping[str, Any]]) -> None:
@@ -161,7 +199,7 @@ def relabel(db: Database, project: int, rows: Sequence[tuple[int, str, Sequence[
 def _label(db: Database, project: int, rows: Sequence[tuple[int, str, Sequence[str]]]) -> None:
     values = [(key, label, project, split) for key, split, labels in rows for label in labels]
     if values:
-        # Straight to the driver: a large import writes these while everyone else waits.
+        # Straight to the driver, which is several times quicker. An import has millions of these.
         marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * 4)
         columns = "document_key, label, project_id, split"
         db.exec_driver_sql(f"INSERT INTO document_labels ({columns}) VALUES ({marks})", values)
@@ -169,9 +207,14 @@ def _label(db: Database, project: int, rows: Sequence[tuple[int, str, Sequence[s
 
 def purge(db: Database, doomed: Sequence[Header]) -> None:
     """Delete documents with their text, corrections and predictions."""
-    for batch in batches(doomed):
-        db.execute(delete(documents).where(documents.c.key.in_([header.key for header in batch])))
-        content_queries.discard(db, [header.content_key for header in batch])
+    remove(db, (header.key for header in doomed))
+    content_queries.discard(db, (header.content_key for header in doomed))
+
+
+def remove(db: Database, keys: Iterable[int]) -> None:
+    """The same, but leave their text."""
+    for batch in batches(keys):
+        db.execute(delete(documents).where(documents.c.key.in_(batch)))
 
 
 def counts(db: Database, project: int) -> dict[str, int]:
@@ -182,10 +225,10 @@ def workloads(db: Database, project: int) -> dict[str, int]:
     """How many inbox documents each assignee has."""
     table = documents.c
     query = select(table.assignee, func.count()).where(
-        table.project_id == project,
+        _IN_PROJECT,
         table.trashed_at.is_(None),
         table.split == "inbox",
         table.assignee.is_not(None),
     )
-    rows = db.execute(query.group_by(table.assignee).order_by(table.assignee))
+    rows = db.execute(query.group_by(table.assignee).order_by(table.assignee), {"project": project})
     return {row[0]: row[1] for row in rows}

@@ -2,7 +2,7 @@
 
 from sqlalchemy import func, select
 
-from laff_core.store.tables import document_labels, documents
+from laff_core.store.tables import document_labels, documents, published
 from laff_core.store.workspace import Database
 
 _use = document_labels.c
@@ -15,7 +15,7 @@ def companions(db: Database, project: int, label: str, limit: int) -> list[tuple
         select(other.c.label, func.count())
         .join_from(document_labels, other, other.c.document_key == _use.document_key)
         .where(_use.project_id == project, _use.label == label, _use.split == "train")
-        .where(other.c.label != label)
+        .where(other.c.label != label, published(project, _use.document_key))
         .group_by(other.c.label)
         .order_by(func.count().desc(), other.c.label)
     )
@@ -28,6 +28,7 @@ def sample(db: Database, project: int, label: str, limit: int) -> list[str]:
         select(func.min(documents.c.id))
         .join_from(document_labels, documents)
         .where(_use.project_id == project, _use.label == label, _use.split != "trash")
+        .where(published(project, _use.document_key))
         .group_by(documents.c.family)
         .order_by(documents.c.family)
     )

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import bindparam, delete, exists, func, insert, select
 
-from laff_core.store.paging import batches
-from laff_core.store.tables import document_labels, labels
+from laff_core.store.tables import document_labels, labels, published
 from laff_core.store.workspace import Database
 
 
@@ -27,18 +26,33 @@ class StoredLabel(NamedTuple):
     deprecated: bool = False
 
 
-def load(db: Database, project: int) -> dict[str, StoredLabel]:
+def load(db: Database, project: int, revision: int) -> dict[str, StoredLabel]:
+    """The vocabulary at the project's current revision."""
     query = select(*(labels.c[name] for name in StoredLabel._fields))
-    query = query.where(labels.c.project_id == project).order_by(labels.c.position)
-    return {row[0]: StoredLabel(*row) for row in db.execute(query).all()}
+    query = query.where(labels.c.project_id == project, labels.c.revision <= revision)
+    rows = db.execute(query.order_by(labels.c.position, labels.c.revision)).all()
+    return {row[0]: StoredLabel(*row) for row in rows}
 
 
-def save(db: Database, project: int, rows: Sequence[StoredLabel]) -> None:
-    """Add labels, or replace those with the same ids."""
-    for batch in batches(rows):
-        ids = [row.id for row in batch]
-        db.execute(delete(labels).where(labels.c.project_id == project, labels.c.id.in_(ids)))
-        db.execute(insert(labels), [{"project_id": project, **row._asdict()} for row in batch])
+def add(db: Database, project: int, revision: int, rows: Sequence[StoredLabel]) -> None:
+    """Once the project reaches `revision`, these replace the labels with the same ids."""
+    shared = {"project_id": project, "revision": revision}
+    db.execute(insert(labels), [{**shared, **row._asdict()} for row in rows])
+
+
+def needless(db: Database, project: int, revision: int) -> list[tuple[str, int]]:
+    """The id and revision of each row that `revision` has replaced, or that lies beyond it."""
+    row, newer = labels.c, labels.alias().c
+    same = (newer.project_id == project, newer.id == row.id)
+    replaced = exists().where(*same, newer.revision > row.revision, newer.revision <= revision)
+    query = select(row.id, row.revision).where(row.project_id == project)
+    return [(id, at) for id, at in db.execute(query.where(replaced | (row.revision > revision)))]
+
+
+def remove(db: Database, project: int, rows: Sequence[tuple[str, int]]) -> None:
+    one = (labels.c.id == bindparam("label"), labels.c.revision == bindparam("at"))
+    statement = delete(labels).where(labels.c.project_id == project, *one)
+    db.execute(statement, [{"label": id, "at": revision} for id, revision in rows])
 
 
 def counts(db: Database, project: int, split: str | None) -> dict[str, int]:
@@ -46,4 +60,5 @@ def counts(db: Database, project: int, split: str | None) -> dict[str, int]:
     table = document_labels.c
     wanted = table.split == split if split else table.split != "trash"
     query = select(table.label, func.count()).where(table.project_id == project, wanted)
+    query = query.where(published(project, table.document_key))
     return {row[0]: row[1] for row in db.execute(query.group_by(table.label)).all()}

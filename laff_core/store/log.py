@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
-    Integer,
     Select,
     Text,
     bindparam,
@@ -20,6 +19,8 @@ from sqlalchemy import (
 )
 
 from laff_core.corpus.records import Span
+from laff_core.store import paging
+from laff_core.store.column_types import Int64
 from laff_core.store.log_entries import REVERSALS, Correction
 from laff_core.store.paging import Page, batches
 from laff_core.store.tables import corrections, documents, idle_deliveries
@@ -29,8 +30,8 @@ _log = corrections.c
 
 
 # Statements that run on every key press are built once: building takes longer than running.
-_PROJECT = bindparam("project", type_=Integer)
-_SINCE = bindparam("since", type_=Integer)
+_PROJECT = bindparam("project", type_=Int64)
+_SINCE = bindparam("since", type_=Int64)
 
 
 def _is_undone(entry: Any, by: ColumnElement[int] | None = None) -> ColumnElement[bool]:
@@ -62,6 +63,7 @@ _DELIVERED = (
 )
 _APPEND = insert(corrections).returning(_log.id)
 _IN_PROJECT = _log.project_id == _PROJECT
+_BY_KEYS = _ENTRIES.where(_IN_PROJECT, _log.key.in_(bindparam("keys", expanding=True)))
 _IS_EDIT = _log.action.not_in(REVERSALS)
 
 
@@ -117,11 +119,16 @@ def of_group(db: Database, project: int, group: str) -> list[Correction]:
     return [_entry(row) for row in db.execute(query)]
 
 
+def group_size(db: Database, project: int, group: str) -> int:
+    query = select(func.count()).where(_log.project_id == project, _log.group == group)
+    return db.scalar(query) or 0
+
+
 def by_key(db: Database, project: int, keys: Iterable[str]) -> dict[str, Correction]:
     found = {}
     for batch in batches(keys):
-        query = _ENTRIES.where(_log.project_id == project, _log.key.in_(batch))
-        found.update({row.key: _entry(row) for row in db.execute(query)})
+        rows = db.execute(_BY_KEYS, {"project": project, "keys": batch})
+        found.update({row.key: _entry(row) for row in rows})
     return found
 
 
@@ -219,5 +226,6 @@ def page(
         # Unlike LIKE, this minds letter case on every database.
         conditions.append(or_(*(func.replace(listed, id, "") != listed for id in quoted_labels)))
     total = db.scalar(select(func.count()).join_from(corrections, documents).where(*conditions))
-    query = _ENTRIES.where(*conditions).order_by(_log.id.desc()).offset(max(offset, 0)).limit(limit)
+    query = _ENTRIES.where(*conditions).order_by(_log.id.desc())
+    query = query.offset(paging.offset(offset)).limit(limit)
     return Page([_entry(row) for row in db.execute(query)], total or 0)

@@ -22,7 +22,8 @@ class Edit:
     Without a `span` it is about the document's own labels. A confirm's `labels` are the whole
     list, and None keeps those already accepted. A split cuts `span` at the offset `at`; a merge
     makes one segment of `span`. A `key` that was delivered before is ignored. Edits that share a
-    `group` are undone as one.
+    `group` are undone as one. `quote` is the text that the person saw at `span`: if the document
+    has been amended since, the edit follows it.
     """
 
     action: Action
@@ -32,6 +33,7 @@ class Edit:
     at: int | None = None
     key: str | None = None
     group: str | None = None
+    quote: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

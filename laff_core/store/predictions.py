@@ -1,11 +1,12 @@
 """Queries on stored suggestions. They are a cache: any row can be computed again."""
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import Select, bindparam, delete, exists, func, insert, select, update
 
 from laff_core.store.paging import batches
-from laff_core.store.tables import documents, models, predictions
+from laff_core.store.tables import documents, models, predictions, published
 from laff_core.store.workspace import Database
 
 # Label id, score and whether it is selected, best first.
@@ -23,9 +24,7 @@ _RECOUNT = update(predictions).where(*_ONE)
 
 def save(db: Database, model_key: int, rows: Mapping[int, Tagged]) -> None:
     for batch in batches(rows):
-        db.execute(
-            delete(predictions).where(_row.model_key == model_key, _row.document_key.in_(batch))
-        )
+        forget(db, model_key, batch)
         columns = ("model_key", "document_key", "labels", "missed", "extra")
         values = [dict(zip(columns, (model_key, key, *rows[key]), strict=True)) for key in batch]
         db.execute(insert(predictions), values)
@@ -58,6 +57,7 @@ def recount(db: Database, rows: Sequence[tuple[int, int, int, int]]) -> None:
 def _untagged(project: int, model_key: int, splits: Sequence[str]) -> Select[int]:
     query = select(documents.c.key).where(
         documents.c.project_id == project,
+        published(project),
         documents.c.trashed_at.is_(None),
         ~exists().where(_row.model_key == model_key, _row.document_key == documents.c.key),
     )
@@ -73,11 +73,26 @@ def count_untagged(db: Database, project: int, model_key: int, splits: Sequence[
     return db.scalar(query) or 0
 
 
+def tagged(db: Database, project: int) -> Sequence[int]:
+    """The keys of the documents that any model has tagged."""
+    query = select(_row.document_key).where(_row.model_key.in_(_models_of(project)))
+    return array("q", db.scalars(query.distinct()))
+
+
+def _models_of(project: int) -> Select[int]:
+    return select(models.c.key).where(models.c.project_id == project)
+
+
+def forget(db: Database, model_key: int, keys: Iterable[int]) -> None:
+    for batch in batches(keys):
+        theirs = (_row.model_key == model_key, _row.document_key.in_(batch))
+        db.execute(delete(predictions).where(*theirs))
+
+
 def forget_documents(db: Database, keys: Iterable[int]) -> None:
     for batch in batches(keys):
         db.execute(delete(predictions).where(_row.document_key.in_(batch)))
 
 
 def forget_project(db: Database, project: int) -> None:
-    theirs = select(models.c.key).where(models.c.project_id == project)
-    db.execute(delete(predictions).where(_row.model_key.in_(theirs)))
+    db.execute(delete(predictions).where(_row.model_key.in_(_models_of(project))))

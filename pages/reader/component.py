@@ -14,8 +14,9 @@ import streamlit as st
 from laff_app.pages.reader import sources
 from laff_app.pages.reader.conversation import Conversation
 from laff_app.pages.reader.heatmap import show_heatmap
-from laff_app.pages.shared import links, session
+from laff_app.pages.shared import links, roles, session
 from laff_core import Project
+from laff_core.errors import LaffError
 
 _reader = st.components.v2.component(
     "laff_reader", js=sources.reader_script(), css=sources.reader_style()
@@ -54,6 +55,8 @@ def show_reader(project: Project, page: str, review: Mapping[str, Any] | None = 
         "page": page,
         "project": project.name,
         "scope": _scope(project),
+        "user": session.curator(),
+        "readOnly": roles.refusal("curator"),
         "review": review,
         "arrival": st.session_state.pop(_ARRIVAL, None),
     }
@@ -75,8 +78,12 @@ def show_reader(project: Project, page: str, review: Mapping[str, Any] | None = 
 @st.fragment(key=_WIRE)
 def _carry(conversation: Conversation) -> None:
     def answer() -> None:
-        shown = conversation.heatmap
-        conversation.take(st.session_state[_WIRE]["request"], session.curator())
+        shown, request = conversation.heatmap, st.session_state[_WIRE]["request"]
+        try:
+            account = session.account_name()
+            conversation.take(request, account or session.curator(), logged_in=bool(account))
+        except LaffError as error:
+            conversation.turn_away(request, error)
         if conversation.heatmap is not shown:
             st.rerun([_WIRE, _HEATMAP])
 
@@ -94,8 +101,9 @@ def _key(page: str) -> str:
 
 
 def _scope(project: Project) -> str:
-    """Keeps one project's unsaved edits from another that is later served on the same port."""
-    return hashlib.sha256(f"{project.workspace}\n{project.name}".encode()).hexdigest()[:16]
+    """Keeps unsaved edits from another login, and from another project on the same port."""
+    whose = f"{project.workspace}\n{project.name}\n{session.account_name() or ''}"
+    return hashlib.sha256(whose.encode()).hexdigest()[:16]
 
 
 def _nothing() -> None:

@@ -1,7 +1,8 @@
 """One tab's exchange with the reader: store its actions, then answer its questions."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from laff_app.pages.reader import views
@@ -10,13 +11,14 @@ from laff_app.pages.reader.views import Json
 from laff_app.pages.shared.markup import counted, shorten
 from laff_core import Project
 from laff_core.curation.corrections import Correction, Edit
-from laff_core.errors import InputError, LaffError
+from laff_core.errors import ForbiddenError, InputError, LaffError
 from laff_core.inference.results import Prediction
 
 logger = logging.getLogger(__name__)
 
 _REVERSALS = {"undo": "Undone", "redo": "Redone"}
 _FAULT = "Something went wrong on the server, and its log says what."
+_TRASHED = "Your edit is saved, but no model learns from it until the document is restored."
 
 
 class Conversation:
@@ -34,45 +36,46 @@ class Conversation:
     def forget_heatmap(self) -> None:
         self._questions.heatmap_subject = None
 
-    def take(self, request: Mapping[str, Any], user: str) -> None:
-        reply: Json = {
-            "tab": request["tab"],
-            "number": request["number"],
-            "acknowledged": [],
-            "refusals": [],
-            "answers": {},
-            "states": {},
-            "names": {},
-        }
+    def take(self, request: Mapping[str, Any], user: str, logged_in: bool = False) -> None:
+        """An action is stored under the name that it was made under, which a login must match."""
+        reply = _blank_reply(request)
         try:
-            self._store(request["actions"], user, request["showing"], reply)
-            earlier = self.reply.get("answers", {})
-            for question in request["questions"]:
-                answer = earlier.get(question["id"]) or self._answer(question)
-                reply["answers"][question["id"]] = answer
-            reply["status"] = views.status(self._project)
+            self._store(request, user, logged_in, reply)
         except Exception as error:
             # Such as a full disk. What is not acknowledged stays in the browser and comes again.
-            logger.exception("The reader's request failed")
-            cause = str(error) if isinstance(error, LaffError) else _FAULT
-            reply["fault"] = f"{cause} Unsaved edits are kept in this browser, and sent again."
+            reply["fault"] = _fault(error)
+        earlier = self.reply.get("answers", {})
+        for question in request["questions"]:
+            answer = earlier.get(question["id"]) or self._answer(question)
+            reply["answers"][question["id"]] = answer
+        with suppress(LaffError):
+            reply["status"] = views.status(self._project)
         self.reply = reply
 
-    def _store(self, actions: Sequence[Json], user: str, showing: str | None, reply: Json) -> None:
+    def turn_away(self, request: Mapping[str, Any], error: LaffError) -> None:
+        """Reply when it is not known who is asking, such as after a login has expired."""
+        answers = {question["id"]: {"error": str(error)} for question in request["questions"]}
+        self.reply = {**_blank_reply(request), "answers": answers, "fault": _fault(error)}
+
+    def _store(self, request: Mapping[str, Any], user: str, logged_in: bool, reply: Json) -> None:
         touched: set[str] = set()
         try:
-            for action in actions:
+            for action in request["actions"]:
+                maker = str(action.get("user") or user)
+                if logged_in and maker != user:
+                    raise ForbiddenError(f"{maker} made them, and {user} is logged in.")
                 try:
-                    touched |= self._record(action, user, reply)
+                    touched |= self._record(action, maker, reply)
                 except InputError as error:
-                    reply["refusals"].append(f"Not saved: {error}")
+                    refusal = _notice("refusal", "Not saved.", str(error))
+                    reply["notices"].append({"key": action["key"], **refusal})
                     touched |= {edit["document"] for edit in action["edits"]}
                 reply["acknowledged"].append(action["key"])
         finally:
             # The reader forgets the other documents, and fetches them again if it needs them.
             reply["states"] = dict.fromkeys(touched)
-            if showing in touched:
-                self._describe(showing, reply)
+            if request["showing"] in touched:
+                self._describe(request["showing"], reply)
 
     def _record(self, action: Json, user: str, reply: Json) -> set[str]:
         """Store one action as one step of undo, and return the documents that it is about."""
@@ -84,13 +87,26 @@ class Conversation:
                 edit.get("labels"),
                 edit.get("at"),
                 key=f"{action['key']}-{position}",
+                quote=edit.get("quote"),
             )
             for position, edit in enumerate(action["edits"])
         ]
         stored = self._project.corrections.record(edits, user, action["model"], together=True)
-        if edits[0].action in _REVERSALS:
-            reply["undone"] = {"action": edits[0].action, **self._reversal(edits[0].action, stored)}
+        about = {"key": action["key"]}
+        keys = [entry.key for entry in stored] or [edit.key or "" for edit in edits]
+        reply["notices"] += [about | notice for notice in self._notices(action, keys)]
+        if (kind := edits[0].action) in _REVERSALS:
+            reply["undone"] = {**about, "action": kind, **self._reversal(kind, stored)}
         return {edit.document for edit in edits} | {entry.document for entry in stored}
+
+    def _notices(self, action: Json, keys: Sequence[str]) -> Iterator[Json]:
+        # An action's key starts with that of the tab that made it.
+        tab = "".join(action["key"].partition("-")[:2])
+        found = self._project.corrections.notices(keys, action.get("seen"), tab)
+        for x in found.conflicts:
+            yield _notice("conflict", "Another edit came first.", x.message, x.document, x.span)
+        for id in found.trashed:
+            yield _notice("trashed", "The document is in the trash.", _TRASHED, id)
 
     def _reversal(self, action: str, stored: Sequence[Correction]) -> Json:
         """What an undo or a redo did, and where to see it."""
@@ -106,19 +122,38 @@ class Conversation:
         return {"message": message, "document": first.document, "span": first.span}
 
     def _describe(self, id: str, reply: Json) -> None:
-        try:
+        with suppress(LaffError):
             document = self._project.documents.get(id)
-        except InputError:
-            return
-        reply["states"][id] = views.state(self._project, document)
-        reply["names"] = views.names(self._project, views.known_labels(document))
+            reply["states"][id] = views.state(self._project, document)
+            reply["names"] = views.names(self._project, views.known_labels(document))
 
     def _answer(self, question: Json) -> Json:
         try:
             return {"result": self._questions.answer(question["kind"], question["given"])}
-        except LaffError as error:
-            return {"error": str(error)}
-        except Exception:
+        except Exception as error:
             # A question that always fails must not hold up the edits behind it.
-            logger.exception("The reader's question failed")
-            return {"error": _FAULT}
+            return {"error": _fault(error)["message"]}
+
+
+def _blank_reply(request: Mapping[str, Any]) -> Json:
+    parts: Json = {"acknowledged": [], "notices": [], "answers": {}, "states": {}, "names": {}}
+    return {"tab": request["tab"], "number": request["number"], **parts}
+
+
+def _notice(
+    kind: str, heading: str, message: str, document: str | None = None, span: Any = None
+) -> Json:
+    return {
+        "kind": kind,
+        "heading": heading,
+        "message": message,
+        "document": document,
+        "span": span,
+    }
+
+
+def _fault(error: Exception) -> Json:
+    if not isinstance(error, LaffError):
+        logger.error("The reader's request failed", exc_info=error)
+    message = str(error) if isinstance(error, LaffError) else _FAULT
+    return {"message": message, "forbidden": isinstance(error, ForbiddenError)}

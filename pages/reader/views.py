@@ -38,6 +38,7 @@ def state(project: Project, document: DocumentState) -> Json:
     example = document.example
     return {
         "layout": str(hash(tuple(example.spans))),
+        "seen": document.last_correction,
         "labels": verdict(example.labels),
         "segments": {
             ":".join(map(str, example.spans[position])): verdict(known)

@@ -118,20 +118,6 @@ def test_a_late_fault_or_a_cancel_leaves_nothing_behind(project, tmp_path, monke
     assert (project.documents.count(), stored_texts(project)) == (0, 0)
 
 
-def test_an_import_in_progress_is_invisible_and_blocks_no_correction(project, monkeypatch):
-    monkeypatch.setattr(import_feed, "BATCH_DOCUMENTS", 50)
-    project.imports.add([HONEY])
-    seen = []
-
-    def meanwhile(progress):
-        project.corrections.record([Edit("noise", "d", SECOND)])
-        seen.append(project.documents.count(DocumentFilter(search="council")))
-
-    project.imports.add(corpora.documents(), listener=meanwhile)
-    assert seen == [0] * 5
-    assert project.documents.count(DocumentFilter(search="council")) > 50
-
-
 def test_importing_again_never_restores_a_rejected_label(project):
     project.imports.add([HONEY])
     project.corrections.record([Edit("reject", "d", labels=["ghana"])])

@@ -19,7 +19,7 @@ def splits(project):
 def parts(project):
     snapshot = take_snapshot(project.store)
     train, fit = snapshot.training_set.train, snapshot.training_set.fit
-    return [{x.id: x for x in part} for part in (train, fit, [x.example for x in snapshot.check])]
+    return [{x.id: x for x in part} for part in (train, fit, snapshot.check)]
 
 
 @pytest.mark.parametrize(("count", "fewest", "most"), [(5, 0, 0), (50, 1, 10), (500, 30, 70)])

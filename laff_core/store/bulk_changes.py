@@ -1,0 +1,82 @@
+"""Queries on bulk changes that are under way, and on their backlog."""
+
+from array import array
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import bindparam, delete, func, insert, select, update
+
+from laff_core.store.bulk_tables import backlog, bulk_changes
+from laff_core.store.tables import contents, now
+from laff_core.store.workspace import Database
+
+Stage = Literal["reading", "staging", "committed", "over"]
+
+
+class StoredChange(NamedTuple):
+    """A row of the `bulk_changes` table."""
+
+    id: int
+    stage: Stage
+    owner: str
+    host: str
+    seen_at: datetime
+    moved_labels: list[str] | None
+
+
+class Task(NamedTuple):
+    """A row of the `backlog` table."""
+
+    kind: Literal["document", "correction"]
+    data: Mapping[str, Any]
+
+
+_row = bulk_changes.c
+_OF_PROJECT = (
+    select(*(_row[name] for name in StoredChange._fields))
+    .where(_row.project_id == bindparam("project"))
+    .order_by(_row.id)
+)
+
+
+def add(db: Database, project: int, owner: str, host: str) -> int:
+    floor = db.scalar(select(func.max(contents.c.key))) or 0
+    row = {"project_id": project, "stage": "reading", "owner": owner, "host": host}
+    statement = insert(bulk_changes).values(**row, seen_at=now(), text_floor=floor)
+    return db.execute(statement.returning(_row.id)).scalar_one()
+
+
+def of_project(db: Database, project: int) -> list[StoredChange]:
+    return [StoredChange(*row) for row in db.execute(_OF_PROJECT, {"project": project})]
+
+
+def change(db: Database, id: int, held_by: str, **values: Any) -> bool:
+    """Note a sign of life and set these columns, if the change is still that owner's."""
+    statement = update(bulk_changes).where(_row.id == id, _row.owner == held_by)
+    return db.execute(statement.values(seen_at=now(), **values)).rowcount == 1
+
+
+def remove(db: Database, id: int) -> None:
+    db.execute(delete(bulk_changes).where(_row.id == id))
+
+
+def add_tasks(db: Database, project: int, tasks: Sequence[Task]) -> None:
+    if tasks:
+        db.execute(insert(backlog), [{"project_id": project, **x._asdict()} for x in tasks])
+
+
+def task_ids(db: Database, project: int) -> Sequence[int]:
+    query = select(backlog.c.id).where(backlog.c.project_id == project).order_by(backlog.c.id)
+    return array("q", db.scalars(query))
+
+
+def take_tasks(db: Database, project: int, ids: Sequence[int]) -> list[Task]:
+    """Delete a run of `task_ids` from the backlog, and give those tasks in order."""
+    if not ids:
+        return []
+    run = (backlog.c.project_id == project, backlog.c.id.between(ids[0], ids[-1]))
+    query = select(backlog.c.kind, backlog.c.data).where(*run).order_by(backlog.c.id)
+    tasks = [Task(*row) for row in db.execute(query)]
+    db.execute(delete(backlog).where(*run))
+    return tasks
