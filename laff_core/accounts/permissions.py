@@ -29,7 +29,7 @@ _TABLE: dict[Role, dict[str, str]] = {
         "vocabulary": "labels by_id get find name aliases withdrawn counts",
     },
     "curator": {
-        "corrections": "record undo redo revert reinstate place",
+        "corrections": "record undo redo revert reinstate place notices",
         "documents": "trash restore",
         # A curator's imports reach the inbox alone.
         "imports": "run preview add paste keep_upload discard_uploads",
