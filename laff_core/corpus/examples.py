@@ -1,7 +1,10 @@
 """What the engine is given: segmented documents, and all that is known of their labels."""
 
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import overload
 
 from laff_core.corpus.records import Label, Span
 
@@ -39,15 +42,51 @@ class Example:
         return (self.title if span.field == "title" else self.text)[span.start : span.end]
 
 
+class LazyExamples(Sequence[Example]):
+    """Examples that are read as they are asked for. A slice is lazy too."""
+
+    @abstractmethod
+    def pick(self, positions: Iterable[int]) -> "LazyExamples":
+        """Those at these positions, without reading any."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Example]: ...
+
+    @overload
+    def __getitem__(self, position: int) -> Example: ...
+    @overload
+    def __getitem__(self, position: slice) -> "LazyExamples": ...
+    def __getitem__(self, position: int | slice) -> "Example | LazyExamples":
+        if isinstance(position, slice):
+            return self.pick(range(len(self))[position])
+        [example] = self.pick([position])
+        return example
+
+
+def pick(examples: Sequence[Example], positions: Iterable[int]) -> Sequence[Example]:
+    """Those at these positions. Unlike a list of them, this leaves lazy examples unread."""
+    if isinstance(examples, LazyExamples):
+        return examples.pick(positions)
+    return [examples[position] for position in positions]
+
+
+def where(examples: Sequence[Example], wanted: Callable[[Example], object]) -> Sequence[Example]:
+    """Those that are wanted. Lazy examples are read once, and not kept."""
+    return pick(examples, (at for at, example in enumerate(examples) if wanted(example)))
+
+
 @dataclass(frozen=True, slots=True)
 class TrainingSet:
     """One snapshot of a project.
 
     `train` holds training documents and corrected inbox documents. `fit` is the part of dev
     that may decide stopping, the ranker and thresholds, with its imported labels only.
+    Both may be far larger than memory, so take parts of them with `pick` and `where`.
     """
 
     labels: Sequence[Label]
     train: Sequence[Example]
     fit: Sequence[Example]
     language: str = "en"
+    # Where it was opened from, before anything was picked from it.
+    folder: Path | None = None

@@ -1,15 +1,15 @@
 """What changed between two models, measured on one snapshot."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
 
-from laff_core.corpus.examples import Verdict
+from laff_core.corpus.examples import Example, Verdict
 from laff_core.curation.anchors import anchor
 from laff_core.curation.edition import Edition
 from laff_core.curation.model_info import Comparison, LabelChange
 from laff_core.curation.predictions import default_strategy
 from laff_core.curation.snapshot import Snapshot
-from laff_core.curation.state import DocumentState
 from laff_core.curation.verdicts import rules_out
 from laff_core.evaluation import bootstrap
 from laff_core.evaluation.metrics import Answer, Frequencies, label_tallies, scores
@@ -30,12 +30,12 @@ LABELS_LISTED = 10
 MOST_CORRECTED_DOCUMENTS = 500
 
 # A document, and the verdicts to meet by position. None is the document's own.
-Lesson = tuple[DocumentState, dict[int | None, Verdict]]
+Lesson = tuple[Example, dict[int | None, Verdict]]
 
 
-def answer(state: DocumentState, ranking: Ranking) -> Answer:
+def answer(example: Example, ranking: Ranking) -> Answer:
     selected = frozenset(id for id, _, chosen in ranking if chosen)
-    return Answer(state.example.labels.accepted, [id for id, _, _ in ranking], selected)
+    return Answer(example.labels.accepted, [id for id, _, _ in ranking], selected)
 
 
 def compare(
@@ -64,13 +64,15 @@ def compare(
 
 def lessons(store: ProjectStore, snapshot: Snapshot, since: int) -> list[Lesson]:
     """What people have said about training documents since a log entry, the latest first."""
-    states = {state.header.key: state for state in snapshot.trained}
+    trained = snapshot.trained
     with store.read() as db:
-        keys = [key for key in log.documents_edited_since(db, store.id, since) if key in states]
+        edited = log.documents_edited_since(db, store.id, since)
+        places = {key: bisect_left(trained, key) for key in edited}
+        keys = [key for key, at in places.items() if key in trained[at : at + 1]]
         entries = log.of_documents(db, keys[:MOST_CORRECTED_DOCUMENTS])
     found = []
     for key, all_entries in entries.items():
-        state, example = states[key], states[key].example
+        example = snapshot.training_set.train[places[key]]
         new = [
             entry
             for entry in all_entries
@@ -84,19 +86,19 @@ def lessons(store: ProjectStore, snapshot: Snapshot, since: int) -> list[Lesson]
         }
         own = [entry for entry in new if entry.span is None]
         named = set(snapshot.edition.current(label for entry in own for label in entry.labels))
-        if own and state.review == "confirmed":
+        if own and key in snapshot.confirmed:
             wanted[None] = example.labels
         elif named:
             wanted[None] = Verdict(example.labels.accepted & named, example.labels.rejected & named)
         if wanted:
-            found.append((state, wanted))
+            found.append((example, wanted))
     return found
 
 
 def count_followed(model: "Model", taught: Sequence[Lesson], snapshot: Snapshot) -> int:
     strategy = default_strategy(snapshot.settings, model)
     options = PredictOptions(strategy, aliases=snapshot.edition.aliases)
-    predictions = model.predict([state.example for state, _ in taught], options)
+    predictions = model.predict([example for example, _ in taught], options)
     return sum(
         _meets(found.labels if place is None else found.segments[place].predicted, verdict)
         for (_, wanted), found in zip(taught, predictions, strict=True)

@@ -1,6 +1,6 @@
 """Predicting as the project is now: with its strategy, its dial and its labels' current names."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from laff_core.corpus.examples import Example
@@ -14,8 +14,7 @@ from laff_core.curation.state import load_states
 from laff_core.inference.options import PredictOptions
 from laff_core.inference.results import Prediction, Suggestion
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.store import documents, models, predictions
-from laff_core.store.documents import Header
+from laff_core.store import models, predictions, rosters
 from laff_core.store.paging import batches
 from laff_core.store.predictions import Ranking
 from laff_core.store.project_store import ProjectSettings, ProjectStore
@@ -80,15 +79,7 @@ class Predictions:
         loaded = self._models.load(model)
         with self._store.read() as db:
             settings, edition = self._store.settings(db), current_edition(self._store, db)
-        options = PredictOptions(
-            strategy or default_strategy(settings, loaded),
-            settings.rare if rare is None else rare,
-            top,
-            segments,
-            assign,
-            edition.aliases,
-        )
-        return (_named(x, edition) for x in loaded.predict(examples, options))
+        return predicted(loaded, examples, settings, edition, strategy, rare, top, segments, assign)
 
     def beyond(self, labels: Iterable[str], model: ModelName = None) -> list[str]:
         """Those of these labels that the model does not know, and so never suggests."""
@@ -103,8 +94,7 @@ class Predictions:
         key = self._models.get(model).key
         with self._store.read() as db:
             edition = current_edition(self._store, db)
-            headers = documents.headers(db, self._store.id, splits)
-            ids = {header.key: header.id for header in headers if not header.trashed_at}
+            ids = {x.key: x.id for x in rosters.headers(db, self._store.id, splits)}
             tagged = predictions.of_model(db, key, ids)
         return {ids[x]: suggestions(tagged[x][0], edition) for x in ids if x in tagged}
 
@@ -138,8 +128,8 @@ class Predictions:
             others = {x.header.key: x.example for x in states if x.header.key not in found}
             direct = rankings(loaded, list(others.values()), settings, edition)
             found.update(zip(others, direct, strict=True))
-            headers = [state.header for state in states]
-            keep(store, info.number, headers, [found[x.key] for x in headers], settings)
+            texts = {state.header.key: state.header.content_key for state in states}
+            keep(store, info.number, texts, [found[key] for key in texts], settings)
         return len(keys)
 
 
@@ -152,8 +142,31 @@ def default_strategy(settings: ProjectSettings, model: "Model") -> str | None:
     return settings.strategy if settings.strategy in model.strategies else None
 
 
+def predicted(
+    model: "Model",
+    examples: Iterable[Example],
+    settings: ProjectSettings,
+    edition: Edition,
+    strategy: str | None,
+    rare: float | None,
+    top: int | None,
+    segments: bool,
+    assign: bool = False,
+) -> Iterator[Prediction]:
+    """Stream predictions as the project would give them. It needs no database."""
+    options = PredictOptions(
+        strategy or default_strategy(settings, model),
+        settings.rare if rare is None else rare,
+        top,
+        segments,
+        assign,
+        edition.aliases,
+    )
+    return (_named(x, edition) for x in model.predict(examples, options))
+
+
 def rankings(
-    model: "Model", examples: Sequence[Example], settings: ProjectSettings, edition: Edition
+    model: "Model", examples: Iterable[Example], settings: ProjectSettings, edition: Edition
 ) -> list[Ranking]:
     """Rankings to store. They leave the dial out, since it selects nothing."""
     strategy = default_strategy(settings, model)
@@ -167,21 +180,24 @@ def rankings(
 def keep(
     store: ProjectStore,
     model: int,
-    headers: Sequence[Header],
+    texts: Mapping[int, int],
     found: Sequence[Ranking],
     settings: ProjectSettings,
 ) -> None:
-    """Store rankings, unless what they were made from has changed in the meantime."""
+    """Store rankings, unless what they were made from has changed in the meantime.
+
+    `texts` has each ranking's document key, with the key of the text that was read.
+    """
     with store.write() as db:
         current, key = store.settings(db), models.key_of(db, store.id, model)
         same_labels = current.vocabulary_revision == settings.vocabulary_revision
         if key is None or current.strategy != settings.strategy or not same_labels:
             return
         edition = current_edition(store, db)
-        made = {x.content_key: ranking for x, ranking in zip(headers, found, strict=True)}
+        made = dict(zip(texts.values(), found, strict=True))
         rows = {
             state.header.key: (ranking, *errors(ranking, state.example.labels, edition))
-            for state in load_states(db, [header.key for header in headers], edition)
+            for state in load_states(db, texts, edition)
             if (ranking := made.get(state.header.content_key)) is not None
         }
         predictions.save(db, key, rows)

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from laff_core import scratch
+from laff_core.corpus.example_file import ExampleFile, write_examples
 from laff_core.curation import derived
 from laff_core.curation.documents import Documents
 from laff_core.curation.edition import current_edition
@@ -19,18 +21,17 @@ from laff_core.evaluation.bootstrap import Interval, differences
 from laff_core.evaluation.metrics import Answer, Frequencies, Tally, label_tallies
 from laff_core.evaluation.report import Ranking, StrategyReport
 from laff_core.progress import Listener, portion
-from laff_core.store import documents
 from laff_core.store import models as model_queries
-from laff_core.store.documents import Header
+from laff_core.store import rosters
 from laff_core.store.project_store import ProjectStore
 
 SPLITS = ("dev", "test")
 
 
 class Snapshot(NamedTuple):
-    """The documents to score on. `digest` changes with their text or their true labels."""
+    """The documents to score on, by key. `digest` changes with their text or their true labels."""
 
-    headers: list[Header]
+    ids: dict[int, str]
     digest: str
 
 
@@ -106,7 +107,7 @@ class Reports:
 
     def size(self, split: str, corrected: bool = False) -> int:
         """How many documents a report on this split would score."""
-        return len(snapshot(self._store, split, corrected).headers)
+        return len(snapshot(self._store, split, corrected).ids)
 
     def get(self, model: int, split: str, corrected: bool = False) -> Report | None:
         """The report on the split as it is now, or None until a "report" job has made it."""
@@ -140,14 +141,14 @@ def snapshot(store: ProjectStore, split: str, corrected: bool) -> Snapshot:
 
     def take() -> Snapshot:
         edition = current_edition(store, db)
-        digest, headers = hashlib.sha256(repr(sorted(edition.aliases.items())).encode()), []
-        for header in documents.headers(db, store.id, [split]):
+        digest, ids = hashlib.sha256(repr(sorted(edition.aliases.items())).encode()), {}
+        for header in rosters.headers(db, store.id, [split]):
             labels = header.labels if corrected else edition.current(header.imported_labels)
             held_out = split == "test" or checks(header.family)
-            if labels and held_out and header.imported_complete and not header.trashed_at:
-                headers.append(header)
+            if labels and held_out and header.imported_complete:
+                ids[header.key] = header.id
                 digest.update(header.digest + repr((header.id, sorted(labels))).encode())
-        return Snapshot(headers, digest.hexdigest())
+        return Snapshot(ids, digest.hexdigest())
 
     with store.read() as db:
         return store.cached(("snapshot", split, corrected), store.settings(db).revision, take)
@@ -155,19 +156,27 @@ def snapshot(store: ProjectStore, split: str, corrected: bool) -> Snapshot:
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
     """Score every strategy of `model` on `split`. With `corrected`, corrections count as truth."""
+    with scratch.anywhere() as folder:
+        return _run(store, params, folder / "scored.examples", listener)
+
+
+def _run(
+    store: ProjectStore, params: dict[str, Any], spool: Path, listener: Listener
+) -> dict[str, Any]:
     models, split, corrected = Models(store), params["split"], params.get("corrected", False)
     number = models.get(params.get("model")).number
     model, aliases = models.load(number), current_edition(store).aliases
-    headers, digest = snapshot(store, split, corrected)
+    held_out, digest = snapshot(store, split, corrected)
     with store.read() as db:
         memorised = model_queries.trained_on(db, model_queries.key_of(db, store.id, number) or 0)
-    ids = [header.id for header in headers if header.key not in memorised]
+    ids = [id for key, id in held_out.items() if key not in memorised]
     if not ids:
         raise InputError(
             f"The {split} split has no labelled document that model {number} has not seen. "
             f"Import some into {split}."
         )
-    examples = list(Documents(store).examples(ids=ids, imported=not corrected))
+    write_examples(Documents(store).examples(ids=ids, imported=not corrected), spool)
+    examples = ExampleFile.open(spool)
     truths = {example.id: sorted(example.labels.accepted) for example in examples}
     frequencies = training_frequencies(store)
     own = Frequencies(model.label_counts, model.train_size)
@@ -187,7 +196,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
         "split": split,
         "snapshot": digest,
         "documents": len(examples),
-        "memorised": len(headers) - len(ids),
+        "memorised": len(held_out) - len(ids),
         "default_strategy": model.default_strategy,
         "unknown": round(100 * sum(x not in known for x in true_labels) / len(true_labels), 1),
     }

@@ -1,12 +1,15 @@
 """From a snapshot to a stored model: train, check, compare, and perhaps activate."""
 
+import json
 import time
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from laff_core.corpus.examples import Example, Verdict
+from laff_core import scratch
+from laff_core.corpus.examples import Example, Verdict, pick
+from laff_core.corpus.writers import replacing
 from laff_core.curation import comparison
 from laff_core.curation.import_report import counted
 from laff_core.curation.model_info import Comparison, ModelInfo
@@ -14,11 +17,12 @@ from laff_core.curation.models import Models
 from laff_core.curation.predictions import keep, rankings
 from laff_core.curation.snapshot import Snapshot, take_snapshot
 from laff_core.errors import InputError, LaffError
-from laff_core.evaluation.metrics import Answer, Frequencies, scores
+from laff_core.evaluation.metrics import Answer, scores
 from laff_core.inference.options import PredictOptions
 from laff_core.progress import Listener, Progress, portion
 from laff_core.segmentation import segment
 from laff_core.store import model_files, models, predictions
+from laff_core.store.predictions import Ranking
 from laff_core.store.project_store import ProjectStore
 from laff_core.training.recipes import train
 from laff_core.training.settings import Settings
@@ -38,12 +42,20 @@ def settings_for(given: Mapping[str, Any], base: ModelInfo | None) -> Settings:
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
+    """An attempt that follows a crash has the same documents and base model as the first."""
+    with scratch.anywhere() as folder:
+        return _run(store, params, folder, listener)
+
+
+def _run(
+    store: ProjectStore, params: dict[str, Any], room: Path, listener: Listener
+) -> dict[str, Any]:
     started = time.monotonic()
     catalogue = Models(store)
-    base = catalogue.get() if params.get("update") else None
+    base = _base(catalogue, room) if params.get("update") else None
     settings = settings_for(params.get("settings", {}), base)
     listener(Progress("Reading the project", 0))
-    snapshot = take_snapshot(store)
+    snapshot = take_snapshot(store, room / "snapshot", portion(listener, 0, 0.02))
     if not snapshot.training_set.labels:
         raise InputError(
             "There is nothing to train on. Import a vocabulary or labelled documents first."
@@ -59,9 +71,9 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     listener(Progress("Checking on dev", 0.94))
     with store.read() as db:
         inherited = models.trained_on(db, base.key) if base else set()
-    check = [state for state in snapshot.check if state.header.key not in inherited]
-    found = rankings(model, [x.example for x in check], snapshot.settings, snapshot.edition)
-    answers = {x.header.key: comparison.answer(x, y) for x, y in zip(check, found, strict=True)}
+    check = {key: text for key, text in snapshot.checked.items() if key not in inherited}
+    found = _rankings(model, snapshot, check.keys())
+    answers = _answers(snapshot, found)
     changes = _compare_with_active(store, snapshot, model, answers)
 
     listener(Progress("Trying the model", 0.97))
@@ -78,7 +90,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
             "seconds": time.monotonic() - started,
             "documents": len(snapshot.trained),
             "last_correction": snapshot.last_correction,
-            "scores": scores(answers.values(), _frequencies(snapshot)),
+            "scores": scores(answers.values(), snapshot.frequencies),
             "checked": sum(bool(answer.truth) for answer in answers.values()),
             "comparison": changes and asdict(changes),
         }
@@ -88,13 +100,39 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
             number = project.last_model + 1
             obstacle = _obstacle(project.active_model if project.pinned else None, changes)
             notes = [*model.notes, *_notes(snapshot, list(answers.values())), *obstacle]
-            trained_on = inherited | {state.header.key for state in snapshot.trained}
+            trained_on = inherited.union(snapshot.trained)
             models.add(db, store.id, {**record, "number": number, "notes": notes}, trained_on)
             active = project.active_model if obstacle else number
             store.change(db, last_model=number, active_model=active)
+            result = {"model": number, "activated": not obstacle}
+            store.conclude(db, result)
             model_files.publish(folder, model_files.model_folder(store, number))
-    keep(store, number, [state.header for state in check], found, snapshot.settings)
-    return {"model": number, "activated": not obstacle}
+    keep(store, number, check, list(found.values()), snapshot.settings)
+    return result
+
+
+def _base(catalogue: Models, room: Path) -> ModelInfo:
+    """The model that was active when the job first started."""
+    note = room / "base.json"
+    if note.exists():
+        return catalogue.get(json.loads(note.read_bytes()))
+    base = catalogue.get()
+    with replacing(note) as file:
+        file.write(json.dumps(base.number).encode())
+    return base
+
+
+def _rankings(model: "Model", snapshot: Snapshot, keys: Container[int]) -> dict[int, Ranking]:
+    """For those of the check documents."""
+    places = {key: at for at, key in enumerate(snapshot.checked) if key in keys}
+    examples = pick(snapshot.check, places.values())
+    found = rankings(model, examples, snapshot.settings, snapshot.edition)
+    return dict(zip(places, found, strict=True))
+
+
+def _answers(snapshot: Snapshot, found: Mapping[int, Ranking]) -> dict[int, Answer]:
+    check = zip(snapshot.checked, snapshot.check, strict=True)
+    return {key: comparison.answer(example, found[key]) for key, example in check if key in found}
 
 
 def _compare_with_active(
@@ -111,10 +149,7 @@ def _compare_with_active(
     with store.read() as db:
         keys = answers.keys() - models.trained_on(db, rival.key)
         known = {key: row[0] for key, row in predictions.of_model(db, rival.key, keys).items()}
-    check = [state for state in snapshot.check if state.header.key in keys]
-    missing = [state for state in check if state.header.key not in known]
-    found = rankings(older, [x.example for x in missing], snapshot.settings, snapshot.edition)
-    known |= {state.header.key: ranking for state, ranking in zip(missing, found, strict=True)}
+    earlier = _answers(snapshot, known | _rankings(older, snapshot, keys - known.keys()))
 
     taught = comparison.lessons(store, snapshot, rival.last_correction)
     followed = (
@@ -122,9 +157,8 @@ def _compare_with_active(
         comparison.count_followed(older, taught, snapshot),
         comparison.count_followed(model, taught, snapshot),
     )
-    before = [comparison.answer(state, known[state.header.key]) for state in check]
-    after = [answers[state.header.key] for state in check]
-    frequencies = _frequencies(snapshot)
+    before, after = list(earlier.values()), [answers[key] for key in earlier]
+    frequencies = snapshot.frequencies
     return comparison.compare(rival.number, before, after, frequencies, snapshot.edition, followed)
 
 
@@ -134,12 +168,6 @@ def _rehearse(model: "Model") -> None:
     spans = segment("", label.name)
     example = Example("", "", label.name, spans, Verdict(frozenset([label.id]), complete=True))
     list(model.predict([example], PredictOptions(assign=True)))
-
-
-def _frequencies(snapshot: Snapshot) -> Frequencies:
-    """Not the model's own counts, since a recipe may know only some of the labels."""
-    trained = snapshot.training_set.train
-    return Frequencies(Counter(label for x in trained for label in x.labels.accepted), len(trained))
 
 
 def _obstacle(pinned: int | None, changes: Comparison | None) -> list[str]:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 # Of each reason, so that no filter comes up empty because another reason filled the queue.
 KEPT = 6000
+# Past this many wordings, the rarer half start their counts of repeats again.
+MOST_COUNTED = 1_000_000
 _BATCH = 256
 _NEIGHBOURS = 32
 
@@ -81,10 +83,14 @@ def scan(
         for reason, pool in pools.items():
             if len(pool) > 4 * KEPT:
                 pools[reason] = {x.item.wording: x for x in _best(pool, reviewer, 2 * KEPT)}
+        if len(repeats) > MOST_COUNTED:
+            repeats = Counter(dict(repeats.most_common(MOST_COUNTED // 2)))
 
     kept = [
         candidate._replace(
-            item=candidate.item._replace(priority=priority, repeats=repeats[candidate.item.wording])
+            item=candidate.item._replace(
+                priority=priority, repeats=repeats[candidate.item.wording] or 1
+            )
         )
         for pool in pools.values()
         for candidate in _best(pool, reviewer, KEPT)

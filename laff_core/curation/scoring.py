@@ -12,7 +12,7 @@ from laff_core.curation.predictions import Predictions, default_strategy
 from laff_core.errors import InputError
 from laff_core.evaluation.metrics import Answer, Frequencies, scores, scores_by_group
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.store import documents, models
+from laff_core.store import models, rosters
 from laff_core.store.project_store import ProjectStore
 
 
@@ -36,7 +36,7 @@ def score_split(
     from laff_core.models.scorer import CANDIDATES
 
     with store.read() as db:
-        keys = {x.key for x in documents.headers(db, store.id, [split]) if not x.trashed_at}
+        keys = {x.key for x in rosters.members(db, store.id, split)}
         memorised = keys & models.trained_on(db, info.key)
     examples = Documents(store).examples([split], imported=not corrected)
     labelled, ahead = tee(x for x in examples if x.labels.complete and x.labels.accepted)
@@ -66,12 +66,10 @@ def score_split(
 
 def training_frequencies(store: ProjectStore) -> Frequencies:
     """Of the labels as imported, so that a metric means the same for every model."""
+    counts, size = Counter[str](), 0
     with store.read() as db:
         edition = current_edition(store, db)
-        headers = documents.headers(db, store.id, ["train"])
-    lists = [
-        edition.current(header.imported_labels if header.imported_complete else header.labels)
-        for header in headers
-        if not header.trashed_at
-    ]
-    return Frequencies(Counter(label for labels in lists for label in labels), len(lists))
+        for x in rosters.headers(db, store.id, ["train"]):
+            counts.update(edition.current(x.imported_labels if x.imported_complete else x.labels))
+            size += 1
+    return Frequencies(counts, size)

@@ -4,7 +4,7 @@ import json
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 EXACT_UP_TO = 25_000
 CLUSTERS = 512
 CLUSTERS_SEARCHED = 32
+# The index is held in memory, at about 160 bytes a segment.
+MOST_SEGMENTS = 2_000_000
 _BATCH = 2000
 
 Vectors = NDArray[np.float32]
@@ -56,13 +58,16 @@ class SegmentIndex:
 
     @classmethod
     def build(cls, model: "Model", examples: Iterable[Example], content: int) -> "SegmentIndex":
-        """Clusters are learned from the first examples, so give a large corpus in random order."""
+        """Give a large corpus in random order.
+
+        Clusters are learned from the first examples, and the last are left out once it is full.
+        """
         numbers: dict[int, int] = {}
         owners, places, documents = array("i"), array("i"), list[str]()
 
         def new_wordings() -> Iterator[Vectors]:
             texts = []
-            for example in examples:
+            for example in takewhile(lambda _: len(owners) < MOST_SEGMENTS, examples):
                 for span in example.spans:
                     key = wording_key(words_of(text := example.quote(span)))
                     if key not in numbers:

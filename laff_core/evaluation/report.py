@@ -1,6 +1,7 @@
 """One model's report on some labelled documents: every strategy, with intervals and the dial."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from laff_core.corpus.examples import Example
 from laff_core.evaluation.bootstrap import intervals
 from laff_core.evaluation.metrics import Answer, Frequencies, scores, scores_by_group
 from laff_core.inference.options import PredictOptions
+from laff_core.inference.results import Suggestion
 
 if TYPE_CHECKING:
     from laff_core.inference.model import Model
@@ -16,7 +18,21 @@ DIAL = tuple(step / 10 for step in range(11))
 KEPT = 10
 
 # A label, its score and whether it is selected, best first.
-Ranking = list[tuple[str, float, bool]]
+Ranking = Iterable[tuple[str, float, bool]]
+
+
+class _Packed:
+    """A deep ranking in a fifth of the memory that a list of tuples takes."""
+
+    __slots__ = ("_ids", "_scores", "_selected")
+
+    def __init__(self, labels: Sequence[Suggestion]) -> None:
+        self._ids = tuple(label.id for label in labels)
+        self._scores = array("d", [label.score for label in labels])
+        self._selected = bytes(bool(label.selected) for label in labels)
+
+    def __iter__(self) -> Iterator[tuple[str, float, bool]]:
+        return zip(self._ids, self._scores, map(bool, self._selected), strict=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +52,7 @@ def rank(
     from laff_core.models.scorer import CANDIDATES
 
     options = PredictOptions(strategy, top=CANDIDATES, segments=False, aliases=aliases)
-    return [
-        [(label.id, label.score, label.selected) for label in prediction.labels]
-        for prediction in model.predict(examples, options)
-    ]
+    return [_Packed(prediction.labels) for prediction in model.predict(examples, options)]
 
 
 def answers_of(truths: Iterable[Iterable[str]], rankings: Iterable[Ranking]) -> list[Answer]:
@@ -79,7 +92,7 @@ def report(
     )
 
 
-def shortened(ranking: Ranking) -> Ranking:
+def shortened(ranking: Ranking) -> list[tuple[str, float, bool]]:
     """What a user would be shown: the top ten and any others that are selected."""
     return [
         (label, round(score, 3), selected)

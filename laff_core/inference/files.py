@@ -1,13 +1,16 @@
 """A model on disk: JSON for words and settings, and safetensors for numbers. Nothing is pickled."""
 
 import json
+import math
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 
 from laff_core.corpus.records import Label
@@ -15,7 +18,8 @@ from laff_core.errors import LaffError
 from laff_core.inference.model import Model, Tuning
 from laff_core.inference.scorer_parts import Parts, assemble_scorer, scorer_parts, tensors
 from laff_core.inference.soundness import check_arrays
-from laff_core.models.arrays import Rows
+from laff_core.models import spill
+from laff_core.models.arrays import Array, Rows
 from laff_core.models.lexicon import Lexicon
 from laff_core.models.names import NameIndex
 from laff_core.models.ranker import Ranker
@@ -24,6 +28,8 @@ from laff_core.models.tokens import TokenReader
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS, TOKENIZER = "model.json", "weights.safetensors", "tokenizer.json"
+# The parts that grow with the corpus. Their entries take four bytes each.
+_GROWING = ("index/", "linear/", "document_labels/", "derivation/")
 
 
 def write_model(model: Model, folder: Path) -> None:
@@ -75,7 +81,7 @@ def read_model(folder: Path) -> Model:
             raise LaffError(f"The model in {folder} is from a newer LAFF. Upgrade to use it.")
         tokenizer = _tokenizer((folder / TOKENIZER).read_text(encoding="utf-8"))
         parts: Parts = {}
-        for key, array in load_file(folder / WEIGHTS).items():
+        for key, array in _arrays(folder / WEIGHTS):
             part, _, name = key.partition("/")
             parts.setdefault(part, {})[name] = array
         check_arrays(description, parts, tokenizer.get_vocab_size())
@@ -85,6 +91,24 @@ def read_model(folder: Path) -> Model:
             f"The model in {folder} is damaged or incomplete ({error}). "
             "Make another model active, or train again."
         ) from error
+
+
+def _arrays(path: Path) -> Iterator[tuple[str, Array]]:
+    """Large ones stay in the file, where processes share them and only what is used is read.
+
+    Not on Windows, which could then neither rename nor delete the model's folder.
+    """
+    with safe_open(path, "numpy") as stored:
+        sizes = {key: math.prod(stored.get_slice(key).get_shape()) for key in stored.keys()}  # noqa: SIM118
+        large = [
+            key for key in sizes if key.startswith(_GROWING) and 4 * sizes[key] > spill.MODEL_ROOM
+        ]
+        large = [] if sys.platform == "win32" else large
+        yield from ((key, stored.get_tensor(key)) for key in sizes if key not in large)
+    if large:
+        # For torch, safetensors gives views of a private mapping, and for NumPy copies.
+        with safe_open(path, "pt") as stored:
+            yield from ((key, stored.get_tensor(key).numpy()) for key in large)
 
 
 def _tokenizer(text: str) -> Tokenizer:

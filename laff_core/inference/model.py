@@ -162,8 +162,7 @@ class Model:
         The network has memorised its training documents, so it cannot tell which of their labels
         are wrong. This can. It is empty where the model has no ranker.
         """
-        rows = {id: row for row, id in enumerate(self.scorer.memory.ids)}
-        numbers, referee = self.lexicon.numbers, self.tuning.referee
+        rows, numbers, referee = self._memory_rows, self.lexicon.numbers, self.tuning.referee
         opinions: list[dict[str, float]] = []
         for batch in batches(examples):
             readable = [example for example in batch if example.spans]
@@ -211,6 +210,10 @@ class Model:
         from laff_core.inference.files import read_model
 
         return read_model(Path(folder))
+
+    @cached_property
+    def _memory_rows(self) -> dict[str, int]:
+        return {id: row for row, id in enumerate(self.scorer.memory.ids)}
 
     def _predict(
         self, batch: Sequence[Example], strategy: str, presenter: Presenter

@@ -88,7 +88,10 @@ def _starts(starts: Array, runs: int, items: int, what: str) -> None:
 
 def _indices(indices: Array, count: int, limit: int | Array, what: str) -> None:
     _require(indices.dtype.kind in "iu" and indices.shape == (count,), what)
-    _require(np.all(indices >= 0) and np.all(indices < limit), what)
+    if count:
+        # One limit for all needs no array of answers, which could be a large one.
+        tops = indices if isinstance(limit, np.ndarray) else indices.max()
+        _require(indices.min() >= 0 and np.all(tops < limit), what)
 
 
 def _floats(array: Array, shape: tuple[int, ...], what: str) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from laff_core.corpus.records import Label
+from laff_core.models import spill
 from laff_core.models.arrays import Array, Rows, best, kernel, look_up
 
 LEADERS = 12
@@ -39,15 +40,27 @@ class LabelGraph(NamedTuple):
         parents = Rows.marking(
             [[numbers[id] for id in set(label.parents) if id in numbers] for label in labels]
         )
-        up, used = parents.matrix(len(labels)), documents.matrix(len(labels))
+        up = parents.matrix(len(labels))
         return cls(
-            np.bincount(documents.columns, minlength=len(labels)),
+            spill.column_counts(documents, len(labels)),
             parents,
             Rows.of(up @ up),
             np.bincount(parents.columns, minlength=len(labels)),
-            Rows.of(used.T @ used),
+            _together(documents, len(labels)),
             documents.height,
         )
+
+
+def _together(documents: Rows, labels: int) -> Rows:
+    """How many documents each two labels share. It is the one part that can near labels²."""
+    used = documents.matrix(labels)
+    holders = Rows.of(used.T)
+    typical = len(documents.columns) // max(documents.height, 1) + 1
+    parts = (
+        Rows.of(spill.between(holders, first, end).matrix(documents.height) @ used)
+        for first, end in spill.ranges(holders.starts, typical)
+    )
+    return spill.stacked(parts, spill.MODEL_ROOM)
 
 
 def inverse_propensities(counts: Array, documents: int) -> Array:

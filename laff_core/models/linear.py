@@ -1,9 +1,11 @@
 """One sparse linear classifier a label, each trained only against its hard negatives."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from laff_core.models import spill
 from laff_core.models.arrays import Array, Rows, kernel
 from laff_core.progress import Listener, Progress
 
@@ -28,16 +30,17 @@ def fit_linear(
         last = min(first + LABELS_A_TASK, examples.height)
         return Rows(*_solve(documents, examples, first, last, width))
 
-    parts = []
+    def solved() -> Iterator[Rows]:
+        for done, part in enumerate(pool.map(solve, range(0, examples.height, LABELS_A_TASK)), 1):
+            yield part
+            share = min(1, done * LABELS_A_TASK / examples.height)
+            listener(Progress("Learning word weights", share))
+
     pool = ThreadPoolExecutor(threads)
     try:
-        for part in pool.map(solve, range(0, examples.height, LABELS_A_TASK)):
-            parts.append(part)
-            done = min(1, len(parts) * LABELS_A_TASK / examples.height)
-            listener(Progress("Learning word weights", done))
+        return spill.stacked(solved(), spill.MODEL_ROOM)
     finally:
         pool.shutdown(cancel_futures=True)
-    return Rows.stack(parts)
 
 
 @kernel

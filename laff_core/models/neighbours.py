@@ -4,10 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from laff_core.models import spill
 from laff_core.models.arrays import Array, Rows, best, kernel, look_up, owners, starts_of
 
 KEPT_TERMS = 128
 NEIGHBOURS = 30
+# Among more documents than this, a term lists only those where it weighs most. A search then
+# takes about the same time however many there are.
+EXACT_UP_TO, MOST_HOLDERS = 100_000, 2_000
 VOTES = ("vote", "close vote", "sharp vote", "nearest with", "nearest without", "first place")
 
 
@@ -27,15 +31,38 @@ def index_documents(documents: Rows, width: int, voters: Array) -> Rows:
     Only `voters` are listed: a neighbour votes against every label that it lacks, so its list
     must be complete.
     """
-    heaviest = Rows(*_heaviest(documents))
-    kept = voters[owners(heaviest.starts)]
-    listed = Rows(starts_of(kept)[heaviest.starts], heaviest.columns[kept], heaviest.values[kept])
-    return Rows.of(listed.matrix(width).T)
+
+    def listed(first: int, end: int) -> Rows:
+        heaviest = Rows(*_heaviest(spill.between(documents, first, end)))
+        return _only(heaviest, voters[first + owners(heaviest.starts)])
+
+    by_document = spill.stacked(listed(*run) for run in spill.ranges(documents.starts))
+    index = spill.transposed(by_document, width)
+    return spill.stacked((trimmed(x, len(voters)) for x in spill.blocks(index)), spill.MODEL_ROOM)
+
+
+def trimmed(terms: Rows, size: int) -> Rows:
+    """Some rows of an index of `size` documents, with no more holders than they may list."""
+    if size <= EXACT_UP_TO:
+        return terms
+    kept = np.ones(len(terms.columns), bool)
+    for term in np.flatnonzero(np.diff(terms.starts) > MOST_HOLDERS):
+        low, high = terms.starts[term : term + 2]
+        kept[low + np.argsort(-terms.values[low:high], kind="stable")[MOST_HOLDERS:]] = False
+    return _only(terms, kept)
 
 
 def find_nearest(index: Rows, size: int, documents: Rows, skipped: Array) -> Nearest:
     """Each document's neighbours among `size` indexed ones, leaving out its row in `skipped`."""
-    return Nearest(*_search(index, size, Rows(*_heaviest(documents)), skipped))
+    queries = Rows(*_heaviest(documents))
+    if size <= EXACT_UP_TO:
+        return Nearest(*_search(index, size, queries, skipped))
+    # Unlike a kernel's, NumPy's zeros cost nothing until they are touched.
+    return Nearest(*_search_touched(index, np.zeros(size, np.float32), queries, skipped))
+
+
+def _only(rows: Rows, kept: Array) -> Rows:
+    return Rows(starts_of(kept)[rows.starts], rows.columns[kept], rows.values[kept])
 
 
 @kernel
@@ -71,6 +98,34 @@ def _search(index: Rows, size: int, queries: Rows, skipped: Array) -> tuple[Arra
             scores[skipped[query]] = 0
         for place, row in enumerate(best(scores, NEIGHBOURS)):
             rows[query, place], similarities[query, place] = row, scores[row]
+    return rows, similarities
+
+
+@kernel
+def _search_touched(
+    index: Rows, scores: Array, queries: Rows, skipped: Array
+) -> tuple[Array, Array]:
+    """The same search, looking only at the documents that share a term with the query."""
+    rows = np.zeros((len(skipped), NEIGHBOURS), np.int64)
+    similarities = np.zeros(rows.shape, np.float32)
+    for query in range(len(skipped)):
+        room = count = 0
+        for term in queries.columns[queries.starts[query] : queries.starts[query + 1]]:
+            room += index.starts[term + 1] - index.starts[term]
+        touched = np.empty(room, np.uint32)
+        for at in range(queries.starts[query], queries.starts[query + 1]):
+            term, weight = queries.columns[at], queries.values[at]
+            for entry in range(index.starts[term], index.starts[term + 1]):
+                row = touched[count] = np.uint32(index.columns[entry])
+                count += scores[row] == 0
+                scores[row] += weight * index.values[entry]
+        if skipped[query] >= 0:
+            scores[skipped[query]] = 0
+        found = np.empty(count, np.float32)
+        for at in range(count):
+            found[at], scores[touched[at]] = scores[touched[at]], 0
+        for place, top in enumerate(best(found, NEIGHBOURS)):
+            rows[query, place], similarities[query, place] = touched[top], found[top]
     return rows, similarities
 
 

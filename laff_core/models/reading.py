@@ -1,11 +1,8 @@
 """Documents as every model part wants them, read once."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from laff_core.models.arrays import Array, Rows, starts_of
+from laff_core.models.arrays import Array, Rows
 from laff_core.models.names import Mentions, NameIndex, find_mentions
 from laff_core.models.terms import count_terms
 from laff_core.models.tokens import Tokens
@@ -30,19 +27,3 @@ class Reading(NamedTuple):
             find_mentions(names, tokens),
             count_terms(tokens),
         )
-
-    @classmethod
-    def stack(cls, parts: Sequence["Reading"]) -> "Reading":
-        """Several batches as one."""
-        starts, *columns = zip(*(part.mentions for part in parts), strict=True)
-        return cls(
-            _join([part.segment_starts for part in parts]),
-            np.concatenate([part.in_title for part in parts]),
-            Rows.stack([part.bags for part in parts]),
-            Mentions(_join(starts), *map(np.concatenate, columns)),
-            Rows.stack([part.terms for part in parts]),
-        )
-
-
-def _join(starts: Sequence[Array]) -> Array:
-    return starts_of(np.concatenate([np.diff(part) for part in starts]))

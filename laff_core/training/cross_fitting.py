@@ -1,10 +1,10 @@
 """Gets enough held-out scores to fit a ranker, whatever the size of the dev split."""
 
-from itertools import compress
+from itertools import islice
 
 import numpy as np
 
-from laff_core.corpus.examples import TrainingSet
+from laff_core.corpus.examples import TrainingSet, pick
 from laff_core.models.arrays import Array
 from laff_core.models.scorer import Scorer
 from laff_core.progress import Listener, Progress, portion
@@ -35,18 +35,16 @@ def fit_scorer(
             fraction = share + (1 - share) * (number + progress.fraction) / len(hidden)
             listener(Progress(f"Cross-checking, part {number + 1} of {len(hidden)}", fraction))
 
-        sibling = train_scorer(
-            work, list(compress(data.train, ~left_out)), (), portion(report, 0, 0.9)
-        )
-        unseen = list(compress(data.train, left_out))
+        seen, unseen = (pick(data.train, np.flatnonzero(x).tolist()) for x in (~left_out, left_out))
+        sibling = train_scorer(work, seen, (), portion(report, 0, 0.9))
         held_out += hold_out(work.lexicon, sibling, unseen, portion(report, 0.9, 1))
     return scorer, held_out
 
 
 def folds(data: TrainingSet, settings: Settings) -> list[Array]:
     """For each sibling scorer, the training documents to hide from it."""
-    complete = np.array([example.labels.complete for example in data.train], bool)
-    enough = complete.sum() >= FOLDS and complete.sum() + len(data.fit) >= FEWEST_FOR_A_RANKER
+    needed = max(FOLDS, FEWEST_FOR_A_RANKER - len(data.fit))
+    enough = sum(islice((1 for x in data.train if x.labels.complete), needed)) == needed
     # Fine-tuning three more transformers is worth it only where there would be no ranker.
     ample = 2 * FEWEST_FOR_A_RANKER if settings.encoding == "fine-tuned" else AMPLE_FIT
     if not enough or len(data.fit) >= ample:

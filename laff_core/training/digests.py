@@ -11,7 +11,7 @@ from laff_core.models.arrays import Array
 
 def digests_of(examples: Sequence[Example]) -> Array:
     """One number for each example, from all that training would see of it."""
-    return np.frombuffer(b"".join(map(_digest, examples)), "<i8").copy()
+    return np.fromiter(map(_digest, examples), "S8", len(examples)).view("<i8")
 
 
 def _digest(example: Example) -> bytes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from laff_core.corpus.examples import Example
+from laff_core.corpus.examples import Example, where
 from laff_core.inference.batching import batches
 from laff_core.inference.beliefs import Beliefs, log_odds
 from laff_core.inference.model import Model
@@ -36,10 +36,11 @@ def follow_corrections(model: Model, examples: Sequence[Example], listener: List
     model = replace(model, document_residual=None, segment_residual=None)
     # Where segments vote, a document has no score of its own to adjust.
     voted = model.default_strategy in THESIS_STRATEGIES
-    edited = [example for example in examples if example.edited and not voted]
+    touched = where(examples, lambda example: example.edited or example.corrections)
+    edited = where(touched, lambda example: example.edited and not voted)
     residual = _fit(model, edited, _documents, portion(listener, 0, 0.5))
     model = replace(model, document_residual=residual)
-    corrected = [example for example in examples if example.corrections]
+    corrected = where(touched, lambda example: example.corrections)
     residual = _fit(model, corrected, _segments, portion(listener, 0.5, 1))
     return replace(model, segment_residual=residual)
 
@@ -58,7 +59,7 @@ def _segments(
     model: Model, reading: Reading, vectors: Vectors, targets: Targets, beliefs: Beliefs
 ) -> Standing:
     starts, labels = reading.segment_starts, beliefs.scores.candidates
-    rows = targets.corrected >= 0
+    rows = targets.marked
     gaps = log_odds(beliefs.segments[rows]) - log_odds(beliefs.thresholds[rows])
     states = targets.segment_states(starts, labels)[rows]
     return Standing(vectors.placed[rows], labels[owners(starts)[rows]], states, gaps)

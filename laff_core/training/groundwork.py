@@ -1,8 +1,9 @@
 """What every recipe starts from: a way to read, and a fresh encoder whenever it needs one."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from tokenizers import Tokenizer
 
 from laff_core.corpus.examples import Example, TrainingSet
 from laff_core.errors import InputError
+from laff_core.models import spill
 from laff_core.models.arrays import Rows
 from laff_core.models.devices import pick_device
 from laff_core.models.encoders import hub, pretrained
@@ -17,12 +19,13 @@ from laff_core.models.encoders.base import Encoder
 from laff_core.models.encoders.static import StaticEncoder, piece_weights
 from laff_core.models.encoders.transformer import TransformerEncoder
 from laff_core.models.lexicon import Lexicon
+from laff_core.models.names import Mentions
 from laff_core.models.reading import Reading
 from laff_core.models.tokens import TokenReader
 from laff_core.progress import Listener, Progress
 from laff_core.training.settings import CORPUS_ENCODER, Settings, usual_encoder
 
-READ_AT_ONCE = 500
+CHARACTERS_AT_ONCE = 1_000_000
 TOKENIZER_DOCUMENTS = 10_000
 CENTRING_TEXTS = 100
 
@@ -78,12 +81,33 @@ class Groundwork:
 
 
 def read_all(lexicon: Lexicon, examples: Sequence[Example], listener: Listener) -> Reading:
-    """Read in batches, since raw tokens take far more memory than what is kept of them."""
-    parts = []
-    for first in range(0, max(len(examples), 1), READ_AT_ONCE):
-        listener(Progress("Reading documents", first / max(len(examples), 1)))
-        parts.append(lexicon.read(examples[first : first + READ_AT_ONCE])[1])
-    return Reading.stack(parts)
+    """Read in batches. What is kept of a large corpus goes to disk as it is made."""
+    segments, bags, mentions, terms = (spill.Stack() for _ in Reading._fields[1:])
+    done = 0
+    for batch in _batches(examples):
+        listener(Progress("Reading documents", done / max(len(examples), 1)))
+        part, done = lexicon.read(batch)[1], done + len(batch)
+        segments.add(part.segment_starts, part.in_title)
+        bags.add(*part.bags)
+        mentions.add(*part.mentions)
+        terms.add(*part.terms)
+    starts, in_title = segments.whole()
+    return Reading(
+        starts, in_title, Rows(*bags.whole()), Mentions(*mentions.whole()), Rows(*terms.whole())
+    )
+
+
+def _batches(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    """At least one, though it be empty."""
+    batch: list[Example] = []
+    size = 0
+    for example in examples:
+        if size >= CHARACTERS_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+        batch.append(example)
+        size += len(example.title) + len(example.text)
+    yield batch
 
 
 def _static(
@@ -92,8 +116,10 @@ def _static(
     if settings.encoder == CORPUS_ENCODER:
         listener(Progress("Learning the corpus's words", 0))
         sample = data.train[:: len(data.train) // TOKENIZER_DOCUMENTS + 1]
-        texts = [f"{example.title} {example.text}" for example in sample]
-        texts += [" ".join((label.name, *label.synonyms)) for label in data.labels]
+        texts = chain(
+            (f"{example.title} {example.text}" for example in sample),
+            (" ".join((label.name, *label.synonyms)) for label in data.labels),
+        )
         tokenizer, vectors = pretrained.from_corpus(texts, settings.seed)
     else:
         tokenizer, vectors = pretrained.distilled(settings.encoder, listener)

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from laff_core.models import spill
 from laff_core.models.arrays import Array, Rows, owners
 from laff_core.models.linear import fit_linear
 from laff_core.models.names import ABBREVIATED
@@ -24,8 +25,8 @@ def memorise(
     listener: Listener,
 ) -> Memory:
     """`likeliest` holds the labels that the network found hardest to rule out for each document."""
-    terms = TermWeights.fit([reading.terms])
-    documents = terms.weigh(reading.terms)
+    terms = TermWeights.fit(list(spill.blocks(reading.terms)))
+    documents = weigh_all(terms, reading.terms)
     examples = linear_examples(verdicts, likeliest, width)
     linear = fit_linear(documents, examples, len(terms.idf), torch.get_num_threads(), listener)
     index = index_documents(documents, len(terms.idf), verdicts.complete)
@@ -33,27 +34,38 @@ def memorise(
     return Memory(ids, verdicts.accepted(), terms, index, linear, record)
 
 
+def weigh_all(terms: TermWeights, counts: Rows) -> Rows:
+    """The vectors of any number of documents."""
+    return spill.stacked(map(terms.weigh, spill.blocks(counts)))
+
+
 def linear_examples(verdicts: Verdicts, likeliest: Array, width: int) -> Rows:
     """For each label, +1 for its documents and -1 for those that it is known not to fit."""
-    rows, slots = np.nonzero(verdicts.states(np.arange(len(likeliest)), likeliest) == WRONG)
-    shape = (len(likeliest), width)
-    wrong = sparse.csr_array(
-        (np.ones(len(rows), np.float32), (rows, likeliest[rows, slots])), shape
-    )
-    return Rows.of((verdicts.accepted().matrix(width) - wrong).T)
+    accepted, step = verdicts.accepted(), max(spill.BLOCK // max(likeliest.shape[1], 1), 1)
+
+    def by_document(first: int) -> Rows:
+        labels = likeliest[first : first + step].astype(np.int64)
+        end = first + len(labels)
+        rows, slots = np.nonzero(verdicts.states(np.arange(first, end), labels) == WRONG)
+        entries = np.ones(len(rows), np.float32), (rows, labels[rows, slots])
+        wrong = sparse.csr_array(entries, (len(labels), width))
+        return Rows.of(spill.between(accepted, first, end).matrix(width) - wrong)
+
+    return spill.transposed(spill.stacked(map(by_document, range(0, len(likeliest), step))), width)
 
 
 def _match_record(reading: Reading, verdicts: Verdicts, width: int) -> Array:
-    mentions = reading.mentions
-    segments = owners(mentions.starts)
-    pairs = owners(reading.segment_starts)[segments] * width + mentions.labels
-    whole = mentions.kinds <= ABBREVIATED
-    columns = []
-    for counted in (whole, whole & reading.in_title[segments]):
-        documents, labels = np.divmod(np.unique(pairs[counted]), width)
-        states = verdicts.states(documents, labels[:, None])[:, 0]
-        columns += [
-            np.bincount(labels[kept], minlength=width)
-            for kept in (states != UNKNOWN, states == RIGHT)
-        ]
-    return np.stack(columns, axis=1).astype(np.float32)
+    starts, record = reading.segment_starts, np.zeros((width, 4), np.int64)
+    # Each segment and each mention is an entry to count.
+    for first, end in spill.ranges(starts + reading.mentions.starts[starts], weight=4):
+        own = np.arange(starts[first], starts[end])
+        mentions = reading.mentions.take(own)
+        segments = owners(mentions.starts)
+        pairs = (first + owners(starts[first : end + 1]))[segments] * width + mentions.labels
+        whole = mentions.kinds <= ABBREVIATED
+        for at, counted in enumerate((whole, whole & reading.in_title[own[segments]])):
+            documents, labels = np.divmod(np.unique(pairs[counted]), width)
+            states = verdicts.states(documents, labels[:, None])[:, 0]
+            np.add.at(record[:, 2 * at], labels[states != UNKNOWN], 1)
+            np.add.at(record[:, 2 * at + 1], labels[states == RIGHT], 1)
+    return record.astype(np.float32)

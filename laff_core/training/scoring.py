@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from laff_core.corpus.examples import Example
+from laff_core.models import spill
 from laff_core.models.arrays import Array
 from laff_core.models.encoders.base import Encoder
 from laff_core.models.lexicon import Lexicon
@@ -65,7 +66,7 @@ def untrained(
     work: Groundwork, encoder: Encoder, names: Array, reading: Reading, targets: Targets
 ) -> SegmentObjective:
     """The objective of a network that knows only its labels' names and frequencies."""
-    counts = np.bincount(targets.documents.accepted().columns, minlength=len(names))
+    counts = spill.column_counts(targets.documents.accepted(), len(names))
     documents = len(targets.documents.complete)
     network = SegmentNetwork(encoder, *first_queries(names, counts, documents)).to(work.device)
     return SegmentObjective(network, reading, targets, counts, documents, work.settings)
@@ -89,10 +90,16 @@ def _check(
     network, starts = objective.network, reading.segment_starts
     network.encoder.expect(reading.bags, ignore)
 
+    def likeliest(search: LabelSearch, first: int, end: int) -> Array:
+        own, segments = starts[first : end + 1] - starts[first], np.arange(*starts[[first, end]])
+        vectors = network.encoder(spill.between(reading.bags, starts[first], starts[end]))
+        vectors = network.context(vectors, own, reading.in_title[segments])
+        return search.find(vectors, own, reading.mentions.take(segments), 5)
+
     @torch.no_grad()
     def check() -> Array:
-        vectors = network.context(network.encoder(reading.bags), starts, reading.in_title)
         search = LabelSearch(network, objective.searched)
-        return verdicts.precisions(search.find(vectors, starts, reading.mentions, 5))
+        runs = spill.ranges(starts, network.encoder.width)
+        return verdicts.precisions(np.concatenate([likeliest(search, *run) for run in runs]))
 
     return check

@@ -1,19 +1,21 @@
 """Fits the ranker, placement and thresholds, on documents that the scorer never saw."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize
 
-from laff_core.corpus.examples import Example
+from laff_core.corpus.examples import Example, where
 from laff_core.inference.batching import batches
 from laff_core.inference.beliefs import Beliefs
 from laff_core.inference.model import Tuning
 from laff_core.inference.strategies import NETWORK_STRATEGIES, RANKER_STRATEGIES, STRATEGIES
+from laff_core.models import spill
 from laff_core.models.arrays import Array, Rows, owners, sigmoid
 from laff_core.models.features import Features, describe
 from laff_core.models.lexicon import Lexicon
+from laff_core.models.names import Mentions
 from laff_core.models.placement import DEFAULT_WEIGHTS, placement_cues
 from laff_core.models.ranker import fit_ranker
 from laff_core.models.scorer import Scorer
@@ -24,6 +26,7 @@ from laff_core.training.targets import RIGHT, UNKNOWN, Targets
 FEWEST_FOR_A_RANKER = 30
 FEWEST_TO_FIT_PLACEMENT = 100  # Of both right and wrong places for a label.
 DEFAULT_THRESHOLD = 0.3
+STEPS = 100  # Thresholds that are tried.
 UNMEMORISED = ("names", "neighbours", "label")
 
 
@@ -41,7 +44,8 @@ def hold_out(
     lexicon: Lexicon, scorer: BaseScorer, examples: Sequence[Example], listener: Listener = ignore
 ) -> Iterator[HeldOut]:
     """Score documents that the scorer did not train on."""
-    complete, done = [example for example in examples if example.labels.complete], 0
+    complete, done = where(examples, lambda example: example.labels.complete), 0
+    shelf = spill.Shelf()
     for batch in batches(complete, scorer.one_at_a_time):
         listener(Progress("Scoring held-out documents", done / len(complete)))
         done += len(batch)
@@ -55,7 +59,13 @@ def hold_out(
         labels = len(targets.documents.accepted().columns)
         corrected = targets.segment_states(scores.segment_starts, scores.candidates)
         features = describe(scorer, scores) if isinstance(scorer, Scorer) else None
-        yield HeldOut(scores, features, right, labels, corrected)
+        yield HeldOut(_shelved(scores, shelf), features, right, labels, shelf.put(corrected))
+
+
+def _shelved(scores: Scores, shelf: spill.Shelf) -> Scores:
+    """They take over a kilobyte for each segment, and are needed until all have been made."""
+    fields: list[Any] = [shelf.put(x) if isinstance(x, np.ndarray) else x for x in scores]
+    return Scores(*fields)._replace(mentions=Mentions(*map(shelf.put, scores.mentions)))
 
 
 def tune(held_out: Sequence[HeldOut], seed: int, without: Sequence[str] = ()) -> Tuning:
@@ -88,30 +98,33 @@ def tune_thresholds(
     if not _enough(held_out):
         return _untuned(strategies)
 
-    def believe(threshold: float) -> list[Beliefs]:
-        pairs = zip(held_out, logits, strict=True)
-        return [Beliefs.of(part.scores, own, placement, threshold) for part, own in pairs]
+    def believe(threshold: float) -> Iterator[tuple[HeldOut, Beliefs]]:
+        for part, own in zip(held_out, logits, strict=True):
+            yield part, Beliefs.of(part.scores, own, placement, threshold)
 
-    segment_threshold = _segment_threshold(held_out, believe(DEFAULT_THRESHOLD))
-    beliefs, labels = believe(segment_threshold), sum(part.labels for part in held_out)
-    right = _flat(part.right for part in held_out)
-    return segment_threshold, {
-        name: best_threshold(_flat(map(STRATEGIES[name], beliefs)), right, labels)
-        for name in strategies
-    }
+    segment_threshold = _segment_threshold(believe(DEFAULT_THRESHOLD))
+    tallies = {name: np.zeros((2, STEPS)) for name in strategies}
+    for part, beliefs in believe(segment_threshold):
+        for name, tally in tallies.items():
+            tally += _tally(STRATEGIES[name](beliefs), part.right)
+    labels = sum(part.labels for part in held_out)
+    return segment_threshold, {name: _best_threshold(x, labels) for name, x in tallies.items()}
 
 
-def best_threshold(scores: Array, right: Array, labels: float) -> float:
+def _tally(scores: Array, right: Array) -> Array:
+    """[2, STEPS]: how many scores are on each step, and how many of them are likely right."""
+    steps = np.minimum(STEPS * scores.ravel(), STEPS - 1).astype(np.int64)
+    return np.stack([np.bincount(steps, weights, STEPS) for weights in (None, right.ravel())])
+
+
+def _best_threshold(tally: Array, labels: float) -> float:
     """The middle of the range of thresholds that give about the best micro-F1.
 
-    `right` may hold probabilities, and `labels` is its sum plus the labels that were not scored.
+    `labels` counts the right ones, those that were not scored included.
     """
-    steps = np.minimum(100 * scores.ravel(), 99).astype(np.int64)
-    chosen, hits = (
-        np.bincount(steps, weights, 100)[::-1].cumsum()[::-1] for weights in (None, right.ravel())
-    )
+    chosen, hits = tally[:, ::-1].cumsum(1)[:, ::-1]
     f1 = (2 * hits / np.maximum(chosen + labels, 1))[1:]
-    return float(np.median(1 + np.flatnonzero(f1 >= f1.max() - 0.002))) / 100
+    return float(np.median(1 + np.flatnonzero(f1 >= f1.max() - 0.002))) / STEPS
 
 
 def _enough(held_out: Sequence[HeldOut]) -> bool:
@@ -120,10 +133,6 @@ def _enough(held_out: Sequence[HeldOut]) -> bool:
 
 def _untuned(strategies: Sequence[str]) -> tuple[float, dict[str, float]]:
     return DEFAULT_THRESHOLD, dict.fromkeys(strategies, DEFAULT_THRESHOLD)
-
-
-def _flat(arrays: Iterable[Array]) -> Array:
-    return np.concatenate([array.ravel() for array in arrays])
 
 
 def _fit_placement(held_out: Sequence[HeldOut]) -> Array:
@@ -148,14 +157,14 @@ def _fit_placement(held_out: Sequence[HeldOut]) -> Array:
     )
 
 
-def _segment_threshold(held_out: Sequence[HeldOut], beliefs: Sequence[Beliefs]) -> float:
+def _segment_threshold(believed: Iterator[tuple[HeldOut, Beliefs]]) -> float:
     """Tuned on every segment: against its correction, or else against its derived labels.
 
     Corrected segments alone would mislead, because people review the doubtful ones.
     """
-    right = []
-    for part, belief in zip(held_out, beliefs, strict=True):
-        derived = part.right[owners(part.scores.segment_starts)] * belief.placement
-        right.append(np.where(part.corrected == UNKNOWN, derived, part.corrected == RIGHT))
-    truth = _flat(right)
-    return best_threshold(_flat(x.segments for x in beliefs), truth, float(truth.sum()))
+    tally = np.zeros((2, STEPS))
+    for part, beliefs in believed:
+        derived = part.right[owners(part.scores.segment_starts)] * beliefs.placement
+        right = np.where(part.corrected == UNKNOWN, derived, part.corrected == RIGHT)
+        tally += _tally(beliefs.segments, right)
+    return _best_threshold(tally, float(tally[1].sum()))

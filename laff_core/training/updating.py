@@ -9,20 +9,21 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from laff_core.corpus.examples import Example
+from laff_core.corpus.examples import Example, pick
 from laff_core.corpus.records import Label
 from laff_core.inference.model import Model
-from laff_core.models.arrays import Array, Rows
+from laff_core.models import spill
+from laff_core.models.arrays import Array, Rows, starts_of
 from laff_core.models.devices import pick_device
 from laff_core.models.lexicon import Lexicon
 from laff_core.models.linear import fit_linear
-from laff_core.models.neighbours import index_documents
+from laff_core.models.neighbours import index_documents, trimmed
 from laff_core.models.network import SegmentNetwork
 from laff_core.models.scorer import Memory, Scorer
 from laff_core.progress import Listener, ignore, portion
 from laff_core.training.groundwork import read_all
 from laff_core.training.loop import Schedule, fit_network
-from laff_core.training.memorising import linear_examples
+from laff_core.training.memorising import linear_examples, weigh_all
 from laff_core.training.scoring import first_queries
 from laff_core.training.segment_objective import SegmentObjective
 from laff_core.training.settings import Settings
@@ -72,7 +73,7 @@ def update(
     known = np.isin(digests, base.digests)
     changed, same = np.flatnonzero(~known), np.flatnonzero(known)
     replayed = random.permutation(same)[: max(FEWEST_REPLAYED, REPLAYED_A_CHANGE * len(changed))]
-    studied = [examples[at] for at in (*changed.tolist(), *replayed.tolist())]
+    studied = pick(examples, np.concatenate([changed, replayed]).tolist())
     reading = read_all(lexicon, studied, portion(listener, 0, 0.15))
     targets = Targets.of(studied, lexicon.numbers)
 
@@ -101,10 +102,9 @@ def update(
         network.encoder.forget()
 
     old = scorer.memory
-    terms = old.terms.weigh(reading.terms)
+    terms = weigh_all(old.terms, reading.terms)
     voters = targets.documents.complete[: len(changed)]
-    fresh = index_documents(terms.take(np.arange(len(changed))), len(old.terms.idf), voters)
-    index = sparse.hstack([old.index.matrix(len(old.ids))[:, kept], fresh.matrix(len(changed))])
+    fresh = index_documents(spill.between(terms, 0, len(changed)), len(old.terms.idf), voters)
     linear = old.linear.padded(width)
     if len(changed):
         wanted = linear_examples(targets.documents, objective.likeliest, width)
@@ -115,7 +115,7 @@ def update(
         [old.ids[row] for row in kept] + [example.id for example in studied[: len(changed)]],
         held,
         old.terms,
-        Rows.of(index),
+        _merged_index(old, kept, fresh, len(changed)),
         linear,
         np.pad(old.match_record, ((0, width - len(old.match_record)), (0, 0))),
     )
@@ -128,6 +128,22 @@ def update(
         settings=settings.as_dict(),
         notes=[],
     )
+
+
+def _merged_index(old: Memory, kept: Array, fresh: Rows, added: int) -> Rows:
+    """For each term, its documents that were kept, numbered anew, and then the added ones."""
+    numbers = np.full(len(old.ids), -1, np.int32)
+    numbers[kept] = np.arange(len(kept))
+
+    def merged(first: int, end: int) -> Rows:
+        starts, documents, weights = spill.between(old.index, first, end)
+        stays = numbers[documents] >= 0
+        left = Rows(starts_of(stays)[starts], numbers[documents[stays]], weights[stays])
+        parts = [left.matrix(len(kept)), spill.between(fresh, first, end).matrix(added)]
+        return trimmed(Rows.of(sparse.hstack(parts)), len(kept) + added)
+
+    runs = spill.ranges(old.index.starts + fresh.starts)
+    return spill.stacked((merged(*run) for run in runs), spill.MODEL_ROOM)
 
 
 def _grown_lexicon(old: Lexicon, labels: Sequence[Label]) -> Lexicon:
@@ -166,6 +182,13 @@ def _with_new_classifiers(
     if not len(lacking):
         return linear
     fitted = fit_linear(documents, examples.take(lacking), terms, 1, listener)
-    rows = np.arange(linear.height)
-    rows[lacking] = linear.height + np.arange(len(lacking))
-    return Rows.stack([linear, fitted]).take(rows)
+    lengths = np.zeros(linear.height, np.int64)
+    lengths[lacking] = np.diff(fitted.starts)
+    new = fitted._replace(starts=starts_of(lengths))
+
+    def merged(first: int, end: int) -> Rows:
+        both = Rows.stack([spill.between(part, first, end) for part in (linear, new)])
+        return both.take(np.arange(end - first) + (end - first) * (lengths[first:end] > 0))
+
+    runs = spill.ranges(linear.starts + new.starts)
+    return spill.stacked((merged(*run) for run in runs), spill.MODEL_ROOM)

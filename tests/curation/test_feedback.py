@@ -18,8 +18,7 @@ def newest(project):
 def seen(project):
     """What a model would train on, fit to and be checked against."""
     snapshot = take_snapshot(project.store)
-    check = [state.example for state in snapshot.check]
-    parts = (snapshot.training_set.train, snapshot.training_set.fit, check)
+    parts = (snapshot.training_set.train, snapshot.training_set.fit, snapshot.check)
     return [{x.id: x.labels for x in part} for part in parts]
 
 

@@ -1,5 +1,6 @@
 """The static encoder: a segment is the weighted sum of its pieces' trainable vectors."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
+from laff_core.models import spill
 from laff_core.models.arrays import Array, Rows, kernel, starts_of
 from laff_core.models.encoders.base import Encoded, Encoder
 from laff_core.models.table import Table
@@ -15,6 +17,8 @@ from laff_core.models.tokens import Tokens
 
 SMOOTHING = 1e-3
 GUESSED_PIECES = 20_000
+# Beyond this a sample says as much, and single precision would stop counting the commonest.
+MOST_COUNTED = 250_000_000
 PIECE_DROPOUT = 0.15
 DAMPING = 1.0
 
@@ -34,8 +38,11 @@ def piece_weights(bags: Rows, tokenizer: Tokenizer) -> Array:
     vocabulary = tokenizer.get_vocab().items()
     words = sorted(at for piece, at in vocabulary if len(piece) > 1 and piece[0] not in "[<")
     counts[words] = 0.1 * GUESSED_PIECES / np.arange(1, len(words) + 1)
-    np.add.at(counts, bags.columns, bags.values**2)
-    total = GUESSED_PIECES + np.square(bags.values).sum(dtype=np.float64)
+    total = np.float64(GUESSED_PIECES)
+    for block in islice(spill.blocks(bags), 0, None, len(bags.columns) // MOST_COUNTED + 1):
+        uses = np.square(block.values)
+        np.add.at(counts, block.columns, uses)
+        total += uses.sum(dtype=np.float64)
     return (SMOOTHING / (SMOOTHING + counts / total)).astype(np.float32)
 
 

@@ -11,6 +11,7 @@ from laff_core.corpus.examples import Example, TrainingSet
 from laff_core.errors import InputError
 from laff_core.inference.model import Model, Tuning
 from laff_core.inference.strategies import DOCUMENT_STRATEGIES, THESIS_STRATEGIES
+from laff_core.models import spill
 from laff_core.models.arrays import Array, Rows, owners, unit
 from laff_core.models.losses import Loss, build_loss
 from laff_core.models.papers.base import PaperNetwork
@@ -26,6 +27,7 @@ from laff_core.training.groundwork import Groundwork
 from laff_core.training.loop import Schedule, checked_sample, fit_network
 from laff_core.training.objective import Objective
 from laff_core.training.targets import RIGHT, UNKNOWN, WRONG, Targets, Verdicts
+from laff_core.training.team import Team
 from laff_core.training.tuning import hold_out, tune_thresholds
 
 MOST_TO_TUNE = 600  # Only thresholds are fitted.
@@ -42,7 +44,9 @@ class Corpus:
     @classmethod
     def of(cls, work: Groundwork, examples: Sequence[Example], reading: Reading) -> "Corpus":
         """`reading` is of the same examples."""
-        return cls(work, reading, Targets.of(examples, work.lexicon.numbers))
+        targets, width = Targets.of(examples, work.lexicon.numbers), len(work.lexicon.labels)
+        documents, segments = (x.spelled_out(width) for x in (targets.documents, targets.segments))
+        return cls(work, reading, targets._replace(documents=documents, segments=segments))
 
     def __post_init__(self) -> None:
         self.held, self.width = self.targets.documents.accepted(), len(self.work.lexicon.labels)
@@ -62,8 +66,18 @@ class PaperObjective(Objective):
     static_rate = 1.0
 
     def __init__(self, network: PaperNetwork, corpus: Corpus) -> None:
-        super().__init__(network, network.encoder, corpus.reading, corpus.work.settings)
+        settings = corpus.work.settings
+        super().__init__(network, network.encoder, corpus.reading, corpus.targets, settings)
         self._sums = torch.zeros(corpus.width + 1, network.encoder.width, device=self.device)
+
+    def state(self) -> dict[str, Tensor]:
+        """The labels' sums too."""
+        return super().state() | {"sums": self._sums}
+
+    def unite(self, team: Team, mine: Array) -> None:
+        """Each member is left with an equal share, which points the same way as the whole."""
+        team.add([self._sums])
+        self._sums /= team.size
 
     def masks(self, verdicts: Verdicts, rows: Array, width: int) -> tuple[Tensor, Tensor]:
         """[rows, width]: which labels are right, and which are known either way."""
@@ -112,8 +126,8 @@ def fit_model(
     fit_network(objective, documents, schedule, check, portion(listener, 0, 0.96))
     network.encoder.forget()
 
-    ids, terms = [example.id for example in data.train], TermWeights.fit([corpus.reading.terms])
-    seen = Seen(ids, corpus.held, terms)
+    terms = TermWeights.fit(list(spill.blocks(corpus.reading.terms)))
+    seen = Seen([example.id for example in data.train], corpus.held, terms)
     scorer = PaperScorer(lexicon.labels, network, seen, objective.directions(), derivation)
     sample = data.fit[:: len(data.fit) // MOST_TO_TUNE + 1]
     held_out = list(hold_out(lexicon, scorer, sample, portion(listener, 0.96, 1)))

@@ -36,7 +36,7 @@ class MappingObjective(Objective):
     def __init__(self, corpus: Corpus, encoder: Encoder, label_vectors: Tensor) -> None:
         width = label_vectors.shape[1]
         network = DocumentMapping(encoder, width).to(corpus.work.device)
-        super().__init__(network, encoder, corpus.reading, corpus.work.settings)
+        super().__init__(network, encoder, corpus.reading, corpus.targets, corpus.work.settings)
         self.texts = encoder.whole(corpus.reading.bags, corpus.reading.segment_starts)
         self.pieces = np.diff(self.texts.starts)
         # With components of about 1, both parts of the Huber loss come into play.
@@ -152,4 +152,4 @@ def segment_targets(
     order = np.lexsort((label, segment))
     starts = np.searchsorted(segment[order], np.arange(segments + 1))
     stated = Rows(starts, label[order].astype(np.int32), state[order].astype(np.float32))
-    return SegmentTargets(Verdicts(complete, stated), trained, len(noisy))
+    return SegmentTargets(Verdicts.stating(complete, stated), trained, len(noisy))

@@ -59,7 +59,7 @@ class ThesisObjective(PaperObjective):
         self._rows_at_once = (CACHED_LOGITS if self.device.type == "cpu" else 2**28) // len(
             counts
         ) + 1
-        self._corrected = corpus.targets.corrected >= 0
+        self._corrected = corpus.targets.marked
 
     def loss(self, documents: Array) -> Tensor:
         """Segments that are not trained on stay in the sequence, and add nothing to the loss."""

@@ -1,0 +1,92 @@
+"""Examples in a file, read one at a time. Each costs eight bytes of memory until it is asked for.
+
+A record is four lengths, then the id and verdicts as JSON, the title, the text and the spans.
+"""
+
+import json
+import struct
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from laff_core.corpus.examples import Example, LazyExamples, Verdict
+from laff_core.corpus.spans import PackedSpans, pack
+
+_LENGTHS = struct.Struct("<4I")
+_NONE: frozenset[str] = frozenset()
+# Text may hold half of a surrogate pair, which has to come back as it was.
+_ERRORS = "surrogatepass"
+
+
+class ExampleFile(LazyExamples):
+    """The records at `offsets`. It keeps its `owner` alive, such as a temporary folder."""
+
+    def __init__(
+        self,
+        path: Path,
+        offsets: Sequence[int],
+        laters: Sequence[frozenset[str]],
+        owner: object = None,
+    ) -> None:
+        self._path, self._offsets, self._laters, self._owner = path, offsets, laters, owner
+
+    @classmethod
+    def open(cls, path: Path, owner: object = None) -> "ExampleFile":
+        """All that `write_examples` wrote there."""
+        offsets = array("q", path.with_suffix(".offsets").read_bytes())
+        laters = json.loads(path.with_suffix(".json").read_bytes())
+        return cls(path, offsets, list(map(frozenset, laters)), owner)
+
+    def pick(self, positions: Iterable[int]) -> "ExampleFile":
+        offsets = array("q", map(self._offsets.__getitem__, positions))
+        return ExampleFile(self._path, offsets, self._laters, self._owner)
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def __iter__(self) -> Iterator[Example]:
+        with self._path.open("rb", buffering=1 << 16) as file:
+            for offset in self._offsets:
+                file.seek(offset)
+                facts, title, text, spans = map(
+                    file.read, _LENGTHS.unpack(file.read(_LENGTHS.size))
+                )
+                id, labels, corrections, edited = json.loads(facts.decode())
+                yield Example(
+                    id,
+                    title.decode(errors=_ERRORS),
+                    text.decode(errors=_ERRORS),
+                    PackedSpans(spans),
+                    self._verdict(*labels),
+                    {place: self._verdict(*verdict) for place, verdict in corrections},
+                    edited,
+                )
+
+    def _verdict(
+        self, accepted: list[str], rejected: list[str], complete: bool, later: int
+    ) -> Verdict:
+        wrong = frozenset(rejected) if rejected else _NONE
+        return Verdict(frozenset(accepted), wrong, complete, self._laters[later])
+
+
+def write_examples(examples: Iterable[Example], path: Path) -> None:
+    """Write the file, and two small ones beside it."""
+    # Many lists were made before the same labels were added, and that can be thousands of them.
+    laters: dict[frozenset[str], int] = {}
+
+    def plain(verdict: Verdict) -> tuple[Any, ...]:
+        later = laters.setdefault(verdict.later, len(laters))
+        return list(verdict.accepted), list(verdict.rejected), verdict.complete, later
+
+    offsets, size = array("q"), 0
+    with path.open("wb", buffering=1 << 20) as file:
+        for example in examples:
+            corrections = [(place, plain(x)) for place, x in example.corrections.items()]
+            facts = json.dumps([example.id, plain(example.labels), corrections, example.edited])
+            parts = [text.encode(errors=_ERRORS) for text in (facts, example.title, example.text)]
+            parts.append(pack(example.spans))
+            offsets.append(size)
+            size += file.write(b"".join([_LENGTHS.pack(*map(len, parts)), *parts]))
+    path.with_suffix(".offsets").write_bytes(offsets.tobytes())
+    path.with_suffix(".json").write_text(json.dumps(list(map(sorted, laters))))

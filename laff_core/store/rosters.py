@@ -1,0 +1,39 @@
+"""Passes over all of a project's documents that hold only a few of them at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from laff_core.store.documents import Header
+from laff_core.store.tables import documents, published
+from laff_core.store.workspace import Database
+
+
+class Member(NamedTuple):
+    """The little that decides which part of a training a document goes to."""
+
+    key: int
+    family: int
+    imported_complete: bool
+    corrected: bool
+
+
+def headers(db: Database, project: int, splits: Sequence[str] = ()) -> Iterator[Header]:
+    """The documents outside the trash, or those of some splits, oldest first."""
+    return map(Header._make, _live(db, project, Header._fields, splits))
+
+
+def members(db: Database, project: int, split: str) -> Iterator[Member]:
+    """The same for one split, with no list of labels to decode."""
+    return map(Member._make, _live(db, project, Member._fields, [split]))
+
+
+def _live(db: Database, project: int, names: Sequence[str], splits: Sequence[str]) -> Iterator[Any]:
+    table = documents.c
+    query = select(*(table[name] for name in names)).order_by(table.key)
+    query = query.where(table.project_id == project, published(project), table.trashed_at.is_(None))
+    if splits:
+        query = query.where(table.split.in_(splits))
+    with db.execute(query, execution_options={"yield_per": 2_000}) as rows:
+        yield from rows

@@ -1,0 +1,133 @@
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from safetensors.numpy import load_file
+
+from laff_core.corpus.examples import Example, TrainingSet, Verdict, pick, where
+from laff_core.corpus.records import Span
+from laff_core.inference.model import Model
+from laff_core.models import spill
+from laff_core.models.terms import TermWeights
+from laff_core.progress import ignore
+from laff_core.training import groundwork
+from laff_core.training.memorising import weigh_all
+from laff_core.training.recipes import train
+from laff_core.training.spool import open_training_set, save_training_set
+from laff_core.training.targets import RIGHT, UNKNOWN, WRONG, Targets, Verdicts
+from tests import corpora, engine
+from tests.models.test_spill import on_disk
+
+QUICK = settings(max_examples=30, deadline=None, derandomize=True, database=None)
+LABELS = "abcdef"
+label_sets = st.frozensets(st.sampled_from(LABELS + "z"))
+verdicts = st.builds(Verdict, label_sets, label_sets, st.booleans(), label_sets)
+texts = st.text(st.sampled_from('a é𝔸\ud800\0\n"'), max_size=8)
+spans = st.sampled_from([[], [Span("text", 0, 1)], [Span("title", 0, 2), Span("text", 1, 3)]])
+examples = st.builds(
+    Example,
+    texts,
+    texts,
+    texts,
+    spans,
+    verdicts,
+    st.dictionaries(st.just(0), verdicts),
+    st.booleans(),
+)
+
+
+@pytest.fixture
+def cramped(monkeypatch):
+    """As if the corpus were a thousand times larger."""
+    for name in ("IN_MEMORY", "MODEL_ROOM", "BLOCK"):
+        monkeypatch.setattr(spill, name, 5_000)
+    monkeypatch.setattr(groundwork, "CHARACTERS_AT_ONCE", 10_000)
+
+
+@QUICK
+@given(st.lists(examples, max_size=4))
+def test_a_saved_training_set_comes_back_as_it_was(tmp_path_factory, saved):
+    folder = tmp_path_factory.mktemp("spool") / "set"
+    save_training_set(TrainingSet(corpora.LABELS, saved, saved[:1], "de"), folder)
+    data = open_training_set(folder)
+    assert (list(data.train), list(data.fit), data.language) == (saved, saved[:1], "de")
+    assert [x.synonyms for x in data.labels] == [x.synonyms for x in corpora.LABELS]
+    assert list(data.train[::-2]) == saved[::-2]
+    assert [data.train[at] for at in range(-len(saved), 0)] == saved
+    assert list(where(data.train, lambda x: x.edited)) == [x for x in saved if x.edited]
+    with pytest.raises(IndexError):
+        pick(data.train, [len(saved)])
+
+
+@QUICK
+@given(st.lists(verdicts, max_size=5))
+def test_later_labels_are_unknown_without_being_listed_for_each_row(listed):
+    def state(verdict, id):
+        if id in verdict.accepted:
+            return RIGHT
+        ruled_out = id in verdict.rejected or (verdict.complete and id not in verdict.later)
+        return WRONG if ruled_out else UNKNOWN
+
+    width, rows = len(LABELS), np.arange(len(listed))
+    expected = np.array([[state(x, id) for id in LABELS] for x in listed]).reshape(-1, width)
+    shared = Verdicts.of(listed, {id: number for number, id in enumerate(LABELS)})
+    assert len(shared.stated.columns) == sum(len((x.accepted | x.rejected) - {"z"}) for x in listed)
+    for found in (shared, shared.spelled_out(width)):
+        assert np.array_equal(
+            found.states(rows, np.tile(np.arange(width), (len(rows), 1))), expected
+        )
+        assert np.array_equal(found.wrong_counts(width), (expected == WRONG).sum(0))
+
+
+def test_training_from_disk_gives_the_same_model(tmp_path, request):
+    def arrays(model, name):
+        (tmp_path / name).mkdir()
+        model.save(tmp_path / name)
+        stored = load_file(tmp_path / name / "weights.safetensors")
+        # The reader remembers the words of whatever a shared model has predicted since.
+        kept = {key: x.tobytes() for key, x in stored.items() if not key.startswith("reader/")}
+        return kept, model.tuning.thresholds, model.segment_threshold
+
+    data, base = corpora.training_set(), engine.model()
+    new = replace(data.train[0], id="new", labels=engine.verdict(corpora.UNSEEN, complete=True))
+    changed = replace(data, train=[*data.train[3:], new])
+    expected = arrays(base, "a"), arrays(train(changed, engine.OFFLINE, base=base), "b")
+    predicted = list(base.predict(data.fit[:5]))
+
+    request.getfixturevalue("cramped")
+    assert (
+        arrays(train(save_training_set(data, tmp_path / "1"), engine.OFFLINE), "c") == expected[0]
+    )
+    loaded = Model.load(tmp_path / "c")
+    assert not loaded.scorer.memory.index.columns.flags.owndata
+    assert list(loaded.predict(data.fit[:5])) == predicted
+    updated = train(save_training_set(changed, tmp_path / "2"), engine.OFFLINE, base=loaded)
+    assert updated.drift and on_disk(updated.scorer.memory.index.columns)
+    assert arrays(updated, "d") == expected[1]
+
+
+@pytest.mark.usefixtures("cramped")
+def test_memory_does_not_follow_the_text(tmp_path):
+    lexicon, short = engine.lexicon(corpora.LABELS), corpora.examples(count=150)
+    terms = TermWeights.fit([lexicon.read(short)[1].terms])
+
+    def peak(length):
+        longer = [replace(x, spans=list(x.spans) * length, text=x.text * length) for x in short]
+        data = save_training_set(TrainingSet([], longer, []), tmp_path / str(length))
+        tracemalloc.start()
+        try:
+            reading = groundwork.read_all(lexicon, data.train, ignore)
+            Targets.of(data.train, lexicon.numbers).named(
+                reading.segment_starts, len(lexicon.labels)
+            )
+            weigh_all(terms, reading.terms)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(1)  # Loads the kernels.
+    added = 8 * sum(len(x.text) for x in short)
+    assert peak(12) - peak(4) < added / 4
