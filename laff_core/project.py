@@ -8,6 +8,7 @@ from typing import Any
 
 from laff_core.corpus.records import Document
 from laff_core.curation import preferences
+from laff_core.curation.bulk_change import finish_committed
 from laff_core.curation.corrections import Corrections
 from laff_core.curation.documents import Documents
 from laff_core.curation.exports import Exports
@@ -48,7 +49,9 @@ class Project:
         cls, workspace: Folder = None, name: str = "default", create: bool = False
     ) -> "Project":
         """No workspace means LAFF_WORKSPACE, or else the user's data folder."""
-        return cls(open_project(Workspace(workspace, create), name, create))
+        store = open_project(Workspace(workspace, create), name, create)
+        finish_committed(store)
+        return cls(store)
 
     @staticmethod
     def names(workspace: Folder = None) -> list[str]:

@@ -19,11 +19,10 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import IntegrityError
 
-from laff_core.errors import LaffError
 from laff_core.progress import Listener, Progress
 from laff_core.store import schema
 from laff_core.store.backends import pairing
-from laff_core.store.backends.base import Backend
+from laff_core.store.backends.base import Backend, DamagedError
 
 # Each database has these in a form of its own.
 _NOT_DATA = ("alembic_version", "content_search", pairing.TABLE.name)
@@ -80,14 +79,10 @@ def copy(source: Open, target: Open, listener: Listener, searchable: bool = True
             with closing(rows(table)) as stream:
                 destination.load(new, table, stream)
         except IntegrityError as error:
-            raise LaffError(
-                f"The table {table.name} is damaged ({error.orig}), so nothing was changed. "
-                "`laff doctor` checks the workspace."
-            ) from error
+            raise DamagedError(f"The table {table.name} is damaged: {error.orig}.") from error
         if (arrived := _count(new, table)) != expected[table.name]:
-            raise LaffError(
-                f"Of {expected[table.name]:,} rows in {table.name}, {arrived:,} were copied, so "
-                "nothing was changed. `laff doctor` checks the workspace."
+            raise DamagedError(
+                f"Of {expected[table.name]:,} rows in {table.name}, {arrived:,} could be copied."
             )
     destination.skip_keys(new, last_keys)
     return expected

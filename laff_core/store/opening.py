@@ -10,7 +10,7 @@ from uuid import uuid4
 from filelock import FileLock
 from sqlalchemy import Connection, inspect
 
-from laff_core.errors import InputError, NotFoundError
+from laff_core.errors import InputError, LaffError, NotFoundError
 from laff_core.store import schema
 from laff_core.store.backends import pairing, urls
 from laff_core.store.backends.base import Backend, DamagedError
@@ -86,6 +86,26 @@ def checked(folder: Path, url: str | None, only_reading: bool = False) -> tuple[
         return database, version
     database.close()
     return find(folder, url), version
+
+
+def is_in_use(folder: Path) -> bool:
+    """As far as can be told of a workspace that may be damaged, or whose server may be gone."""
+    link, url = None, url_from_environment()
+    with suppress(LaffError):
+        link = pairing.read_link(folder)
+    # The environment may name the next database by now, and still hold the only password.
+    ways = [None, url, urls.beside(url, link.url)] if link and url else [None]
+    for way in ways:
+        try:
+            with closing(find(folder, way, only_reading=True)) as database, suppress(DamagedError):
+                check(database, folder)
+            with closing(find(folder, way)) as database:
+                return database.is_in_use()
+        except schema.NewerVersionError:
+            raise
+        except LaffError:
+            continue
+    return False
 
 
 def adopt(folder: Path) -> str:

@@ -14,6 +14,10 @@ MIGRATIONS = Path(str(files("laff_app") / "db"))
 _ALEMBIC = threading.Lock()
 
 
+class NewerVersionError(InputError):
+    """A later LAFF wrote this."""
+
+
 def known_versions() -> list[str]:
     return sorted(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
 
@@ -35,7 +39,7 @@ def stored_version(db: Connection) -> str | None:
 
 def refuse_newer(found: str, what: str) -> None:
     if found not in known_versions():
-        raise InputError(
+        raise NewerVersionError(
             f"{what} was written by a newer version of LAFF, and was left untouched. "
             "Upgrade LAFF to open it."
         )

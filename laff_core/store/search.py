@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Select, and_, false, func, or_, select
 from laff_core.corpus.records import Split
 from laff_core.errors import InputError
 from laff_core.store import paging, search_index
-from laff_core.store.tables import contents, document_labels, documents, predictions
+from laff_core.store.tables import contents, document_labels, documents, predictions, published
 from laff_core.store.workspace import Database
 
 EXCERPT = 240
@@ -120,6 +120,7 @@ def _conditions(
     row = documents.c
     found = [
         row.project_id == project,
+        published(project),
         row.trashed_at.is_not(None) if filter.trashed else row.trashed_at.is_(None),
     ]
     if filter.splits:

@@ -74,7 +74,7 @@ labels = Table(
     _owner("project_id", "projects.id", primary_key=True),
     Column("id", PlainText, primary_key=True),
     # The vocabulary revision that wrote this row. The newest that the project has reached counts.
-    Column("revision", Int64, primary_key=True, autoincrement=False, default=0),
+    Column("revision", Int64, primary_key=True, autoincrement=False),
     _required("position", Int64),
     _required("name", PlainText),
     _required("parents", Json),

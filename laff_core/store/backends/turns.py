@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -67,19 +67,24 @@ def take_in_turn(turnstile: Path, try_to_take: Callable[[], bool], deadline: flo
 def _opened(turnstile: Path) -> Iterator[Callable[[], bool]]:
     """Where the file cannot be locked, anyone may enter: turns are then only less fair."""
     handle = None
+    with suppress(OSError):
+        handle = os.open(turnstile, os.O_RDONLY | os.O_CREAT, 0o666)
+    try:
+        yield lambda: handle is None or _lock(handle, True)
+    finally:
+        if handle is not None:
+            # Closing is not enough if the process has forked meanwhile.
+            _lock(handle, False)
+            os.close(handle)
 
-    def try_to_enter() -> bool:
-        if sys.platform != "win32" and handle is not None:
-            import fcntl
 
-            try:
-                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except OSError as error:
-                return not isinstance(error, BlockingIOError)
-        return True
+def _lock(handle: int, on: bool) -> bool:
+    """False only if another has the lock."""
+    if sys.platform != "win32":
+        import fcntl
 
-    with ExitStack() as stack:
-        with suppress(OSError):
-            handle = os.open(turnstile, os.O_RDONLY | os.O_CREAT, 0o666)
-            stack.callback(os.close, handle)
-        yield try_to_enter
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB if on else fcntl.LOCK_UN)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+    return True

@@ -36,3 +36,8 @@ def without_password(text: str) -> str:
 def has_password(text: str) -> bool:
     url = parse(text)
     return bool(url.password) or any(name in url.query for name in _SECRETS)
+
+
+def beside(text: str, other: str) -> str:
+    """The URL of the other's database, on this one's server and as its user."""
+    return parse(text).set(database=parse(other).database).render_as_string(hide_password=False)

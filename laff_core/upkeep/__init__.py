@@ -1,0 +1,1 @@
+"""Backing up, restoring, checking and moving a workspace."""

@@ -1,0 +1,124 @@
+"""Examining a workspace, even one that is damaged or in use, without changing it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from os import PathLike
+
+from laff_core.curation.import_report import counted
+from laff_core.errors import LaffError, NotFoundError
+from laff_core.jobs import roster
+from laff_core.jobs.failures import known_cause
+from laff_core.store import jobs, schema, soundness
+from laff_core.store.backends.base import DamagedError
+from laff_core.store.location import workspace_folder
+from laff_core.store.workspace import Workspace
+from laff_core.upkeep import file_checks, machine_checks
+from laff_core.upkeep.findings import Finding
+
+__all__ = ["Finding", "examine"]
+
+_RESTORE = "Restore the last good backup with `laff restore FILE --replace`."
+_REBUILD = "`laff backup`, and then `laff restore FILE --replace`, builds every index afresh."
+
+
+def examine(workspace: str | PathLike[str] | None = None, machine: bool = True) -> list[Finding]:
+    """`machine` adds the devices and the optional extras."""
+    folder = workspace_folder(workspace)
+    try:
+        opened = Workspace(folder, only_reading=True)
+    except NotFoundError:
+        if not (folder / "projects").exists():
+            raise
+        found = [Finding("database", "fault", f"{folder} has projects, but no database.", _RESTORE)]
+    except (LaffError, OSError) as error:
+        found = [_failure("database", error)]
+    else:
+        with closing(opened):
+            found = list(_examine(opened))
+    found += _trying("disk", lambda: file_checks.disk(folder))
+    found += _trying("backups", lambda: file_checks.backups(folder))
+    return [*found, *(machine_checks.examine() if machine else ())]
+
+
+def _examine(workspace: Workspace) -> Iterator[Finding]:
+    checks = {"integrity": _integrity, "references": _references}
+    place = f"{workspace.database.kind}, at {workspace.database.name}."
+    if workspace.version == schema.latest():
+        yield Finding("database", "ok", place)
+        checks |= {
+            "search": _search,
+            "models": file_checks.models,
+            "leftovers": file_checks.leftovers,
+            "workers": _workers,
+        }
+    else:
+        older = f"{place} It is from an older version of LAFF, so some checks were left out."
+        yield Finding("database", "note", older, "Opening it takes a backup and upgrades it.")
+    for name, check in checks.items():
+        yield from _trying(name, partial(check, workspace))
+
+
+def _trying(name: str, check: Callable[[], Iterator[Finding]]) -> list[Finding]:
+    try:
+        return list(check())
+    except Exception as error:  # Damage can make a check fail in any way.
+        return [_failure(name, error)]
+
+
+def _failure(name: str, error: Exception) -> Finding:
+    if isinstance(error, DamagedError):
+        remedy = _REBUILD if name == "search" else _RESTORE
+        return Finding(name, "fault", error.detail, remedy)
+    if cause := known_cause(error):
+        # Such a message is a sentence of cause, and then its remedy.
+        detail, _, remedy = cause.partition(". ")
+        return Finding(name, "fault", f"{detail.rstrip('.')}.", remedy or _RESTORE)
+    return Finding(name, "fault", f"The check failed ({type(error).__name__}: {error}).", _RESTORE)
+
+
+def _integrity(workspace: Workspace) -> Iterator[Finding]:
+    with workspace.read() as db:
+        damage = soundness.damage(db)
+    if damage:
+        remedy = f"{_REBUILD} If that fails: {_RESTORE[0].lower()}{_RESTORE[1:]}"
+        yield Finding("integrity", "fault", f"It is damaged: {'; '.join(damage)}.", remedy)
+    else:
+        yield Finding("integrity", "ok", "Every table can be read.")
+
+
+def _references(workspace: Workspace) -> Iterator[Finding]:
+    with workspace.read() as db:
+        broken = soundness.broken_references(db)
+    for table, rows in broken.items():
+        detail = f"The table {table} has {counted(rows, 'row')} whose owner is missing."
+        yield Finding("references", "fault", detail, _RESTORE)
+    if not broken:
+        yield Finding("references", "ok", "Every row has its owner.")
+
+
+def _search(workspace: Workspace) -> Iterator[Finding]:
+    with workspace.read() as db:
+        wrong = soundness.unsearchable(db)
+    if wrong:
+        detail = f"The search index is wrong about {counted(wrong, 'text')}."
+        yield Finding("search", "fault", detail, _REBUILD)
+    else:
+        yield Finding("search", "ok", "The index matches the texts.")
+
+
+def _workers(workspace: Workspace) -> Iterator[Finding]:
+    statuses = roster.statuses(workspace)
+    for worker in statuses:
+        detail = f"Process {worker.pid} on {worker.host}, with {worker.device}, is {worker.state}."
+        if worker.responding:
+            yield Finding("workers", "ok", detail)
+        else:
+            yield Finding("workers", "note", detail, "Stop it, and start `laff worker` again.")
+    with workspace.read() as db:
+        unfinished = jobs.unfinished(db)
+    held = [(job, reason) for job in unfinished if (reason := roster.holdup(workspace, job))]
+    for job, reason in held:
+        yield Finding("workers", "note", f"Job {job.id} ({job.kind}) is waiting.", reason)
+    if not statuses and not held:
+        yield Finding("workers", "ok", "None is running, and no job is waiting for one.")
