@@ -97,7 +97,7 @@ def move_database(
         bool,
         typer.Option(
             "--adopt",
-            help="Move nothing. Tell the database that this is now the workspace's folder.",
+            help="Move nothing, and tell the database that this is its folder now.",
         ),
     ] = False,
     format: FormatOption = None,
