@@ -28,10 +28,13 @@ def worker(
     from laff_core.jobs import devices
     from laff_core.jobs.child import when_stdin_closes
     from laff_core.jobs.worker import Worker
+    from laff_core.store.location import is_workspace, workspace_folder
 
     offered = devices.device_named(device)
     # The GPU is for the jobs that are given it, each in a process of its own.
     os.environ[devices.VARIABLE] = "cpu"
+    if not exit_with_stdin and not is_workspace(folder := workspace_folder(workspace)):
+        output.warn(f"{folder} holds no workspace, so a new one is made. Is it the right folder?")
     running = Worker(workspace, offered, output.warn)
     if once:
         for job in running.drain():

@@ -34,6 +34,8 @@ def show_changes(model: ModelInfo, job: Job | None) -> None:
             column.metric(name, f"{model.scores[name]:.1f}", help=meaning, border=True)
     else:
         st.markdown("There were no dev documents to check it on, so it has no scores.")
+    if job and job.interruption:
+        st.caption(f":material/history: Its training was resumed after {job.interruption}.")
     for note in model.notes:
         st.info(plain(note), icon=":material/info:")
     with st.expander("Learning curves and settings"):

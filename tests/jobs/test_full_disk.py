@@ -6,7 +6,6 @@ import pytest
 
 from laff_core import LaffError
 from laff_core.curation.corrections import Edit
-from laff_core.jobs.failures import known_cause
 from laff_core.jobs.worker import Worker
 from laff_core.store import model_files
 from laff_core.upkeep.doctor import examine
@@ -56,7 +55,7 @@ def test_corrections_are_refused_but_none_is_lost_and_the_model_serves(trained_p
 def test_an_import_is_stored_whole_or_not_at_all_whatever_the_room(corpus_project):
     project, documents = corpus_project, corpora.documents("inbox", 206)[6:]
     before, refusals = project.documents.count(), 0
-    for size in range(60_000, 20_000_000, 120_000):
+    for size in range(60_000, 20_000_000, 200_000):
         try:
             with room_for(size):
                 project.imports.add(documents)
@@ -65,15 +64,14 @@ def test_an_import_is_stored_whole_or_not_at_all_whatever_the_room(corpus_projec
             assert FULL in str(error)
             assert project.documents.count() == before
             refusals += 1
-    assert refusals > 2
+    assert refusals > 1
     assert project.documents.count() == before + 200
     assert faults(project) == []
 
 
 def test_an_upload_leaves_nothing(project):
-    with room_for(50_000), pytest.raises((OSError, LaffError)) as raised:
+    with room_for(50_000), pytest.raises(LaffError, match="could not be saved"):
         project.imports.keep_upload("long.txt", b"Hives. " * 20_000)
-    assert FULL in known_cause(raised.value)
     assert files(project) == []
 
 

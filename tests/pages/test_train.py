@@ -5,9 +5,11 @@ from playwright.sync_api import expect
 
 from laff_core.curation.corrections import Edit
 from laff_core.errors import CancelledError
+from laff_core.store import workers
 from tests import corpora
 from tests.browser.pages import choose, main_area, press, visit
 from tests.browser.server import wait_until
+from tests.jobs.stand_ins import announce, claim, release, seat
 
 
 def row(page, number):
@@ -77,3 +79,32 @@ def test_a_training_is_followed_live_and_cancelled(page, app, own_project):
         assert isinstance(training.exception(), CancelledError)
     expect(main_area(page)).to_contain_text("The last training was cancelled")
     assert own_project.models.all() == []
+
+
+def test_a_gpu_worker_is_shown_offered_and_missed(page, app, own_project):
+    project, gpu = own_project, seat("cuda:1", host="*big* one")
+    project.imports.add(corpora.documents("train", 20), corpora.LABELS)
+    listed = page.locator(".st-key-laff_rows_workers")
+    visit(page, app.url("train", project=project.name))
+    expect(listed).to_contain_text("cpu")
+    expect(main_area(page)).not_to_contain_text("Fine-tune a transformer")
+    try:
+        announce(project, gpu)
+        page.reload()
+        page.get_by_text("Fine-tune a transformer on the GPU").click()
+        expect(main_area(page)).to_contain_text("recipe: transformer")
+        announce(project, gpu)
+        press(page, "Estimate the time")
+        [queued] = wait_until(lambda: project.jobs.unfinished("estimate"), "the estimate")
+        job = claim(project, gpu, busy_lanes=["quick", "analysis", "reports", "training"])
+        assert (job.id, job.device) == (queued.id, "cuda:1")
+        expect(listed).to_contain_text("*big* one")
+        expect(listed).to_contain_text("Timing a training")
+        release(project, job, fraction=0.4)
+    finally:
+        with project.store.write() as db:
+            workers.remove(db, gpu.id)
+    expect(main_area(page)).to_contain_text("Will resume after its worker died, with 40% done.")
+    expect(main_area(page)).to_contain_text("It needs the device cuda, which no worker has.")
+    press(page, "Cancel")
+    expect(main_area(page)).to_contain_text("The estimate was cancelled")
