@@ -30,8 +30,8 @@ def lower(one: Role, other: Role) -> Role:
     return other if covers(one, other) else one
 
 
-def refusal(role: Role, needed: Role) -> str | None:
+def refusal(role: Role, needed: Role, action: str = "do this") -> str | None:
     if covers(role, needed):
         return None
     who = "an admin" if needed == "admin" else "a curator or an admin"
-    return f"Only {who} can do this, and your role is {role}."
+    return f"Only {who} can {action}, and your role is {role}."

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
+from laff_core.accounts.passwords import digest
 from laff_core.accounts.roles import Role, refusal
 from laff_core.accounts.service import Account, Accounts
 from laff_core.errors import ForbiddenError
@@ -38,15 +39,15 @@ class Visitor:
             raise ForbiddenError(reason)
         return account
 
+    def standing(self) -> str:
+        """Differs whenever an open tab has to be drawn afresh. It is empty with no login."""
+        account = self.account(fresh=False)
+        return f"{account.role}-{digest(self.secret or '')[:12]}" if account else ""
+
     def _look(self) -> Account | None:
         if not self._accounts.required():
             return ANYONE
         return self._identify(self.secret) if self.secret else None
-
-
-def standing(account: Account | None) -> str:
-    """Differs whenever an open tab has to be drawn afresh. It is empty with no login."""
-    return f"{account.id}-{account.role}" if account else ""
 
 
 def login_cookie(host: str) -> str:

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from laff_core.accounts.service import Account, Accounts
 from laff_core.accounts.tokens import Tokens
-from laff_core.accounts.visitor import ANYONE, Visitor, login_cookie, standing
+from laff_core.accounts.visitor import ANYONE, Visitor, login_cookie
 from laff_core.api import login
 from laff_core.api.access import host_name, refuse
 from laff_core.api.problems import problem
@@ -97,7 +97,8 @@ class AppDoor(_Door):
         if scope["path"] == login.PATH:
             return await self._login.respond(request, visitor, account)
         if scope["path"] == STANDING_PATH:
-            return PlainTextResponse(standing(account), headers={"Cache-Control": "no-store"})
+            standing = await run_in_threadpool(visitor.standing)
+            return PlainTextResponse(standing, headers={"Cache-Control": "no-store"})
         if account is None:
             if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
                 wanted = b"?".join(filter(None, [scope["raw_path"], scope["query_string"]]))

@@ -13,7 +13,7 @@ from laff_core import InputError, Project
 
 def render(project: Project) -> None:
     st.title("Settings", anchor=False)
-    roles.explain("admin")
+    roles.explain("admin", "change these")
     sections = {
         "Text": text_settings,
         "Suggestions": _suggestions,

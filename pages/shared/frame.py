@@ -12,7 +12,6 @@ from laff_app.pages.shared.assets import asset_path
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_core.accounts.service import Account
-from laff_core.accounts.visitor import standing
 
 _STYLE = f"<style>{asset_path('app.css').read_text(encoding='utf-8')}</style>"
 _LOGO = asset_path("logo.svg").read_text(encoding="utf-8")
@@ -62,7 +61,7 @@ def show_app(launch: session.Launch, groups: Mapping[str, Sequence[Entry]]) -> N
         else:
             _curator_name()
         st.html(_STYLE)
-        watch = _LOGIN_WATCH.replace("STANDING", standing(account))
+        watch = _LOGIN_WATCH.replace("STANDING", session.standing())
         st.html(f"<script>{watch}</script>", unsafe_allow_javascript=True)
     current.run()
 

@@ -10,9 +10,9 @@ from laff_core.accounts.roles import Role
 from laff_core.jobs.queue import Job
 
 
-def refusal(needed: Role) -> str | None:
+def refusal(needed: Role, action: str = "do this") -> str | None:
     """Why this tab's user may not do what takes the role `needed`, if they may not."""
-    return roles.refusal(session.account().role, needed)
+    return roles.refusal(session.account().role, needed, action)
 
 
 def may(needed: Role) -> bool:
@@ -25,8 +25,8 @@ def lock(needed: Role, disabled: bool = False, help: str | None = None) -> dict[
     return {"disabled": disabled or reason is not None, "help": reason or help}
 
 
-def explain(needed: Role) -> None:
-    if reason := refusal(needed):
+def explain(needed: Role, action: str = "change anything here") -> None:
+    if reason := refusal(needed, action):
         st.caption(f":material/lock: {reason}")
 
 

@@ -71,6 +71,10 @@ def account() -> Account:
     return _visitor().require("viewer")
 
 
+def standing() -> str:
+    return _visitor().standing()
+
+
 def account_name() -> str | None:
     """None where there are no accounts."""
     return account().name or None

@@ -41,7 +41,7 @@ def import_form(project: Project, with_vocabulary: bool) -> None:
 
 def drop_zone(project: Project, label: str) -> None:
     """The same, except that files which only add to the inbox need no second look."""
-    roles.explain("curator")
+    roles.explain("curator", "add documents")
     if not roles.may("curator"):
         return
     files = st.file_uploader(

@@ -43,7 +43,7 @@ def render(project: Project | None) -> None:
     with status:
         import_status(project, earlier=True)
     with form:
-        roles.explain("admin")
+        roles.explain("admin", "import a corpus or a vocabulary")
         if roles.may("admin"):
             import_form(project, with_vocabulary=True)
     with st.expander("What the files look like"):

@@ -156,6 +156,20 @@ def test_a_new_login_ends_the_browsers_earlier_one(client, accounts):
     assert accounts.logged_in(earlier) is None
 
 
+def test_an_open_tab_can_tell_that_its_role_or_login_has_changed(client, accounts):
+    standings = []
+    for change in (
+        lambda: log_in(client, "viewer-1"),
+        lambda: accounts.set_role("viewer-1", "curator"),
+        lambda: log_in(client, "viewer-1"),
+        lambda: accounts.remove("viewer-1"),
+    ):
+        change()
+        standings += [client.get("/login/standing").text for _ in range(2)]
+    assert standings[::2] == standings[1::2]
+    assert len(set(standings)) == 4
+
+
 def test_a_wrong_login_gives_no_hint_and_soon_has_to_wait(client):
     pages = [log_in(client, name, "a guess") for name in ("admin-1", "admin-2")]
     assert [page.status_code for page in pages] == [401, 401]
