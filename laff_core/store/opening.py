@@ -110,7 +110,7 @@ def is_in_use(folder: Path) -> bool:
 
 def adopt(folder: Path) -> str:
     """Make this folder its database's own, and shut out every copy. Gives the database's name."""
-    with closing(find(folder, url_from_environment())) as database:
+    with closing(find(folder, url_from_environment(), only_reading=True)) as database:
         check(database, folder, anywhere=True)
         if (link := pairing.read_link(folder)) is None:
             raise InputError(f"The workspace in {folder} is in SQLite, so it needs no adopting.")

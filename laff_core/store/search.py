@@ -120,7 +120,8 @@ def _conditions(
     row = documents.c
     found = [
         row.project_id == project,
-        published(project),
+        # Adding 0 leaves the index to any other bound on the key.
+        published(project, row.key + 0),
         row.trashed_at.is_not(None) if filter.trashed else row.trashed_at.is_(None),
     ]
     if filter.splits:

@@ -12,19 +12,33 @@ from itertools import chain
 _SET_UP = """
     CREATE VIRTUAL TABLE words USING fts5(
         word, content='', columnsize=0, tokenize='porter unicode61 remove_diacritics 2');
-    CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)"""
+    CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance);
+    BEGIN"""
+_MOST_KEPT, _LONGEST_KEPT = 200_000, 40
+
+_kept: dict[str, str] = {}
 
 
 def stemmed(texts: Sequence[str]) -> list[str]:
     """Each text as its stems, with a space before and a full stop after each: " honei. plan."."""
-    words = list(set(chain.from_iterable(text.split() for text in texts)))
-    found: defaultdict[str, list[str]] = defaultdict(list)
+    words = set(chain.from_iterable(text.split() for text in texts))
+    found = {word: stems for word in words if (stems := _kept.get(word)) is not None}
+    if new := list(words - found.keys()):
+        found |= _ask_sqlite(new)
+        if len(_kept) > _MOST_KEPT:
+            _kept.clear()
+        _kept.update({x: found[x] for x in new[:_MOST_KEPT] if len(x) <= _LONGEST_KEPT})
+    return ["".join(map(found.__getitem__, text.split())) for text in texts]
+
+
+def _ask_sqlite(words: Sequence[str]) -> dict[str, str]:
+    found: defaultdict[int, list[str]] = defaultdict(list)
     with closing(sqlite3.connect(":memory:")) as db:
         # The stemmer works on bytes, and may cut a character in two.
         db.text_factory = lambda data: data.decode(errors="replace")
         db.executescript(_SET_UP)
         db.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", enumerate(words))
+        db.commit()
         for at, stem in db.execute("SELECT doc, term FROM stems ORDER BY offset"):
-            found[words[at]].append(f" {stem}.")
-    joined = {word: "".join(found[word]) for word in words}
-    return ["".join(map(joined.__getitem__, text.split())) for text in texts]
+            found[at].append(f" {stem}.")
+    return {word: "".join(found.get(at, ())) for at, word in enumerate(words)}

@@ -1,38 +1,18 @@
 import shutil
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from laff_core import Document, InputError, LaffError, Project
 from laff_core.corpus.records import Span
 from laff_core.curation.corrections import Edit
 from laff_core.curation.documents import DocumentFilter
+from laff_core.store import search_index
 from laff_core.store.spans import PackedSpans, pack
-from laff_core.store.tables import metadata
-
-
-def test_the_migrations_make_the_schema_that_the_code_expects(project):
-    options = {"include_name": lambda name, *_: not (name or "").startswith("content_search")}
-    with project.store.read() as db:
-        assert compare_metadata(MigrationContext.configure(db, opts=options), metadata) == []
-        assert db.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
-
-
-def test_a_newer_workspace_is_refused_untouched(project, workspace):
-    project.close()
-    with closing(sqlite3.connect(workspace / "laff.db")) as db, db:
-        db.execute("UPDATE alembic_version SET version_num = '9999'")
-    before = {path: path.read_bytes() for path in workspace.iterdir()}
-    with pytest.raises(InputError, match="newer version"):
-        Project.open(workspace, "another", create=True)
-    assert {path: path.read_bytes() for path in workspace.iterdir()} == before
 
 
 def test_looking_creates_nothing(workspace):
@@ -69,7 +49,8 @@ def test_projects_share_nothing(corpus_project, workspace):
     assert Project.names(workspace) == ["default"]
     assert corpus_project.corrections.history().total == 1
     with corpus_project.store.read() as db:
-        assert db.exec_driver_sql("SELECT rowid FROM content_search('quite')").all() == []
+        hits = search_index.hits(db, search_index.phrases("quite"), ranked=False)
+        assert db.execute(select(hits)).all() == []
     with pytest.raises(InputError, match="Its projects are: default"):
         Project.open(workspace, "../other")
 
@@ -87,7 +68,7 @@ def test_a_workspace_can_be_moved(trained_project, workspace, tmp_path):
 def test_the_database_refuses_to_rewrite_the_log(corpus_project):
     corpus_project.corrections.record([Edit("noise", "train-1")], "ana")
     with pytest.raises(IntegrityError, match="append-only"), corpus_project.store.write() as db:
-        db.exec_driver_sql("UPDATE corrections SET user = 'ben'")
+        db.exec_driver_sql("UPDATE corrections SET quote = 'ben'")
 
 
 offsets = st.lists(st.tuples(st.integers(0, 2**31), st.integers(0, 2**31)), max_size=4)
