@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from laff_app.pages.shared import roles
-from laff_app.pages.shared.markup import duration, plain
+from laff_app.pages.shared.markup import duration, plain, shorten
 from laff_app.pages.shared.notices import show_error
 from laff_core import Project
 from laff_core.jobs.queue import Job
@@ -58,7 +58,16 @@ def _remarks(project: Project, job: Job) -> None:
         verb = "Will resume" if job.state == "queued" else "Resumed"
         st.caption(f":material/history: {verb} after {job.interruption}{where}.")
     if holdup := project.jobs.holdup(job):
-        st.warning(plain(holdup), icon=":material/schedule:")
+        st.warning(_with_commands(holdup), icon=":material/schedule:")
+
+
+def _with_commands(message: str) -> str:
+    """Markdown for a message whose commands are in backticks, so that they can be copied."""
+    shown = []
+    for at, piece in enumerate(message.split("`")):
+        gap = " " * piece.startswith(" ")
+        shown.append(f" `{shorten(piece)}`" if at % 2 else gap + plain(piece))
+    return "".join(shown)
 
 
 def _status(job: Job) -> str:

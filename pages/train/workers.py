@@ -45,10 +45,11 @@ def _row(worker: WorkerStatus) -> None:
     name.markdown(f"**{plain(worker.host, 24)}** :gray[· process {worker.pid}]")
     device.markdown(f"{plain(worker.device)} :gray[· {plain(worker.hardware)}]")
     state.markdown(f":{_BADGES[worker.state]}-badge[{worker.state.capitalize()}]")
-    work.markdown("  \n".join(_doing(project, job) for project, job in worker.jobs))
+    work.markdown("  \n".join(_doing(worker, project, job) for project, job in worker.jobs))
 
 
-def _doing(project: str, job: Job) -> str:
+def _doing(worker: WorkerStatus, project: str, job: Job) -> str:
     doing = "Updating" if job.kind == "train" and job.params.get("update") else _DOING.get(job.kind)
-    detail = f"{plain(project, 30)} · {job.fraction:.0%} · on {plain(job.device or 'cpu')}"
+    detail = f"{plain(project, 20)} · {job.fraction:.0%}"
+    detail += "" if job.device == worker.device else " · on the CPU"
     return f"{doing or plain(job.kind)} :gray[· {detail}]"

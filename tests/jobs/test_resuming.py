@@ -74,16 +74,18 @@ def test_a_database_outage_puts_a_job_back_a_few_times(project):
     assert leftovers(project) == []
 
 
-def test_a_training_goes_on_from_its_checkpoint(corpus_project, monkeypatch):
+@pytest.mark.sqlite_only
+def test_a_training_goes_on_from_its_checkpoint(project, monkeypatch):
     from laff_core.training import checkpoints
 
     monkeypatch.setattr(checkpoints, "FEWEST_SECONDS", 0)
     monkeypatch.setattr(checkpoints, "WORK_A_WRITE", 0)
-    project, heard = corpus_project, []
-    project.jobs.train({**OFFLINE, "epochs": 3, "batch": 64})
+    project.imports.add(corpora.documents("train", 12), corpora.LABELS)
+    project.jobs.train({**OFFLINE, "epochs": 3})
     first = claim(project)
     die_when(project, first, lambda progress: progress.stage.endswith("epoch 3 of 3"))
     release(project, first)
+    heard = []
     job = Run(project.store, claim(project), heard.append).execute()
     steps = {x.stage for x in heard if "epoch" in x.stage and not x.curves}
     assert "Training, epoch 3 of 3" in steps

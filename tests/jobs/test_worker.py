@@ -8,10 +8,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from laff_core.errors import UnavailableError
+from laff_core import Project
 from laff_core.jobs import processes
 from laff_core.jobs.devices import Device
-from laff_core.store.workspace import Workspace
 from tests.conftest import OFFLINE
 from tests.jobs.stand_ins import eventually, serving
 
@@ -44,6 +43,7 @@ def child_of(parent, job, attempt=1):
     return eventually(find)
 
 
+@pytest.mark.sqlite_only
 def test_a_training_can_be_overtaken_cancelled_killed_and_interrupted(corpus_project, worker):
     jobs = corpus_project.jobs
     job = jobs.train(ENDLESS)
@@ -83,6 +83,7 @@ def test_a_killed_worker_leaves_no_process_and_no_running_job(corpus_project, wo
     assert corpus_project.jobs.workers() == []
 
 
+@pytest.mark.sqlite_only
 def test_a_job_gets_its_workers_device_and_a_stopped_one_is_started_again(project, monkeypatch):
     job = project.jobs.train({"recipe": "transformer"})
     with serving(project, device=Device("cuda:1", "A test card, 80 GB")):
@@ -96,19 +97,23 @@ def test_a_job_gets_its_workers_device_and_a_stopped_one_is_started_again(projec
         assert project.jobs.get(job.id).interruption == "its process stopped responding"
 
 
-def test_the_worker_outlasts_a_database_that_is_away(project, monkeypatch):
-    def away(self):
-        raise UnavailableError("The database is away.")
-
+def test_the_worker_and_its_job_outlast_a_restart_of_the_database(
+    postgres, empty_workspace, workspace
+):
+    project = Project.open(postgres.copy(empty_workspace, workspace))
     job, warnings = project.jobs.submit("plot", {"forever": True}), []
     with serving(project, warn=warnings.append):
         eventually(lambda: project.jobs.get(job.id).curves)
-        with monkeypatch.context() as patch:
-            patch.setattr(Workspace, "read", away)
-            patch.setattr(Workspace, "write", away)
+        postgres.stop()
+        try:
             eventually(lambda: warnings)
+        finally:
+            postgres.start()
+        restarted = project.jobs.get(job.id)
+        eventually(lambda: project.jobs.get(job.id).heartbeat_at != restarted.heartbeat_at)
         assert (project.jobs.get(job.id).state, project.jobs.get(job.id).attempt) == ("running", 1)
         project.jobs.cancel(job.id)
         later = project.jobs.submit("plot")
         eventually(lambda: project.jobs.get(later.id).state == "done")
-    assert warnings == ["The database is away. The worker keeps trying."]
+    project.close()
+    assert warnings[0].endswith("The worker keeps trying.")

@@ -105,6 +105,6 @@ def test_a_gpu_worker_is_shown_offered_and_missed(page, app, own_project):
         with project.store.write() as db:
             workers.remove(db, gpu.id)
     expect(main_area(page)).to_contain_text("Will resume after its worker died, with 40% done.")
-    expect(main_area(page)).to_contain_text("It needs the device cuda, which no worker has.")
+    expect(main_area(page)).to_contain_text("Start one with laff worker --device cuda, or cancel")
     press(page, "Cancel")
     expect(main_area(page)).to_contain_text("The estimate was cancelled")
