@@ -1,11 +1,14 @@
 """`laff predict`, which streams and stores nothing."""
 
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from itertools import chain, islice
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from laff_core.cli import output
+from laff_core.cli.cluster import RayOption, WorkersOption, cluster_at
 from laff_core.cli.options import (
     ColumnOption,
     DelimiterOption,
@@ -24,10 +27,14 @@ from laff_core.cli.options import (
     column_choices,
     documents_at,
     open_project,
+    readable,
 )
 from laff_core.cli.segment import learning_progress
 from laff_core.curation.prediction_rows import COLUMNS, label_rows, prediction_row
 from laff_core.errors import InputError
+from laff_core.inference.results import Prediction
+
+Result = TypeVar("Result")
 
 
 def predict(
@@ -51,6 +58,8 @@ def predict(
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
     delimiter: DelimiterOption = None,
+    ray: RayOption = None,
+    workers: WorkersOption = None,
     format: FileFormatOption = None,
     file: OutputOption = None,
     workspace: WorkspaceOption = None,
@@ -60,27 +69,50 @@ def predict(
     format = output.chosen_for(format, file)
     if file and file.exists() and any(path.exists() and path.samefile(file) for path in paths):
         raise InputError(f"{file} is also the input. Choose another --output.")
-    reading = {"sheet": sheet, "encoding": encoding, "delimiter": delimiter}
-    documents = documents_at(
-        paths, output.warn if skip_rejected else None, columns=column_choices(column), **reading
-    )
+    reading: dict[str, Any] = {"sheet": sheet, "encoding": encoding, "delimiter": delimiter}
+    reading["columns"] = column_choices(column)
+    documents = documents_at(paths, output.warn if skip_rejected else None, **reading)
     opened = open_project(workspace, project)
-    segments |= format == FileFormat.html
-    with learning_progress() as listener:
-        found = opened.predictions.documents(
-            documents, model, strategy, rare, top, segments, listener=listener
-        )
+    choices = strategy, rare, top, segments or format == FileFormat.html
+    opened.models.get(model)  # A mistake should not wait for a cluster to start.
+    with cluster_at(ray, workers), learning_progress() as listener, ExitStack() as stack:
+
+        def results(render: Callable[[Prediction], Result]) -> Iterator[Result]:
+            if ray is None:
+                found = opened.predictions.documents(documents, model, *choices, listener=listener)
+                return map(render, found)
+            from laff_core.cluster.predicting import Choices, predict_files
+            from laff_core.corpus.readers import ReadOptions
+
+            stream = predict_files(
+                opened.store,
+                [readable(path) for path in paths],
+                render,
+                workers,
+                model,
+                Choices(*choices),
+                ReadOptions(**reading),
+                output.warn if skip_rejected else None,
+                listener,
+            )
+            # It gives its room back before the connection ends.
+            return stack.enter_context(closing(stream))
+
         if format == FileFormat.table:
-            for one in found:
-                columns = ("name", "score", "selected", "evidence")
-                output.show(Format.table, columns, label_rows(one), f"{one.id}  {one.title}")
+            for title, rows in results(lambda x: (f"{x.id}  {x.title}", list(label_rows(x)))):
+                output.show(Format.table, ("name", "score", "selected", "evidence"), rows, title)
         elif format == FileFormat.html:
-            first, *others = islice(found, 2)
+            first, *others = islice(results(lambda x: x), 2)
             if others:
                 raise InputError("A report is of one document, and there are several. Give one.")
-            with output.destination(file) as stream:
-                stream.write(opened.exports.report(first, model).encode())
+            with output.destination(file) as report:
+                report.write(opened.exports.report(first, model).encode())
         elif format == FileFormat.jsonl:
-            output.save(format, file, {}, map(prediction_row, found))
+            from laff_core.corpus.writers import json_line
+
+            lines = results(lambda x: json_line(prediction_row(x)))
+            with output.destination(file) as written:
+                written.writelines(lines)
         else:
-            output.save(format, file, COLUMNS, chain.from_iterable(map(label_rows, found)))
+            tables = results(lambda x: list(label_rows(x)))
+            output.save(format, file, COLUMNS, chain.from_iterable(tables))

@@ -30,6 +30,7 @@ FORMAT = 1
 # Training runs at least this long between checkpoints, and this many times as long as one takes.
 FEWEST_SECONDS, WORK_A_WRITE = 10.0, 40
 GUESSED_BYTES_A_SECOND = 400e6
+STEPS_A_VOTE = 8  # In a team, agreeing on whether it is time takes a message.
 
 _numbers: ContextVar[Iterator[int] | None] = ContextVar("networks", default=None)
 
@@ -95,7 +96,8 @@ class Checkpoint:
 
     def offer(self, position: Position) -> None:
         """Write the file, if enough has been done since the last to be worth the time."""
-        if self._path is None:
+        asking = self._team.size == 1 or position.finished or position.step % STEPS_A_VOTE == 0
+        if self._path is None or not asking:
             return
         worked = monotonic() - self._last
         due = worked >= WORK_A_WRITE * self._cost

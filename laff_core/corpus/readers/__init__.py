@@ -73,9 +73,12 @@ def read_documents(
         elif isinstance(entry.record, Rejected):
             _reject(entry, entry.record, rejected)
     if Label in kinds and Document not in kinds:
-        raise InputError(
-            f"{_named(path)} holds labels but no documents. Give it as the vocabulary."
-        )
+        raise only_labels(path)
+
+
+def only_labels(path: Paths) -> InputError:
+    """The error for a vocabulary that was given in place of documents."""
+    return InputError(f"{_named(path)} holds labels but no documents. Give it as the vocabulary.")
 
 
 def read_vocabulary(

@@ -87,7 +87,8 @@ class Source:
         packed = key.lower().endswith(PACKED_SUFFIXES)
         self.key = PurePosixPath(key.rpartition(".")[0] if packed else key)
         self.suffix = self.key.suffix.lower()
-        self._path = file if isinstance(file, Path) and file.is_file() else None
+        # None for a pipe, and for a file in an archive.
+        self.path = file if isinstance(file, Path) and file.is_file() else None
         self._open, self.size, self.allowance = (
             self._on_disk(file) if isinstance(file, Path) else file
         )
@@ -140,8 +141,8 @@ class Source:
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
         """The unpacked bytes, for formats that are not read from start to end."""
-        if self.head and self._path and not self._packed:
-            with self._path.open("rb") as file:
+        if self.head and self.path and not self._packed:
+            with self.path.open("rb") as file:
                 self._position = self.size
                 yield file
         else:
@@ -232,7 +233,7 @@ class Source:
 
     def _on_disk(self, path: Path) -> Member:
         try:
-            if self._path:
+            if self.path:
                 size = path.stat().st_size
                 return Member(lambda: path.open("rb"), size, limits.Allowance(self.name, size))
             # A pipe can be read only once, and telling its format takes a first look.

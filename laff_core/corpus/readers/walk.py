@@ -50,11 +50,22 @@ def files_at(path: Path, wanted: Wanted, options: ReadOptions) -> list[Found]:
     return sorted(found, key=lambda file: file.path)
 
 
-def read_all(files: Sequence[Found], depth: int = 0) -> Iterator[Entry]:
-    """Read each file. Among several, one that cannot be read at all is rejected."""
+def without_subjects(files: Sequence[Found]) -> tuple[list[Found], dict[Source, Source]]:
+    """The files to read in their own right, and the subject file of each text that has one."""
     subjects = annif_folder.pair([file.source for file in files])
     paired = set(subjects.values())
-    files = [file for file in files if file.source not in paired]
+    return [file for file in files if file.source not in paired], subjects
+
+
+def read_text(source: Source, alone: bool) -> Iterator[Entry]:
+    """What `read_all` finds in one of its files, when only text is wanted."""
+    entries = _read_one(source, 0, alone)
+    return entries if alone else _or_rejected(entries)
+
+
+def read_all(files: Sequence[Found], depth: int = 0) -> Iterator[Entry]:
+    """Read each file. Among several, one that cannot be read at all is rejected."""
+    files, subjects = without_subjects(files)
     splits = [_split_named(file.path) for file in files]
     # One such name may be chance, as with a folder called test.
     divided = len(set(splits) - {None}) > 1
