@@ -25,8 +25,8 @@ class LabelSearch:
     def __init__(self, network: SegmentNetwork, searched: Array) -> None:
         device = network.queries.weight.device
         queries = network.queries.weight.index_select(0, torch.from_numpy(searched).to(device))
-        rounded, scales = _rounded(queries)
-        self._blocks = rounded.split(
+        self._queries, scales = _rounded(queries)
+        self._blocks = self._queries.split(
             BLOCK_LABELS if device.type == "cpu" else GPU_FACTOR * BLOCK_LABELS
         )
         self._scales = SCALE * scales.cpu().numpy()
@@ -34,6 +34,12 @@ class LabelSearch:
         self._biases = network.biases.weight.cpu().numpy()[:, 0]
         self._trust = network.trust.weight.cpu().numpy()[:, 0]
         self._gains = network.mention_gains.detach().cpu().numpy()
+
+    def state(self) -> dict[str, Tensor]:
+        """The snapshot itself, not a copy."""
+        arrays = {"scales": self._scales, "biases": self._biases}
+        arrays |= {"trust": self._trust, "gains": self._gains}
+        return {"queries": self._queries} | {k: torch.from_numpy(v) for k, v in arrays.items()}
 
     @torch.no_grad()
     def find(
