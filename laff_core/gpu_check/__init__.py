@@ -1,0 +1,1 @@
+"""Checks and times every recipe on a device, against the CPU. It downloads nothing."""
