@@ -1,6 +1,5 @@
 """A training that is stopped goes on from its checkpoints, to the very same model."""
 
-from functools import cache
 from itertools import count
 
 import pytest
@@ -14,7 +13,7 @@ from laff_core.training.settings import Settings
 from laff_core.training.stepping import Stepper
 from tests import corpora, tiny_transformers
 
-DATA = corpora.training_set(24, 8)
+DATA = corpora.training_set(24, 5)
 
 
 @pytest.fixture
@@ -33,7 +32,6 @@ def steps(monkeypatch):
     return taken
 
 
-@cache
 def settings(recipe="fast", **chosen):
     return Settings.parse({"recipe": recipe, "encoder": "corpus", "device": "cpu"} | chosen)
 
@@ -50,6 +48,7 @@ def stop(folder, chosen, steps, after, data=DATA):
 
 def outcome(folder, chosen, steps, job=None):
     """The model's numbers, and its curves."""
+    (folder := folder / "model").mkdir(exist_ok=True)
     reports = []
     steps.clear()
     with scratch.using(job):
@@ -60,10 +59,8 @@ def outcome(folder, chosen, steps, job=None):
 
 @pytest.mark.parametrize("recipe", ["fast", "transformer", "thesis", "aplc"])
 def test_a_resumed_training_gives_the_same_model(recipe, steps, tmp_path):
-    chosen = settings(recipe, epochs=3, batch=5)
-    if recipe == "transformer":
-        encoder = tiny_transformers.write(tmp_path / "bert", "bert")
-        chosen = settings(recipe, epochs=3, batch=5, encoder=encoder)
+    encoder = tiny_transformers.write(tmp_path, "bert") if recipe == "transformer" else "corpus"
+    chosen = settings(recipe, epochs=3, batch=5, encoder=encoder)
     expected, total = outcome(tmp_path, chosen, steps), len(steps)
     assert total == (30 if recipe == "thesis" else 15)
     (job := tmp_path / "job").mkdir()
@@ -102,7 +99,7 @@ def test_a_damaged_or_foreign_checkpoint_is_ignored(steps, tmp_path):
     file.write_bytes(sound)
     stop(tmp_path, settings(epochs=1, batch=5, seed=1), steps, after=1)
     assert steps == [1]
-    stop(tmp_path, chosen, steps, after=1, data=corpora.training_set(24, 8, seed=1))
+    stop(tmp_path, chosen, steps, after=1, data=corpora.training_set(24, 5, seed=1))
     assert steps == [1]
     stop(tmp_path, chosen, steps, after=1)
     assert steps == [4]
