@@ -35,7 +35,7 @@ READING, STORING = "Import, reading", "Import, storing"
 STARTING, TRAINING, SAVING = "Training, starting", "Training, learning", "Training, saving"
 BETWEEN = "Between jobs"
 # The longest wait once a stage has begun, which is about as long as the stage lasts.
-SECONDS = {READING: 0.3, STORING: 0.05, STARTING: 2.0, TRAINING: 3.0, SAVING: 0.04}
+SECONDS = {READING: 0.3, STORING: 0.05, STARTING: 2.0, TRAINING: 2.0, SAVING: 0.03}
 AIMS = (
     *((COMMAND, STORING), (APP, READING), (CHILD, SAVING), (WORKER, STORING)),
     *((COMMAND, READING), (CHILD, TRAINING), (COMMAND, STORING), (WORKER, READING)),
@@ -116,16 +116,22 @@ class Killer:
             if not waiting:
                 self._rig.queue_import() if kind == "import" else self._jobs.train(SETTINGS)
             fresh = (job for job in waiting if (job.id, job.attempt) not in self._hit)
-            return next((job for job in fresh if job_stage(project, job) == kill.stage), None)
+            return next((job for job in fresh if job_stage(project, job) == first), None)
 
-        job = wait_for(kill.stage.lower(), due, 0.02)
+        first = TRAINING if kill.stage == SAVING else kill.stage
+        job = wait_for(first.lower(), due, 0.02 if kind == "import" else 0.1)
         self._hit.add((job.id, job.attempt))
-        time.sleep(kill.delay)
         try:
             victim = self._process(kill.victim, job)
         except psutil.NoSuchProcess:
             return False
-        return bool(victim) and self._strike(
+        if kill.stage == SAVING:
+            # It is over too soon for the database to tell of it.
+            own = folders.folder_of(project.store, job)
+            drafts = own / model_files.DRAFTS
+            wait_for("saving", lambda: drafts.exists() or not own.exists(), 0.002)
+        time.sleep(kill.delay)
+        return victim is not None and self._strike(
             kill, victim, lambda: job_stage(project, self._jobs.get(job.id))
         )
 
