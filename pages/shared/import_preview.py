@@ -67,8 +67,9 @@ def offer_import(
         if preview.finished:
             summary = plain(preview.report.summary(done=False))
             st.markdown(f"**Preview** · {summary} :gray[Nothing is stored yet.]")
-        else:
-            show_error(without_flags(preview.refusal or ""))
+        # Faults that have remedies are listed below.
+        if preview.refusal and not (preview.finished and preview.remedies):
+            show_error(without_flags(preview.refusal))
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             rest = bool(preview.report.rejected)
             asked = st.button(

@@ -81,7 +81,8 @@ def test_a_document_is_added_corrected_and_collected(small):
         ("Zoë", corpora.sentence("honey")),
         ("Zoë", None),
     ]
-    assert small.post("corrections", {"edits": edits}) == {"stored": [], "unlearned": 2}
+    repeated = small.post("corrections", {"edits": edits})
+    assert (repeated["stored"], repeated["unlearned"]) == ([], 2)
     document = small.get(path)
     assert (document["text"], document["labels"], document["split"]) == (TEXT, ["honey"], "train")
     assert document["segments"][-1]["corrected"]["labels"] == ["honey"]

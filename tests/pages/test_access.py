@@ -12,7 +12,7 @@ from laff_app.app import GROUPS
 from laff_core import Project
 from laff_core.accounts.tokens import Tokens
 from laff_core.curation.corrections import Edit
-from tests.browser.pages import main_area, press, settle
+from tests.browser.pages import main_area, press, settle, upload
 from tests.browser.reader import Reader
 from tests.browser.server import Server
 from tests.team import PASSWORD, add_team
@@ -137,7 +137,7 @@ def test_a_viewer_reads_every_page_and_nothing_is_asked_of_another_site(new_page
     assert [x for x in addresses if not re.match(rf"{server.url()}|data:|blob:", x)] == []
 
 
-def test_a_curator_logs_in_corrects_downloads_and_logs_out(page, server, accounts, shared):
+def test_a_curator_logs_in_corrects_moves_files_and_logs_out(page, server, accounts, shared):
     accounts.add(MARKUP, PASSWORD)
     wanted = server.url("inspect", project="default", document="inbox-3")
     page.goto(wanted)
@@ -154,6 +154,11 @@ def test_a_curator_logs_in_corrects_downloads_and_logs_out(page, server, account
     reader.press("x")
     reader.saved()
     assert shared.corrections.history().rows[0].user == MARKUP
+
+    go_to(page, "inbox")
+    labelled = b'{"id": "new", "text": "Wax.", "labels": ["honey"]}'
+    upload(main_area(page), {"name": "a.jsonl", "mimeType": "text/plain", "buffer": labelled})
+    expect(main_area(page)).to_contain_text("A curator can only add to the inbox")
 
     go_to(page, "history")
     with page.expect_download() as download:
