@@ -60,7 +60,7 @@ export class Alerts {
     return el(
       `p.alert.${kind}`,
       {},
-      el("span", {}, el("b", {}, heading), elsewhere && ` In ${id}:`, " ", message),
+      el("span", {}, el("b", {}, heading, elsewhere && ` (${id})`, "."), " ", message),
       (elsewhere || span) && button(".plain", {}, show, "Show"),
       button(".plain", {}, () => this.dismiss([notice]), "Dismiss", keycap("Esc")),
     );
@@ -72,7 +72,7 @@ function troubleOf({ lost, fault, outbox, kept }) {
   if (!lost && !(fault && count)) return null;
   const edits = `${counted(count, "edit")} ${count === 1 ? "is" : "are"} not saved`;
   const place = kept ? "kept in this browser" : "kept only while this tab is open";
-  const fate = `Unsaved edits are ${place}, and sent`;
+  const fate = `${count ? "Unsaved" : "New"} edits are ${place}, and sent`;
   if (lost) {
     const state = count ? `${edits}.` : "All of your edits are saved.";
     return { heading: "The connection is lost.", text: `${state} ${fate} when it is back.` };

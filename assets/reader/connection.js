@@ -18,7 +18,8 @@ export class Connection {
   #retry = null;
   #wire = (globalThis.laffWire ??= {});
   #app = document.querySelector(`[${SOCKET_STATE}]`);
-  #watcher = new MutationObserver(() => this.#listener.onTrouble());
+  #watcher = new MutationObserver(() => this.#followSocket());
+  #dialogs = new MutationObserver(closeConnectionDialog);
   #outbox;
   #listener;
 
@@ -43,8 +44,7 @@ export class Connection {
   }
 
   get lost() {
-    const closed = this.#app && this.#app.getAttribute(SOCKET_STATE) !== "CONNECTED";
-    return closed || this.#silences >= SILENCES[this.outbox.length ? "saving" : "asking"];
+    return this.#closed || this.#silences >= SILENCES[this.outbox.length ? "saving" : "asking"];
   }
 
   /** Whether saving is taking longer than it should. */
@@ -78,8 +78,19 @@ export class Connection {
     clearTimeout(this.#resend);
     clearTimeout(this.#retry);
     this.#watcher.disconnect();
+    this.#dialogs.disconnect();
     if (this.#wire.receive === this.#receive) this.#wire.receive = null;
     this.#wire = {};
+  }
+
+  get #closed() {
+    return this.#app !== null && this.#app.getAttribute(SOCKET_STATE) !== "CONNECTED";
+  }
+
+  #followSocket() {
+    if (this.#closed) this.#dialogs.observe(document.body, { childList: true, subtree: true });
+    else this.#dialogs.disconnect();
+    this.#listener.onTrouble();
   }
 
   #send() {
@@ -124,6 +135,14 @@ export class Connection {
     }
     const notices = reply.notices.filter(({ key }) => waiting.has(key));
     return { ...reply, notices, undone: waiting.has(reply.undone?.key) && reply.undone };
+  }
+}
+
+/** Streamlit's own dialog would take the keys, and its advice is to run Streamlit. */
+function closeConnectionDialog() {
+  for (const dialog of document.querySelectorAll('[role="dialog"]')) {
+    if (!dialog.textContent.startsWith("Connection error")) continue;
+    dialog.querySelector('button[aria-label="Close"]')?.click();
   }
 }
 

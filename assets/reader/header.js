@@ -60,11 +60,11 @@ export function paintNotices(reader) {
   const { trains, split, trashed, unanchored } = view.state;
   const bare = !verdicts.labels.accepted.length && !verdicts.labels.complete;
   const { readOnly } = reader.config;
+  const stillPossible = readOnly ? "" : " You can still add labels.";
   const texts = [
-    readOnly && `Read only. ${readOnly}`,
+    readOnly && "Read only: it takes a curator or an admin to correct a document.",
     trashed && "This document is in the trash, so no model learns from it until it is restored.",
-    !view.model &&
-      `There is no model yet, so nothing is predicted.${readOnly ? "" : " You can still add labels."}`,
+    !view.model && `There is no model yet, so nothing is predicted.${stillPossible}`,
     view.caveat,
     !trains &&
       !trashed &&
@@ -107,7 +107,7 @@ export function paintTools(reader) {
     const tool = (key, text, run, properties = {}) =>
       button(".quiet", properties, () => run(reader), keycap(key), el("span", {}, text));
     const confirm = `Confirm ${names.length ? names.join(", ") : "as NOISE"}`;
-    const fold = tool("f", folded ? "Unfold NOISE" : "Fold NOISE", toggleFold, { classes: ["last"] });
+    const fold = tool("f", `${folded ? "Unfold" : "Fold"} NOISE`, toggleFold, { classes: ["last"] });
     if (reader.config.readOnly) return fold;
     return [
       tool("x", "NOISE", toggleNoise),

@@ -13,6 +13,7 @@ and forward if it was.
 """
 
 import socket
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -30,13 +31,13 @@ from laff_core.store.bulk_changes import StoredChange, Task
 from laff_core.store.labels import StoredLabel
 from laff_core.store.pacing import Pace, in_steps
 from laff_core.store.project_store import ProjectStore
-from laff_core.store.tables import now
 from laff_core.store.workspace import Database
 
 # A backlog up to this long is worked off by the commit itself.
 DONE_AT_ONCE = 200
 # Hosts may not see each other's file locks, and a process that is frozen keeps its lock.
-SILENCE = timedelta(minutes=5)
+SILENCE = timedelta(minutes=2)
+HEARTBEAT_SECONDS = 30
 WAIT_SECONDS = 0.05
 _WITH_TURN = ("staging", "committed")
 
@@ -134,7 +135,8 @@ def bulk_change(store: ProjectStore) -> Iterator[BulkChange]:
             store.settings(db)
             id = bulk_changes.add(db, store.id, owner, socket.gethostname())
         try:
-            yield BulkChange(store, id, owner)
+            with _heartbeat(store, id, owner):
+                yield BulkChange(store, id, owner)
         finally:
             # What cannot be done now, say on a full disk, is left for `tidy`.
             with suppress(LaffError):
@@ -173,6 +175,23 @@ def whole_view(store: ProjectStore) -> Iterator[Database]:
         _wait_out(store, ["committed"], ignore)
 
 
+@contextmanager
+def _heartbeat(store: ProjectStore, id: int, owner: str) -> Iterator[None]:
+    """Each write is a sign of life, but placing millions of documents writes nothing for long."""
+    over = threading.Event()
+
+    def beat() -> None:
+        while not over.wait(HEARTBEAT_SECONDS):
+            with suppress(LaffError), store.workspace.write() as db:
+                bulk_changes.change(db, id, owner)
+
+    threading.Thread(target=beat, name="bulk change", daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
+
+
 def _with_turn(store: ProjectStore, db: Database) -> StoredChange | None:
     return next((x for x in bulk_changes.of_project(db, store.id) if x.stage in _WITH_TURN), None)
 
@@ -198,7 +217,8 @@ def _abandoned(store: ProjectStore) -> list[StoredChange]:
 
 def _is_abandoned(store: ProjectStore, change: StoredChange) -> bool:
     """A wrong guess is safe: the change fails in its own process, and stores nothing."""
-    silent = now() - change.seen_at > SILENCE
+    with store.read() as db:
+        silent = bulk_changes.silence(db, change) > SILENCE
     if owner_locks.is_held(store.workspace.folder, change.owner):
         return silent and change.stage in _WITH_TURN
     return silent or change.host == socket.gethostname()

@@ -46,13 +46,14 @@ def notices(
 ) -> Notices:
     """They follow from the log alone, so a repeated delivery is told the same again."""
     conflicts: list[Conflict] = []
+    mine: dict[str, list[Correction]] = {}
     with store.read() as db:
-        mine = sorted(log.by_key(db, store.id, keys).values(), key=lambda entry: entry.id)
-        headers = documents.by_id(db, store.id, {entry.document for entry in mine})
+        for entry in sorted(log.by_key(db, store.id, keys).values(), key=lambda entry: entry.id):
+            mine.setdefault(entry.document, []).append(entry)
+        headers = documents.by_id(db, store.id, mine)
         logs = log.of_documents(db, (header.key for header in headers.values()))
         for id, header in headers.items():
-            own = [entry for entry in mine if entry.document == id]
-            last_seen = seen.get(id)
+            own, last_seen = mine[id], seen.get(id)
             earlier = (entry for entry in logs[header.key] if entry.id < own[0].id)
             if foreign := {x.id for x in earlier if _is_foreign(x, own[0].user, last_seen, origin)}:
                 [document] = documents.load(db, [header.key])

@@ -1,8 +1,7 @@
 """Making, undoing and listing corrections."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from laff_core.corpus.records import Span
@@ -39,11 +38,14 @@ class Corrections:
 
         `together` makes them one group, which one undo takes back.
         """
-        group = new_key() if together else None
-        with writing(self._store, user, model) as (_, writer):
-            for edit in edits:
+        listed, group = list(edits), new_key() if together else None
+
+        def write(writer: LogWriter) -> None:
+            for edit in listed:
                 writer.write(replace(edit, group=edit.group or group) if group else edit)
-            return writer.finish()
+
+        size = self._size_of_step(listed[0], user) if len(listed) == 1 else 0
+        return self._write(write, user, model, size)
 
     def notices(
         self, keys: Iterable[str], seen: Mapping[str, int] | None = None, origin: str = ""
@@ -64,22 +66,26 @@ class Corrections:
 
     def revert(self, group: str, user: str = "", key: str | None = None) -> list[Correction]:
         """Take back any group, however old and whoever made it, even a group of undos."""
-        with self._reversing(group, user) as writer:
+
+        def write(writer: LogWriter) -> None:
             if key and writer.has(key):
-                return []
-            entries, key = writer.group(group), key or new_key()
-            writer.reverse(entries, "undo", key)
+                return
+            entries, own = writer.group(group), key or new_key()
+            writer.reverse(entries, "undo", own)
             for action, opposite in _OPPOSITES.items():
                 targets = writer.targets(entry for entry in entries if entry.action == action)
-                writer.reverse(targets, opposite, key)
-            return writer.finish()
+                writer.reverse(targets, opposite, own)
+
+        return self._write(write, user, None, self._size_of(group))
 
     def reinstate(self, group: str, user: str = "", key: str | None = None) -> list[Correction]:
         """Bring back the edits of a group that was undone."""
-        with self._reversing(group, user) as writer:
+
+        def write(writer: LogWriter) -> None:
             if not (key and writer.has(key)):
                 writer.reverse(writer.group(group), "redo", key or new_key())
-            return writer.finish()
+
+        return self._write(write, user, None, self._size_of(group))
 
     def place(self, key: str, span: Span | None, user: str = "") -> list[Correction]:
         """Settle a correction that lost its text: move it to `span`, or with None drop it."""
@@ -126,16 +132,30 @@ class Corrections:
             since = records[0]["last_correction"] if records else 0
             return log.count_since(db, self._store.id, since)
 
-    @contextmanager
-    def _reversing(self, group: str, user: str) -> Iterator[LogWriter]:
-        """A group may be a whole file of sentence labels."""
+    def _write(
+        self, write: Callable[[LogWriter], None], user: str, model: int | None, size: int
+    ) -> list[Correction]:
+        """A group to undo may be a whole file of sentence labels, too many for one transaction."""
+        if size <= DONE_AT_ONCE:
+            with writing(self._store, user, model) as (_, writer):
+                write(writer)
+                return writer.finish()
+        with drafting(self._store, user) as draft:
+            write(draft)
         with self._store.read() as db:
-            size = log.group_size(db, self._store.id, group)
-        if not size:
-            raise NotFoundError(f"There is no group of corrections {group!r} in this project.")
-        if size > DONE_AT_ONCE:
-            with drafting(self._store, user) as draft:
-                yield draft
-        else:
-            with writing(self._store, user) as (_, writer):
-                yield writer
+            stored = log.by_key(db, self._store.id, (entry.key for entry in draft.finish()))
+        return [stored.get(entry.key, entry) for entry in draft.finish()]
+
+    def _size_of(self, group: str) -> int:
+        with self._store.read() as db:
+            if size := log.group_size(db, self._store.id, group):
+                return size
+        raise NotFoundError(f"There is no group of corrections {group!r} in this project.")
+
+    def _size_of_step(self, edit: Edit, user: str) -> int:
+        """How many entries an undo or a redo would act on."""
+        if edit.action not in _OPPOSITES:
+            return 0
+        with self._store.read() as db:
+            group = LogWriter(self._store, db, user, None).group_to_step(edit)
+            return log.group_size(db, self._store.id, group) if group else 0

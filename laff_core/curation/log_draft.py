@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from laff_core.curation.backlog import correction_task
 from laff_core.curation.bulk_change import bulk_change
 from laff_core.curation.log_writer import LogWriter
+from laff_core.errors import InputError
 from laff_core.store.log_entries import Correction
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
@@ -31,6 +32,9 @@ class LogDraft(LogWriter):
 
     def _flush(self) -> None:
         """Its view is only for reading."""
+
+    def _note_idle(self, key: str) -> None:
+        raise InputError("That step has just been taken from somewhere else.")
 
 
 @contextmanager

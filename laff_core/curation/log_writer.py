@@ -52,6 +52,11 @@ class LogWriter:
     def group(self, group: str) -> list[Correction]:
         return log.of_group(self._db, self._store.id, group)
 
+    def group_to_step(self, edit: Edit) -> str | None:
+        """The group that an undo or a redo would act on."""
+        document = self.document(edit.document).header.key if edit.document else None
+        return log.group_to_step(self._db, self._store.id, edit.action, self._user, document)
+
     def targets(self, reversals: Iterable[Correction]) -> Iterable[Correction]:
         return log.by_key(self._db, self._store.id, [x.target or "" for x in reversals]).values()
 
@@ -118,13 +123,13 @@ class LogWriter:
     def _step(self, edit: Edit) -> None:
         """Move one group back or forward through this user's edits."""
         self._flush()
-        db, project = self._db, self._store.id
-        document = self.document(edit.document).header.key if edit.document else None
-        group = log.group_to_step(db, project, edit.action, self._user, document)
-        if group is not None:
+        if (group := self.group_to_step(edit)) is not None:
             self.reverse(self.group(group), edit.action, edit.key or new_key())
         elif edit.key:
-            log.note_idle_delivery(db, project, edit.key)
+            self._note_idle(edit.key)
+
+    def _note_idle(self, key: str) -> None:
+        log.note_idle_delivery(self._db, self._store.id, key)
 
     def _span(self, edit: Edit) -> tuple[Span | None, str]:
         document = self.document(edit.document)

@@ -2,13 +2,14 @@
 
 from array import array
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from laff_core.store.bulk_tables import backlog, bulk_changes
-from laff_core.store.tables import contents, now
+from laff_core.store.jobs import clock
+from laff_core.store.tables import contents
 from laff_core.store.workspace import Database
 
 Stage = Literal["reading", "staging", "committed", "over"]
@@ -43,7 +44,7 @@ _OF_PROJECT = (
 def add(db: Database, project: int, owner: str, host: str) -> int:
     floor = db.scalar(select(func.max(contents.c.key))) or 0
     row = {"project_id": project, "stage": "reading", "owner": owner, "host": host}
-    statement = insert(bulk_changes).values(**row, seen_at=now(), text_floor=floor)
+    statement = insert(bulk_changes).values(**row, seen_at=clock(db), text_floor=floor)
     return db.execute(statement.returning(_row.id)).scalar_one()
 
 
@@ -51,10 +52,14 @@ def of_project(db: Database, project: int) -> list[StoredChange]:
     return [StoredChange(*row) for row in db.execute(_OF_PROJECT, {"project": project})]
 
 
+def silence(db: Database, stored: StoredChange) -> timedelta:
+    return clock(db) - stored.seen_at
+
+
 def change(db: Database, id: int, held_by: str, **values: Any) -> bool:
     """Note a sign of life and set these columns, if the change is still that owner's."""
     statement = update(bulk_changes).where(_row.id == id, _row.owner == held_by)
-    return db.execute(statement.values(seen_at=now(), **values)).rowcount == 1
+    return db.execute(statement.values(seen_at=clock(db), **values)).rowcount == 1
 
 
 def remove(db: Database, id: int) -> None:

@@ -184,15 +184,14 @@ def _counting() -> Select[int]:
         .where(documents.c.split.in_(("train", "inbox")), documents.c.trashed_at.is_(None))
         .where(_IS_EDIT)
     )
-    made = counted.where(_log.id > _SINCE, _log.project_id + 0 == _PROJECT, ~_is_undone(_log))
-    newer = corrections.alias()
-    unmade = counted.where(
-        _IN_PROJECT,
-        _log.key.in_(select(newer.c.target).where(newer.c.id > _SINCE)),
-        _log.id + 0 <= _SINCE,
-        _is_undone(_log) != _is_undone(_log, by=_SINCE),
-    )
-    return select(made.scalar_subquery() + unmade.scalar_subquery())
+    made = counted.where(_log.id > _SINCE, _log.project_id + 0 == _PROJECT)
+    # Few edits are ever undone, so only those are asked whether they are.
+    newer = corrections.alias().c
+    reversals = (newer.project_id == _PROJECT, newer.target.is_not(None), newer.id + 0 > _SINCE)
+    reversed_ = counted.where(_IN_PROJECT, _log.key.in_(select(newer.target).where(*reversals)))
+    taken_back = reversed_.where(_log.id + 0 > _SINCE, _is_undone(_log))
+    unmade = reversed_.where(_log.id + 0 <= _SINCE, _is_undone(_log) != _is_undone(_log, by=_SINCE))
+    return select(made.scalar_subquery() - taken_back.scalar_subquery() + unmade.scalar_subquery())
 
 
 def documents_edited_since(db: Database, project: int, since: int) -> list[int]:

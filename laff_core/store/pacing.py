@@ -13,11 +13,12 @@ Write = Callable[[], AbstractContextManager[Database]]
 
 # What a step aims to spend before its commit, whose own time depends more on the disk.
 STEP_SECONDS = 0.05
-FEWEST, FIRST, MOST = 10, 100, 2000
+FEWEST, FIRST, MOST = 40, 100, 2000
 # Long enough for a waiting writer to notice that the lock is free.
 PAUSE_SECONDS = 0.003
 # After having had to wait for the lock, this many steps leave others half of the time.
 POLITE_STEPS = 10
+SLOWEST_BEGINNING_SECONDS = 0.01
 
 
 class Pace:
@@ -28,6 +29,8 @@ class Pace:
         self._size = FIRST
         self._resume_at = 0.0
         self._polite = 0
+        # Beginning takes some time even when the lock is free, above all over a network.
+        self._quickest = SLOWEST_BEGINNING_SECONDS
 
     def run(self, items: Iterable[T], work: Callable[[Database, list[T]], object]) -> None:
         """Do `work` on all items, a transaction for each batch. Items are drawn between them."""
@@ -40,7 +43,9 @@ class Pace:
                 work(db, batch)
                 worked = time.monotonic() - began
             ended = time.monotonic()
-            self._polite = POLITE_STEPS if began - asked > PAUSE_SECONDS else self._polite - 1
+            self._quickest = min(self._quickest, began - asked)
+            waited = began - asked - self._quickest > PAUSE_SECONDS
+            self._polite = POLITE_STEPS if waited else self._polite - 1
             self._resume_at = ended + (ended - began if self._polite > 0 else PAUSE_SECONDS)
             fitting = int(len(batch) * STEP_SECONDS / max(worked, 1e-6))
             self._size = min(max(fitting, FEWEST), 2 * self._size, MOST)

@@ -67,7 +67,7 @@ class Conversation:
                 try:
                     touched |= self._record(action, maker, reply)
                 except InputError as error:
-                    refusal = _notice("refusal", "Not saved.", str(error))
+                    refusal = _notice("refusal", "Not saved", str(error))
                     reply["notices"].append({"key": action["key"], **refusal})
                     touched |= {edit["document"] for edit in action["edits"]}
                 reply["acknowledged"].append(action["key"])
@@ -104,9 +104,9 @@ class Conversation:
         tab = "".join(action["key"].partition("-")[:2])
         found = self._project.corrections.notices(keys, action.get("seen"), tab)
         for x in found.conflicts:
-            yield _notice("conflict", "Another edit came first.", x.message, x.document, x.span)
+            yield _notice("conflict", "Another edit came first", x.message, x.document, x.span)
         for id in found.trashed:
-            yield _notice("trashed", "The document is in the trash.", _TRASHED, id)
+            yield _notice("trashed", "The document is in the trash", _TRASHED, id)
 
     def _reversal(self, action: str, stored: Sequence[Correction]) -> Json:
         """What an undo or a redo did, and where to see it."""

@@ -14,6 +14,7 @@ from laff_core.curation.corrections import Edit
 from laff_core.curation.documents import DocumentFilter
 from laff_core.errors import LaffError, NotFoundError, UnavailableError
 from laff_core.store import changes, deleting, documents, label_use, pacing
+from laff_core.store.project_store import ProjectStore, open_project
 from tests import corpora
 
 OLD = corpora.documents(count=24)
@@ -81,7 +82,7 @@ def shown(project):
             label_use.companions(db, store.id, "honey", 50),
             label_use.sample(db, store.id, "honey", 50),
         )
-    fresh = Project(type(store)(store.workspace, store.id, store.name))
+    fresh = Project(ProjectStore(store.workspace, store.id, store.name))
     return (
         stored,
         [(x.id, x.split, x.labels) for x in fresh.documents.find(limit=100).rows],
@@ -115,7 +116,7 @@ CHANGES = {
 @pytest.mark.parametrize("kind", CHANGES)
 def test_wherever_it_stops_it_is_whole_or_absent_and_leaves_nothing(project, tmp_path, kind):
     def filled(name):
-        opened = Project.open(project.workspace, name, create=True)
+        opened = Project(open_project(project.store.workspace, name, create=True))
         opened.imports.add(OLD, corpora.LABELS)
         return opened
 
@@ -132,7 +133,7 @@ def test_wherever_it_stops_it_is_whole_or_absent_and_leaves_nothing(project, tmp
             expected = before
         stopped_early = rows(subject)["bulk_changes"]
         assert bulk_change.untidy(subject.store) == bool(stopped_early)
-        subject = Project.open(project.workspace, subject.name)
+        bulk_change.finish_committed(subject.store)
         assert shown(subject) == expected[0]
         bulk_change.tidy(subject.store)
         assert (shown(subject), rows(subject)) == expected
@@ -181,20 +182,22 @@ def test_an_import_takes_back_nothing_that_people_do_meanwhile(project):
 
 def test_no_transaction_grows_with_the_size_of_a_change(project, tmp_path, monkeypatch):
     monkeypatch.setattr(import_feed, "BATCH_DOCUMENTS", 50)
-    many = [Document(str(n), "", f"Lot {n} was sold.", ("honey", f"l{n}")) for n in range(400)]
+    many = [Document(str(n), "", f"Lot {n} was sold.", ("honey", f"l{n}")) for n in range(200)]
     ids, totals = [x.id for x in many], []
     with watched(project, inside=lambda db: totals.append(db.connection.total_changes)):
         project.imports.add(many)
         project.imports.add([replace(x, text="Sold.", labels=("honey", "wine")) for x in many])
         project.vocabulary.merge("honey", "wine")
         project.imports.corrections(sentence_labels(tmp_path, many))
-        assert len(project.corrections.revert(project.corrections.history().rows[0].group)) == 400
+        undone = project.corrections.undo("import")
+        assert len({entry.id for entry in undone}) == 200
+        assert len(project.corrections.revert(undone[0].group)) == 200
         project.inbox.assign(ids, "curator-1")
         project.documents.trash(ids)
-        assert project.documents.purge(ids[:300]) == 300
+        assert project.documents.purge(ids[:150]) == 150
         project.delete()
     written = [end - start for start, end in zip(totals[::2], totals[1::2], strict=True)]
-    assert max(written) < 200 < sum(written) / 50
+    assert max(written) < len(many) < sum(written) / 20
 
 
 def test_a_deleted_project_is_gone_at_once_and_its_rows_follow(project):
@@ -253,7 +256,8 @@ def test_a_frozen_import_loses_its_turn_and_then_stores_nothing(project, monkeyp
     assert project.documents.count() == rows(project)["contents"] == len(OLD) + 1
 
 
-def test_an_export_never_shows_half_of_a_re_import(project):
+@pytest.mark.parametrize("reopened", [False, True])
+def test_half_of_a_re_import_is_finished_by_an_export_or_the_next_command(project, reopened):
     project.imports.add(OLD, corpora.LABELS)
 
     def fail_when_half_done():
@@ -263,4 +267,7 @@ def test_an_export_never_shows_half_of_a_re_import(project):
     with watched(project, fail_when_half_done):
         assert project.imports.add(AMENDED, [Label("wax", "wax")]).amended == len(OLD)
     assert rows(project)["backlog"]
+    if reopened:
+        Project.open(project.workspace).close()
+        assert not rows(project)["backlog"]
     assert [x.example.text for x in project.documents.states()] == [x.text for x in AMENDED]

@@ -1,35 +1,41 @@
-"""One trained project and one server for all of these tests. Each brings its own documents."""
+"""One trained project on the shared server. Each test brings its own documents."""
 
-import shutil
+from functools import partial
 
 import pytest
 
 from laff_core import Project
 from laff_core.corpus.records import Document
+from tests import corpora
 from tests.browser.reader import Reader
-from tests.browser.server import Server
+from tests.conftest import OFFLINE
 
 
 @pytest.fixture(scope="session")
-def reader_server(trained_workspace, tmp_path_factory):
-    workspace = shutil.copytree(trained_workspace, tmp_path_factory.mktemp("reader") / "workspace")
-    with Server(workspace) as server:
-        yield server
-        assert "Traceback" not in server.log, server.log
+def served(app):
+    project = Project.open(app.workspace, "reader", create=True)
+    project.imports.add([*corpora.corpus(), *corpora.documents("inbox")], corpora.LABELS)
+    project.train(OFFLINE)
+    project.predictions.tag(["inbox"])
+    yield project
+    project.close()
 
 
 @pytest.fixture
-def served(reader_server):
-    return Project.open(reader_server.workspace)
+def url(app, served):
+    """Makes the address of a page of that project. The server must log no fault meanwhile."""
+    start = len(app.log)
+    yield partial(app.url, project=served.name)
+    assert "Traceback" not in app.log[start:], app.log[start:]
 
 
 @pytest.fixture
-def inspect(page, reader_server, served):
+def inspect(page, url, served):
     """Opens a document in the reader. Given sentences, it first puts them in the inbox."""
 
     def open_document(id, *sentences, title="", **address):
         if sentences:
             served.imports.add([Document(id, title, " ".join(sentences))])
-        return Reader(page).open(reader_server.url("inspect", document=id, **address))
+        return Reader(page).open(url("inspect", document=id, **address))
 
     return open_document

@@ -3,7 +3,7 @@
 import pytest
 
 from laff_app.pages.reader.conversation import Conversation
-from laff_core.errors import LaffError
+from laff_core.errors import ForbiddenError, LaffError
 
 
 def request(*actions, questions=()):
@@ -25,7 +25,7 @@ def test_a_request_that_comes_again_in_a_new_session_changes_nothing(corpus_proj
     actions = action("a", "add", "honey"), action("b", "add", "wine"), action("c", "undo")
     for _ in range(2):
         conversation = Conversation(corpus_project)
-        conversation.take(request(*actions), "Ann")
+        conversation.take(request(*actions), "curator-1")
         assert conversation.reply["acknowledged"] == ["a", "b", "c"]
         assert conversation.reply["states"]["inbox-1"]["labels"]["accepted"] == ["honey"]
         assert corpus_project.corrections.history().total == 3
@@ -43,18 +43,34 @@ def test_what_could_not_be_stored_is_not_acknowledged(corpus_project, monkeypatc
     monkeypatch.setattr(corpus_project.corrections, "record", failing)
     conversation = Conversation(corpus_project)
     labels = ("honey", "wine", "cheese")
-    conversation.take(request(*(action(label, "add", label) for label in labels)), "Ann")
+    question = {"id": "q", "kind": "labels", "given": {"query": "honey"}}
+    actions = [action(label, "add", label) for label in labels]
+    conversation.take(request(*actions, questions=[question]), "curator-1")
     assert conversation.reply["acknowledged"] == ["honey"]
-    assert "kept in this browser" in conversation.reply["fault"]
+    assert conversation.reply["fault"]["forbidden"] is False
+    assert conversation.reply["answers"]["q"]["result"][0]["id"] == "honey"
     assert corpus_project.documents.get("inbox-1").label_ids == ["honey"]
 
 
 def test_an_edit_to_a_document_that_is_gone_is_refused_once(corpus_project):
     conversation = Conversation(corpus_project)
-    conversation.take(request(action("a", "add", "honey", document="gone")), "Ann")
+    conversation.take(request(action("a", "add", "honey", document="gone")), "curator-1")
     assert conversation.reply["acknowledged"] == ["a"]
-    [refusal] = conversation.reply["refusals"]
-    assert "'gone'" in refusal
+    [refusal] = conversation.reply["notices"]
+    assert "'gone'" in refusal["message"]
+
+
+def test_an_edit_is_never_stored_under_another_name(corpus_project):
+    conversation = Conversation(corpus_project)
+    made = request(action("a", "add", "honey") | {"user": "curator-1"})
+    conversation.turn_away(made, ForbiddenError("Log in again."))
+    assert conversation.reply["fault"] == {"message": "Log in again.", "forbidden": True}
+    conversation.take(made, "curator-2", logged_in=True)
+    assert (conversation.reply["acknowledged"], corpus_project.corrections.last()) == ([], 0)
+    assert conversation.reply["fault"]["forbidden"]
+    # Without accounts, the name in the sidebar may simply have changed since.
+    conversation.take(made, "curator-2")
+    assert corpus_project.corrections.users() == ["curator-1"]
 
 
 def test_label_search_follows_the_vocabulary(corpus_project):

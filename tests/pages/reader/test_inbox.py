@@ -10,11 +10,9 @@ from tests.browser.reader import Reader
 from tests.corpora import documents, write_documents
 
 
-def test_documents_are_dropped_in_shared_out_confirmed_and_exported(
-    page, reader_server, served, tmp_path
-):
+def test_documents_are_dropped_in_shared_out_confirmed_and_exported(page, url, served, tmp_path):
     served.documents.trash(served.documents.ids(DocumentFilter(splits=("inbox",))))
-    visit(page, reader_server.url("inbox"))
+    visit(page, url("inbox"))
     expect(page.get_by_role("button", name="Start curating")).to_be_disabled()
 
     new = [replace(one, id=f"new-{one.id}") for one in documents("inbox", 24, seed=5)]
@@ -50,11 +48,11 @@ def test_documents_are_dropped_in_shared_out_confirmed_and_exported(
     }
 
 
-def test_a_broken_file_is_named_and_stores_nothing(page, reader_server, tmp_path):
-    project = Project.open(reader_server.workspace, "broken", create=True)
+def test_a_broken_file_is_named_and_stores_nothing(page, app, url, tmp_path):
+    project = Project.open(app.workspace, "broken", create=True)
     broken = tmp_path / "broken.jsonl"
     broken.write_text('{"id": "fine", "text": "Fine."}\n{"id": \n')
-    visit(page, reader_server.url("inbox", project="broken"))
+    visit(page, url("inbox", project="broken"))
     page.locator('input[type="file"]').set_input_files(broken)
     expect(page.get_by_role("alert")).to_contain_text("broken.jsonl, line 2")
     expect(main_area(page)).to_contain_text("The inbox is empty")

@@ -182,14 +182,16 @@ def test_a_refused_edit_is_reported_and_holds_up_no_other(page, inspect, served)
     expect(page.locator(".hit .name")).to_have_text(["passing fancy"])
     served.vocabulary.retire(label.id)
     reader.press("Enter", "j", "x")
-    expect(reader.toast).to_contain_text("Not saved: The label 'passing fancy' is retired")
+    expect(page.locator(".alert")).to_contain_text(
+        "Not saved. The label 'passing fancy' is retired"
+    )
     reader.saved()
     assert list(verdicts(served, "refused")) == ["Another thing is said."]
     expect(page.locator(".chip.corrected")).to_have_count(0)
 
 
-def test_an_unknown_document_says_so_and_another_can_be_picked(page, reader_server):
-    page.goto(reader_server.url("inspect", document="nowhere"))
+def test_an_unknown_document_says_so_and_another_can_be_picked(page, url):
+    page.goto(url("inspect", document="nowhere"))
     expect(page.locator(".blank")).to_contain_text("nowhere")
     page.keyboard.press("o")
     page.keyboard.type("dev-12")
@@ -197,10 +199,10 @@ def test_an_unknown_document_says_so_and_another_can_be_picked(page, reader_serv
     Reader(page).shows("dev-12")
 
 
-def test_a_project_with_no_model_takes_text_labels_and_an_amendment(page, reader_server):
-    project = Project.open(reader_server.workspace, "bare", create=True)
+def test_a_project_with_no_model_takes_text_labels_and_an_amendment(page, app, url):
+    project = Project.open(app.workspace, "bare", create=True)
     project.imports.add([], [Label("1", "honey")])
-    visit(page, reader_server.url("inspect", project="bare"))
+    visit(page, url("inspect", project="bare"))
     page.get_by_role("button", name="Add and open").click()
     expect(page.get_by_role("alert")).to_contain_text("There is no text to add")
     page.get_by_label("Or paste its text").fill("Bees are busy.")

@@ -9,10 +9,10 @@ from tests.corpora import NOISE, sentence
 UNTAUGHT = "Pickers gathered purple stigmas at dawn and dried them over charcoal."
 
 
-def test_upload_correct_restart_and_retrain(page, reader_server, served, tmp_path):
+def test_upload_correct_restart_and_retrain(page, new_page, app, url, served, tmp_path):
     upload = tmp_path / "harvest.txt"
     upload.write_text(" ".join([NOISE[0], sentence("honey"), UNTAUGHT]))
-    reader = Reader(page).open(reader_server.url("inspect"))
+    reader = Reader(page).open(url("inspect"))
     page.get_by_role("button", name="Upload or paste").click()
     page.locator('input[type="file"]').set_input_files(upload)
 
@@ -31,15 +31,25 @@ def test_upload_correct_restart_and_retrain(page, reader_server, served, tmp_pat
     address = page.url
 
     # The server hangs and is killed under this edit, whose tab is gone before it is back.
-    context = page.context
-    psutil.Process(reader_server.process.pid).suspend()
+    context, other = page.context, Reader(new_page()).open(url("inspect", document="dev-3"))
+    alert = other.page.locator(".alert.trouble")
+    psutil.Process(app.process.pid).suspend()
     try:
         reader.press("Home", "x")
         expect(page.locator(".saving")).to_contain_text("1 edit not saved yet")
         page.close()
+        app.process.kill()
+        # Another tab stays open throughout, and goes on working.
+        expect(alert).to_contain_text("The connection is lost. All of your edits are saved.")
+        other.press("x")
+        expect(alert).to_contain_text("The connection is lost. 1 edit is not saved.")
     finally:
-        reader_server.process.kill()
-        reader_server.restart()
+        app.process.kill()
+        app.restart()
+    other.saved()
+    expect(alert).to_have_count(0)
+    assert served.corrections.history("dev-3").total == 1
+    other.page.close()
 
     page = context.new_page()
     reader = Reader(page).open(address)

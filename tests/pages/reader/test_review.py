@@ -9,12 +9,12 @@ from tests.browser.reader import Reader
 from tests.corpora import documents
 
 
-def test_the_queue_is_worked_through_with_reasons_progress_and_filters(page, reader_server, served):
+def test_the_queue_is_worked_through_with_reasons_progress_and_filters(page, url, served):
     mislabelled = [
         replace(one, id=f"odd-{one.id}", labels=("saffron",)) for one in documents(count=30, seed=9)
     ]
     served.imports.add(mislabelled)
-    reader = Reader(page).open(reader_server.url("review"))
+    reader = Reader(page).open(url("review"))
     queue = served.review.find()
     first, second = queue.items[:2]
     total = queue.done + queue.left
@@ -45,7 +45,7 @@ def test_the_queue_is_worked_through_with_reasons_progress_and_filters(page, rea
     assert name in map(served.vocabulary.name, served.documents.get(document).label_ids)
 
 
-def test_without_a_model_it_says_what_to_do(page, reader_server):
-    Project.open(reader_server.workspace, "untrained", create=True)
-    visit(page, reader_server.url("review", project="untrained"))
+def test_without_a_model_it_says_what_to_do(page, app, url):
+    Project.open(app.workspace, "untrained", create=True)
+    visit(page, url("review", project="untrained"))
     expect(main_area(page).get_by_role("link", name="Train a model")).to_be_visible()
