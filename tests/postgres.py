@@ -18,6 +18,7 @@ import pytest
 
 BOTH = ("store", "jobs")
 USER, PASSWORD = "laff", "s3cret/word"
+MEMORY = Path("/dev/shm")
 QUICK = {"fsync": "off", "full_page_writes": "off", "shared_buffers": "32MB", "autovacuum": "off"}
 
 
@@ -48,14 +49,16 @@ def postgres():
         if os.environ.get("LAFF_REQUIRE_POSTGRES") == "1":
             pytest.fail("LAFF_REQUIRE_POSTGRES is set, but PostgreSQL is not installed.")
         pytest.skip("PostgreSQL is not installed.")
-    with running(QUICK) as cluster:
+    # Each database is hundreds of files, which are made and deleted far quicker in memory.
+    has_room = MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 4e9
+    with running(QUICK, MEMORY if has_room else None) as cluster:
         yield cluster
 
 
 @contextmanager
-def running(settings):
+def running(settings, parent=None):
     # Not under pytest's folder, which the server's user cannot enter and is too long for a socket.
-    with tempfile.TemporaryDirectory(prefix="laff-postgres-") as folder:
+    with tempfile.TemporaryDirectory(prefix="laff-postgres-", dir=parent) as folder:
         cluster = Cluster(_programs(), Path(folder), settings)
         try:
             cluster.start()

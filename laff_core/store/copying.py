@@ -84,6 +84,10 @@ def copy(source: Open, target: Open, listener: Listener, searchable: bool = True
             raise DamagedError(
                 f"Of {expected[table.name]:,} rows in {table.name}, {arrived:,} could be copied."
             )
+        # SQLite keeps no count for a table that may use its keys again.
+        if (key := table.autoincrement_column) is not None:
+            highest = new.scalar(select(func.max(key))) or 0
+            last_keys[table.name] = max(highest, last_keys.get(table.name, 0))
     destination.skip_keys(new, last_keys)
     return expected
 

@@ -206,7 +206,7 @@ def _postgres(url: str, folder: Path, pairing_id: str) -> Backend:
     urls.parse(url)
     if find_spec("psycopg") is None:
         raise InputError(
-            "PostgreSQL needs a driver that is not installed. Run: pip install 'laff[postgres]'"
+            "PostgreSQL needs a driver that is not installed. Run: pip install 'psycopg[binary]'"
         )
     from laff_core.store.backends.postgres import Postgres
 

@@ -28,7 +28,7 @@ def damage(db: Connection) -> list[str]:
 
 def broken_references(db: Connection) -> dict[str, int]:
     """For each table, how many of its rows refer to missing ones."""
-    found = {}
+    found: dict[str, int] = {}
     for owned in copying.tables(db):
         for reference in owned.foreign_keys:
             owner = reference.column.table.alias().c[reference.column.name]

@@ -111,5 +111,12 @@ def test_a_bad_url_is_not_repeated(url, workspace, monkeypatch):
 def test_a_missing_driver_is_named(workspace, monkeypatch):
     monkeypatch.setattr(opening, "find_spec", lambda _: None)
     monkeypatch.setenv("LAFF_DATABASE_URL", f"postgresql:///laff?host={workspace}")
-    with pytest.raises(InputError, match=r"laff\[postgres\]"):
+    with pytest.raises(InputError, match=r"pip install 'psycopg"):
         Project.open(workspace, create=True)
+
+
+def test_the_doctor_notices_a_wrong_search_index(linked):
+    with linked.store.write() as db:
+        db.exec_driver_sql("UPDATE content_search SET terms = ''")
+    findings = doctor.examine(linked.workspace, machine=False)
+    assert [x.check for x in findings if x.level == "fault"] == ["search"]

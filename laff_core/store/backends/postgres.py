@@ -49,6 +49,7 @@ _DEFAULTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 60_000,
 }
+_WORTH_ANALYSING = 1000
 _ESCAPE = re.compile("\x01([\x01\x02])")
 
 
@@ -96,10 +97,13 @@ class Postgres(Backend):
         quote = db.dialect.identifier_preparer.quote
         columns = ", ".join(map(quote, table.columns.keys()))
         statement = f"COPY {quote(table.name)} ({columns}) FROM STDIN"
-        with driver(db).cursor() as cursor, cursor.copy(statement) as copy:
-            for row in rows:
-                copy.write_row(row)
-        db.exec_driver_sql(f"ANALYZE {quote(table.name)}")
+        with driver(db).cursor() as cursor:
+            with cursor.copy(statement) as copy:
+                for row in rows:
+                    copy.write_row(row)
+            # A table that is known to be small is scanned whole, even as an import fills it.
+            if cursor.rowcount >= _WORTH_ANALYSING:
+                cursor.execute(f"ANALYZE {quote(table.name)}")
 
     def last_keys(self, db: Connection) -> dict[str, int]:
         return {
