@@ -9,8 +9,10 @@ from laff_core.cli.gpu import check_gpu
 from laff_core.errors import InputError, LaffError
 from laff_core.gpu_check import checks
 from laff_core.models.devices import pick_device
+from laff_core.models.encoders import hub
 from laff_core.training.checkpoints import Checkpoint, Position
 from laff_core.training.recipes import RECIPES
+from tests import tiny_transformers
 
 
 def printed(capsys):
@@ -60,3 +62,7 @@ def test_a_workers_jobs_keep_to_its_gpu(two_gpus, monkeypatch):
             pick_device(name)
     monkeypatch.setenv("LAFF_DEVICE", "cpu")
     assert pick_device("auto").type == "cpu"
+
+
+def test_an_encoder_fetches_no_compiled_layers_for_its_device(tmp_path):
+    assert not hub.load(str(tiny_transformers.write(tmp_path, "bert")))[1].train().use_kernels

@@ -21,7 +21,11 @@ def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, Frame]:
     try:
         source = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         body = transformers.AutoModel.from_pretrained(
-            name, trust_remote_code=False, use_safetensors=True, dtype=torch.float32
+            name,
+            trust_remote_code=False,
+            use_safetensors=True,
+            dtype=torch.float32,
+            use_kernels=False,  # By default it fetches compiled layers from the hub, and runs them.
         )
     except (OSError, ValueError) as error:
         raise InputError(
