@@ -2,6 +2,7 @@
 
 import gc
 import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
@@ -18,7 +19,7 @@ def pick_device(name: str) -> torch.device:
     given = os.environ.get("LAFF_DEVICE")
     if given and name in ("auto", given.partition(":")[0]):
         name = given
-    found = {
+    found: dict[str, Callable[[], bool]] = {
         "cuda": torch.cuda.is_available,
         "mps": torch.backends.mps.is_available,
         "cpu": lambda: True,

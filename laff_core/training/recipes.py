@@ -9,7 +9,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from laff_core.corpus.examples import TrainingSet, Verdict, where
+from laff_core.corpus.examples import TrainingSet, Trait, having
 from laff_core.corpus.records import Label
 from laff_core.errors import InputError
 from laff_core.progress import Listener, Progress, ignore, portion
@@ -116,10 +116,7 @@ def _ready(data: TrainingSet, settings: Settings) -> tuple[TrainingSet, Settings
     if not data.labels:
         raise InputError("There are no labels to learn. Import a vocabulary or labelled documents.")
     gpu = pick_device(settings.device).type == "cuda"
-    known, fit = (
-        where(examples, lambda x: x.spans and (x.corrections or x.labels != Verdict()))
-        for examples in (data.train, data.fit)
-    )
+    known, fit = (having(x, Trait.TEACHES) for x in (data.train, data.fit))
     # No more than a model keeps of them, so that an update sees only changes that matter.
     labels = [Label(x.id, x.name, x.parents, x.synonyms) for x in data.labels]
     data = replace(data, labels=labels, train=known, fit=fit[:: len(fit) // MOST_TO_FIT + 1])

@@ -132,5 +132,5 @@ def test_a_cluster_that_cannot_be_used_is_explained(monkeypatch):
     with pytest.raises(InputError, match="Add --ray"):
         enter(None, 2)
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(LaffError, match=r"pip install 'laff\[ray\]'"):
+    with pytest.raises(LaffError, match="pip install ray"):
         enter("local")
