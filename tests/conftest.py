@@ -77,22 +77,22 @@ def copy(source, target):
     return shutil.copytree(source, target, dirs_exist_ok=True)
 
 
-def opened(source, target):
-    project = Project.open(copy(source, target))
+def opened(database, source, target):
+    project = Project.open(database.copy(source, target))
     yield project
     project.close()
 
 
 @pytest.fixture
-def project(empty_workspace, workspace):
-    yield from opened(empty_workspace, workspace)
+def project(database, empty_workspace, workspace):
+    yield from opened(database, empty_workspace, workspace)
 
 
 @pytest.fixture
-def corpus_project(corpus_workspace, workspace):
-    yield from opened(corpus_workspace, workspace)
+def corpus_project(database, corpus_workspace, workspace):
+    yield from opened(database, corpus_workspace, workspace)
 
 
 @pytest.fixture
-def trained_project(trained_workspace, workspace):
-    yield from opened(trained_workspace, workspace)
+def trained_project(database, trained_workspace, workspace):
+    yield from opened(database, trained_workspace, workspace)

@@ -8,17 +8,21 @@ from typing import Annotated
 
 import typer
 
+from laff_core.cli.accounts import tokens, users
 from laff_core.cli.demo import demo
 from laff_core.cli.evaluate import evaluate
 from laff_core.cli.experiment import experiment
 from laff_core.cli.export import export
+from laff_core.cli.gpu import check_gpu
 from laff_core.cli.importing import import_
 from laff_core.cli.output import warn
 from laff_core.cli.predict import predict
 from laff_core.cli.segment import segment, segmenters
 from laff_core.cli.serve import serve
 from laff_core.cli.status import activate, configure, resegment, status
-from laff_core.cli.train import train, worker
+from laff_core.cli.train import train
+from laff_core.cli.upkeep import backup, doctor, move_database, restore
+from laff_core.cli.worker import worker
 from laff_core.errors import InputError
 from laff_core.jobs.failures import known_cause
 
@@ -32,9 +36,12 @@ app = typer.Typer(
 for command in (
     *(demo, serve, import_, train, predict, segment, evaluate, experiment),
     *(export, status, activate, configure, resegment, worker),
+    *(backup, restore, doctor, move_database, check_gpu),
 ):
-    app.command(command.__name__.rstrip("_"))(command)
+    app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
 app.add_typer(segmenters, name="segmenters")
+app.add_typer(users, name="users")
+app.add_typer(tokens, name="tokens")
 
 
 def _show_version(asked: bool) -> None:

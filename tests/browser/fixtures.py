@@ -1,6 +1,5 @@
 """One Chromium for the whole run, and tabs that fail their test if the app shows a fault."""
 
-import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -66,9 +65,9 @@ def serve():
 
 
 @pytest.fixture(scope="session")
-def app(trained_workspace, tmp_path_factory):
+def app(usual_database, trained_workspace, tmp_path_factory):
     """One server for many tests. Those that write should make a project of their own."""
-    workspace = shutil.copytree(trained_workspace, tmp_path_factory.mktemp("app") / "workspace")
+    workspace = usual_database.copy(trained_workspace, tmp_path_factory.mktemp("app") / "workspace")
     with Server(workspace) as server:
         yield server
 
