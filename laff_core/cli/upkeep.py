@@ -124,8 +124,8 @@ def _report(format: Format | None, row: Row, rows: dict[str, int], **more: objec
 
 
 def _warn_of(missing: list[str]) -> None:
-    for model in missing:
-        output.warn(f"The backup lacks {model}, whose files were missing. See `laff doctor`.")
+    for path in missing:
+        output.warn(f"The backup lacks {path}, which was missing from the workspace.")
 
 
 def _warn_of_variable(chosen: str | None) -> None:

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version as version_of
@@ -24,7 +24,8 @@ from laff_core.progress import Listener, Progress, portion
 from laff_core.store import copying, schema
 from laff_core.store.backends.base import Backend
 from laff_core.store.backends.sqlite import Sqlite
-from laff_core.store.opening import sync_folder
+from laff_core.store.column_types import Json
+from laff_core.store.location import flush_names
 from laff_core.store.tables import now
 
 FORMAT = 1
@@ -51,65 +52,93 @@ class Manifest:
     rows: dict[str, int]
     # The SHA-256 of every other member.
     files: dict[str, str] = field(default_factory=dict)
-    # Models that were on record but had no files.
+    # Models and uploads that were on record but had no files.
     missing: list[str] = field(default_factory=list)
 
 
-class _ModelRemovedError(Exception):
-    """A model was removed after the rows had been copied, so they no longer match the files."""
+class _OvertakenError(Exception):
+    """Files were deleted after the rows had been read, so the two no longer match."""
 
 
 def write(database: Backend, folder: Path, path: Path, listener: Listener) -> Manifest:
     """Back up a workspace that may be in use. The file appears whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    for _ in range(_ATTEMPTS):
+    for left in reversed(range(_ATTEMPTS)):
         with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as work:
             draft = Path(work, "backup")
             # It holds every text, and the hashes of passwords.
             draft.touch(0o600)
             try:
-                manifest = _write(database, folder, draft, listener)
-            except _ModelRemovedError:
+                manifest = _write(database, folder, draft, listener, is_last=not left)
+            except _OvertakenError:
                 continue
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
             draft.replace(path)
-            sync_folder(path.parent)
+            flush_names(path.parent)
             return manifest
-    raise LaffError("Models kept being removed during the backup. Try again.")
+    raise LaffError("Models or projects kept being removed during the backup. Try again.")
 
 
-def _write(database: Backend, folder: Path, draft: Path, listener: Listener) -> Manifest:
+def _write(
+    database: Backend, folder: Path, draft: Path, listener: Listener, is_last: bool
+) -> Manifest:
     rows = Sqlite(draft.with_name(ROWS), "rwc")
-    with rows.overhaul() as new, database.read() as old:
-        moment = now().isoformat(timespec="seconds")
-        counts = copying.copy((database, old), (rows, new), portion(listener, 0, 0.6), False)
-        manifest = Manifest(FORMAT, version_of("laff"), str(schema.version(new)), moment, counts)
-        projects = [f"projects/{id}" for id in new.scalars(text("SELECT id FROM projects"))]
-        models = _models(new)
-    # A model's files are in place before its row is committed, and stay until the row is gone.
-    names = [name for model in sorted(models) for name in _files(folder, model)]
-    names += [name for x in projects for name in _files(folder, x, ("models", *PASSING))]
-    with zipfile.ZipFile(draft, "w") as archive:
-        for at, name in enumerate(names):
-            listener(Progress("Packing files", 0.6 + 0.2 * at / len(names)))
-            # An upload, for one, is deleted once it has been imported.
+    files: dict[str, str] = {}
+
+    def pack(names: Iterable[str], fraction: float) -> None:
+        for name in names:
+            listener(Progress("Packing files", fraction))
             with suppress(FileNotFoundError):
-                manifest.files[name] = _pack(archive, folder / name, name)
+                files[name] = _pack(archive, folder / name, name)
+
+    def lacking(wanted: set[str]) -> list[str]:
+        return sorted(wanted - files.keys() - {name.rpartition("/")[0] for name in files})
+
+    with zipfile.ZipFile(draft, "w") as archive:
+        with rows.overhaul() as new, database.read() as old:
+            moment, version = now().isoformat(timespec="seconds"), str(schema.version(old))
+            owned, uploads = _projects(old), _uploads(old)
+            models = _models(old)
+            # These go first, because an import deletes its upload as it ends.
+            for project in sorted(owned):
+                pack(_files(folder, project, ("models", *PASSING)), 0)
+            if lacking(uploads) and not is_last:
+                raise _OvertakenError
+            counts = copying.copy((database, old), (rows, new), portion(listener, 0, 0.6), False)
+        # A model's files are in place before its row is committed, and stay until the row is gone.
+        for at, model in enumerate(sorted(models)):
+            pack(_files(folder, model), 0.6 + 0.2 * at / len(models))
         with database.read() as db:
-            if models - _models(db):
-                raise _ModelRemovedError
-        packed = {name.rpartition("/")[0] for name in manifest.files}
-        manifest.missing.extend(sorted(models - packed))
+            if models - _models(db) or owned - _projects(db):
+                raise _OvertakenError
+        missing = lacking(models | uploads)
         listener(Progress("Packing the rows", 0.8))
-        manifest.files[ROWS] = _pack(archive, rows.path, ROWS)
+        files[ROWS] = _pack(archive, rows.path, ROWS)
+        manifest = Manifest(FORMAT, version_of("laff"), version, moment, counts, files, missing)
         archive.writestr(MANIFEST, json.dumps(asdict(manifest), indent=2), zipfile.ZIP_DEFLATED)
     return manifest
 
 
+def _projects(db: Connection) -> set[str]:
+    """One without a name is being deleted."""
+    ids = db.scalars(text("SELECT id FROM projects WHERE name IS NOT NULL"))
+    return {f"projects/{id}" for id in ids}
+
+
 def _models(db: Connection) -> set[str]:
-    rows = db.execute(text("SELECT project_id, number FROM models"))
-    return {f"projects/{project}/models/{number}" for project, number in rows}
+    query = """SELECT project_id, number FROM models JOIN projects ON projects.id = project_id
+        WHERE name IS NOT NULL"""
+    return {f"projects/{project}/models/{number}" for project, number in db.execute(text(query))}
+
+
+def _uploads(db: Connection) -> set[str]:
+    """The files in projects' folders that jobs have yet to import."""
+    query = "SELECT params FROM jobs WHERE state IN ('queued', 'running') AND result IS NULL"
+    waiting = db.scalars(text(query).columns(params=Json))
+    named = [x for params in waiting for x in (*params.get("paths", ()), params.get("vocabulary"))]
+    paths = (Path(name).as_posix() for name in named if isinstance(name, str))
+    return set(filter(_FILE.fullmatch, paths))
 
 
 def _files(folder: Path, top: str, left_out: tuple[str, ...] = ()) -> Iterator[str]:

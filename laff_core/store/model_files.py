@@ -1,19 +1,19 @@
 """Model folders, which appear whole or not at all, and the one loaded copy of each."""
 
-import errno
 import os
 import shutil
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from laff_core import scratch
 from laff_core.errors import LaffError
+from laff_core.store.location import flush_names
 from laff_core.store.project_store import ProjectStore
 
 if TYPE_CHECKING:
@@ -74,24 +74,10 @@ def flush(folder: Path) -> int:
                 os.fsync(file.fileno())
             size += path.stat().st_size
         else:
-            _flush_names(path)
-    _flush_names(folder)
-    _flush_names(folder.parent)
+            flush_names(path)
+    flush_names(folder)
+    flush_names(folder.parent)
     return size
-
-
-def _flush_names(folder: Path) -> None:
-    """After a power cut, a file that was on disk is still lost unless its name was too."""
-    # Windows and some network file systems cannot do this, and have no need to.
-    with suppress(PermissionError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
-                raise
-        finally:
-            os.close(descriptor)
 
 
 def publish(folder: Path, target: Path) -> None:
@@ -103,7 +89,7 @@ def publish(folder: Path, target: Path) -> None:
     folder.rename(target)
     # Up to the workspace, since any of these folders may be new.
     for parent in target.parents[:4]:
-        _flush_names(parent)
+        flush_names(parent)
     shutil.rmtree(replaced, ignore_errors=True)
 
 

@@ -16,7 +16,7 @@ from laff_core.store.backends import pairing, urls
 from laff_core.store.backends.base import Backend, DamagedError
 from laff_core.store.backends.pairing import Link
 from laff_core.store.backends.sqlite import COMPANIONS, Sqlite
-from laff_core.store.location import DATABASE, LINK, URL_VARIABLE, is_workspace
+from laff_core.store.location import DATABASE, LINK, URL_VARIABLE, flush_names, is_workspace
 
 SQLITE_FILES = (DATABASE, *(DATABASE + suffix for suffix in COMPANIONS))
 UPKEEP_LOCK = ".upkeep.lock"
@@ -178,7 +178,7 @@ class NewDatabase:
                 (self._folder / name).unlink(missing_ok=True)
             self._draft.replace(self._folder / DATABASE)
             (self._folder / LINK).unlink(missing_ok=True)
-        sync_folder(self._folder)
+        flush_names(self._folder)
 
     def _refuse_used(self, db: Connection) -> None:
         if inspect(db).get_table_names():
@@ -186,16 +186,6 @@ class NewDatabase:
                 f"The database {self.database.name} already has tables, and was left untouched. "
                 "Name an empty database, or use the folder that this one belongs to."
             )
-
-
-def sync_folder(folder: Path) -> None:
-    """Force the names in a folder to disk, where the system lets one."""
-    with suppress(OSError):
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)
 
 
 def _write_link(path: Path, link: Link) -> None:

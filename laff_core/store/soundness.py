@@ -1,11 +1,13 @@
 """Queries that look for damage in a database. They change nothing."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, column, exists, func, inspect, select, table
 
 from laff_core.store import copying, search_index
+from laff_core.store.bulk_tables import bulk_changes
 from laff_core.store.stems import stemmed
 from laff_core.store.tables import contents, models, projects
 
@@ -89,3 +91,11 @@ def recorded_models(db: Connection) -> list[RecordedModel]:
 
 def project_ids(db: Connection) -> list[int]:
     return list(db.scalars(select(projects.c.id)))
+
+
+def half_applied(db: Connection) -> list[tuple[str, str, datetime]]:
+    """The project, owner and last sign of life of each change that has a backlog to work off."""
+    change = bulk_changes.c
+    query = select(projects.c.name, change.owner, change.seen_at).join_from(bulk_changes, projects)
+    rows = db.execute(query.where(change.stage == "committed").order_by(change.id))
+    return [(project, owner, seen_at) for project, owner, seen_at in rows]

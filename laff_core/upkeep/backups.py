@@ -112,6 +112,6 @@ def _fill(new: opening.NewDatabase, path: Path, draft: Path, listener: Listener)
         with closing(Sqlite(draft / backup_file.ROWS, "ro")) as rows, rows.read() as db:
             if (schema.version(db), copying.counts(db)) != (manifest.schema, manifest.rows):
                 raise backup_file.damaged(path)
-            replacing.fill(new, (rows, db), listener)
+            replacing.fill(new, (rows, db), listener, is_restore=True)
     except DamagedError as error:
         raise backup_file.damaged(path) from error

@@ -5,11 +5,12 @@ from contextlib import closing
 from functools import partial
 from os import PathLike
 
+from laff_core.curation.bulk_change import SILENCE
 from laff_core.curation.import_report import counted
 from laff_core.errors import LaffError, NotFoundError
 from laff_core.jobs import roster
 from laff_core.jobs.failures import known_cause
-from laff_core.store import jobs, schema, soundness
+from laff_core.store import jobs, owner_locks, schema, soundness
 from laff_core.store.backends.base import DamagedError
 from laff_core.store.location import workspace_folder
 from laff_core.store.workspace import Workspace
@@ -48,6 +49,7 @@ def _examine(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("database", "ok", place)
         checks |= {
             "search": _search,
+            "changes": _changes,
             "models": file_checks.models,
             "leftovers": file_checks.leftovers,
             "workers": _workers,
@@ -105,6 +107,22 @@ def _search(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("search", "fault", detail, _REBUILD)
     else:
         yield Finding("search", "ok", "The index matches the texts.")
+
+
+def _changes(workspace: Workspace) -> Iterator[Finding]:
+    with workspace.read() as db:
+        now, changes = jobs.clock(db), soundness.half_applied(db)
+    locks = {path.stem for path in (workspace.folder / owner_locks.FOLDER).glob("*")}
+    stuck = [name for name, owner, seen in changes if owner not in locks or now - seen > SILENCE]
+    for project in stuck:
+        yield Finding(
+            "changes",
+            "note",
+            f"An import or another large change to the project {project!r} is only partly applied.",
+            "Any command that opens the project finishes it. If it stays, restore a backup.",
+        )
+    if not stuck:
+        yield Finding("changes", "ok", "No import or other large change is stuck.")
 
 
 def _workers(workspace: Workspace) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """What restoring and moving share: both give a workspace a new database."""
 
+import socket
 from itertools import count
 from pathlib import Path
 
@@ -22,14 +23,23 @@ def url_of(choice: str | None) -> str | None:
     return None if choice.strip().lower() == SQLITE else choice
 
 
-def fill(new: NewDatabase, source: copying.Open, listener: Listener) -> dict[str, int]:
+def fill(
+    new: NewDatabase, source: copying.Open, listener: Listener, is_restore: bool = False
+) -> dict[str, int]:
     """Copy every row, bring the schema up to date, and put running jobs back in the queue."""
     with new.filling() as db:
         counts = copying.copy(source, (new.database, db), portion(listener, 0, 0.6))
         schema.upgrade(db)
         search_index.fill(db, portion(listener, 0.6, 1))
         for job in jobs.unfinished(db):
-            claims.release(db, job, claims.STOPPED)
+            # Its host may be gone, and the project's other jobs would wait for it for ever.
+            if is_restore and job.host not in (None, socket.gethostname()):
+                error = (
+                    f"Its files were on {job.host} when the backup was taken. Import them again."
+                )
+                claims.end(db, job, "failed", error=error)
+            else:
+                claims.release(db, job, claims.STOPPED)
         for worker in workers.every(db):
             workers.remove(db, worker.id)
     return counts

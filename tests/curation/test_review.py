@@ -38,8 +38,8 @@ def queued_workspace(trained_workspace, tmp_path_factory):
 
 
 @pytest.fixture
-def project(queued_workspace, workspace):
-    yield from opened(queued_workspace, workspace)
+def project(database, queued_workspace, workspace):
+    yield from opened(database, queued_workspace, workspace)
 
 
 def everything(project, **filters):

@@ -10,6 +10,7 @@ from laff_core import Document, InputError, LaffError, Project
 from laff_core.curation.corrections import Edit
 from laff_core.curation.documents import DocumentFilter
 from laff_core.errors import CancelledError
+from laff_core.jobs.worker import Worker
 from laff_core.store import jobs
 from laff_core.store.backup_file import MANIFEST, ROWS
 from laff_core.upkeep import backups, doctor
@@ -64,6 +65,29 @@ def test_a_model_that_is_removed_meanwhile_is_left_out_whole(curated, workspace,
     assert (manifest.rows["models"], list(manifest.files), manifest.missing) == (0, [ROWS], [])
 
 
+def test_a_project_that_is_deleted_meanwhile_is_left_out(curated, workspace, tmp_path):
+    def delete(progress):
+        if progress.stage == "Packing files":
+            with curated.store.write() as db:
+                curated.store.change(db, name=None)
+            shutil.rmtree(curated.store.folder, ignore_errors=True)
+
+    _, manifest = backups.back_up(workspace, tmp_path, delete)
+    assert (list(manifest.files), manifest.missing) == ([ROWS], [])
+
+
+@pytest.mark.parametrize("stage", ["Packing files", "Copying projects"])
+def test_an_import_that_ends_meanwhile_is_not_lost(project, workspace, tmp_path, stage):
+    def finish(progress):
+        if progress.stage == stage:
+            Worker(workspace).drain()
+
+    project.jobs.import_files([project.imports.keep_upload("new.txt", b"A survey of hives.")])
+    backups.restore(backups.back_up(workspace, tmp_path, finish)[0], tmp_path / "new")
+    Worker(tmp_path / "new").drain()
+    assert Project.open(tmp_path / "new").documents.count() == project.documents.count() == 1
+
+
 def test_a_model_without_files_does_not_stop_a_backup(curated, workspace, tmp_path):
     shutil.rmtree(curated.store.folder / "models")
     assert backups.back_up(workspace, tmp_path)[1].missing == ["projects/1/models/1"]
@@ -110,12 +134,14 @@ def test_a_ruined_workspace_can_be_restored(backup, curated, workspace, remains)
 
 def test_interrupted_jobs_come_back(corpus_project, workspace, tmp_path):
     queued = [corpus_project.jobs.train({"seed": seed}) for seed in range(2)]
+    outside = corpus_project.jobs.import_files([tmp_path / "a.jsonl"])
     with corpus_project.store.write() as db:
+        jobs.change(db, outside, ["queued"], host="another-host")
         for job, foreground in zip(queued, (False, True), strict=True):
             jobs.change(db, job, ["queued"], state="running", attempt=1, foreground=foreground)
     backups.restore(backups.back_up(workspace)[0], tmp_path / "new")
     found = [(job.state, job.crashes) for job in rows_of(tmp_path / "new")["jobs"]]
-    assert found == [("queued", 0), ("failed", 0)]
+    assert found == [("queued", 0), ("failed", 0), ("failed", 0)]
 
 
 def rewritten(backup, members=(), **changes):

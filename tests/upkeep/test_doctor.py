@@ -1,10 +1,13 @@
 import os
+import socket
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from laff_core import Project
 from laff_core.errors import NotFoundError
+from laff_core.store import bulk_changes
 from laff_core.upkeep import backups, doctor
 from tests.workspaces import bytes_of, tamper
 
@@ -92,3 +95,12 @@ def test_leftovers_and_waiting_jobs_are_only_notes(curated, workspace):
     assert [x.check for x in notes] == ["leftovers", "workers", "backups"]
     assert "models/2" in notes[0].detail
     assert "laff worker" in notes[1].remedy
+
+
+def test_a_change_that_nothing_finishes_is_noted(project, workspace):
+    with project.store.write() as db:
+        id = bulk_changes.add(db, project.store.id, "gone", socket.gethostname())
+        bulk_changes.change(db, id, "gone", stage="committed")
+    assert "partly applied" in found(workspace, "note")["changes"]
+    Project.open(workspace)
+    assert "changes" in found(workspace, "ok")
