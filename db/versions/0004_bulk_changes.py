@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("id", Int64, nullable=False),
         sa.Column("project_id", Int64, nullable=False),
         sa.Column("kind", PlainText, nullable=False),
+        sa.Column("document", PlainText, nullable=False),
         sa.Column("data", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name="fk_backlog_project_id", ondelete="CASCADE"
@@ -38,4 +39,4 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_backlog"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_backlog_project_id", "backlog", ["project_id"])
+    op.create_index("ix_backlog_project_id_document", "backlog", ["project_id", "document"])

@@ -1,15 +1,15 @@
 """What is left to do once a bulk change is committed. All of it is safe to do again."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
-from datetime import datetime
+from functools import partial
 from typing import Any
 
-from laff_core.corpus.records import Span
 from laff_core.curation.edition import current_edition
 from laff_core.curation.log_writer import LogWriter
 from laff_core.curation.refresh import refresh
+from laff_core.errors import LaffError
 from laff_core.store import bulk_changes, contents, documents, log, predictions
 from laff_core.store.bulk_changes import Task
 from laff_core.store.log_entries import Correction
@@ -18,28 +18,43 @@ from laff_core.store.project_store import ProjectStore
 from laff_core.store.tables import now
 from laff_core.store.workspace import Database
 
+logger = logging.getLogger(__name__)
+
 _BINARY = ("digest", "near_duplicate_key")
 
 
 def document_task(id: str, columns: Mapping[str, Any], withdrawn: bool = False) -> Task:
     """Set these columns of a document, and move it to the trash if it is withdrawn."""
     plain = {name: value.hex() if name in _BINARY else value for name, value in columns.items()}
-    return Task("document", {"id": id, "columns": plain, "withdrawn": withdrawn})
-
-
-def correction_task(entry: Correction) -> Task:
-    data = {field.name: getattr(entry, field.name) for field in fields(entry)}
-    span, time = entry.span and list(entry.span), entry.created_at.isoformat()
-    return Task("correction", {**data, "span": span, "created_at": time})
+    return Task("document", id, {"columns": plain, "withdrawn": withdrawn})
 
 
 def perform(store: ProjectStore, db: Database, task_ids: Sequence[int]) -> None:
     """Do a run of tasks, and strike them off. Those of a purged document lapse."""
     tasks = bulk_changes.take_tasks(db, store.id, task_ids)
-    if changes := [task.data for task in tasks if task.kind == "document"]:
+    if changes := [task for task in tasks if task.kind == "document"]:
         _change_documents(store, db, changes)
-    if entries := [_entry(task.data) for task in tasks if task.kind == "correction"]:
+    if entries := [task.entry() for task in tasks if task.kind == "correction"]:
         _append_entries(store, db, entries)
+
+
+def work_off(store: ProjectStore, write: Write, task_ids: Sequence[int]) -> None:
+    """Do tasks in steps. One that can never be done is found by halving, logged and dropped.
+
+    All are checked before the commit, so that takes a bug. It must not block the project for good.
+    """
+    try:
+        in_steps(write, task_ids, partial(perform, store))
+    except (LaffError, MemoryError, OSError):
+        raise
+    except Exception:
+        if half := len(task_ids) // 2:
+            work_off(store, write, task_ids[:half])
+            work_off(store, write, task_ids[half:])
+        else:
+            with write() as db:
+                dropped = bulk_changes.take_tasks(db, store.id, task_ids)
+            logger.exception("This part of an import could not be stored: %s", dropped)
 
 
 def follow_labels(store: ProjectStore, write: Write, moved: Sequence[str]) -> None:
@@ -62,21 +77,23 @@ def forget_predictions(store: ProjectStore, write: Write) -> None:
     in_steps(write, tagged, forget)
 
 
-def _change_documents(store: ProjectStore, db: Database, tasks: list[Mapping[str, Any]]) -> None:
-    headers = documents.by_id(db, store.id, (task["id"] for task in tasks))
+def _change_documents(store: ProjectStore, db: Database, tasks: list[Task]) -> None:
+    headers = documents.by_id(db, store.id, (task.document for task in tasks))
     alike: dict[tuple[str, ...], dict[int, dict[str, Any]]] = defaultdict(dict)
-    amended = []
-    for task in tasks:
-        if (old := headers.get(task["id"])) is None:
+    amended, new_texts = [], []
+    for _, id, task in tasks:
+        if (old := headers.get(id)) is None:
             continue
         columns = {x: bytes.fromhex(y) if x in _BINARY else y for x, y in task["columns"].items()}
         if task["withdrawn"]:
             columns["trashed_at"] = old.trashed_at or now()
         if "content_key" in columns:
             amended.append(old)
+            new_texts.append(columns["content_key"])
         alike[tuple(columns)][old.key] = columns
     for changes in alike.values():
         documents.change(db, changes)
+    contents.date_now(db, new_texts)
     contents.discard(db, (old.content_key for old in amended))
     predictions.forget_documents(db, (old.key for old in amended))
     refresh(store, db, current_edition(store, db), (old.key for old in headers.values()))
@@ -90,12 +107,3 @@ def _append_entries(store: ProjectStore, db: Database, entries: list[Correction]
         if entry.document in present and entry.key not in stored:
             writer.append(entry)
     writer.finish()
-
-
-def _entry(data: Mapping[str, Any]) -> Correction:
-    typed = {
-        "span": data["span"] and Span(*data["span"]),
-        "labels": tuple(data["labels"]),
-        "created_at": datetime.fromisoformat(data["created_at"]),
-    }
-    return Correction(**{**data, **typed})

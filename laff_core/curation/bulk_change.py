@@ -18,13 +18,12 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from functools import partial
 from typing import Any
 from uuid import uuid4
 
 from laff_core.curation import backlog
 from laff_core.curation.edition import Edition, adopt_edition, current_edition
-from laff_core.errors import LaffError
+from laff_core.errors import LaffError, UnavailableError
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.store import bulk_changes, contents, documents, labels, owner_locks
 from laff_core.store.bulk_changes import StoredChange, Task
@@ -38,6 +37,8 @@ DONE_AT_ONCE = 200
 # Hosts may not see each other's file locks, and a process that is frozen keeps its lock.
 SILENCE = timedelta(minutes=2)
 HEARTBEAT_SECONDS = 30
+# An old heartbeat proves nothing after a sleep or an outage, so silence must also be witnessed.
+WITNESS_SECONDS = 45
 WAIT_SECONDS = 0.05
 _WITH_TURN = ("staging", "committed")
 
@@ -143,11 +144,6 @@ def bulk_change(store: ProjectStore) -> Iterator[BulkChange]:
                 _conclude(store, id, owner)
 
 
-def untidy(store: ProjectStore) -> bool:
-    """Whether a process has died and left a bulk change behind."""
-    return bool(_abandoned(store))
-
-
 def tidy(store: ProjectStore) -> None:
     """Finish or take back what dead processes have left."""
     # Others may be waiting for the one that has the turn.
@@ -157,7 +153,7 @@ def tidy(store: ProjectStore) -> None:
 
 def finish_committed(store: ProjectStore) -> None:
     """The part of `tidy` that a reader could notice. If it fails, the next caller tries again."""
-    with suppress(LaffError):
+    with suppress(Exception):
         for change in _abandoned(store):
             if change.stage == "committed":
                 _take_over(store, change, sweep=False)
@@ -219,16 +215,19 @@ def _is_abandoned(store: ProjectStore, change: StoredChange) -> bool:
     """A wrong guess is safe: the change fails in its own process, and stores nothing."""
     with store.read() as db:
         silent = bulk_changes.silence(db, change) > SILENCE
-    if owner_locks.is_held(store.workspace.folder, change.owner):
-        return silent and change.stage in _WITH_TURN
-    return silent or change.host == socket.gethostname()
+    if not owner_locks.is_held(store.workspace.folder, change.owner):
+        return silent or change.host == socket.gethostname()
+    if not (silent and change.stage in _WITH_TURN):
+        return False
+    watched_since = store.cached("silent change", (change.id, change.seen_at), time.monotonic)
+    return time.monotonic() - watched_since >= WITNESS_SECONDS
 
 
 def _take_over(store: ProjectStore, change: StoredChange, sweep: bool = True) -> None:
     owner, host = uuid4().hex, socket.gethostname()
     with owner_locks.holding(store.workspace.folder, owner):
         with store.workspace.write() as db:
-            taken = bulk_changes.change(db, change.id, change.owner, owner=owner, host=host)
+            taken = bulk_changes.take_over(db, change, owner, host)
         if taken:
             _conclude(store, change.id, owner, sweep)
 
@@ -254,7 +253,7 @@ def _conclude(store: ProjectStore, id: int, owner: str, sweep: bool = True) -> N
         if change.stage == "committed":
             # Loaded here, so that no step has to while it holds the lock.
             current_edition(store)
-            in_steps(write, tasks, partial(backlog.perform, store))
+            backlog.work_off(store, write, tasks)
             if change.moved_labels:
                 backlog.follow_labels(store, write, change.moved_labels)
         else:
@@ -274,7 +273,7 @@ def _conclude(store: ProjectStore, id: int, owner: str, sweep: bool = True) -> N
 def _note(store: ProjectStore, db: Database, id: int, held_by: str, **values: Any) -> None:
     if not bulk_changes.change(db, id, held_by, **values):
         store.settings(db)
-        raise LaffError(
+        raise UnavailableError(
             "This change stood still for so long that another process took it over. "
             "Check whether it was stored, and try again if not."
         )

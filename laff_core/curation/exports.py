@@ -12,6 +12,7 @@ from laff_core.corpus.records import Split
 from laff_core.corpus.writers import Row, replacing, write_table
 from laff_core.curation import export_rows
 from laff_core.curation.anchors import anchor
+from laff_core.curation.bulk_change import whole_view
 from laff_core.curation.derived import reported
 from laff_core.curation.document_report import render_report
 from laff_core.curation.documents import DocumentFilter, Documents
@@ -118,7 +119,7 @@ class Exports:
         return info.number if info else None
 
     def _corrections(self, split: Split | None, since: datetime | None) -> Iterator[Row]:
-        with self._store.read() as db:
+        with whole_view(self._store) as db:
             edition = current_edition(self._store, db)
             for entry in log.everything(db, self._store.id, split):
                 if since is None or entry.created_at >= since:

@@ -61,7 +61,8 @@ class Changes:
 
     def _take(self, document: Staged, old: Header | None, withdrawn: bool) -> Iterator[Work]:
         report = self._report
-        if (old and old.digest) != document.old_digest:
+        found = (old.digest, old.imported_split) if old else (None, None)
+        if found != (document.old_digest, document.old_split):
             raise LaffError(
                 f"Someone else changed the document {document.id!r} during this import. "
                 "Nothing was imported: try again."

@@ -23,6 +23,8 @@ from laff_core.store.tables import now
 
 Row = Mapping[str, Any]
 
+# They are indexed, and PostgreSQL's index entries have a limit.
+_LONGEST_NAME = 600
 _LISTS = frozenset(["labels", "current_labels", "withdrawn", "assigned", "origins"])
 
 
@@ -173,10 +175,12 @@ def _restore(writer: LogWriter, row: Row, user: str) -> str:
     if "current_labels" in row and not needed <= writer.edition.stored.keys():
         given = _labels(row, "current_labels")
     labels = tuple(writer.edition.row(id).id for id in given)
+    group, author = str(row.get("group") or key), str(row.get("user", user) or "")
+    if max(map(len, (key, group, author))) > _LONGEST_NAME:
+        raise InputError(f"its key, group or user has over {_LONGEST_NAME} characters.")
     writer.append(
         Correction(
-            key, str(row.get("group") or key), document, action, span, quote, labels, at, target,
-            str(row.get("user", user) or ""),
+            key, group, document, action, span, quote, labels, at, target, author,
             None if row.get("model") is None else _number(row, "model"),
             _time(row), writer.edition.revision,
         )
@@ -217,6 +221,6 @@ def _time(row: Row) -> datetime:
         return now()
     try:
         time = datetime.fromisoformat(str(row["time"]))
-    except ValueError:
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
         raise InputError(f"its time {row['time']!r} is not like 2025-03-01T09:30:00Z.") from None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)

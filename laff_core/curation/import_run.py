@@ -145,13 +145,13 @@ class ImportRun:
         key = near_duplicate_key(document.title, document.text)
         complete = document.labels is not None and document.labels_complete
         split = self._split_of(document, complete, old)
-        placed = old is not None and old.imported_split != "inbox"
+        seen = (old.digest, old.imported_split) if old else (None, None)
         family = old.family if old else splits.own_family(key)
         newcomers = self._options.assignee if old is None and split == "inbox" else None
         assignee = (newcomers or "").strip() or document.assignee
         return Staged(
-            document.id, digest, old.digest if old else None, key, 0, complete, split, placed,
-            family, document.date, assignee, document.labels,
+            document.id, digest, seen[0], seen[1], key, 0, complete, split, family,
+            document.date, assignee, document.labels,
         )  # fmt: skip
 
     def _split_of(self, document: Document, complete: bool, old: Header | None) -> Split | None:
@@ -196,7 +196,7 @@ class ImportRun:
         """Give each newly labelled document its family and, if it has none, its split."""
 
         def newcomers() -> Iterator[Staged]:
-            return (document for document in self._labelled() if not document.placed)
+            return (x for x in self._labelled() if x.old_split in (None, "inbox"))
 
         if next(newcomers(), None) is None:
             return

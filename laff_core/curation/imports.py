@@ -21,9 +21,10 @@ from laff_core.curation.import_options import ImportOptions
 from laff_core.curation.import_report import CorrectionsReport, ImportReport, Preview
 from laff_core.curation.import_run import ImportRun
 from laff_core.curation.models import ModelInfo
-from laff_core.errors import ForbiddenError, InputError, UnavailableError
+from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, ignore, portion
 from laff_core.store.model_files import flush, remove_abandoned
+from laff_core.store.owner_locks import unwritable
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.staging import Staging
 
@@ -137,7 +138,7 @@ class Imports:
             flush(folder)
         except OSError as error:
             shutil.rmtree(folder, ignore_errors=True)
-            raise UnavailableError(f"{name} could not be saved: {error.strerror}.") from error
+            raise unwritable(name, error) from error
         return path
 
     def discard_uploads(self, paths: Iterable[Path]) -> None:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from laff_core.curation.backlog import correction_task
 from laff_core.curation.bulk_change import bulk_change
 from laff_core.curation.log_writer import LogWriter
 from laff_core.errors import InputError
+from laff_core.store.bulk_changes import Task
 from laff_core.store.log_entries import Correction
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
@@ -45,6 +45,6 @@ def drafting(store: ProjectStore, user: str) -> Iterator[LogDraft]:
         with store.read() as db:
             draft = LogDraft(store, db, user)
             yield draft
-        change.stage(map(correction_task, draft.finish()))
+        change.stage(map(Task.appending, draft.finish()))
         with change.commit():
             pass

@@ -11,7 +11,7 @@ from laff_core.curation.refresh import refresh
 from laff_core.curation.segment_layout import trim
 from laff_core.curation.state import DocumentState, replay
 from laff_core.errors import InputError
-from laff_core.store import documents, log
+from laff_core.store import bulk_changes, documents, log
 from laff_core.store.documents import StoredDocument
 from laff_core.store.log_entries import ACTIONS, REVERSALS, Action, Correction, Edit
 from laff_core.store.project_store import ProjectStore
@@ -190,6 +190,26 @@ class LogWriter:
         }
 
 
+class _CatchingUp(LogWriter):
+    """An import's entries that are committed but still in the backlog go before a person's own."""
+
+    def __init__(self, store: ProjectStore, db: Database, user: str, model: int | None) -> None:
+        super().__init__(store, db, user, model)
+        self._imported: set[str] = set()
+
+    def document(self, id: str) -> StoredDocument:
+        is_new = id not in self._documents
+        document = super().document(id)
+        for entry in bulk_changes.take_entries(self._db, self._store.id, id) if is_new else ():
+            if not self.has(entry.key):
+                self._imported.add(entry.key)
+                self.append(entry)
+        return document
+
+    def finish(self) -> list[Correction]:
+        return [entry for entry in super().finish() if entry.key not in self._imported]
+
+
 @contextmanager
 def writing(
     store: ProjectStore, user: str, model: int | None = None
@@ -197,4 +217,4 @@ def writing(
     """A transaction, with a writer in it."""
     current_edition(store)
     with store.write() as db:
-        yield db, LogWriter(store, db, user, model)
+        yield db, _CatchingUp(store, db, user, model)

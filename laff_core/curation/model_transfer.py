@@ -117,7 +117,8 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
                     f"It was model {described.number} of the project {described.project[:100]!r}, "
                     "and its scores were measured there."
                 )
-                record = described.record.model_dump() | {"number": number, "size": size}
+                record = described.record.model_dump()
+                record.update(number=number, size=size)
                 if could_be_path(record["settings"].get("encoder", "auto")):
                     # An update would load it, and a file must not name a path on this server.
                     record["settings"]["encoder"] = "auto"

@@ -11,6 +11,7 @@ from laff_core import scratch
 from laff_core.corpus.examples import Example, Verdict, pick
 from laff_core.corpus.writers import replacing
 from laff_core.curation import comparison
+from laff_core.curation.derived import reported
 from laff_core.curation.import_report import counted
 from laff_core.curation.model_info import Comparison, ModelInfo
 from laff_core.curation.models import Models
@@ -72,9 +73,10 @@ def _run(
     with store.read() as db:
         inherited = models.trained_on(db, base.key) if base else set()
     check = {key: text for key, text in snapshot.checked.items() if key not in inherited}
-    found = _rankings(model, snapshot, check.keys())
+    with model.scorer.encoder.running_on(settings.device):
+        found = _rankings(model, snapshot, check.keys(), portion(listener, 0.94, 0.96))
     answers = _answers(snapshot, found)
-    changes = _compare_with_active(store, snapshot, model, answers)
+    changes = _compare_with_active(store, snapshot, model, answers, portion(listener, 0.96, 0.97))
 
     listener(Progress("Trying the model", 0.97))
     _rehearse(model)
@@ -122,10 +124,14 @@ def _base(catalogue: Models, room: Path) -> ModelInfo:
     return base
 
 
-def _rankings(model: "Model", snapshot: Snapshot, keys: Container[int]) -> dict[int, Ranking]:
+def _rankings(
+    model: "Model", snapshot: Snapshot, keys: Container[int], listener: Listener
+) -> dict[int, Ranking]:
     """For those of the check documents."""
     places = {key: at for at, key in enumerate(snapshot.checked) if key in keys}
-    examples = pick(snapshot.check, places.values())
+    examples = reported(
+        pick(snapshot.check, places.values()), len(places), "Checking on dev", listener
+    )
     found = rankings(model, examples, snapshot.settings, snapshot.edition)
     return dict(zip(places, found, strict=True))
 
@@ -136,7 +142,11 @@ def _answers(snapshot: Snapshot, found: Mapping[int, Ranking]) -> dict[int, Answ
 
 
 def _compare_with_active(
-    store: ProjectStore, snapshot: Snapshot, model: "Model", answers: Mapping[int, Answer]
+    store: ProjectStore,
+    snapshot: Snapshot,
+    model: "Model",
+    answers: Mapping[int, Answer],
+    listener: Listener,
 ) -> Comparison | None:
     catalogue = Models(store)
     if (rival := catalogue.active()) is None:
@@ -149,7 +159,7 @@ def _compare_with_active(
     with store.read() as db:
         keys = answers.keys() - models.trained_on(db, rival.key)
         known = {key: row[0] for key, row in predictions.of_model(db, rival.key, keys).items()}
-    earlier = _answers(snapshot, known | _rankings(older, snapshot, keys - known.keys()))
+    earlier = _answers(snapshot, known | _rankings(older, snapshot, keys - known.keys(), listener))
 
     taught = comparison.lessons(store, snapshot, rival.last_correction)
     followed = (

@@ -31,7 +31,9 @@ backlog = Table(
     Column("project_id", Int64, ForeignKey("projects.id", ondelete="CASCADE"), nullable=False),
     # "document", with its new columns, or "correction", with an entry for the log.
     Column("kind", PlainText, nullable=False),
+    # The document's id.
+    Column("document", PlainText, nullable=False),
     Column("data", Json, nullable=False),
-    Index(None, "project_id"),
+    Index(None, "project_id", "document"),
     sqlite_autoincrement=True,
 )

@@ -3,11 +3,11 @@
 from array import array
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import delete, exists, insert, literal, select
+from sqlalchemy import delete, exists, insert, literal, select, update
 
 from laff_core.store import search_index
 from laff_core.store.paging import batches
-from laff_core.store.tables import contents, documents
+from laff_core.store.tables import contents, documents, now
 from laff_core.store.workspace import Database
 
 _UNOWNED = ~exists().where(documents.c.content_key == contents.c.key)
@@ -35,6 +35,12 @@ def copy(db: Database, key: int, spans: bytes) -> int:
     new_key = db.execute(statement.returning(contents.c.key)).scalar_one()
     search_index.copy(db, key, new_key)
     return new_key
+
+
+def date_now(db: Database, keys: Iterable[int]) -> None:
+    """An amendment dates from when it shows, since people saw the old text until then."""
+    for batch in batches(keys):
+        db.execute(update(contents).where(contents.c.key.in_(batch)).values(created_at=now()))
 
 
 def unowned(db: Database, project: int, bulk_change: int) -> Sequence[int]:

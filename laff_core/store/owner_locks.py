@@ -1,5 +1,6 @@
 """File locks that say whether a process is still at work, since they go when it does."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,7 +20,7 @@ def holding(workspace: Path, owner: str) -> Iterator[None]:
     try:
         lock.acquire()
     except OSError as error:
-        raise UnavailableError(f"{path.parent} could not be used: {error.strerror}.") from error
+        raise unwritable(path.parent, error) from error
     try:
         yield
     finally:
@@ -40,6 +41,12 @@ def is_held(workspace: Path, owner: str) -> bool:
     with suppress(OSError):
         path.unlink()
     return False
+
+
+def unwritable(what: object, error: OSError) -> UnavailableError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return UnavailableError(f"The disk is full, so {what} could not be written. Make room.")
+    return UnavailableError(f"{what} could not be written: {error.strerror}.")
 
 
 def _path(workspace: Path, owner: str) -> Path:

@@ -24,14 +24,13 @@ class Staged:
 
     id: str
     digest: bytes
-    # Of the project's document with this id, when this one was read.
+    # These two are of the project's document with this id, when this one was read.
     old_digest: bytes | None
+    old_split: Split | None
     near_duplicate_key: bytes
     content_key: int
     complete: bool
     split: Split | None
-    # Whether an earlier import has given it a family and a split.
-    placed: bool
     family: int
     date: str | None
     assignee: str | None
@@ -89,7 +88,7 @@ class Staging:
 
 def _staged(row: Sequence[Any]) -> Staged:
     document = Staged(*row)
-    document.complete, document.placed = bool(document.complete), bool(document.placed)
+    document.complete = bool(document.complete)
     document.labels = orjson.loads(row[-1])
     return document
 

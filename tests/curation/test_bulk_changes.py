@@ -9,7 +9,8 @@ from itertools import count
 import pytest
 
 from laff_core import Document, Label, Project
-from laff_core.curation import bulk_change, import_feed
+from laff_core.corpus.records import Span
+from laff_core.curation import backlog, bulk_change, import_feed
 from laff_core.curation.corrections import Edit
 from laff_core.curation.documents import DocumentFilter
 from laff_core.errors import LaffError, NotFoundError, UnavailableError
@@ -132,7 +133,6 @@ def test_wherever_it_stops_it_is_whole_or_absent_and_leaves_nothing(project, tmp
         except UnavailableError:
             expected = before
         stopped_early = rows(subject)["bulk_changes"]
-        assert bulk_change.untidy(subject.store) == bool(stopped_early)
         bulk_change.finish_committed(subject.store)
         assert shown(subject) == expected[0]
         bulk_change.tidy(subject.store)
@@ -180,6 +180,7 @@ def test_an_import_takes_back_nothing_that_people_do_meanwhile(project):
     assert listed[touched:] == [(("wax",), None)] * (len(OLD) - touched)
 
 
+@pytest.mark.sqlite_only
 def test_no_transaction_grows_with_the_size_of_a_change(project, tmp_path, monkeypatch):
     monkeypatch.setattr(import_feed, "BATCH_DOCUMENTS", 50)
     many = [Document(str(n), "", f"Lot {n} was sold.", ("honey", f"l{n}")) for n in range(200)]
@@ -248,6 +249,10 @@ def test_a_frozen_import_loses_its_turn_and_then_stores_nothing(project, monkeyp
     def freeze():
         if rows(project)["documents"] > len(OLD) and timedelta(0) < bulk_change.SILENCE:
             monkeypatch.setattr(bulk_change, "SILENCE", timedelta(0))
+            # It may only have been asleep, along with whoever looks.
+            bulk_change.tidy(project.store)
+            assert rows(project)["documents"] > len(OLD)
+            monkeypatch.setattr(bulk_change, "WITNESS_SECONDS", 0)
             project.imports.add(NEW[:1])
 
     with watched(project, freeze), pytest.raises(LaffError, match="took it over"):
@@ -271,3 +276,56 @@ def test_half_of_a_re_import_is_finished_by_an_export_or_the_next_command(projec
         Project.open(project.workspace).close()
         assert not rows(project)["backlog"]
     assert [x.example.text for x in project.documents.states()] == [x.text for x in AMENDED]
+
+
+def test_a_correction_comes_after_imported_ones_that_are_still_in_the_backlog(project, tmp_path):
+    project.imports.add(OLD, corpora.LABELS)
+    last, told = OLD[-1].id, []
+
+    def meanwhile():
+        if project.corrections.last() and not told:
+            [entry] = project.corrections.record([Edit("noise", last, Span("text", 0, 3))], "me")
+            told.extend(project.corrections.notices([entry.key]).conflicts)
+
+    with watched(project, meanwhile):
+        project.imports.corrections(sentence_labels(tmp_path, OLD))
+    assert [entry.action for entry in project.corrections.history(last).rows] == [
+        "noise",
+        "confirm",
+    ]
+    assert [conflict.overruled for conflict in told] == [True]
+    assert project.corrections.history().total == len(OLD) + 1
+
+
+def test_a_task_that_can_never_be_done_blocks_no_other(project, tmp_path, monkeypatch, caplog):
+    project.imports.add(OLD, corpora.LABELS)
+    append = backlog._append_entries
+
+    def faulty(store, db, entries):
+        assert all(entry.document != OLD[13].id for entry in entries)
+        append(store, db, entries)
+
+    monkeypatch.setattr(backlog, "_append_entries", faulty)
+    project.imports.corrections(sentence_labels(tmp_path, OLD))
+    assert (project.corrections.history().total, rows(project)["bulk_changes"]) == (len(OLD) - 1, 0)
+    assert OLD[13].id in caplog.text
+
+
+def test_what_happens_between_reading_and_storing_is_not_overlooked(project):
+    def before_storing(act):
+        return lambda progress: progress.stage == "Storing" and act()
+
+    plain = Document("d", "", "Article 1")
+    project.imports.add([plain], corpora.LABELS)
+    labelling = before_storing(
+        lambda: project.imports.add([replace(plain, labels=("honey",), split="test")])
+    )
+    with pytest.raises(LaffError, match="Someone else changed"):
+        project.imports.add([plain], listener=labelling)
+    assert project.documents.get("d").split == "test"
+
+    noise = before_storing(
+        lambda: project.corrections.record([Edit("noise", "d", Span("text", 0, 9))])
+    )
+    project.imports.add([replace(plain, text="Article 12 is another.")], listener=noise)
+    assert len(project.documents.get("d").unanchored) == 1

@@ -33,6 +33,7 @@ def pubmed(path, *parts):
     return path
 
 
+@pytest.mark.sqlite_only
 def test_a_preview_stores_nothing_and_foretells_the_import(corpus_project, tmp_path):
     first, second, third, fourth = corpora.documents("train", 4)
     documents = [

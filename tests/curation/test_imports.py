@@ -231,6 +231,11 @@ def test_a_log_that_a_spreadsheet_saved_again_still_imports(project, tmp_path):
         ({"document": "d", "key": "k", "action": "undo", "target": "gone"}, "'gone'"),
         ({"document": "d", "key": "k", "action": "merge"}, "within a span"),
         ({"document": "d", "key": "k", "action": "noise", "time": "noon"}, "'noon'"),
+        (
+            {"document": "d", "key": "k", "action": "noise", "time": "0001-01-01T00:00+01:00"},
+            "time",
+        ),
+        ({"document": "d", "key": "k" * 601, "action": "noise"}, "over 600"),
         ({"document": "d", "key": "k", "action": "noise", "end": 5}, "its start"),
         ({"document": "d", "key": "k", "action": "confirm"}, "which labels"),
         ([1], "neither"),
