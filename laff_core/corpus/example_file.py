@@ -10,45 +10,50 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from laff_core.corpus.examples import Example, LazyExamples, Verdict
+from laff_core.corpus.examples import Example, LazyExamples, Trait, Verdict, traits_of
 from laff_core.corpus.spans import PackedSpans, pack
 
 _LENGTHS = struct.Struct("<4I")
+# An entry of the index is a record's offset times this, plus its traits.
+_TRAITS = 1 << len(Trait)
 _NONE: frozenset[str] = frozenset()
 # Text may hold half of a surrogate pair, which has to come back as it was.
 _ERRORS = "surrogatepass"
 
 
 class ExampleFile(LazyExamples):
-    """The records at `offsets`. It keeps its `owner` alive, such as a temporary folder."""
+    """The records that `entries` point to. It keeps `owner` alive, such as their folder."""
 
     def __init__(
         self,
         path: Path,
-        offsets: Sequence[int],
+        entries: Sequence[int],
         laters: Sequence[frozenset[str]],
         owner: object = None,
     ) -> None:
-        self._path, self._offsets, self._laters, self._owner = path, offsets, laters, owner
+        self._path, self._entries, self._laters, self._owner = path, entries, laters, owner
 
     @classmethod
     def open(cls, path: Path, owner: object = None) -> "ExampleFile":
         """All that `write_examples` wrote there."""
-        offsets = array("q", path.with_suffix(".offsets").read_bytes())
+        entries = array("q", path.with_suffix(".index").read_bytes())
         laters = json.loads(path.with_suffix(".json").read_bytes())
-        return cls(path, offsets, list(map(frozenset, laters)), owner)
+        return cls(path, entries, list(map(frozenset, laters)), owner)
 
     def pick(self, positions: Iterable[int]) -> "ExampleFile":
-        offsets = array("q", map(self._offsets.__getitem__, positions))
-        return ExampleFile(self._path, offsets, self._laters, self._owner)
+        entries = array("q", map(self._entries.__getitem__, positions))
+        return ExampleFile(self._path, entries, self._laters, self._owner)
+
+    def traits(self) -> Iterator[int]:
+        return (entry % _TRAITS for entry in self._entries)
 
     def __len__(self) -> int:
-        return len(self._offsets)
+        return len(self._entries)
 
     def __iter__(self) -> Iterator[Example]:
         with self._path.open("rb", buffering=1 << 16) as file:
-            for offset in self._offsets:
-                file.seek(offset)
+            for entry in self._entries:
+                file.seek(entry // _TRAITS)
                 facts, title, text, spans = map(
                     file.read, _LENGTHS.unpack(file.read(_LENGTHS.size))
                 )
@@ -79,14 +84,14 @@ def write_examples(examples: Iterable[Example], path: Path) -> None:
         later = laters.setdefault(verdict.later, len(laters))
         return list(verdict.accepted), list(verdict.rejected), verdict.complete, later
 
-    offsets, size = array("q"), 0
+    entries, size = array("q"), 0
     with path.open("wb", buffering=1 << 20) as file:
         for example in examples:
             corrections = [(place, plain(x)) for place, x in example.corrections.items()]
             facts = json.dumps([example.id, plain(example.labels), corrections, example.edited])
             parts = [text.encode(errors=_ERRORS) for text in (facts, example.title, example.text)]
             parts.append(pack(example.spans))
-            offsets.append(size)
+            entries.append(size * _TRAITS + traits_of(example))
             size += file.write(b"".join([_LENGTHS.pack(*map(len, parts)), *parts]))
-    path.with_suffix(".offsets").write_bytes(offsets.tobytes())
+    path.with_suffix(".index").write_bytes(entries.tobytes())
     path.with_suffix(".json").write_text(json.dumps(list(map(sorted, laters))))

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 from typing import overload
 
@@ -24,6 +25,9 @@ class Verdict:
     later: frozenset[str] = frozenset()
 
 
+_UNKNOWN = Verdict()
+
+
 @dataclass(frozen=True, slots=True)
 class Example:
     """A segmented document. `corrections` maps a position in `spans` to people's verdict."""
@@ -42,12 +46,28 @@ class Example:
         return (self.title if span.field == "title" else self.text)[span.start : span.end]
 
 
+class Trait(IntEnum):
+    """What every training asks of all its examples. Each is one bit."""
+
+    TEACHES = 1  # It has text, and something is known of its labels.
+    CORRECTED = 2
+
+
+def traits_of(example: Example) -> int:
+    teaches = bool(example.spans and (example.corrections or example.labels != _UNKNOWN))
+    return Trait.TEACHES * teaches + Trait.CORRECTED * bool(example.edited or example.corrections)
+
+
 class LazyExamples(Sequence[Example]):
     """Examples that are read as they are asked for. A slice is lazy too."""
 
     @abstractmethod
     def pick(self, positions: Iterable[int]) -> "LazyExamples":
         """Those at these positions, without reading any."""
+
+    @abstractmethod
+    def traits(self) -> Iterator[int]:
+        """Each one's `traits_of`, without reading any."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[Example]: ...
@@ -73,6 +93,12 @@ def pick(examples: Sequence[Example], positions: Iterable[int]) -> Sequence[Exam
 def where(examples: Sequence[Example], wanted: Callable[[Example], object]) -> Sequence[Example]:
     """Those that are wanted. Lazy examples are read once, and not kept."""
     return pick(examples, (at for at, example in enumerate(examples) if wanted(example)))
+
+
+def having(examples: Sequence[Example], trait: Trait) -> Sequence[Example]:
+    """Those with this trait. A quick update would notice each further pass over all the text."""
+    traits = examples.traits() if isinstance(examples, LazyExamples) else map(traits_of, examples)
+    return pick(examples, (at for at, own in enumerate(traits) if own & trait))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,11 @@
 """Gets enough held-out scores to fit a ranker, whatever the size of the dev split."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
 
-from laff_core.corpus.examples import TrainingSet, pick
+from laff_core.corpus.examples import Example, TrainingSet, pick
 from laff_core.models.arrays import Array
 from laff_core.models.scorer import Scorer
 from laff_core.progress import Listener, Progress, portion
@@ -25,9 +26,7 @@ def fit_scorer(
     hidden = folds(data, work.settings)
     share = 1 / (1 + 0.7 * len(hidden))
     scorer = train_scorer(work, data.train, data.fit, portion(listener, 0, 0.95 * share))
-    held_out = list(
-        hold_out(work.lexicon, scorer, data.fit, portion(listener, 0.95 * share, share))
-    )
+    held_out = _held_out(work, scorer, data.fit, portion(listener, 0.95 * share, share))
 
     for number, left_out in enumerate(hidden):
 
@@ -37,8 +36,15 @@ def fit_scorer(
 
         seen, unseen = (pick(data.train, np.flatnonzero(x).tolist()) for x in (~left_out, left_out))
         sibling = train_scorer(work, seen, (), portion(report, 0, 0.9))
-        held_out += hold_out(work.lexicon, sibling, unseen, portion(report, 0.9, 1))
+        held_out += _held_out(work, sibling, unseen, portion(report, 0.9, 1))
     return scorer, held_out
+
+
+def _held_out(
+    work: Groundwork, scorer: Scorer, unseen: Sequence[Example], listener: Listener
+) -> list[HeldOut]:
+    with scorer.encoder.running_on(work.settings.device):
+        return list(hold_out(work.lexicon, scorer, unseen, listener))
 
 
 def folds(data: TrainingSet, settings: Settings) -> list[Array]:

@@ -1,6 +1,5 @@
 """How long a training will take, from a few timed steps of it on a sample of the documents."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from time import perf_counter
@@ -85,12 +84,9 @@ def seconds_for(
     names = (1 + fine_tuned) * len(lexicon.name_bags.columns) / max(len(bags.columns), 1)
     passes = rehearsal.readings + (settings.encoding == "frozen")
     seconds = scale * (reading + passes * encoding) + names * encoding
-    # Held-out documents are scored on the CPU, wherever the network trains.
-    scoring = encoding
-    if rehearsal.work.device.type != "cpu":
-        on_cpu = copy.deepcopy(encoder).cpu()
-        scoring = _timed(lambda: on_cpu.read(bags))
-    seconds += scale * share(rehearsal.fitted or len(data.fit)) * scoring
+    # A quarter as many documents as fit a model go on to check it.
+    held_out = share(rehearsal.fitted or len(data.fit)) + share(len(data.fit) // 4)
+    seconds += scale * held_out * encoding
     for number, (objective, schedule, runs) in enumerate(rehearsal.stages):
         listener(Progress("Timing a few steps", 0.5 + 0.5 * number / len(rehearsal.stages)))
         encoder.expect(objective.texts, ignore)

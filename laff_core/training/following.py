@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from laff_core.corpus.examples import Example, where
+from laff_core.corpus.examples import Example, Trait, having, where
 from laff_core.inference.batching import batches
 from laff_core.inference.beliefs import Beliefs, log_odds
 from laff_core.inference.model import Model
@@ -36,12 +36,13 @@ def follow_corrections(model: Model, examples: Sequence[Example], listener: List
     model = replace(model, document_residual=None, segment_residual=None)
     # Where segments vote, a document has no score of its own to adjust.
     voted = model.default_strategy in THESIS_STRATEGIES
-    touched = where(examples, lambda example: example.edited or example.corrections)
+    touched = having(examples, Trait.CORRECTED)
     edited = where(touched, lambda example: example.edited and not voted)
-    residual = _fit(model, edited, _documents, portion(listener, 0, 0.5))
-    model = replace(model, document_residual=residual)
     corrected = where(touched, lambda example: example.corrections)
-    residual = _fit(model, corrected, _segments, portion(listener, 0.5, 1))
+    with model.scorer.encoder.running_on(model.settings["device"]):
+        residual = _fit(model, edited, _documents, portion(listener, 0, 0.5))
+        model = replace(model, document_residual=residual)
+        residual = _fit(model, corrected, _segments, portion(listener, 0.5, 1))
     return replace(model, segment_residual=residual)
 
 

@@ -136,7 +136,7 @@ class Targets(NamedTuple):
 def _states(verdicts: Verdicts, rows: Array, labels: Array) -> Array:
     states = np.empty(labels.shape, np.int8)
     for at, row in enumerate(rows):
-        era = np.int64(verdicts.eras[row])
+        era = int(verdicts.eras[row])
         for slot, label in enumerate(labels[at]):
             wrong = verdicts.complete[row] and look_up(verdicts.later, era, label) == 0
             states[at, slot] = look_up(verdicts.stated, row, label, WRONG if wrong else UNKNOWN)

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
-from laff_core.corpus.examples import Example, TrainingSet, Verdict, pick, where
+from laff_core.corpus.examples import Example, TrainingSet, Trait, Verdict, having, pick, where
 from laff_core.corpus.records import Span
 from laff_core.inference.model import Model
 from laff_core.models import spill
+from laff_core.models.encoders import base as encoders
 from laff_core.models.terms import TermWeights
 from laff_core.progress import ignore
 from laff_core.training import groundwork
@@ -58,6 +59,10 @@ def test_a_saved_training_set_comes_back_as_it_was(tmp_path_factory, saved):
     assert list(data.train[::-2]) == saved[::-2]
     assert [data.train[at] for at in range(-len(saved), 0)] == saved
     assert list(where(data.train, lambda x: x.edited)) == [x for x in saved if x.edited]
+    corrected = [x for x in saved[1:] if x.edited or x.corrections]
+    assert list(having(data.train[1:], Trait.CORRECTED)) == corrected
+    teaching = [x for x in saved if x.spans and (x.corrections or x.labels != Verdict())]
+    assert list(having(data.train, Trait.TEACHES)) == having(saved, Trait.TEACHES) == teaching
     with pytest.raises(IndexError):
         pick(data.train, [len(saved)])
 
@@ -132,3 +137,18 @@ def test_memory_does_not_follow_the_text(tmp_path):
     added = 8 * sum(len(x.text) for x in short)
     # A batch runs over by one document, which is longer too. Arrays would take 3 bytes a letter.
     assert peak(12) - peak(4) < added / 2
+
+
+def test_held_out_documents_are_read_where_the_network_trained(monkeypatch):
+    devices, during = [], set()
+    monkeypatch.setattr(encoders, "pick_device", lambda name: f"the {name} that trains")
+    monkeypatch.setattr(
+        encoders.Encoder, "run_on", lambda self, device: devices.append(str(device))
+    )
+
+    def listener(progress):
+        if progress.stage == "Scoring held-out documents":
+            during.add(devices[-1])
+
+    train(corpora.training_set(train=8, fit=4), replace(engine.OFFLINE, epochs=1), listener)
+    assert (during, devices[-1]) == ({"the cpu that trains"}, "cpu")

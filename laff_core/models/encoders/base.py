@@ -1,13 +1,17 @@
 """What every encoder offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from laff_core.errors import InputError
 from laff_core.models.arrays import Array, Rows
+from laff_core.models.devices import pick_device
 from laff_core.progress import Listener
 
 
@@ -60,6 +64,17 @@ class Encoder(nn.Module, ABC):
 
     def run_on(self, device: torch.device) -> None:
         """Do the costly part of reading on this device, if there is one."""
+
+    @contextmanager
+    def running_on(self, device: str) -> Iterator[None]:
+        """`run_on` the named device for a while, and then on the CPU again."""
+        # A model that a cluster trained may name a device that this machine lacks.
+        with suppress(InputError):
+            self.run_on(pick_device(device))
+        try:
+            yield
+        finally:
+            self.run_on(torch.device("cpu"))
 
     def shrink(self) -> bool:
         """Use about half as much memory for a pass from now on, or say that it cannot."""

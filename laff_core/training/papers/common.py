@@ -130,7 +130,8 @@ def fit_model(
     seen = Seen([example.id for example in data.train], corpus.held, terms)
     scorer = PaperScorer(lexicon.labels, network, seen, objective.directions(), derivation)
     sample = data.fit[:: len(data.fit) // MOST_TO_TUNE + 1]
-    held_out = list(hold_out(lexicon, scorer, sample, portion(listener, 0.96, 1)))
+    with scorer.encoder.running_on(corpus.work.settings.device):
+        held_out = list(hold_out(lexicon, scorer, sample, portion(listener, 0.96, 1)))
     logits = [part.scores.document_logits for part in held_out]
     strategies = DOCUMENT_STRATEGIES if network.whole else THESIS_STRATEGIES
     thresholds = tune_thresholds(held_out, logits, DEFAULT_WEIGHTS, strategies)
