@@ -22,7 +22,8 @@ _SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"
 class Corpus:
     """The same labels and seed give the same documents, and a larger corpus starts with them."""
 
-    def __init__(self, labels: int) -> None:
+    def __init__(self, labels: int, sentences: int = SENTENCES) -> None:
+        self._sentences = sentences
         random = np.random.default_rng(0)
         self.words = np.array([_word(number) for number in range(WORDS)], object)
         self._common_words, self._common_labels = _zipf(WORDS), _zipf(labels)
@@ -54,11 +55,11 @@ class Corpus:
 
     def _rows(self, first: int, length: int, seed: int) -> Iterator[tuple[str, str, list[str]]]:
         random = np.random.default_rng([seed, first])
-        labels = random.choice(self._common_labels, (_AT_ONCE, SENTENCES))
-        counts = random.integers(FEWEST_LABELS, SENTENCES + 1, _AT_ONCE)
-        shape = (_AT_ONCE, SENTENCES * length, SENTENCE_WORDS)
+        labels = random.choice(self._common_labels, (_AT_ONCE, self._sentences))
+        counts = random.integers(min(FEWEST_LABELS, self._sentences), self._sentences + 1, _AT_ONCE)
+        shape = (_AT_ONCE, self._sentences * length, SENTENCE_WORDS)
         words = random.choice(self._common_words, shape)
-        document, place = np.nonzero(np.arange(SENTENCES) < counts[:, None])
+        document, place = np.nonzero(np.arange(self._sentences) < counts[:, None])
         owned, sentence = labels[document, place], place * length
         for position in (3, 12):
             words[document, sentence, position] = self._cues[

@@ -20,7 +20,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.generated import Corpus
+from benchmarks.generated import SENTENCES, Corpus
 from benchmarks.reporting import run, table
 from benchmarks.scale_steps import Figures
 from laff_core.errors import LaffError
@@ -61,7 +61,7 @@ class Bench:
     model: Path
 
     def generate(self, labels: int, documents: int, length: int = 1, seed: int = 0) -> Corpus:
-        corpus = Corpus(labels)
+        corpus = Corpus(labels, self.options.sentences)
         self.folder.mkdir()
         corpus.write_labels(self.folder / "labels.tsv")
         corpus.write_documents(self.folder / "documents.jsonl", documents, length, seed)
@@ -92,7 +92,8 @@ class Bench:
         else:
             self.step("adopt", model=self.model)
         yield "Predict all", self.step("tag")
-        yield "Browse", self.step("browse", common=corpus.words[20], rare=corpus.words[20_000])
+        common, rare = corpus.words[[20, len(corpus.words) // 3]]
+        yield "Browse", self.step("browse", common=common, rare=rare)
 
     def labels(self, count: int) -> Steps:
         corpus = self.generate(count, self.options.sample)
@@ -144,6 +145,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument(
         "--train-all", action="store_true", help="train on all the documents, not on a sample"
     )
+    parser.add_argument("--sentences", type=int, default=SENTENCES, help="in each document")
     parser.add_argument("--encoder", default="corpus")
     parser.add_argument("--folder", help="where the temporary files go; it should be on disk")
     options = parser.parse_args(arguments)

@@ -1,8 +1,16 @@
 import json
 
-from benchmarks import scale
+import pytest
+
+from benchmarks import generated, scale
 from benchmarks.generated import Corpus
 from benchmarks.scale_steps import perform
+
+
+@pytest.fixture(autouse=True)
+def few_words(monkeypatch):
+    monkeypatch.setattr(generated, "WORDS", 1_000)
+    monkeypatch.setattr(generated, "_AT_ONCE", 20)
 
 
 def test_longer_text_keeps_the_labels(tmp_path):
