@@ -11,6 +11,7 @@ import {
   followAddress,
   openAfresh,
   openDocument,
+  placeCursor,
   predictAgain,
   refreshSoon,
   segmentAt,
@@ -208,7 +209,9 @@ export class Reader {
     this.drawer.similar.reload();
     if (!id) return;
     if (this.review?.returnTo(this, id, span, action === "undo")) return;
-    openDocument(this, id, { span });
+    // Opening the document again would drop the keys that are pressed meanwhile.
+    if (id !== this.view?.id || this.loading) openDocument(this, id, { span });
+    else if (span) placeCursor(this, segmentAt(this.view, span), "center");
   }
 
   /** Browsers limit how often the address may change, so a held key changes it once. */
