@@ -26,10 +26,12 @@ from laff_core.models.ranker import Ranker
 from laff_core.models.residual import Residual
 from laff_core.models.tokens import TokenReader
 
+# Raise it for any change that an older release would misread. It ignores new keys and parts.
 FORMAT = 1
 DESCRIPTION, WEIGHTS, TOKENIZER = "model.json", "weights.safetensors", "tokenizer.json"
 # The parts that grow with the corpus. Their entries take four bytes each.
 _GROWING = ("index/", "linear/", "document_labels/", "derivation/")
+_DAMAGE = OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError
 
 
 def write_model(model: Model, folder: Path) -> None:
@@ -86,7 +88,7 @@ def read_model(folder: Path) -> Model:
             parts.setdefault(part, {})[name] = array
         check_arrays(description, parts, tokenizer.get_vocab_size())
         return _assemble(description, tokenizer, parts)
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
+    except _DAMAGE as error:
         raise LaffError(
             f"The model in {folder} is damaged or incomplete ({error}). "
             "Make another model active, or train again."

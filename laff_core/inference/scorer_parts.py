@@ -24,7 +24,7 @@ from laff_core.models.terms import TermWeights
 Parts = dict[str, dict[str, Any]]
 
 PAPER_NETWORKS: dict[str, Any] = {"interaction": InteractionNetwork, "aplc": AplcNetwork}
-SEARCH_SETTINGS = ("probes", "neighbours", "top")
+SEARCH_SETTINGS = ("probes", "neighbours", "neighbour_labels")
 SEARCH_ARRAYS = ("centres", "points", "rows")
 
 
@@ -87,7 +87,7 @@ def assemble_scorer(
 
 
 def _encoder(description: Mapping[str, Any], weights: Mapping[str, torch.Tensor]) -> Encoder:
-    if not description:
+    if description["kind"] == "static":
         return StaticEncoder(weights["encoder.vectors.weight"], weights["encoder.weights"])
     body = hub.untrained_body(description["config"], sum(x.numel() for x in weights.values()))
     return TransformerEncoder(body, Frame(**description["frame"]), description["frozen"])

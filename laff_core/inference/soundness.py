@@ -30,7 +30,7 @@ def check_arrays(description: Mapping[str, Any], parts: Parts, pieces: int) -> N
     directions = network["queries.weight"] if default else by_label["directions"]
     width = directions.shape[-1]
     _floats(directions, (labels, width), "label vectors")
-    if description["scorer"]["encoder"]:
+    if description["scorer"]["encoder"]["kind"] != "static":
         _floats(network["encoder.centre"], (width,), "encoder")
     else:
         for part in {"network", "mapping"} & parts.keys():

@@ -22,8 +22,9 @@ MOST_TO_FIT = 8_000
 COMMON = ("epochs", "encoder", "encoding", "loss", "gamma", "batch", "window", "encoder_rate")
 COMMON_LAST = ("seed", "device")
 GRAPH = ("branches", "label_width")
-DERIVING = ("noise", "clusters", "probes", "neighbours", "top")
-APLC = ("clusters", "proportions", "divisor", "hidden", "hidden_rate", "output_rate", "warm_up")
+DERIVING = ("noise", "clusters", "probes", "neighbours", "neighbour_labels")
+APLC_RATES = ("hidden_rate", "output_rate", "warm_up")
+APLC = ("clusters", "proportions", "divisor", "hidden_width", *APLC_RATES)
 
 
 class Recipe(NamedTuple):

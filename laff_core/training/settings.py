@@ -32,10 +32,10 @@ HELP = {
     "clusters": "Clusters of documents (thesis), or of labels with the head included (aplc)",
     "probes": "The nearest clusters in which a segment's neighbours are sought",
     "neighbours": "The nearest documents whose labels a segment may take",
-    "top": "Keep only so many of the neighbours' labels, the commonest first",
+    "neighbour_labels": "Keep only so many of the neighbours' labels, the commonest first",
     "proportions": "Each cluster's share of the labels, from the commonest, as in 0.7,0.2,0.1",
     "divisor": "How much narrower each cluster is than the one before",
-    "hidden": "The width of the hidden layer",
+    "hidden_width": "The width of the hidden layer",
     "hidden_rate": "The hidden layer's learning rate",
     "output_rate": "The clusters' learning rate",
     "warm_up": "The share of steps in which learning rates rise",
@@ -50,8 +50,8 @@ WHOLE_NUMBERS = {
     "clusters": (1, 100_000),
     "probes": (1, 100_000),
     "neighbours": (1, 1000),
-    "top": (1, 10_000),
-    "hidden": (8, 8192),
+    "neighbour_labels": (1, 10_000),
+    "hidden_width": (8, 8192),
 }
 NUMBERS = {
     "gamma": (0, 10),
@@ -85,11 +85,11 @@ class Settings:
     clusters: int | None = None
     probes: int = 1
     neighbours: int = 7
-    top: int | None = None
+    neighbour_labels: int | None = None
 
     proportions: str | None = None
     divisor: float = 2.0
-    hidden: int = 768
+    hidden_width: int = 768
     hidden_rate: float | None = None
     output_rate: float = 2e-3
     warm_up: float | None = None
@@ -111,6 +111,11 @@ class Settings:
             settings = replace(settings, encoder=AUTO, encoding="static")
         settings._check()
         return settings
+
+    @classmethod
+    def stored(cls, values: Mapping[str, Any]) -> "Settings":
+        """Those of a model from any release: a setting that only one of the two has is usual."""
+        return cls(**{key: values[key] for key in ("recipe", *HELP) if key in values})
 
     def as_dict(self) -> dict[str, Any]:
         """The recipe's own settings, as JSON can hold them."""

@@ -45,8 +45,9 @@ def obstacle_to_updating(
         return "the last model had too few documents to build on"
     if base.lexicon.reader.language != language:
         return "the project's language has changed"
+    before = Settings.stored(base.settings)
     for key in ("encoder", "encoding", "window", "loss", "gamma"):
-        if base.settings[key] != getattr(settings, key):
+        if getattr(before, key) != getattr(settings, key):
             return f"the {key} has changed"
     if _drift(base, digests) > MOST_DRIFT * max(len(digests), base.train_size):
         return "over a quarter of the documents had changed since the last full training"

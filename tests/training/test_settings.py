@@ -28,6 +28,11 @@ def test_bad_settings_name_their_cause(values, message):
         Settings.parse(values)
 
 
+def test_a_model_of_another_release_may_have_fewer_settings_or_more():
+    stored = {"recipe": "fast", "loss": "focal", "added_later": 1}
+    assert Settings.stored(stored) == Settings(loss="focal")
+
+
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_settings_survive_a_round_trip(recipe):
     settings = Settings.parse({"recipe": recipe, "epochs": " 3 ", "device": "cuda:1"})

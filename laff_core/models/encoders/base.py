@@ -41,7 +41,7 @@ class Encoder(nn.Module, ABC):
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
-        """What, with the state dictionary, makes this encoder again."""
+        """Its `kind`, and what else makes this encoder again with the state dictionary."""
 
     @torch.no_grad()
     def read(self, texts: Rows) -> Array:

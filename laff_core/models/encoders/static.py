@@ -75,8 +75,8 @@ class StaticEncoder(Encoder):
         return Encoded(self.read(texts), self.vectors.weight.numpy(), self.weights.numpy())
 
     def describe(self) -> dict[str, Any]:
-        """Its arrays say it all."""
-        return {}
+        """Its arrays say the rest."""
+        return {"kind": "static"}
 
     def perturb(self, texts: Rows, random: np.random.Generator) -> Rows:
         """Some pieces are dropped."""

@@ -70,7 +70,12 @@ class TransformerEncoder(Encoder):
     def describe(self) -> dict[str, Any]:
         """The body's own configuration, and the frame."""
         config: Any = self.body.config
-        return {"config": config.to_dict(), "frame": self.frame._asdict(), "frozen": self.frozen}
+        return {
+            "kind": "transformer",
+            "config": config.to_dict(),
+            "frame": self.frame._asdict(),
+            "frozen": self.frozen,
+        }
 
     @torch.no_grad()
     def centre_on(self, texts: Rows) -> None:

@@ -64,7 +64,7 @@ class Derivation:
     rows: Array  # each point's number among all training documents
     probes: int
     neighbours: int
-    top: int | None
+    neighbour_labels: int | None
 
     @cached_property
     def _index(self) -> Any:
@@ -92,16 +92,16 @@ class Derivation:
         return Nearest(self.rows[found], np.where(found < 0, 0, np.clip(cosines, 1e-3, 1)))
 
     def provisional(self, nearest: Nearest, held: Rows, labels: int) -> sparse.csr_array:
-        """[texts, labels]: the neighbours' labels, or the `top` that most of them have."""
+        """[texts, labels]: the neighbours' labels, or so many as `neighbour_labels` allows."""
         texts, places = np.nonzero(nearest.similarities)
         # Of labels with as many votes, the nearer documents' come first.
         votes = (1 + 1e-3 / (1 + places)).astype(np.float32)
         shape = len(nearest.rows), held.height
         chosen = sparse.csr_array((votes, (texts, nearest.rows[texts, places])), shape)
         found = sparse.csr_array(chosen @ held.matrix(labels))
-        if self.top is not None:
+        if (most := self.neighbour_labels) is not None:
             text = owners(found.indptr)
             order = np.lexsort((-found.data, text))
-            found.data[order[np.arange(len(order)) - found.indptr[text] >= self.top]] = 0
+            found.data[order[np.arange(len(order)) - found.indptr[text] >= most]] = 0
             found.eliminate_zeros()
         return found.astype(bool)

@@ -36,7 +36,7 @@ class AplcObjective(PaperObjective):
     def __init__(self, corpus: Corpus, encoder: Encoder) -> None:
         settings, held = corpus.work.settings, corpus.held
         sizes = cluster_sizes(corpus.width, settings.shares)
-        network = AplcNetwork(encoder, settings.hidden, sizes, settings.divisor)
+        network = AplcNetwork(encoder, settings.hidden_width, sizes, settings.divisor)
         super().__init__(network.to(corpus.work.device), corpus)
         self.texts = encoder.whole(corpus.reading.bags, corpus.reading.segment_starts)
         self.pieces = np.diff(self.texts.starts)

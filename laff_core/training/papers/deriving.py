@@ -77,7 +77,7 @@ def fit_derivation(corpus: Corpus, label_vectors: Tensor, listener: Listener) ->
     usual = min(50 if len(labelled) < 100_000 else 100, len(labelled) // DOCUMENTS_A_CLUSTER + 1)
     every = np.concatenate(points)
     centres = k_means(every, min(settings.clusters or usual, len(labelled)), settings.seed)
-    search = settings.probes, settings.neighbours, settings.top
+    search = settings.probes, settings.neighbours, settings.neighbour_labels
     return Derivation(objective.network, centres, every, labelled, *search)
 
 
