@@ -2,7 +2,6 @@
 
 from alembic import context
 
-from laff_core.store import account_tables, bulk_tables, worker_tables  # noqa: F401
 from laff_core.store.tables import metadata
 
 context.configure(

@@ -46,6 +46,12 @@ POSTGRES_ONLY = (
 )
 
 
+def _owner(table: str, column: str, target: str) -> sa.ForeignKeyConstraint:
+    """A reference to the row that this one is deleted with."""
+    name = f"fk_{table}_{column}"
+    return sa.ForeignKeyConstraint([column], [target], name=name, ondelete="CASCADE")
+
+
 def upgrade() -> None:
     op.create_table(
         "projects",
@@ -76,9 +82,7 @@ def upgrade() -> None:
         sa.Column("spans", sa.LargeBinary(), nullable=False),
         sa.Column("title", PlainText, nullable=False),
         sa.Column("text", PlainText, nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_contents_project_id", ondelete="CASCADE"
-        ),
+        _owner("contents", "project_id", "projects.id"),
         sa.PrimaryKeyConstraint("key", name="pk_contents"),
         sqlite_autoincrement=True,
     )
@@ -87,12 +91,7 @@ def upgrade() -> None:
         "idle_deliveries",
         sa.Column("project_id", Int64, nullable=False),
         sa.Column("key", PlainText, nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"],
-            ["projects.id"],
-            name="fk_idle_deliveries_project_id",
-            ondelete="CASCADE",
-        ),
+        _owner("idle_deliveries", "project_id", "projects.id"),
         sa.PrimaryKeyConstraint("project_id", "key", name="pk_idle_deliveries"),
     )
     op.create_table(
@@ -117,9 +116,14 @@ def upgrade() -> None:
         sa.Column("error", PlainText, nullable=True),
         sa.Column("result", sa.JSON(), nullable=True),
         sa.Column("curves", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_jobs_project_id", ondelete="CASCADE"
-        ),
+        sa.Column("needs", PlainText, nullable=False),
+        sa.Column("host", PlainText, nullable=True),
+        sa.Column("device", PlainText, nullable=True),
+        sa.Column("kills", Int64, nullable=False),
+        sa.Column("interruption", PlainText, nullable=True),
+        sa.Column("reached", sa.Float(), nullable=False),
+        sa.Column("seconds_left", sa.Float(), nullable=True),
+        _owner("jobs", "project_id", "projects.id"),
         sa.PrimaryKeyConstraint("id", name="pk_jobs"),
         sqlite_autoincrement=True,
     )
@@ -141,9 +145,7 @@ def upgrade() -> None:
         sa.Column("successor", PlainText, nullable=True),
         sa.Column("notation", PlainText, nullable=False),
         sa.Column("deprecated", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_labels_project_id", ondelete="CASCADE"
-        ),
+        _owner("labels", "project_id", "projects.id"),
         sa.PrimaryKeyConstraint("project_id", "id", "revision", name="pk_labels"),
     )
     op.create_table(
@@ -164,9 +166,7 @@ def upgrade() -> None:
         sa.Column("notes", sa.JSON(), nullable=False),
         sa.Column("comparison", sa.JSON(), nullable=True),
         sa.Column("trained_on", sa.LargeBinary(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_models_project_id", ondelete="CASCADE"
-        ),
+        _owner("models", "project_id", "projects.id"),
         sa.PrimaryKeyConstraint("key", name="pk_models"),
         sa.UniqueConstraint("project_id", "number", name="uq_models_project_id_number"),
         sqlite_autoincrement=True,
@@ -195,9 +195,7 @@ def upgrade() -> None:
         sa.Column("trashed_at", sa.DateTime(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["content_key"], ["contents.key"], name="fk_documents_content_key"),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_documents_project_id", ondelete="CASCADE"
-        ),
+        _owner("documents", "project_id", "projects.id"),
         sa.PrimaryKeyConstraint("key", name="pk_documents"),
         sa.UniqueConstraint("content_key", name="uq_documents_content_key"),
         sa.UniqueConstraint("project_id", "id", name="uq_documents_project_id_id"),
@@ -233,15 +231,8 @@ def upgrade() -> None:
         sa.Column("vocabulary_revision", Int64, nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("quote", PlainText, nullable=False),
-        sa.ForeignKeyConstraint(
-            ["document_key"],
-            ["documents.key"],
-            name="fk_corrections_document_key",
-            ondelete="CASCADE",
-        ),
-        sa.ForeignKeyConstraint(
-            ["project_id"], ["projects.id"], name="fk_corrections_project_id", ondelete="CASCADE"
-        ),
+        _owner("corrections", "document_key", "documents.key"),
+        _owner("corrections", "project_id", "projects.id"),
         sa.PrimaryKeyConstraint("id", name="pk_corrections"),
         sa.UniqueConstraint("project_id", "key", name="uq_corrections_project_id_key"),
         sqlite_autoincrement=True,
@@ -256,12 +247,7 @@ def upgrade() -> None:
         sa.Column("label", PlainText, nullable=False),
         sa.Column("project_id", Int64, nullable=False),
         sa.Column("split", PlainText, nullable=False),
-        sa.ForeignKeyConstraint(
-            ["document_key"],
-            ["documents.key"],
-            name="fk_document_labels_document_key",
-            ondelete="CASCADE",
-        ),
+        _owner("document_labels", "document_key", "documents.key"),
         sa.PrimaryKeyConstraint("document_key", "label", name="pk_document_labels"),
         sqlite_with_rowid=False,
     )
@@ -277,17 +263,80 @@ def upgrade() -> None:
         sa.Column("missed", Int64, nullable=False),
         sa.Column("extra", Int64, nullable=False),
         sa.Column("labels", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["document_key"],
-            ["documents.key"],
-            name="fk_predictions_document_key",
-            ondelete="CASCADE",
-        ),
-        sa.ForeignKeyConstraint(
-            ["model_key"], ["models.key"], name="fk_predictions_model_key", ondelete="CASCADE"
-        ),
+        _owner("predictions", "document_key", "documents.key"),
+        _owner("predictions", "model_key", "models.key"),
         sa.PrimaryKeyConstraint("model_key", "document_key", name="pk_predictions"),
     )
     op.create_index("ix_predictions_document_key", "predictions", ["document_key"])
+    op.create_table(
+        "bulk_changes",
+        sa.Column("id", Int64, nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("stage", PlainText, nullable=False),
+        sa.Column("owner", PlainText, nullable=False),
+        sa.Column("host", PlainText, nullable=False),
+        sa.Column("seen_at", sa.DateTime(), nullable=False),
+        sa.Column("text_floor", Int64, nullable=False),
+        sa.Column("moved_labels", sa.JSON(), nullable=True),
+        _owner("bulk_changes", "project_id", "projects.id"),
+        sa.PrimaryKeyConstraint("id", name="pk_bulk_changes"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "backlog",
+        sa.Column("id", Int64, nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("kind", PlainText, nullable=False),
+        sa.Column("document", PlainText, nullable=False),
+        sa.Column("data", sa.JSON(), nullable=False),
+        _owner("backlog", "project_id", "projects.id"),
+        sa.PrimaryKeyConstraint("id", name="pk_backlog"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_backlog_project_id_document", "backlog", ["project_id", "document"])
+    op.create_table(
+        "workers",
+        sa.Column("id", PlainText, nullable=False),
+        sa.Column("process", sa.JSON(), nullable=False),
+        sa.Column("device", PlainText, nullable=False),
+        sa.Column("hardware", PlainText, nullable=False),
+        sa.Column("heartbeat_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_workers"),
+    )
+    op.create_table(
+        "accounts",
+        sa.Column("id", Int64, nullable=False),
+        sa.Column("name", PlainText, nullable=False),
+        sa.Column("folded_name", PlainText, nullable=False),
+        sa.Column("role", PlainText, nullable=False),
+        sa.Column("password_hash", PlainText, nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("last_login_at", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_accounts"),
+        sa.UniqueConstraint("folded_name", name="uq_accounts_folded_name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "logins",
+        sa.Column("digest", PlainText, nullable=False),
+        sa.Column("account_id", Int64, nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        _owner("logins", "account_id", "accounts.id"),
+        sa.PrimaryKeyConstraint("digest", name="pk_logins"),
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("id", Int64, nullable=False),
+        sa.Column("digest", PlainText, nullable=False),
+        sa.Column("account_id", Int64, nullable=False),
+        sa.Column("name", PlainText, nullable=False),
+        sa.Column("role", PlainText, nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("last_used_at", sa.DateTime(), nullable=True),
+        _owner("tokens", "account_id", "accounts.id"),
+        sa.PrimaryKeyConstraint("id", name="pk_tokens"),
+        sa.UniqueConstraint("digest", name="uq_tokens_digest"),
+        sqlite_autoincrement=True,
+    )
     for statement in SQLITE_ONLY if op.get_bind().dialect.name == "sqlite" else POSTGRES_ONLY:
         op.execute(statement)

@@ -5,8 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
-from laff_core.store.account_tables import accounts, logins, tokens
-from laff_core.store.tables import now
+from laff_core.store.tables import accounts, logins, now, tokens
 from laff_core.store.workspace import Database
 
 Role = Literal["viewer", "curator", "admin"]

@@ -9,10 +9,9 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import bindparam, delete, exists, func, insert, select, update
 
 from laff_core.corpus.records import Span
-from laff_core.store.bulk_tables import backlog, bulk_changes
 from laff_core.store.jobs import clock
 from laff_core.store.log_entries import Correction
-from laff_core.store.tables import contents
+from laff_core.store.tables import backlog, bulk_changes, contents
 from laff_core.store.workspace import Database
 
 Stage = Literal["reading", "staging", "committed", "over"]

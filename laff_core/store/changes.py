@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import func, select
 
-from laff_core.store.bulk_tables import bulk_changes
-from laff_core.store.tables import corrections, documents, published
+from laff_core.store.tables import bulk_changes, corrections, documents, published
 from laff_core.store.workspace import Database
 
 _document = documents.c

@@ -6,9 +6,17 @@ from typing import Any
 
 from sqlalchemy import Column, delete, select, update
 
-from laff_core.store.bulk_tables import backlog, bulk_changes
 from laff_core.store.pacing import Pace
-from laff_core.store.tables import contents, corrections, documents, jobs, labels, projects
+from laff_core.store.tables import (
+    backlog,
+    bulk_changes,
+    contents,
+    corrections,
+    documents,
+    jobs,
+    labels,
+    projects,
+)
 from laff_core.store.workspace import Database, Workspace
 
 # Each table that may be large, by its key. Whatever refers to a row goes before it.

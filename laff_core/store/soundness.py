@@ -7,9 +7,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, column, exists, func, inspect, select, table
 
 from laff_core.store import copying, search_index
-from laff_core.store.bulk_tables import bulk_changes
 from laff_core.store.stems import stemmed
-from laff_core.store.tables import contents, models, projects
+from laff_core.store.tables import bulk_changes, contents, models, projects
 
 _SAMPLES = 20
 

@@ -94,7 +94,7 @@ labels = Table(
 )
 
 # Text is written before the documents that own it, in short transactions, so that a large import
-# blocks nobody. A row that no document points to is invisible. Rows never change.
+# blocks nobody. A row that no document points to is invisible. Text never changes.
 contents = Table(
     "contents",
     metadata,
@@ -277,5 +277,86 @@ jobs = Table(
     Column("seconds_left", Float),
     Index(None, "state"),
     Index(None, "project_id", "kind"),
+    sqlite_autoincrement=True,
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", PlainText, primary_key=True),
+    _required("process", Json),
+    _required("device", PlainText),
+    _required("hardware", PlainText),
+    _required("heartbeat_at", Moment),
+)
+
+# A large change is made in many transactions, and shows in one.
+bulk_changes = Table(
+    "bulk_changes",
+    metadata,
+    Column("id", Int64, primary_key=True),
+    _owner("project_id", "projects.id"),
+    # "reading", "staging", "committed" or "over".
+    _required("stage", PlainText),
+    # Every write names it, so a process whose change was taken over can write nothing.
+    _required("owner", PlainText),
+    _required("host", PlainText),
+    _required("seen_at", Moment),
+    # All of its text has higher keys.
+    _required("text_floor", Int64),
+    # The labels that it withdraws or restores. Null unless it revises the vocabulary.
+    Column("moved_labels", Json),
+    sqlite_autoincrement=True,
+)
+
+# What a bulk change is to do to rows that show already, once it is committed.
+backlog = Table(
+    "backlog",
+    metadata,
+    Column("id", Int64, primary_key=True),
+    _owner("project_id", "projects.id"),
+    # "document", with its new columns, or "correction", with an entry for the log.
+    _required("kind", PlainText),
+    # The document's id.
+    _required("document", PlainText),
+    _required("data", Json),
+    Index(None, "project_id", "document"),
+    sqlite_autoincrement=True,
+)
+
+# Who may use the server. No table holds a password, a token or a login's cookie.
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("id", Int64, primary_key=True),
+    _required("name", PlainText),
+    # The name without its case, so that no two accounts differ by that alone.
+    Column("folded_name", PlainText, nullable=False, unique=True),
+    _required("role", PlainText),
+    _required("password_hash", PlainText),
+    _required("created_at", Moment, now),
+    Column("last_login_at", Moment),
+    sqlite_autoincrement=True,
+)
+
+logins = Table(
+    "logins",
+    metadata,
+    Column("digest", PlainText, primary_key=True),
+    _owner("account_id", "accounts.id"),
+    _required("expires_at", Moment),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Int64, primary_key=True),
+    Column("digest", PlainText, nullable=False, unique=True),
+    _owner("account_id", "accounts.id"),
+    _required("name", PlainText),
+    # The most that it may do. Its account's role may be lower by now.
+    _required("role", PlainText),
+    _required("created_at", Moment, now),
+    Column("last_used_at", Moment),
     sqlite_autoincrement=True,
 )

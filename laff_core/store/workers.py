@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select
 
-from laff_core.store.worker_tables import workers
+from laff_core.store.tables import workers
 from laff_core.store.workspace import Database
 
 
