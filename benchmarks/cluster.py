@@ -17,7 +17,7 @@ from laff_core.cli.predict import predict
 from laff_core.cli.train import pairs
 from laff_core.corpus.readers import read_documents, read_vocabulary
 from laff_core.corpus.writers import json_line
-from laff_core.curation.scoring import score_split
+from laff_core.curation.models.scoring import score_split
 from laff_core.errors import LaffError
 from laff_core.store.paging import batches
 

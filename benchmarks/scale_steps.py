@@ -13,7 +13,7 @@ from typing import Any
 from laff_core import Project
 from laff_core.corpus.readers import read_documents
 from laff_core.curation.documents import DocumentFilter
-from laff_core.curation.prediction_rows import prediction_row
+from laff_core.curation.exports.prediction_rows import prediction_row
 
 PAGE = 20
 SECONDS = "seconds"

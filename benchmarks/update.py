@@ -15,7 +15,7 @@ from benchmarks.corpus_folder import require
 from benchmarks.reporting import corpus_parser, run, table
 from laff_core import Project
 from laff_core.corpus.records import Span, Split
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.errors import LaffError
 
 SPLITS: tuple[Split, ...] = ("train", "dev")

@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks import reporting
 from benchmarks.generated import Corpus
 from laff_core import Project
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
 from laff_core.upkeep import backups, doctor, moving
 from tests import postgres

@@ -8,22 +8,22 @@ from typing import Any
 
 from laff_core.corpus.records import Document
 from laff_core.curation import preferences
-from laff_core.curation.bulk_change import finish_committed
-from laff_core.curation.corrections import Corrections
+from laff_core.curation.corrections.service import Corrections
 from laff_core.curation.documents import Documents
-from laff_core.curation.exports import Exports
-from laff_core.curation.imports import Imports
+from laff_core.curation.exports.service import Exports
+from laff_core.curation.imports.service import Imports
 from laff_core.curation.inbox import Inbox
-from laff_core.curation.label_finder import LabelFinder
-from laff_core.curation.label_profiles import LabelProfiles
-from laff_core.curation.map import Maps
-from laff_core.curation.models import ModelInfo, ModelName, Models
-from laff_core.curation.predictions import Predictions
-from laff_core.curation.reports import Reports
-from laff_core.curation.review import Review
-from laff_core.curation.segmenting import Segmenting
-from laff_core.curation.similar import Similar
-from laff_core.curation.vocabulary import Vocabulary
+from laff_core.curation.labels.finder import LabelFinder
+from laff_core.curation.labels.profiles import LabelProfiles
+from laff_core.curation.labels.vocabulary import Vocabulary
+from laff_core.curation.map.service import Maps
+from laff_core.curation.models.predictions import Predictions
+from laff_core.curation.models.reports import Reports
+from laff_core.curation.models.service import ModelInfo, ModelName, Models
+from laff_core.curation.review.service import Review
+from laff_core.curation.segmenting.service import Segmenting
+from laff_core.curation.similar.service import Similar
+from laff_core.curation.writing.bulk_change import finish_committed
 from laff_core.errors import InputError, NotFoundError
 from laff_core.experiments.service import Experiments
 from laff_core.inference.results import Prediction

@@ -15,7 +15,7 @@ from playwright.sync_api import sync_playwright
 
 from laff_core import Project
 from laff_core.corpus.records import Document, Label
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.jobs.worker import Worker
 from tests.browser import chromium
 from tests.browser.pages import settle, visit

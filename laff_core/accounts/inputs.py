@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from laff_core.curation.encoder_names import could_be_path
-from laff_core.curation.models import Models
+from laff_core.curation.models.encoder_names import could_be_path
+from laff_core.curation.models.service import Models
 from laff_core.errors import InputError
 from laff_core.store.project_store import ProjectStore
 from laff_core.training import settings as training

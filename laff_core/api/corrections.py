@@ -14,7 +14,7 @@ from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Page, Paging, Ques
 from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Field as FieldName
 from laff_core.corpus.records import Span
-from laff_core.curation.corrections import Action, Conflict, Correction, Edit
+from laff_core.curation.corrections.service import Action, Conflict, Correction, Edit
 
 router = APIRouter(
     prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Corrections"], route_class=BoundedRoute

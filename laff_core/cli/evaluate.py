@@ -31,7 +31,7 @@ def evaluate(
     project: ProjectOption = "default",
 ) -> None:
     """Score a model, in percent, overall and by label frequency."""
-    from laff_core.curation.scoring import score_split
+    from laff_core.curation.models.scoring import score_split
 
     opened, format = open_project(workspace, project), output.chosen(format)
     with output.progress() as listener:

@@ -79,7 +79,7 @@ def export(
             stream.write(exports.report(document, model).encode())
         return
 
-    from laff_core.curation.export_rows import COLUMNS
+    from laff_core.curation.exports.rows import COLUMNS
 
     format = output.chosen_for(format, file)
     if format == FileFormat.html:

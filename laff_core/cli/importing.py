@@ -26,7 +26,7 @@ from laff_core.cli.options import (
     readable,
 )
 from laff_core.cli.train import model_row
-from laff_core.curation.import_report import ImportReport, Preview, describe_layout
+from laff_core.curation.imports.report import ImportReport, Preview, describe_layout
 from laff_core.errors import InputError
 
 if TYPE_CHECKING:

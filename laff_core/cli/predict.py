@@ -30,7 +30,7 @@ from laff_core.cli.options import (
     readable,
 )
 from laff_core.cli.segment import learning_progress
-from laff_core.curation.prediction_rows import COLUMNS, label_rows, prediction_row
+from laff_core.curation.exports.prediction_rows import COLUMNS, label_rows, prediction_row
 from laff_core.errors import InputError
 from laff_core.inference.results import Prediction
 

@@ -14,7 +14,7 @@ from laff_core.errors import InputError
 from laff_core.training.recipes import RECIPES
 
 if TYPE_CHECKING:
-    from laff_core.curation.model_info import Comparison, ModelInfo
+    from laff_core.curation.models.info import Comparison, ModelInfo
     from laff_core.project import Project
 
 HEADLINE = ("P@1", "P@5", "RP@5", "PSP@5", "microF1")
@@ -88,7 +88,7 @@ def flat_model_row(info: "ModelInfo") -> Row:
 
 
 def _estimate(opened: "Project", params: Row) -> tuple[Row, str]:
-    from laff_core.curation.estimates import in_words
+    from laff_core.curation.models.estimates import in_words
 
     with output.progress() as listener:
         result = opened.jobs.run("estimate", params, listener).result or {}

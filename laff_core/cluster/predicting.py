@@ -11,10 +11,10 @@ from laff_core.cluster.tagging import Choices, File, Outcome, Plan, Rendered, ta
 from laff_core.cluster.workers import Origin, places, reserved
 from laff_core.corpus.readers import ReadOptions, only_labels, walk
 from laff_core.corpus.records import Document, Rejected
-from laff_core.curation.edition import current_edition
-from laff_core.curation.models import ModelName, Models
-from laff_core.curation.predictions import Predictions
-from laff_core.curation.project_tagger import ProjectTagger
+from laff_core.curation.models.predictions import Predictions
+from laff_core.curation.models.service import ModelName, Models
+from laff_core.curation.segmenting.tagger import ProjectTagger
+from laff_core.curation.state.edition import current_edition
 from laff_core.errors import InputError, LaffError
 from laff_core.inference.results import Prediction
 from laff_core.progress import Listener, Progress, ignore

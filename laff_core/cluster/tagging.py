@@ -11,8 +11,8 @@ from laff_core.corpus.examples import Example
 from laff_core.corpus.readers import Entry, ReadOptions, walk
 from laff_core.corpus.readers.source import Source
 from laff_core.corpus.records import Document, Label, Rejected
-from laff_core.curation.edition import Edition
-from laff_core.curation.predictions import predicted
+from laff_core.curation.models.predictions import predicted
+from laff_core.curation.state.edition import Edition
 from laff_core.errors import LaffError
 from laff_core.inference.results import Prediction
 from laff_core.segmentation.document_segmenter import DocumentSegmenter

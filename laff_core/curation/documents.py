@@ -7,10 +7,10 @@ from datetime import datetime
 from laff_core.corpus import spans
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Split
-from laff_core.curation.bulk_change import whole_view
-from laff_core.curation.edition import Edition, current_edition
-from laff_core.curation.refresh import refresh
-from laff_core.curation.state import TRAINING_SPLITS, DocumentState, load_states, replay
+from laff_core.curation.state.document import TRAINING_SPLITS, DocumentState, load_states, replay
+from laff_core.curation.state.edition import Edition, current_edition
+from laff_core.curation.state.refresh import refresh
+from laff_core.curation.writing.bulk_change import whole_view
 from laff_core.errors import InputError
 from laff_core.inference.results import Suggestion
 from laff_core.store import documents, log, models, predictions

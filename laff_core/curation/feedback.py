@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 from laff_core.corpus.near_duplicates import has_near_duplicate, near_duplicate_key
 from laff_core.corpus.records import Document, Split
-from laff_core.curation.edition import current_edition
-from laff_core.curation.imports import Imports
-from laff_core.curation.log_writer import LogWriter, new_key, writing
+from laff_core.curation.imports.service import Imports
+from laff_core.curation.state.edition import current_edition
+from laff_core.curation.writing.log_writer import LogWriter, new_key, writing
 from laff_core.errors import InputError
 from laff_core.store import copies, documents, log
 from laff_core.store.log_entries import Correction, Edit

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from laff_core.curation.documents import DocumentFilter, Documents
-from laff_core.curation.log_writer import writing
-from laff_core.curation.models import Models
-from laff_core.curation.predictions import Predictions
-from laff_core.curation.verdicts import rules_out
+from laff_core.curation.models.predictions import Predictions
+from laff_core.curation.models.service import Models
+from laff_core.curation.state.verdicts import rules_out
+from laff_core.curation.writing.log_writer import writing
 from laff_core.errors import InputError
 from laff_core.store import documents, rosters
 from laff_core.store.log_entries import Correction, Edit

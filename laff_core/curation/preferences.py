@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from laff_core.curation.backlog import forget_predictions
-from laff_core.curation.models import Models
+from laff_core.curation.models.service import Models
+from laff_core.curation.writing.backlog import forget_predictions
 from laff_core.errors import InputError
 from laff_core.inference.options import PredictOptions
 from laff_core.segmentation import SEGMENTERS

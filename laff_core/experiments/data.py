@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from laff_core.corpus.examples import Example, TrainingSet
-from laff_core.curation import splits
-from laff_core.curation.edition import Edition, current_edition
-from laff_core.curation.state import load_states
+from laff_core.curation.state import splits
+from laff_core.curation.state.document import load_states
+from laff_core.curation.state.edition import Edition, current_edition
 from laff_core.errors import InputError
 from laff_core.evaluation.metrics import Frequencies
 from laff_core.store import documents

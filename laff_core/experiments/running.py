@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from laff_core.curation.derived import reported
+from laff_core.curation.models.derived import reported
 from laff_core.evaluation.bootstrap import resampled
 from laff_core.evaluation.metrics import RANKS, Answer, scores
 from laff_core.experiments import label_tree, records

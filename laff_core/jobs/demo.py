@@ -9,8 +9,8 @@ from laff_core.corpus.package_file import PackageFile, fetch
 from laff_core.corpus.readers import read
 from laff_core.corpus.records import Document, Label
 from laff_core.curation.documents import Documents
-from laff_core.curation.imports import Imports
-from laff_core.curation.models import Models
+from laff_core.curation.imports.service import Imports
+from laff_core.curation.models.service import Models
 from laff_core.jobs.queue import Jobs
 from laff_core.progress import Listener, Progress, portion
 from laff_core.store.project_store import ProjectStore

@@ -7,9 +7,9 @@ from typing import Any
 
 from laff_core.curation import preferences
 from laff_core.curation.documents import Documents
-from laff_core.curation.edition import current_edition
-from laff_core.curation.imports import Imports
-from laff_core.curation.models import Models
+from laff_core.curation.imports.service import Imports
+from laff_core.curation.models.service import Models
+from laff_core.curation.state.edition import current_edition
 from laff_core.errors import InputError, LaffError
 from laff_core.jobs.queue import Jobs
 from laff_core.progress import Listener, portion

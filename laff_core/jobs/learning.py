@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from laff_core.curation import feedback
-from laff_core.curation.corrections import Corrections
+from laff_core.curation.corrections.service import Corrections
 from laff_core.curation.feedback import Indexed
-from laff_core.curation.models import Models
+from laff_core.curation.models.service import Models
 from laff_core.errors import InputError
 from laff_core.jobs.queue import Job, Jobs
 from laff_core.store.project_store import ProjectStore
@@ -33,7 +33,7 @@ class Learning:
 
     def _updates_itself(self) -> bool:
         """No update would replace a pinned model, and slow recipes are for a person to start."""
-        from laff_core.curation.retraining import settings_for
+        from laff_core.curation.models.retraining import settings_for
 
         active = self._models.active()
         if active is None or active.pinned or not settings_for({}, active).quick:

@@ -9,8 +9,8 @@ from typing import Any
 import orjson
 
 from laff_core.corpus.records import Split
-from laff_core.curation.import_options import ImportOptions
-from laff_core.curation.models import Models
+from laff_core.curation.imports.options import ImportOptions
+from laff_core.curation.models.service import Models
 from laff_core.errors import NotFoundError
 from laff_core.jobs import claims, liveness, roster
 from laff_core.jobs.kinds import kind_named, needs_of
@@ -39,14 +39,14 @@ class Jobs:
 
     def training_params(self, settings: Params | None, update: bool) -> dict[str, Any]:
         """Checked now, so that a mistake is reported to the person who made it."""
-        from laff_core.curation.retraining import settings_for
+        from laff_core.curation.models.retraining import settings_for
 
         settings_for(settings or {}, Models(self._store).get() if update else None)
         return {"settings": dict(settings or {}), "update": update}
 
     def is_long(self, training_params: Params) -> bool:
         """Whether to show an estimate first. An "estimate" job takes the same parameters."""
-        from laff_core.curation.retraining import settings_for
+        from laff_core.curation.models.retraining import settings_for
 
         base = Models(self._store).get() if training_params["update"] else None
         return not settings_for(training_params["settings"], base).quick

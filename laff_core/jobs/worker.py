@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from laff_core.curation import bulk_change
-from laff_core.curation.predictions import Predictions
+from laff_core.curation.models.predictions import Predictions
+from laff_core.curation.writing import bulk_change
 from laff_core.errors import LaffError, NotFoundError
 from laff_core.jobs import claims, devices, folders, liveness
 from laff_core.jobs.child import POLL_SECONDS, run_apart

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from laff_core.curation.import_report import counted
+from laff_core.curation.imports.report import counted
 from laff_core.jobs.failures import is_disk_full
 from laff_core.store import backup_file, opening, soundness
 from laff_core.store.soundness import RecordedModel

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from laff_core.curation.reports import Report
+from laff_core.curation.models.reports import Report
 from laff_core.evaluation.report import StrategyReport
 
 METRICS = {

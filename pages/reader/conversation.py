@@ -10,7 +10,7 @@ from laff_app.pages.reader.questions import Questions
 from laff_app.pages.reader.views import Json
 from laff_app.pages.shared.markup import counted, shorten
 from laff_core import Project
-from laff_core.curation.corrections import Correction, Edit
+from laff_core.curation.corrections.service import Correction, Edit
 from laff_core.errors import ForbiddenError, InputError, LaffError
 from laff_core.inference.results import Prediction
 

@@ -11,7 +11,7 @@ from laff_app.pages.shared.downloads import report_name
 from laff_core import Project
 from laff_core.corpus.records import Span
 from laff_core.curation.documents import DocumentFilter
-from laff_core.curation.state import DocumentState
+from laff_core.curation.state.document import DocumentState
 from laff_core.errors import NotFoundError
 from laff_core.inference.results import Prediction
 

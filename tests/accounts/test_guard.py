@@ -11,7 +11,7 @@ from laff_core.accounts.guard import guarded
 from laff_core.accounts.inputs import SERVER_SETTINGS
 from laff_core.accounts.roles import covers
 from laff_core.accounts.visitor import Visitor
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.errors import ForbiddenError, InputError
 from laff_core.experiments.plan import Setup
 from laff_core.jobs.kinds import KINDS

@@ -10,9 +10,10 @@ import pytest
 
 from laff_core import Document, Label, Project
 from laff_core.corpus.records import Span
-from laff_core.curation import backlog, bulk_change, import_feed
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
+from laff_core.curation.imports import feed as import_feed
+from laff_core.curation.writing import backlog, bulk_change
 from laff_core.errors import LaffError, NotFoundError, UnavailableError
 from laff_core.store import changes, deleting, documents, label_use, pacing
 from laff_core.store.project_store import ProjectStore, open_project
@@ -31,7 +32,7 @@ def small_steps(monkeypatch):
         monkeypatch.setattr(pacing, name, 12)
     monkeypatch.setattr(pacing, "PAUSE_SECONDS", 0)
     monkeypatch.setattr(bulk_change, "DONE_AT_ONCE", 5)
-    monkeypatch.setattr("laff_core.curation.corrections.DONE_AT_ONCE", 5)
+    monkeypatch.setattr("laff_core.curation.corrections.service.DONE_AT_ONCE", 5)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import pytest
 
 from laff_core import Document, InputError
 from laff_core.corpus.records import Span
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from tests import corpora
 
 TEXT = "Ghana sent a plan. Done at Brussels."

@@ -6,7 +6,7 @@ import pytest
 from laff_core import Document, InputError, Label, Project
 from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Span
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
 
 TEXT = "Ghana sent a plan for honey. Bees 🐝 make wax too. Done at Brussels."

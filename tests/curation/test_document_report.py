@@ -1,7 +1,7 @@
 from lxml import html
 
 from laff_core import Document, Label
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from tests import corpora
 
 MARKUP = '</style><script>alert(1)</script><img src="x"> {{ 7 * 7 }}'

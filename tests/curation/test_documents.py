@@ -1,7 +1,7 @@
 import pytest
 
 from laff_core import Document, InputError
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
 from tests import corpora
 

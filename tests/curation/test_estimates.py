@@ -1,6 +1,6 @@
 import pytest
 
-from laff_core.curation.estimates import roughly
+from laff_core.curation.models.estimates import roughly
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from laff_core import Document, InputError, Label, Project
 from laff_core.corpus.readers import raw_rows
 from laff_core.corpus.records import Span
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from tests import corpora
 
 PIECES = [

@@ -1,5 +1,5 @@
-from laff_core.curation.corrections import Edit
-from laff_core.curation.snapshot import take_snapshot
+from laff_core.curation.corrections.service import Edit
+from laff_core.curation.models.snapshot import take_snapshot
 from laff_core.jobs.learning import KEPT_UPDATES, Indexed
 from laff_core.jobs.worker import Worker
 from tests import corpora

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from laff_core import Document, Label
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from tests import corpora
 
 SITE = "http://example.org/"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from laff_core import Document, InputError
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from tests import corpora
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from laff_core import Document, InputError, Label
 from laff_core.corpus.records import Span
-from laff_core.curation import import_feed
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
+from laff_core.curation.imports import feed as import_feed
 from laff_core.errors import CancelledError
 from tests import corpora
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from laff_core import Document, InputError
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from laff_core import Document, InputError, Label
-from laff_core.curation.import_edition import new_row
-from laff_core.curation.label_matching import LabelMatcher
+from laff_core.curation.imports.edition import new_row
+from laff_core.curation.labels.matching import LabelMatcher
 
 SITE = "http://example.org/terms/"
 LABELS = [

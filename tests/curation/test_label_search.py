@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from laff_core.corpus.records import Label
-from laff_core.curation.label_search import Hit, LabelSearch
+from laff_core.curation.labels.search import Hit, LabelSearch
 
 LABELS = [
     Label("100", "food"),

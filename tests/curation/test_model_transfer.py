@@ -49,7 +49,7 @@ def test_an_empty_project_gets_the_model_and_its_vocabulary(project, source):
 
 
 def test_it_leaves_the_active_model_and_knows_what_it_has_memorised(trained_project, source):
-    from laff_core.curation.scoring import score_split
+    from laff_core.curation.models.scoring import score_split
 
     (trained_project.store.folder / "models" / "1" / "model.json").write_text("{}")
     info = trained_project.imports.model(source[0])

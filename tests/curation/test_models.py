@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 from laff_core import InputError, LaffError, Project
-from laff_core.curation.comparison import compare
-from laff_core.curation.corrections import Edit
-from laff_core.curation.edition import Edition
-from laff_core.curation.snapshot import take_snapshot
+from laff_core.curation.corrections.service import Edit
+from laff_core.curation.models.comparison import compare
+from laff_core.curation.models.snapshot import take_snapshot
+from laff_core.curation.state.edition import Edition
 from laff_core.errors import CancelledError
 from laff_core.evaluation.metrics import Answer, Frequencies
 from tests import corpora

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from laff_core.corpus.records import Label
-from laff_core.curation import map as maps
-from laff_core.curation import map_layout
-from laff_core.curation.corrections import Edit
-from laff_core.curation.label_profiles import Hierarchy
-from laff_core.curation.scoring import score_split
+from laff_core.curation.corrections.service import Edit
+from laff_core.curation.labels.profiles import Hierarchy
+from laff_core.curation.map import layout as map_layout
+from laff_core.curation.map import service as maps
+from laff_core.curation.models.scoring import score_split
 from laff_core.errors import InputError
 from laff_core.evaluation.report import DIAL
 from laff_core.progress import ignore

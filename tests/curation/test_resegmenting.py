@@ -1,6 +1,6 @@
 from laff_core import Document
 from laff_core.corpus.records import Span
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
 
 TEXT = "Der Rat tagte am 3. Oktober im Saal. Die Imkerei wird gefördert."

@@ -5,9 +5,10 @@ import pytest
 
 from laff_core import Project
 from laff_core.corpus.records import Document
-from laff_core.curation import review, wording
-from laff_core.curation.corrections import Edit
-from laff_core.curation.review import REASONS, QueueStatus
+from laff_core.curation.corrections.service import Edit
+from laff_core.curation.review import service as review
+from laff_core.curation.review.service import REASONS, QueueStatus
+from laff_core.curation.similar import wording
 from laff_core.errors import InputError
 from laff_core.progress import ignore
 from tests import corpora

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Document, Span
-from laff_core.curation import segment_index, similar, wording
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
+from laff_core.curation.similar import segment_index, wording
+from laff_core.curation.similar import service as similar
 from laff_core.progress import ignore
 from tests import corpora
 

@@ -1,6 +1,6 @@
-from laff_core.curation import snapshot as snapshots
-from laff_core.curation.corrections import Edit
-from laff_core.curation.snapshot import take_snapshot
+from laff_core.curation.corrections.service import Edit
+from laff_core.curation.models import snapshot as snapshots
+from laff_core.curation.models.snapshot import take_snapshot
 from tests import corpora
 
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from laff_core import Project
-from laff_core.curation.corrections import Edit
-from laff_core.curation.snapshot import take_snapshot
+from laff_core.curation.corrections.service import Edit
+from laff_core.curation.models.snapshot import take_snapshot
 from tests import corpora
 
 

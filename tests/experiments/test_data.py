@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from laff_core import InputError
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.experiments import data
 from tests import corpora
 

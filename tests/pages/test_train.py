@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
 
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.errors import CancelledError
 from laff_core.store import workers
 from tests import corpora

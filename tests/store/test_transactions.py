@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from laff_core import Document, LaffError
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
 from laff_core.errors import NotFoundError, UnavailableError
 from laff_core.store.backends import base, turns

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from laff_core import Document, InputError, LaffError, Project
-from laff_core.curation.corrections import Edit
+from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
 from laff_core.errors import CancelledError
 from laff_core.jobs.worker import Worker

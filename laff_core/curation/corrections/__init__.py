@@ -1,0 +1,1 @@
+"""Making, undoing and listing corrections, and telling people where theirs have met."""

@@ -1,0 +1,1 @@
+"""Taking a project's data out, as rows and as files."""

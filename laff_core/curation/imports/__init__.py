@@ -1,0 +1,1 @@
+"""Bringing documents, vocabularies, corrections and models into a project."""

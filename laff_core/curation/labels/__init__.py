@@ -1,0 +1,1 @@
+"""A project's labels: editing, finding and describing them."""

@@ -1,0 +1,1 @@
+"""A project's models: training, comparing and scoring them, and predicting with them."""

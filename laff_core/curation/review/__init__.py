@@ -1,0 +1,1 @@
+"""The review queue: the segments that are most worth a person's time."""

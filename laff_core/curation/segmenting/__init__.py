@@ -1,0 +1,1 @@
+"""Segmenting as one project does it."""

@@ -1,0 +1,1 @@
+"""Sentences that are alike, in meaning or in wording."""
