@@ -3,7 +3,6 @@
 import codecs
 import csv
 import io
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -13,6 +12,7 @@ from uuid import uuid4
 
 import orjson
 
+from laff_core.corpus.formulas import guarded, needs_guard
 from laff_core.corpus.list_cells import join_list
 from laff_core.errors import InputError
 
@@ -20,21 +20,9 @@ Row = Mapping[str, Any]
 # Each column's name and type: str, int, float, bool, or list for a list of strings.
 Columns = Mapping[str, type]
 
-# Spreadsheets run a cell that starts so, some after trimming it. An apostrophe stops them.
-_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r\n])")
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 _EXCEL_WIDTHS = {"title": 40, "text": 70, "quote": 70, "evidence": 70, "name": 30}
 _PARQUET_GROUP = 5000
-
-
-def guarded(cell: str) -> str:
-    """The cell in a form that no spreadsheet takes for a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def unguarded(cell: str) -> str:
-    """The reverse of `guarded`."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def json_line(row: Row) -> bytes:
@@ -128,9 +116,7 @@ def _write_excel(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> No
                     sheet.write(number, column, value)
                 elif text := _text(value):
                     _check_fits(text, name, row, list(columns))
-                    sheet.write_string(
-                        number, column, text, literal if _FORMULA.match(text) else None
-                    )
+                    sheet.write_string(number, column, text, literal if needs_guard(text) else None)
         sheet.autofilter(0, 0, number, len(columns) - 1)
 
 

@@ -1,11 +1,13 @@
 import io
 import zipfile
 
+import openpyxl
 import pytest
 
 from laff_core import InputError
 from laff_core.corpus import writers
-from laff_core.corpus.readers import raw_rows
+from laff_core.corpus.readers import raw_rows, read, read_documents
+from laff_core.corpus.records import Document, Rejected
 
 CELLS = ["=1+1", "+1", "-1", "@a", "{=1+1}", "007", "http://example.org/", "<r>a & b</r>", "'=1"]
 
@@ -20,6 +22,25 @@ def test_excel_holds_text_as_text(tmp_path):
         sheet = archive.read("xl/worksheets/sheet1.xml")
     assert b"</f>" not in sheet
     assert b"hyperlink" not in sheet
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_text_that_reads_as_an_error_comes_back(tmp_path, format):
+    path, columns = tmp_path / f"a.{format}", {"id": str, "text": str, "labels": list}
+    cells = ["#N/A", "'#N/A", "#REF!", "#N/A too"]
+    with writers.replacing(path) as stream:
+        rows = ({"id": cell, "text": cell, "labels": [cell]} for cell in cells)
+        writers.write_table(stream, format, columns, rows)
+    assert list(read_documents(path)) == [Document(x, "", x, (x,)) for x in cells]
+
+
+def test_a_real_error_in_a_workbook_is_rejected(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["id", "text"], ["a", "#N/A"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    [rejected] = (x.record for x in read(tmp_path / "a.xlsx") if isinstance(x.record, Rejected))
+    assert "spreadsheet error #N/A" in rejected.reason
 
 
 @pytest.mark.parametrize(

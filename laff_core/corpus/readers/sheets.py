@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+from laff_core.corpus.formulas import FailedFormula, unguarded
 from laff_core.corpus.readers import archive, limits, xml_stream
 from laff_core.corpus.readers.grid import Cells
 from laff_core.corpus.readers.source import Source
@@ -92,6 +93,8 @@ def _xlsx_rows(source: Source, sheet: Any) -> Iterator[Cells]:
 def _xlsx_value(cell: Any) -> object:
     value = cell.value
     if isinstance(value, str):
+        if cell.data_type == "e":
+            return FailedFormula(value)
         return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), value)
     return value if value is None else _shown(value, cell.number_format)
 
@@ -118,7 +121,7 @@ def _xls_rows(source: Source, book: Any, sheet: Any) -> Iterator[Cells]:
         if cell.ctype == xlrd.XL_CELL_DATE:
             return xlrd.xldate_as_datetime(cell.value, book.datemode)
         if cell.ctype == xlrd.XL_CELL_ERROR:
-            return xlrd.error_text_from_code[cell.value]
+            return FailedFormula(xlrd.error_text_from_code[cell.value])
         if cell.ctype != xlrd.XL_CELL_NUMBER:
             return cell.value
         number = int(cell.value) if cell.value.is_integer() else cell.value
@@ -154,6 +157,8 @@ def _ods_cells(source: Source, row: Any) -> list[object]:
         repeats = min(int(cell.get(f"{_TABLE}number-columns-repeated", 1)), _COLUMNS - column)
         value = cell.get(f"{_OFFICE}date-value") or cell.get(f"{_OFFICE}boolean-value")
         if value := value or "\n".join(map(_ods_text, cell.iterchildren(f"{_TEXT}p"))):
+            if value.startswith("#") and cell.get(f"{_TABLE}formula"):
+                value = unguarded(value)
             source.allowance.spend(8 * (column + repeats - len(cells)))
             cells += [None] * (column - len(cells)) + [value] * repeats
         column += repeats

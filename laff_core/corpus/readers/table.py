@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from laff_core.corpus.formulas import unguarded
 from laff_core.corpus.readers import grid, limits
 from laff_core.corpus.readers.grid import Cells
 from laff_core.corpus.readers.rows import fields
 from laff_core.corpus.readers.source import Entry, FileError, Source
 from laff_core.corpus.readers.texts import plain
 from laff_core.corpus.records import Layout
-from laff_core.corpus.writers import unguarded
 
 Lines = Iterator[tuple[int, str]]
 

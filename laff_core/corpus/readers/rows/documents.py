@@ -120,7 +120,7 @@ class _Reader:
     def _document(self, row: Row) -> Document:
         columns = self._columns if self._table else self._columns_in(row)
         cells = {field: [row.values.get(x) for x in names] for field, names in columns.items()}
-        for field in ("id", "title", "text", "labels") if self._table else ():
+        for field in ("id", "title", "text", "labels"):
             for value in cells.get(field, ()):
                 values.refuse_formula_error(value, field)
         title = _joined(cells.get("title", ()), "title", ": ")

@@ -71,7 +71,7 @@ class _Reader:
         self.layout = replace(self.layout, separator=next(filter(None, separators), None))
 
     def label(self, row: Row) -> Label:
-        for field in self._columns if self._table else ():
+        for field in self._columns:
             for value in self._cells(row, field):
                 values.refuse_formula_error(value, field)
         id_, name = self._id_and_name(row)

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import NamedTuple
 from uuid import UUID
 
+from laff_core.corpus.formulas import FailedFormula
 from laff_core.corpus.readers import limits
 from laff_core.corpus.records import Split
 
@@ -22,7 +23,6 @@ TRUTHS = {
     **dict.fromkeys(("false", "no", "n", "0", "0.0", "falsch", "faux", "epätosi", "nein"), False),
 }
 _BRACKETED = re.compile(r"<[a-z][a-z\d+.-]+:[^\s<>]+>", re.I)
-_FORMULA_ERRORS = frozenset(("#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"))
 
 
 class Row(NamedTuple):
@@ -50,7 +50,7 @@ def is_blank(value: object) -> bool:
 
 
 def refuse_formula_error(value: object, field: str) -> None:
-    if isinstance(value, str) and len(value) < 8 and value in _FORMULA_ERRORS:
+    if isinstance(value, FailedFormula):
         raise RowError(f"its {field} is the spreadsheet error {value}. Correct the cell.")
 
 
