@@ -22,6 +22,7 @@ from torch import Tensor
 
 from laff_core import scratch
 from laff_core.models.arrays import Array
+from laff_core.models.memory import is_out_of_memory
 from laff_core.training.objective import Objective
 from laff_core.training.stepping import Stepper
 from laff_core.training.team import Team
@@ -140,7 +141,7 @@ class Checkpoint:
         }
         text, partial = json.dumps(record), path.with_suffix(f".{uuid4().hex}.partial")
         # A full disk or a lack of memory costs this checkpoint, and leaves the last in place.
-        with suppress(OSError, MemoryError, SafetensorError):
+        try:
             for stale in path.parent.glob(f"{path.stem}.*.partial"):
                 stale.unlink()
             arrays = {
@@ -148,11 +149,14 @@ class Checkpoint:
                 for part, tensors in self._parts(position).items()
                 for name, tensor in tensors.items()
             }
-            try:
-                save_file(arrays, partial, {"record": text, "checksum": _checksum(text, arrays)})
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            save_file(arrays, partial, {"record": text, "checksum": _checksum(text, arrays)})
+            partial.replace(path)
+        except (OSError, MemoryError, RuntimeError, SafetensorError) as error:
+            if isinstance(error, RuntimeError) and not is_out_of_memory(error):
+                raise
+        finally:
+            with suppress(OSError):
+                partial.unlink()
 
     def _read(self, path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Tensor]]] | None:
         try:

@@ -2,22 +2,18 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 import numpy as np
 import torch
 
-from laff_core import scratch
 from laff_core.errors import LaffError
 from laff_core.models.arrays import Array
 from laff_core.models.devices import release_memory
 from laff_core.models.encoders.transformer import PIECES_AT_ONCE
-from laff_core.models.memory import is_out_of_memory
+from laff_core.models.memory import first_halvings, is_out_of_memory
 from laff_core.models.table import Gradient, Table
 from laff_core.training.objective import Objective
 from laff_core.training.team import Team
-
-HALVINGS_A_KILL = 2
 
 
 class Stepper:
@@ -37,10 +33,8 @@ class Stepper:
         # Each document is in the care of the member that saw it last.
         self._keepers = np.zeros(len(self._sizes) if team.size > 1 else 0, np.int32)
         self.room = math.inf
-        if halvings := HALVINGS_A_KILL * _kills():
+        if halvings := first_halvings():
             self.room = min(self._usual_room, batch * float(self._sizes.mean())) / 2**halvings
-            for _ in range(halvings):
-                objective.encoder.shrink()
 
     def step(self, batch: Array, rate: float, number: int) -> float:
         """Learn from a batch at this share of the peak rates, and return its summed loss."""
@@ -128,14 +122,6 @@ class Stepper:
                 f"Training ran out of memory on {self._objective.device}, even with one document "
                 "at a time. Close other programs, or choose a smaller encoder or window."
             )
-
-
-def _kills() -> int:
-    """How often the system has killed this job, which is how it says that memory ran out."""
-    if (folder := scratch.current()) is not None:
-        with suppress(OSError, ValueError):
-            return min(int((folder / "kills").read_text()), 8)
-    return 0
 
 
 def _parts(batch: Array, pieces: Array, room: float) -> list[Array]:

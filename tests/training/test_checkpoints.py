@@ -105,10 +105,13 @@ def test_a_damaged_or_foreign_checkpoint_is_ignored(steps, tmp_path):
     assert steps == [4]
 
 
-def test_training_goes_on_when_a_checkpoint_cannot_be_written(steps, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "error", [OSError(28, "No space left"), RuntimeError("Allocator: can't allocate memory")]
+)
+def test_training_goes_on_when_a_checkpoint_cannot_be_written(error, steps, tmp_path, monkeypatch):
     def full(arrays, path, metadata):
         path.write_bytes(b"half")
-        raise OSError(28, "No space left on device")
+        raise error
 
     monkeypatch.setattr(checkpoints, "save_file", full)
     stop(tmp_path, settings(epochs=1, batch=5), steps, after=5)

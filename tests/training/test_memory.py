@@ -77,6 +77,19 @@ def test_a_job_that_the_system_killed_starts_smaller(monkeypatch, tmp_path):
     assert sum(sizes) == 2 * 24
 
 
+def test_after_a_kill_a_frozen_encoder_reads_in_passes_of_a_quarter(monkeypatch, tmp_path):
+    run, sizes = TransformerEncoder._run, []
+    monkeypatch.setattr(
+        TransformerEncoder, "_run", lambda *given: sizes.append(given[1].numel()) or run(*given)
+    )
+    monkeypatch.setitem(transformer.PIECES_AT_ONCE, "cpu", 1024)
+    encoder = str(tiny_transformers.write(tmp_path / "encoder", "bert"))
+    (tmp_path / "kills").write_text("1")
+    with scratch.using(tmp_path):
+        train(DATA, Settings(encoder=encoder, encoding="frozen", device="cpu", epochs=1))
+    assert 128 < max(sizes) <= 256
+
+
 def test_a_transformer_trains_and_predicts_in_smaller_passes(monkeypatch, tmp_path):
     run, room, refused = TransformerEncoder._run, [np.inf], []
 

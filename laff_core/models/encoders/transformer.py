@@ -15,7 +15,7 @@ from laff_core.models.arrays import Array, Rows, owners, starts_of
 from laff_core.models.devices import mixed_precision, release_memory
 from laff_core.models.encoders.base import Encoded, Encoder
 from laff_core.models.encoders.kept import KeptVectors
-from laff_core.models.memory import is_out_of_memory
+from laff_core.models.memory import first_halvings, is_out_of_memory
 from laff_core.progress import Listener
 
 # Pieces in one pass. A training step with more recomputes their activations, to bound memory.
@@ -46,7 +46,7 @@ class TransformerEncoder(Encoder):
         self._room = frame.window - len(frame.before) - len(frame.after)
         # Raw outputs all point much the same way, which would leave cosines nothing to say.
         self.register_buffer("centre", torch.zeros(self.width))
-        self._halvings = 0
+        self._halvings = first_halvings()
         self._kept = KeptVectors()
 
     def train(self, mode: bool = True) -> Self:
