@@ -1,7 +1,15 @@
+import json
+import os
+import shutil
+from types import SimpleNamespace
+
+import huggingface_hub
 import numpy as np
 import pytest
 import torch
+import transformers
 
+from laff_core.errors import InputError
 from laff_core.models.arrays import Rows, starts_of
 from laff_core.models.encoders import hub, transformer
 from laff_core.models.encoders.transformer import TransformerEncoder
@@ -82,6 +90,43 @@ def test_recomputing_activations_gives_the_same_gradient(folder, monkeypatch):
         reader(texts(12, 12, 12))[:, 0].sum().backward()
         gradients.append(reader.body.get_input_embeddings().weight.grad)
     assert (gradients[0] - gradients[1]).norm() < 0.02 * gradients[0].norm()
+
+
+def test_a_published_encoder_cannot_name_code_to_fetch_or_pickled_weights(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    plain = json.loads((copy / "config.json").read_text())
+
+    def load(**keys):
+        (copy / "config.json").write_text(json.dumps(plain | keys))
+        return hub.load(str(copy))[1].config
+
+    kernel = "someone/kernel"
+    made = load(attn_implementation=kernel, experts_implementation=kernel, transformers_weights="x")
+    assert kernel not in (made._attn_implementation, made._experts_implementation)
+    with pytest.raises(InputError, match="quantised"):
+        load(quantization_config={"quant_method": "mxfp4"})
+    (copy / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(InputError, match="sound safetensors"):
+        load()
+    (copy / "model.safetensors").rename(copy / "pytorch_model.bin")
+    with pytest.raises(InputError, match="Pickled weights"):
+        load()
+
+
+def test_a_conversion_that_the_hub_has_is_used_and_none_is_asked_for(monkeypatch):
+    def fetch(name, revision="main", **options):
+        assert os.environ["DISABLE_SAFETENSORS_CONVERSION"] == "1"
+        if revision == "main":
+            raise OSError("no file named model.safetensors")
+        return revision
+
+    requests = [SimpleNamespace(git_reference="refs/pr/3")]
+    monkeypatch.setattr(transformers.AutoModel, "from_pretrained", fetch)
+    monkeypatch.setattr(huggingface_hub, "get_repo_discussions", lambda *_, **__: requests)
+    assert hub._trained_body("someone/old", None) == "refs/pr/3"
+    requests.clear()
+    with pytest.raises(OSError, match="no file"):
+        hub._trained_body("someone/old", None)
 
 
 def test_a_stored_configuration_cannot_name_code_to_fetch(folder):
