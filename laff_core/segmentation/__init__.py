@@ -1,6 +1,7 @@
 """From a document's text to its segments, with one segmenter per file."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from laff_core.corpus.records import Span
 from laff_core.errors import InputError
@@ -10,15 +11,21 @@ from laff_core.segmentation.stretches import LONGEST, Stretch, trimmed
 
 __all__ = ["SEGMENTERS", "Context", "segment", "segmenter_named"]
 
-Segmenter = Callable[[str, Context], list[Stretch]]
 
-SEGMENTERS: dict[str, Segmenter] = {
-    "auto": auto.split,
-    "prose": prose.split,
-    "legal": legal.split,
-    "unpunctuated": unpunctuated.split,
-    "blackstone": blackstone.split,
-    "deepsegment": deepsegment.split,
+class Segmenter(NamedTuple):
+    split: Callable[[str, Context], list[Stretch]]
+    purpose: str
+
+
+SEGMENTERS = {
+    "auto": Segmenter(auto.split, "Picks prose, legal or unpunctuated for each text"),
+    "prose": Segmenter(prose.split, "Articles, abstracts and reports"),
+    "legal": Segmenter(legal.split, "Statutes and judgments"),
+    "unpunctuated": Segmenter(unpunctuated.split, "Transcripts and other text without punctuation"),
+    "blackstone": Segmenter(blackstone.split, "The Blackstone library, for English case law"),
+    "deepsegment": Segmenter(
+        deepsegment.split, "The DeepSegment library, for text without punctuation"
+    ),
 }
 _ENGLISH = Context()
 
@@ -38,7 +45,7 @@ def segment(
     Segments are in order, do not overlap, have no white space at either end, and together cover
     every other character. A title is one segment unless it is too long to be one.
     """
-    split = segmenter_named(segmenter)
+    split = segmenter_named(segmenter).split
     # Titles often lack punctuation, which is no reason to train a tagger.
     heading = trimmed(title) if len(title) <= LONGEST else auto.split_punctuated(title, context)
     spans = [Span("title", start, end) for start, end in heading]

@@ -7,15 +7,6 @@ from laff_core.segmentation import SEGMENTERS, deepsegment, segmenter_named
 from laff_core.segmentation.side import installation
 from laff_core.segmentation.tagger.record import Record
 
-_PURPOSES = {
-    "auto": "Picks prose, legal or unpunctuated for each text",
-    "prose": "Articles, abstracts and reports",
-    "legal": "Statutes and judgments",
-    "unpunctuated": "Transcripts and other text without punctuation",
-    "blackstone": "The Blackstone library, for English case law",
-    "deepsegment": "The DeepSegment library, for text without punctuation",
-}
-
 
 class SegmenterInfo(NamedTuple):
     name: str
@@ -36,13 +27,13 @@ def check_ready(name: str, language: str) -> None:
 
 def describe(language: str, learned: Record | None) -> list[SegmenterInfo]:
     found = []
-    for name in SEGMENTERS:
+    for name, segmenter in SEGMENTERS.items():
         try:
             check_ready(name, language)
             ready, note = True, _note(name, language, learned)
         except InputError as error:
             ready, note = False, str(error)
-        found.append(SegmenterInfo(name, _PURPOSES.get(name, ""), ready, note))
+        found.append(SegmenterInfo(name, segmenter.purpose, ready, note))
     return found
 
 

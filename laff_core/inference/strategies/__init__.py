@@ -17,5 +17,5 @@ STRATEGIES: dict[str, Callable[[Beliefs], Array]] = {
 # What a model offers, its default first.
 THESIS_STRATEGIES = ("voting", "probability", "first-label")
 DOCUMENT_STRATEGIES = ("document", *THESIS_STRATEGIES)
-NETWORK_STRATEGIES = ("attention", *THESIS_STRATEGIES)
+NETWORK_STRATEGIES = tuple(name for name in STRATEGIES if name not in ("learned", "document"))
 RANKER_STRATEGIES = ("learned", *NETWORK_STRATEGIES)
