@@ -3,14 +3,15 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from laff_core.corpus.records import Document, Label
+from laff_core.corpus.records import Document, Label, Span
 from laff_core.errors import InputError, LaffError
 from laff_core.inference.results import Prediction
+from laff_core.store.log_entries import Edit
 
 if TYPE_CHECKING:
     from laff_core.project import Project
 
-__all__ = ["Document", "InputError", "Label", "LaffError", "Prediction", "Project"]
+__all__ = ["Document", "Edit", "InputError", "Label", "LaffError", "Prediction", "Project", "Span"]
 
 # Hugging Face's libraries read this as they are imported, and report usage without it.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

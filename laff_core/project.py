@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from laff_core.corpus.records import Document
+from laff_core.corpus.records import Document, Split
 from laff_core.curation import preferences
 from laff_core.curation.corrections.service import Corrections
 from laff_core.curation.documents import Documents
@@ -19,6 +19,7 @@ from laff_core.curation.labels.vocabulary import Vocabulary
 from laff_core.curation.map.service import Maps
 from laff_core.curation.models.predictions import Predictions
 from laff_core.curation.models.reports import Reports
+from laff_core.curation.models.scoring import score_split
 from laff_core.curation.models.service import ModelInfo, ModelName, Models
 from laff_core.curation.review.service import Review
 from laff_core.curation.segmenting.service import Segmenting
@@ -37,10 +38,13 @@ Folder = str | PathLike[str] | None
 
 
 class Project:
-    """One vocabulary with its documents, corrections and models. Threads may share it."""
+    """One vocabulary with its documents, corrections and models. Threads may share it.
+
+    docs/commands.md lists the members that are promised. All others are internal.
+    """
 
     def __init__(self, store: ProjectStore) -> None:
-        self.store = store
+        self.store = store  # Internal.
         self.name = store.name
         self.workspace: Path = store.workspace.folder
 
@@ -77,13 +81,14 @@ class Project:
         return self.store.settings()
 
     def configure(self, **choices: Any) -> None:
-        """Set any of `language`, `segmenter`, and the default `strategy` and `rare`."""
+        """Set any of `language`, `segmenter`, `strategy`, `rare` and `uri_prefix`."""
         preferences.configure(self.store, choices)
 
     def train(
         self,
         settings: Mapping[str, Any] | None = None,
         update: bool = False,
+        *,
         listener: Listener = ignore,
     ) -> ModelInfo:
         """Train here and now. `update` continues from the active model."""
@@ -106,6 +111,21 @@ class Project:
         [prediction] = self.predictions.documents(unseen, model, strategy, rare, top)
         return prediction
 
+    def evaluate(
+        self,
+        split: Split = "test",
+        model: ModelName = None,
+        strategy: str | None = None,
+        rare: float | None = None,
+        corrected: bool = False,
+        *,
+        listener: Listener = ignore,
+    ) -> dict[str, Any]:
+        """What `laff evaluate` prints: metrics in percent, such as "RP@5"."""
+        if split not in ("train", "dev", "test"):
+            raise InputError(f"There is no {split!r} split to score. Use train, dev or test.")
+        return score_split(self.store, split, model, strategy, rare, corrected, listener)
+
     @cached_property
     def imports(self) -> Imports:
         return Imports(self.store)
@@ -119,20 +139,12 @@ class Project:
         return Vocabulary(self.store)
 
     @cached_property
-    def label_search(self) -> LabelFinder:
-        return LabelFinder(self.store)
-
-    @cached_property
     def documents(self) -> Documents:
         return Documents(self.store)
 
     @cached_property
     def corrections(self) -> Corrections:
         return Corrections(self.store)
-
-    @cached_property
-    def inbox(self) -> Inbox:
-        return Inbox(self.store)
 
     @cached_property
     def models(self) -> Models:
@@ -142,38 +154,59 @@ class Project:
     def predictions(self) -> Predictions:
         return Predictions(self.store)
 
+    # The rest are internal: they serve the app, the commands and the REST API, and may change.
+
+    @cached_property
+    def label_search(self) -> LabelFinder:
+        """Internal."""
+        return LabelFinder(self.store)
+
+    @cached_property
+    def inbox(self) -> Inbox:
+        """Internal."""
+        return Inbox(self.store)
+
     @cached_property
     def segmenting(self) -> Segmenting:
+        """Internal."""
         return Segmenting(self.store)
 
     @cached_property
     def review(self) -> Review:
+        """Internal."""
         return Review(self.store)
 
     @cached_property
     def similar(self) -> Similar:
+        """Internal."""
         return Similar(self.store)
 
     @cached_property
     def reports(self) -> Reports:
+        """Internal."""
         return Reports(self.store)
 
     @cached_property
     def label_profiles(self) -> LabelProfiles:
+        """Internal."""
         return LabelProfiles(self.store)
 
     @cached_property
     def maps(self) -> Maps:
+        """Internal."""
         return Maps(self.store)
 
     @cached_property
     def experiments(self) -> Experiments:
+        """Internal."""
         return Experiments(self.store)
 
     @cached_property
     def jobs(self) -> Jobs:
+        """Internal."""
         return Jobs(self.store)
 
     @cached_property
     def learning(self) -> Learning:
+        """Internal."""
         return Learning(self.store)

@@ -10,7 +10,7 @@ from laff_core.api import limits
 from laff_core.api.access import PREFIX
 from laff_core.api.projects import OneProject, PathName
 from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Page, Paging, Question, Text
+from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Page, Paging, Question, Rows, Text
 from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Document, Split
 from laff_core.corpus.records import Field as FieldName
@@ -156,11 +156,10 @@ def show_document(project: OneProject, document_id: PathName) -> StoredDocument:
 
 
 @router.get("/labels")
-def find_labels(project: OneProject, given: Annotated[LabelChoices, Query()]) -> list[FoundLabel]:
+def find_labels(project: OneProject, given: Annotated[LabelChoices, Query()]) -> Rows[FoundLabel]:
     """The best labels for what a person has typed so far, despite typos."""
-    return list(
-        map(FoundLabel.model_validate, project.label_search.find(given.search, given.limit))
-    )
+    found = project.label_search.find(given.search, given.limit)
+    return Rows[FoundLabel].model_validate({"rows": found})
 
 
 def _known(verdict: Verdict | None) -> Known | None:

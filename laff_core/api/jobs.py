@@ -11,7 +11,7 @@ from laff_core.api import limits
 from laff_core.api.access import PREFIX
 from laff_core.api.projects import OneProject, require_model
 from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Question
+from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Question, Rows
 from laff_core.corpus.records import Split
 from laff_core.project import Project
 
@@ -60,7 +60,7 @@ class Job(Answer):
 
 
 class Model(Answer):
-    number: int
+    id: int
     recipe: str
     base: int | None = Field(description="The model that it is an update of.")
     active: bool
@@ -94,9 +94,9 @@ def queue_job(
 
 
 @router.get("/jobs")
-def list_jobs(project: OneProject, given: Annotated[JobChoices, Query()]) -> list[Job]:
+def list_jobs(project: OneProject, given: Annotated[JobChoices, Query()]) -> Rows[Job]:
     """Newest first."""
-    return list(map(Job.model_validate, project.jobs.recent(given.kind, given.limit)))
+    return Rows[Job].model_validate({"rows": project.jobs.recent(given.kind, given.limit)})
 
 
 @router.get("/jobs/{job_id}")
@@ -116,9 +116,9 @@ def cancel_job(project: OneProject, job_id: JobId) -> Job:
 
 
 @router.get("/models")
-def list_models(project: OneProject) -> list[Model]:
+def list_models(project: OneProject) -> Rows[Model]:
     """Newest first."""
-    return list(map(Model.model_validate, project.models.all()))
+    return Rows[Model].model_validate({"rows": project.models.all()})
 
 
 def address_of_job(project: Project, id: int) -> str:

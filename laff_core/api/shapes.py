@@ -45,10 +45,15 @@ class Paging(Question):
     limit: int = Field(50, ge=0, le=limits.PAGE_ROWS)
 
 
-class Page(Answer, Generic[T]):
-    """Some rows, and how many there are in all."""
+class Rows(Answer, Generic[T]):
+    """A list, in an object so that keys can be added beside it."""
 
     rows: list[T]
+
+
+class Page(Rows[T], Generic[T]):
+    """Some rows, and how many there are in all."""
+
     total: int
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from laff_core.cli import output
-from laff_core.cli.options import Format, FormatOption, WorkspaceOption
+from laff_core.cli.help import Command
+from laff_core.cli.options import Format, FormatOption, WorkspaceOption, switch, value
 from laff_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
     from laff_core.accounts.service import Account, Accounts
     from laff_core.accounts.tokens import Token, Tokens
 
-users = typer.Typer(help="Accounts for a shared server.", no_args_is_help=True)
-tokens = typer.Typer(help="Tokens for the REST API.", no_args_is_help=True)
+users = typer.Typer(help="Manage the accounts of a shared server.", no_args_is_help=True)
+tokens = typer.Typer(help="Manage tokens for the REST API.", no_args_is_help=True)
 
 
 class RoleName(StrEnum):
@@ -27,18 +28,19 @@ class RoleName(StrEnum):
     admin = "admin"
 
 
+_ROLES = "viewer, curator or admin"
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The account's name.")]
 
-_ACCOUNT_COLUMNS = ("name", "role", "created", "last_login")
-_TOKEN_COLUMNS = ("id", "user", "name", "role", "created", "last_used")
+_ACCOUNT_COLUMNS = ("name", "role", "created_at", "last_login_at")
+_TOKEN_COLUMNS = ("id", "user", "name", "role", "created_at", "last_used_at")
 
 
-@users.command("add")
+@users.command("add", cls=Command)
 def add_user(
     name: NameArgument,
     role: Annotated[
         RoleName | None,
-        typer.Option(show_default="admin for the first account, else curator", help="Its role."),
+        value("ROLE", f"Its role: {_ROLES}.", "admin for the first account, else curator"),
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -52,18 +54,18 @@ def add_user(
     output.warn(f"Added {account.name}, with the role {account.role}.")
 
 
-@users.command("list")
-def list_users(workspace: WorkspaceOption = None, format: FormatOption = None) -> None:
-    """The accounts and their roles."""
+@users.command("list", cls=Command)
+def list_users(format: FormatOption = None, workspace: WorkspaceOption = None) -> None:
+    """List the accounts and their roles."""
     if not (everyone := _accounts(workspace).all()):
         output.warn("There are no accounts. `laff users add NAME` makes one.")
     output.show(output.chosen(format), _ACCOUNT_COLUMNS, map(_account_row, everyone))
 
 
-@users.command("role")
+@users.command("role", cls=Command)
 def set_role(
     name: NameArgument,
-    role: Annotated[RoleName, typer.Argument(help="Its new role.")],
+    role: Annotated[RoleName, typer.Argument(metavar="ROLE", help=f"Its new role: {_ROLES}.")],
     workspace: WorkspaceOption = None,
 ) -> None:
     """Change an account's role, also in tabs that are open."""
@@ -71,7 +73,7 @@ def set_role(
     output.warn(f"{account.name} now has the role {account.role}.")
 
 
-@users.command("password")
+@users.command("password", cls=Command)
 def set_password(name: NameArgument, workspace: WorkspaceOption = None) -> None:
     """Give an account a new password, and end its logins."""
     accounts = _accounts(workspace)
@@ -80,11 +82,13 @@ def set_password(name: NameArgument, workspace: WorkspaceOption = None) -> None:
     output.warn(f"Changed the password of {account.name}, and ended its logins.")
 
 
-@users.command("remove")
+@users.command("remove", cls=Command)
 def remove_user(
-    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The account's name.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="The account's name.")
+    ] = None,
     everyone: Annotated[
-        bool, typer.Option("--all", help="Remove every account, so that no login is needed.")
+        bool, switch("--all", "Remove every account, so that no login is needed.")
     ] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -99,16 +103,16 @@ def remove_user(
         output.warn(f"Removed {name}.")
 
 
-@tokens.command("create")
+@tokens.command("create", cls=Command)
 def create_token(
     user: Annotated[str, typer.Argument(metavar="USER", help="The account that it acts for.")],
-    name: Annotated[str, typer.Option(help="What it is for, such as catalogue.")] = "api",
+    name: Annotated[str, value("NAME", "What it is for, such as catalogue.")] = "api",
     role: Annotated[
-        RoleName | None, typer.Option(show_default="the account's", help="The most it may do.")
+        RoleName | None, value("ROLE", f"The most it may do: {_ROLES}.", "the account's")
     ] = None,
     workspace: WorkspaceOption = None,
     format: Annotated[
-        Format | None, typer.Option(show_default="the token alone", help="How to print it.")
+        Format | None, value("FORMAT", "table, jsonl or csv.", "the token alone")
     ] = None,
 ) -> None:
     """Make a token and print it. It cannot be shown again."""
@@ -120,19 +124,21 @@ def create_token(
     output.warn(f"Token {token.id} has the role {token.role}. Copy it now: it is not stored.")
 
 
-@tokens.command("list")
+@tokens.command("list", cls=Command)
 def list_tokens(
-    user: Annotated[str | None, typer.Argument(metavar="USER", help="Only this account's.")] = None,
-    workspace: WorkspaceOption = None,
+    user: Annotated[
+        str | None, typer.Argument(metavar="[USER]", help="Only this account's.")
+    ] = None,
     format: FormatOption = None,
+    workspace: WorkspaceOption = None,
 ) -> None:
-    """The tokens, and when each was last used."""
+    """List the tokens, and when each was last used."""
     if not (found := _tokens(workspace).all(user)):
         output.warn("There are no tokens. `laff tokens create USER` makes one.")
     output.show(output.chosen(format), _TOKEN_COLUMNS, map(_token_row, found))
 
 
-@tokens.command("revoke")
+@tokens.command("revoke", cls=Command)
 def revoke_token(
     id: Annotated[int, typer.Argument(metavar="ID", help="As `laff tokens list` shows it.")],
     workspace: WorkspaceOption = None,

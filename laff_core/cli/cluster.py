@@ -5,23 +5,18 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Annotated
 
-import typer
-
+from laff_core.cli.options import value
 from laff_core.errors import InputError
+
+_HEADING = "On a Ray cluster"
 
 RayOption = Annotated[
     str | None,
-    typer.Option(
-        "--ray",
-        metavar="ADDRESS",
-        help="Work on a Ray cluster: its HOST:PORT, auto, or local to start one here.",
-    ),
+    value("ADDRESS", "Its HOST:PORT, auto, or local to start one here.", heading=_HEADING),
 ]
 WorkersOption = Annotated[
     int | None,
-    typer.Option(
-        min=1, max=1024, metavar="N", show_default="to suit the cluster", help="With --ray."
-    ),
+    value("N", "How many share the work.", "to suit the cluster", _HEADING, min=1, max=1024),
 ]
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from laff_core.cli.options import WorkspaceOption
+from laff_core.cli.options import WorkspaceOption, value
 from laff_core.cli.serve import (
     LOOPBACK,
     PORT,
@@ -28,18 +28,20 @@ class Corpus(StrEnum):
 
 
 def demo(
-    corpus: Annotated[Corpus, typer.Argument(help="The data to start with.")] = Corpus.medline,
+    corpus: Annotated[
+        Corpus, typer.Argument(metavar="[CORPUS]", help="medline, or eurlex57k for EU laws.")
+    ] = Corpus.medline,
     files: Annotated[
         list[Path] | None,
-        typer.Option(metavar="PATH", help="EURLEX57K's files or their folder, if you have them."),
+        value("PATH", "EURLEX57K's files or their folder, if you have them. It may be repeated."),
     ] = None,
-    workspace: WorkspaceOption = None,
     host: HostOption = LOOPBACK,
     port: PortOption = PORT,
     browser: BrowserOption = True,
     allow_host: AllowHostOption = None,
+    workspace: WorkspaceOption = None,
 ) -> None:
-    """Serve the app, with a project of Medline abstracts or of EU laws.
+    """Set up a project of real documents, and serve the app.
 
     The first start downloads the documents and trains a model on them.
     """

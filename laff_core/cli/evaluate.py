@@ -1,8 +1,7 @@
 """`laff evaluate`."""
 
+from enum import StrEnum
 from typing import Annotated
-
-import typer
 
 from laff_core.cli import output
 from laff_core.cli.options import (
@@ -11,36 +10,49 @@ from laff_core.cli.options import (
     ModelOption,
     ProjectOption,
     RareOption,
-    SplitName,
     StrategyOption,
     WorkspaceOption,
     open_project,
+    switch,
+    value,
 )
 
 
+class Scored(StrEnum):
+    train = "train"
+    dev = "dev"
+    test = "test"
+
+
 def evaluate(
-    split: Annotated[SplitName, typer.Option(help="The documents to score on.")] = SplitName.test,
+    split: Annotated[
+        Scored, value("SPLIT", "The documents to score: train, dev or test.")
+    ] = Scored.test,
     model: ModelOption = None,
     strategy: StrategyOption = None,
     rare: RareOption = None,
     corrected: Annotated[
-        bool, typer.Option("--corrected", help="Score against corrected labels, not imported ones.")
+        bool, switch("--corrected", "Score against corrected labels, not imported ones.")
     ] = False,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """Score a model, in percent, overall and by label frequency."""
-    from laff_core.curation.models.scoring import score_split
+    """Score a model on labelled documents.
 
+    Scores are in percent: overall, and for frequent, few-shot and unseen labels.
+
+    \b
+    laff evaluate --model latest --strategy voting
+    """
     opened, format = open_project(workspace, project), output.chosen(format)
     with output.progress() as listener:
-        result = score_split(opened.store, split.value, model, strategy, rare, corrected, listener)
+        result = opened.evaluate(split.value, model, strategy, rare, corrected, listener=listener)
     if result["memorised"]:
         output.warn(
             f"It was trained on {result['memorised']:,} of these, so the scores flatter it."
         )
-    elif split == SplitName.dev:
+    elif split == Scored.dev:
         output.warn("Models are tuned on most of dev, so these scores flatter them a little.")
     if format == Format.jsonl:
         output.show_json([result])

@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from laff_core.cli import output
-from laff_core.cli.options import Format, FormatOption, ProjectOption, WorkspaceOption, open_project
-from laff_core.cli.train import pairs
+from laff_core.cli.options import (
+    Format,
+    FormatOption,
+    ProjectOption,
+    WorkspaceOption,
+    open_project,
+    pairs,
+    switch,
+    value,
+)
 from laff_core.errors import InputError, NotFoundError
 from laff_core.experiments.catalogue import EXPERIMENTS
 
@@ -36,37 +44,38 @@ def experiment(
         typer.Argument(metavar="[NAME]", help=f"{', '.join(EXPERIMENTS)}. Omit it to list them."),
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Use a seeded subset of 2,000 training documents.")
+        bool, switch("--quick", "Use a seeded subset of 2,000 training documents.")
     ] = False,
-    documents: Annotated[
-        int | None, typer.Option(metavar="N", help="Use a seeded subset of this size.")
-    ] = None,
+    documents: Annotated[int | None, value("N", "Use a seeded subset of this size.")] = None,
     set: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="A setting for every run, such as epochs or seed."),
+        value("KEY=VALUE", "A setting for every run, as in `laff train`. It may be repeated."),
     ] = None,
     split: Annotated[
-        HeldOut | None, typer.Option(show_default="test, else dev", help="The documents to score.")
+        HeldOut | None, value("SPLIT", "The documents to score: dev or test.", "test, else dev")
     ] = None,
-    again: Annotated[
-        bool, typer.Option("--again", help="Train its finished runs again, too.")
-    ] = False,
+    again: Annotated[bool, switch("--again", "Train its finished runs again, too.")] = False,
     show: Annotated[
-        bool, typer.Option("--show", help="Only show the stored results, and train nothing.")
+        bool, switch("--show", "Only show the stored results, and train nothing.")
     ] = False,
     published: Annotated[
         Corpus | None,
-        typer.Option(show_default="both", help="Whose published figures to show beside these."),
+        value("CORPUS", "The published figures to show: eurlex57k, medline or none.", "both"),
     ] = None,
     export: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", file_okay=False, help="Also write tables and plots there."),
+        Path | None, value("DIR", "Also write tables and plots there.", file_okay=False)
     ] = None,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """Run or resume one of the papers' comparisons. It ignores corrections."""
+    """Run or resume one of the papers' comparisons.
+
+    It ignores corrections, and never changes the active model.
+
+    \b
+    laff experiment noise --quick --export results
+    """
     format = output.chosen(format)
     if name is None:
         _list(format)

@@ -14,9 +14,10 @@ from laff_core.cli.options import (
     ModelOption,
     OutputOption,
     ProjectOption,
-    SplitName,
     WorkspaceOption,
     open_project,
+    switch,
+    value,
 )
 from laff_core.errors import InputError
 
@@ -32,6 +33,13 @@ class Kind(StrEnum):
     model = "model"
 
 
+class Split(StrEnum):
+    train = "train"
+    dev = "dev"
+    test = "test"
+    inbox = "inbox"
+
+
 # What fits on a terminal.
 _BRIEF = {
     "documents": ("id", "title", "label_names", "split"),
@@ -45,24 +53,27 @@ _BRIEF = {
 
 def export(
     kind: Annotated[Kind, typer.Argument(metavar="KIND", help=f"One of: {', '.join(Kind)}.")],
-    split: Annotated[SplitName | None, typer.Option(help="Only this split.")] = None,
+    split: Annotated[Split | None, value("SPLIT", "Only train, dev, test or inbox.")] = None,
     confirmed: Annotated[
-        bool, typer.Option("--confirmed", help="Only documents that a person confirmed.")
+        bool, switch("--confirmed", "Only documents that a person confirmed.")
     ] = False,
     since: Annotated[
-        str | None,
-        typer.Option(metavar="DATE", help="Only what was confirmed or corrected from then on."),
+        str | None, value("DATE", "Only what was confirmed or corrected from then on.")
     ] = None,
-    document: Annotated[
-        str | None, typer.Option(metavar="ID", help="The document of a report.")
-    ] = None,
+    document: Annotated[str | None, value("ID", "The document of a report.")] = None,
     model: ModelOption = None,
     format: FileFormatOption = None,
     file: OutputOption = None,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """Write out stored data, one document as a web page, or a model as one file."""
+    """Write out stored data, a report or a model.
+
+    \b
+    laff export documents --confirmed --since 2025-03-01 -o indexed.csv
+    laff export report --document d1 -o report.html
+    laff export model -o model.laff
+    """
     if (kind == Kind.report) != (document is not None):
         raise InputError("`laff export report` takes --document ID, and no other export does.")
     if kind in (Kind.report, Kind.model) and (split or confirmed or since):

@@ -2,25 +2,24 @@
 
 from typing import Annotated
 
-import typer
-
 from laff_core.cli import output
-from laff_core.cli.options import Format, FormatOption
+from laff_core.cli.options import DeviceOption, Format, FormatOption, switch
 from laff_core.errors import LaffError
 
 COLUMNS = ("recipe", "encoder", "check", "result", "speed", "detail")
 
 
 def check_gpu(
-    device: Annotated[
-        str, typer.Option(metavar="NAME", help="cuda, cuda:N or mps. cpu tries the checks alone.")
-    ] = "auto",
+    device: DeviceOption = "auto",
     quick: Annotated[
-        bool, typer.Option("--quick", help="Use tiny sizes, at which speeds mean little.")
+        bool, switch("--quick", "Use tiny sizes, at which speeds mean little.")
     ] = False,
     format: FormatOption = None,
 ) -> None:
-    """Check that every recipe trains on a GPU, and time it against the CPU. Downloads nothing."""
+    """Check every recipe on a GPU, and time it against the CPU.
+
+    It downloads nothing. With --device cpu, it runs the same checks without a GPU.
+    """
     import torch
 
     from laff_core.models.devices import pick_device, quick_type

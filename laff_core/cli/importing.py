@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from laff_core.cli import output
+from laff_core.cli.model_rows import model_row
 from laff_core.cli.options import (
+    READING,
     ColumnOption,
     DelimiterOption,
     EncodingOption,
@@ -19,13 +21,16 @@ from laff_core.cli.options import (
     FormatOption,
     ProjectOption,
     SheetOption,
+    SkipRejectedOption,
     WorkspaceOption,
     column_choices,
     open_or_create,
     open_project,
     readable,
+    reading_choices,
+    switch,
+    value,
 )
-from laff_core.cli.train import model_row
 from laff_core.curation.imports.report import ImportReport, Preview, describe_layout
 from laff_core.errors import InputError
 
@@ -33,6 +38,9 @@ if TYPE_CHECKING:
     from laff_core.project import Project
 
 _NEW_LABELS_SHOWN = 20
+_WHAT = "What to import"
+_PLACING = "Where documents go"
+_LABELS = "Labels"
 
 
 class LabelledSplit(StrEnum):
@@ -42,14 +50,6 @@ class LabelledSplit(StrEnum):
     date = "date"
 
 
-def _switch(name: str, help: str) -> Any:
-    return typer.Option(name, help=help)
-
-
-def _value(metavar: str, help: str, default: str | bool = False) -> Any:
-    return typer.Option(metavar=metavar, help=help, show_default=default)
-
-
 def import_(
     paths: Annotated[
         list[Path] | None,
@@ -57,65 +57,96 @@ def import_(
             metavar="[PATH]...", help="Files, folders or zips, or - for standard input."
         ),
     ] = None,
-    vocab: Annotated[Path | None, _value("FILE", "A vocabulary, or a new edition of it.")] = None,
-    corrections: Annotated[
-        Path | None, _value("FILE", "An exported log, or sentence labels.")
+    vocab: Annotated[
+        Path | None, value("FILE", "A vocabulary, or a new edition of it.", heading=_WHAT)
     ] = None,
-    model: Annotated[Path | None, _value("FILE", "A file from `laff export model`.")] = None,
+    corrections: Annotated[
+        Path | None, value("FILE", "An exported log, or sentence labels.", heading=_WHAT)
+    ] = None,
+    model: Annotated[
+        Path | None, value("FILE", "A file from `laff export model`.", heading=_WHAT)
+    ] = None,
     dry_run: Annotated[
-        bool, _switch("--dry-run", "Show what is read and what would change, and store nothing.")
+        bool, switch("--dry-run", "Show what would change, and store nothing.", _WHAT)
     ] = False,
     split: Annotated[
         LabelledSplit | None,
-        typer.Option(show_default="the file's, else automatic", help="For labelled documents."),
+        value(
+            "SPLIT",
+            "For labelled documents: train, dev, test, or date to split them by date.",
+            "the file's own, else automatic",
+            _PLACING,
+        ),
     ] = None,
-    dev_from: Annotated[str | None, _value("DATE", "Split by date, with dev from then.")] = None,
-    test_from: Annotated[str | None, _value("DATE", "Split by date, with test from then.")] = None,
-    assignee: Annotated[str | None, _value("NAME", "Who gets the new inbox documents.")] = None,
+    dev_from: Annotated[
+        str | None, value("DATE", "Split by date, with dev from then.", heading=_PLACING)
+    ] = None,
+    test_from: Annotated[
+        str | None, value("DATE", "Split by date, with test from then.", heading=_PLACING)
+    ] = None,
+    ignore_labels: Annotated[
+        bool,
+        switch("--ignore-labels", "Read only text, and put new documents in the inbox.", _PLACING),
+    ] = False,
+    assignee: Annotated[
+        str | None, value("NAME", "Who gets the new inbox documents.", heading=_PLACING)
+    ] = None,
     add_labels: Annotated[
-        bool, _switch("--add-labels", "Add labels that the vocabulary lacks.")
+        bool, switch("--add-labels", "Add labels that the vocabulary lacks.", _LABELS)
     ] = False,
     drop_labels: Annotated[
-        bool, _switch("--drop-labels", "Leave out labels that the vocabulary lacks.")
-    ] = False,
-    ignore_labels: Annotated[
-        bool, _switch("--ignore-labels", "Read only the text, and put new documents in the inbox.")
+        bool, switch("--drop-labels", "Leave out labels that the vocabulary lacks.", _LABELS)
     ] = False,
     retire_missing: Annotated[
-        bool, _switch("--retire-missing", "Withdraw labels that this edition no longer has.")
-    ] = False,
-    skip_rejected: Annotated[
-        bool, _switch("--skip-rejected", "List what cannot be read, and import the rest.")
+        bool, switch("--retire-missing", "Retire labels that this edition no longer has.", _LABELS)
     ] = False,
     language: Annotated[
         str | None,
-        _value("CODE", "Of the vocabulary's names. An empty project takes it.", "the project's"),
+        value(
+            "CODE",
+            "The language of the vocabulary's names. An empty project takes it as its own.",
+            "the project's",
+            _LABELS,
+        ),
     ] = None,
+    skip_rejected: SkipRejectedOption = False,
     column: ColumnOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
     delimiter: DelimiterOption = None,
-    separator: Annotated[str | None, _value("TEXT", "Between a cell's labels.", "detected")] = None,
-    vocab_column: Annotated[
-        list[str] | None, _value("FIELD=NAME", "As --column, for the vocabulary.")
+    separator: Annotated[
+        str | None, value("TEXT", "What is between a cell's labels.", "detected", READING)
     ] = None,
-    vocab_sheet: Annotated[str | None, _value("NAME", "As --sheet, for the vocabulary.")] = None,
+    vocab_column: Annotated[
+        list[str] | None, value("FIELD=NAME", "As --column, for the vocabulary.", heading=READING)
+    ] = None,
+    vocab_sheet: Annotated[
+        str | None, value("NAME", "As --sheet, for the vocabulary.", heading=READING)
+    ] = None,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """Import documents, a vocabulary, corrections or a model. Importing again updates."""
+    """Import documents, a vocabulary, corrections or a model.
+
+    Formats are detected. The first import creates the workspace and the project, and importing
+    again updates. Documents without labels go to the inbox.
+
+    \b
+    laff import corpus.xlsx --vocab thesaurus.ttl --dry-run
+    laff import corpus.csv --column text=Body --split train
+    laff import new-documents/
+    """
     format = output.chosen(format)
     given = {
         "split": split and split.value, "dev_from": dev_from, "test_from": test_from,
         "assignee": assignee, "add_labels": add_labels, "drop_labels": drop_labels,
         "retire_missing": retire_missing, "skip_rejected": skip_rejected, "language": language,
-        "ignore_labels": ignore_labels,
-        "columns": column_choices(column), "sheet": sheet, "encoding": encoding,
-        "delimiter": delimiter, "separator": separator,
+        "ignore_labels": ignore_labels, "separator": separator,
+        **reading_choices(column, sheet, encoding, delimiter),
         "vocabulary_columns": column_choices(vocab_column), "vocabulary_sheet": vocab_sheet,
     }  # fmt: skip
-    choices: dict[str, Any] = {name: value for name, value in given.items() if value}
+    choices: dict[str, Any] = {name: choice for name, choice in given.items() if choice}
     if not model and paths and len(paths) == 1 and paths[0].suffix == ".laff":
         model, paths = paths[0], None
     files, vocab = [readable(path) for path in paths or ()], vocab and readable(vocab)
@@ -169,7 +200,7 @@ def _take_language(project: "Project", language: str | None) -> None:
 
 
 def _row(report: ImportReport) -> dict[str, Any]:
-    return {name: value for name, value in report.as_dict().items() if name != "ids"}
+    return {name: x for name, x in report.as_dict().items() if name != "ids"}
 
 
 def _report(format: Format, row: dict[str, Any], summary: str, warnings: list[str]) -> None:

@@ -4,7 +4,7 @@ import gc
 import io
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,6 +14,7 @@ from laff_core.cli.evaluate import evaluate
 from laff_core.cli.experiment import experiment
 from laff_core.cli.export import export
 from laff_core.cli.gpu import check_gpu
+from laff_core.cli.help import Command, Group
 from laff_core.cli.importing import import_
 from laff_core.cli.output import warn
 from laff_core.cli.predict import predict
@@ -26,22 +27,48 @@ from laff_core.cli.worker import worker
 from laff_core.errors import InputError
 from laff_core.jobs.failures import known_cause
 
+COMMANDS: dict[str, dict[str, Any]] = {
+    "Open the app": {"demo": demo, "serve": serve},
+    "Everyday work": {
+        "import": import_,
+        "train": train,
+        "predict": predict,
+        "evaluate": evaluate,
+        "export": export,
+        "status": status,
+    },
+    "Tune a project": {
+        "activate": activate,
+        "configure": configure,
+        "segment": segment,
+        "resegment": resegment,
+        "experiment": experiment,
+        "segmenters": segmenters,
+    },
+    "Run a server": {"worker": worker, "check-gpu": check_gpu, "users": users, "tokens": tokens},
+    "Look after a workspace": {
+        "backup": backup,
+        "restore": restore,
+        "doctor": doctor,
+        "move-database": move_database,
+    },
+}
+
+
 app = typer.Typer(
+    cls=Group,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
-for command in (
-    *(demo, serve, import_, train, predict, segment, evaluate, experiment),
-    *(export, status, activate, configure, resegment, worker),
-    *(backup, restore, doctor, move_database, check_gpu),
-):
-    app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
-app.add_typer(segmenters, name="segmenters")
-app.add_typer(users, name="users")
-app.add_typer(tokens, name="tokens")
+for heading, commands in COMMANDS.items():
+    for name, command in commands.items():
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, cls=Group, rich_help_panel=heading)
+        else:
+            app.command(name, cls=Command, rich_help_panel=heading)(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -61,7 +88,17 @@ def laff(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Tag documents from a large vocabulary, see why, and correct it."""
+    """Tag documents from a large vocabulary, see why, and correct it.
+
+    \b
+    To try it:         laff demo
+    With your files:   laff import corpus.xlsx --vocab thesaurus.ttl
+                       laff train
+                       laff predict report.pdf
+    To learn more:     laff COMMAND --help
+
+    The exit status is 0 on success, 2 for bad usage or input, and 1 otherwise.
+    """
     if context.invoked_subcommand not in ("serve", "demo", "worker"):
         # These make millions of small objects and hardly any cycles, so collecting is mostly waste.
         gc.set_threshold(50_000)

@@ -32,80 +32,105 @@ class FileFormat(StrEnum):
     html = "html"
 
 
-class SplitName(StrEnum):
-    train = "train"
-    dev = "dev"
-    test = "test"
-    inbox = "inbox"
+def switch(flag: str, help: str, heading: str | None = None) -> Any:
+    """An option without a value, and with no --no- form."""
+    return typer.Option(flag, help=help, rich_help_panel=heading)
 
+
+def value(
+    metavar: str, help: str, default: str | bool = True, heading: str | None = None, **more: Any
+) -> Any:
+    """An option with a value. `default` says in words what applies without it."""
+    return typer.Option(
+        metavar=metavar, help=help, show_default=default, rich_help_panel=heading, **more
+    )
+
+
+READING = "Reading files"
+_RESULTS = "Results"
+_WHERE = "Where"
 
 WorkspaceOption = Annotated[
     Path | None,
-    typer.Option(
+    value(
+        "DIR",
+        "The folder with the database, models and logs.",
+        "your data folder",
+        _WHERE,
         envvar="LAFF_WORKSPACE",
-        metavar="DIR",
-        show_default="your data folder",
-        help="The folder with the database, models and logs.",
     ),
 ]
 ProjectOption = Annotated[
-    str, typer.Option(envvar="LAFF_PROJECT", metavar="NAME", help="A project of the workspace.")
+    str, value("NAME", "A project of the workspace.", "`default`", _WHERE, envvar="LAFF_PROJECT")
 ]
 FormatOption = Annotated[
     Format | None,
-    typer.Option(show_default="table on a terminal, else jsonl", help="How to print results."),
+    value("FORMAT", "table, jsonl or csv.", "table on a terminal, else jsonl", _RESULTS),
 ]
 FileFormatOption = Annotated[
     FileFormat | None,
-    typer.Option(
-        show_default="by --output, else table on a terminal, else jsonl",
-        help="How to write results. html is for one document.",
+    value(
+        "FORMAT",
+        "table, jsonl, csv, xlsx, parquet or, for one document, html.",
+        "by the ending of --output, else table on a terminal, else jsonl",
+        _RESULTS,
     ),
 ]
 OutputOption = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write to this file, whole or not at all."),
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write to this file, whole or not at all.",
+        rich_help_panel=_RESULTS,
+    ),
+]
+SkipRejectedOption = Annotated[
+    bool, switch("--skip-rejected", "List what cannot be read, and go on with the rest.", READING)
 ]
 ColumnOption = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar="FIELD=NAME",
-        help="The column that holds a field, by name or number. Repeat it to join several.",
+    value(
+        "FIELD=NAME",
+        "The column that holds a field, by name or number, as in text=Body. It may be repeated.",
+        "detected",
+        READING,
     ),
 ]
-SheetOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The sheet of a workbook to read.")
-]
+SheetOption = Annotated[str | None, value("NAME", "The sheet of a workbook.", heading=READING)]
 EncodingOption = Annotated[
-    str | None, typer.Option(metavar="NAME", show_default="detected", help="Such as cp1250.")
+    str | None, value("NAME", "The text's encoding, such as cp1250.", "detected", READING)
 ]
 DelimiterOption = Annotated[
-    str | None, typer.Option(metavar="CHAR", show_default="detected", help="Between cells.")
+    str | None, value("CHAR", "What is between cells.", "detected", READING)
+]
+DeviceOption = Annotated[
+    str,
+    value("NAME", "cpu, cuda, cuda:N, mps, or auto for the first GPU.", envvar="LAFF_DEVICE"),
 ]
 PathsArgument = Annotated[
     list[Path],
     typer.Argument(metavar="PATH...", help="Files, folders or zips, or - for standard input."),
 ]
-ModelOption = Annotated[
-    str | None,
-    typer.Option(metavar="ID|latest", show_default="the active one", help="The model to use."),
-]
+ModelOption = Annotated[str | None, value("ID|latest", "The model to use.", "the active one")]
 StrategyOption = Annotated[
     str | None,
-    typer.Option(
-        metavar="NAME",
-        show_default="the project's",
-        help="learned, attention, document, voting, probability or first-label.",
+    value(
+        "NAME",
+        "How segments add up to a document's labels: learned, attention, document, voting, "
+        "probability or first-label.",
+        "the project's, else the model's",
     ),
 ]
 RareOption = Annotated[
     float | None,
-    typer.Option(
+    value(
+        "R",
+        "From 0 to 1: how far rare labels move up. It changes the order only.",
+        "the project's",
         min=0,
         max=1,
-        metavar="R",
-        show_default="the project's",
-        help="From 0 to 1: how far rare labels move up. It changes the order only.",
     ),
 ]
 
@@ -133,6 +158,24 @@ def open_or_create(workspace: Path | None, name: str) -> Iterator["Project"]:
 
 def readable(path: Path) -> Path:
     return Path("/dev/stdin") if str(path) == "-" else path
+
+
+def pairs(items: Sequence[str]) -> dict[str, str]:
+    found = {}
+    for item in items:
+        key, equals, given = item.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"{item!r} is not a setting. Write it as KEY=VALUE.")
+        found[key.strip()] = given.strip()
+    return found
+
+
+def reading_choices(
+    column: Sequence[str] | None, sheet: str | None, encoding: str | None, delimiter: str | None
+) -> dict[str, Any]:
+    """The options that every command which reads documents has, as the readers name them."""
+    columns = column_choices(column)
+    return {"columns": columns, "sheet": sheet, "encoding": encoding, "delimiter": delimiter}
 
 
 def column_choices(given: Sequence[str] | None) -> dict[str, list[str]]:

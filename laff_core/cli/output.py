@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -157,3 +157,21 @@ def progress() -> Iterator[Listener]:
             warn(f"{now.fraction:.0%} {now.stage}")
 
     yield report
+
+
+@contextmanager
+def learning_progress() -> Iterator[Listener]:
+    """Progress that shows only while a segmenter learns, and so stays clear of the results."""
+    with ExitStack() as stack:
+        shown: list[Listener] = []
+
+        def report(now: Progress) -> None:
+            if not shown and now.fraction < 1:
+                shown.append(stack.enter_context(progress()))
+            if now.fraction < 1:
+                shown[0](now)
+            else:
+                shown.clear()
+                stack.close()
+
+        yield report

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from itertools import chain, islice
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -22,14 +22,15 @@ from laff_core.cli.options import (
     ProjectOption,
     RareOption,
     SheetOption,
+    SkipRejectedOption,
     StrategyOption,
     WorkspaceOption,
-    column_choices,
     documents_at,
     open_project,
     readable,
+    reading_choices,
+    value,
 )
-from laff_core.cli.segment import learning_progress
 from laff_core.curation.exports.prediction_rows import COLUMNS, label_rows, prediction_row
 from laff_core.errors import InputError
 from laff_core.inference.results import Prediction
@@ -43,17 +44,12 @@ def predict(
     strategy: StrategyOption = None,
     rare: RareOption = None,
     top: Annotated[
-        int | None,
-        typer.Option(
-            min=1, metavar="N", show_default="10, and any others selected", help="Exactly N labels."
-        ),
+        int | None, value("N", "Exactly N labels.", "10, and any others that are selected", min=1)
     ] = None,
     segments: Annotated[
         bool, typer.Option(help="Include segments and evidence. Leaving them out is quicker.")
     ] = True,
-    skip_rejected: Annotated[
-        bool, typer.Option("--skip-rejected", help="List what cannot be read, and carry on.")
-    ] = False,
+    skip_rejected: SkipRejectedOption = False,
     column: ColumnOption = None,
     sheet: SheetOption = None,
     encoding: EncodingOption = None,
@@ -65,17 +61,23 @@ def predict(
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """Suggest labels for documents. Labels in the input are ignored."""
+    """Suggest labels for documents, with the evidence for each.
+
+    It stores nothing, and ignores labels in the input.
+
+    \b
+    laff predict report.pdf
+    laff predict new-documents/ --top 5 -o suggestions.xlsx
+    """
     format = output.chosen_for(format, file)
     if file and file.exists() and any(path.exists() and path.samefile(file) for path in paths):
         raise InputError(f"{file} is also the input. Choose another --output.")
-    reading: dict[str, Any] = {"sheet": sheet, "encoding": encoding, "delimiter": delimiter}
-    reading["columns"] = column_choices(column)
+    reading = reading_choices(column, sheet, encoding, delimiter)
     documents = documents_at(paths, output.warn if skip_rejected else None, **reading)
     opened = open_project(workspace, project)
     choices = strategy, rare, top, segments or format == FileFormat.html
     opened.models.get(model)  # A mistake should not wait for a cluster to start.
-    with cluster_at(ray, workers), learning_progress() as listener, ExitStack() as stack:
+    with cluster_at(ray, workers), output.learning_progress() as listener, ExitStack() as stack:
 
         def results(render: Callable[[Prediction], Result]) -> Iterator[Result]:
             if ray is None:

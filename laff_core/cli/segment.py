@@ -1,23 +1,32 @@
 """`laff segment`, which stores nothing, and `laff segmenters`, which gets segmenters ready."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from laff_core.cli import output
+from laff_core.cli.help import Command
 from laff_core.cli.options import (
+    ColumnOption,
+    DelimiterOption,
+    EncodingOption,
     Format,
     FormatOption,
     PathsArgument,
     ProjectOption,
+    SheetOption,
+    SkipRejectedOption,
     WorkspaceOption,
     documents_at,
     open_or_create,
     open_project,
+    reading_choices,
+    switch,
+    value,
 )
 from laff_core.errors import InputError, NotFoundError
 from laff_core.progress import Listener, Progress
@@ -26,39 +35,50 @@ if TYPE_CHECKING:
     from laff_core.project import Project
     from laff_core.segmentation.document_segmenter import DocumentSegmenter
 
-segmenters = typer.Typer(rich_markup_mode=None)
+segmenters = typer.Typer(rich_markup_mode=None, subcommand_metavar="[COMMAND]")
 
 
 def segment(
     paths: PathsArgument,
     segmenter: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME",
-            show_default="the project's, or auto",
-            help="auto, prose, legal, unpunctuated, blackstone or deepsegment.",
+        value(
+            "NAME",
+            "auto, prose, legal, unpunctuated, blackstone or deepsegment.",
+            "the project's, else auto",
         ),
     ] = None,
     language: Annotated[
-        str | None,
-        typer.Option(metavar="CODE", show_default="the project's, or en", help="Such as de or fi."),
+        str | None, value("CODE", "The text's language, such as de.", "the project's, else en")
     ] = None,
     learn_from: Annotated[
         list[Path] | None,
-        typer.Option(
-            metavar="PATH",
+        value(
+            "PATH",
+            "Punctuated text for `unpunctuated` to learn from. It may be repeated.",
+            "the project's text",
             exists=True,
-            show_default="the project's text",
-            help="Punctuated text for `unpunctuated` to learn from.",
         ),
     ] = None,
+    skip_rejected: SkipRejectedOption = False,
+    column: ColumnOption = None,
+    sheet: SheetOption = None,
+    encoding: EncodingOption = None,
+    delimiter: DelimiterOption = None,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """Split documents into segments. It needs no project."""
-    documents, format = documents_at(paths), output.chosen(format)
-    with learning_progress() as listener:
+    """Show how documents are split into segments.
+
+    It stores nothing, and needs no project.
+
+    \b
+    laff segment report.pdf --segmenter legal
+    """
+    reading, format = reading_choices(column, sheet, encoding, delimiter), output.chosen(format)
+    documents = documents_at(paths, output.warn if skip_rejected else None, **reading)
+    with output.learning_progress() as listener:
         opened = _project_if_any(workspace, project)
         chosen = _segmenter(opened, segmenter, language, learn_from or (), listener)
         segmented = ((x, chosen.segment(x.title, x.text)) for x in documents)
@@ -90,7 +110,10 @@ def show(
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """List the segmenters, or get one ready."""
+    """List the segmenters, or get one ready.
+
+    Without a command, it lists them.
+    """
     from laff_core.segmentation.catalogue import SegmenterInfo, describe
 
     if context.invoked_subcommand:
@@ -104,12 +127,15 @@ def show(
     output.show(output.chosen(format), SegmenterInfo._fields, (x._asdict() for x in found))
 
 
-@segmenters.command()
+@segmenters.command(cls=Command)
 def learn(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[PATH]...", exists=True, help="Punctuated text. By default, the project's own."
+            metavar="[PATH]...",
+            exists=True,
+            help="Punctuated text.",
+            show_default="the project's own",
         ),
     ] = None,
     workspace: WorkspaceOption = None,
@@ -127,22 +153,20 @@ def learn(
     output.warn(f"The unpunctuated segmenter is ready. {account_of(learned)}")
 
 
-@segmenters.command()
+@segmenters.command(cls=Command)
 def setup(
     blackstone_model: Annotated[
-        Path | None,
-        typer.Option(metavar="PATH", exists=True, help="Its published archive, or a folder."),
+        Path | None, value("PATH", "Its published archive, or a folder.", exists=True)
     ] = None,
     deepsegment_model: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", exists=True, help="A model that you trust: it is unpickled."),
+        Path | None, value("DIR", "A model that you trust, since it can run code.", exists=True)
     ] = None,
     deepsegment_corpus: Annotated[
         list[Path] | None,
-        typer.Option(metavar="PATH", exists=True, help="Punctuated text to train a model on."),
+        value("PATH", "Punctuated text to train a model on. It may be repeated.", exists=True),
     ] = None,
-    language: Annotated[str, typer.Option(metavar="CODE", help="Of DeepSegment's model.")] = "en",
-    again: Annotated[bool, typer.Option("--again", help="Install afresh.")] = False,
+    language: Annotated[str, value("CODE", "The language of DeepSegment's model.")] = "en",
+    again: Annotated[bool, switch("--again", "Install afresh. Models are kept.")] = False,
 ) -> None:
     """Install the side interpreter for `blackstone` and `deepsegment`, and their models."""
     from laff_core.segmentation import catalogue, corpora, deepsegment
@@ -170,24 +194,6 @@ def setup(
     for info in catalogue.describe(language, None):
         if info.name in ("blackstone", "deepsegment"):
             output.warn(f"{info.name} is ready. {info.note}" if info.ready else info.note)
-
-
-@contextmanager
-def learning_progress() -> Iterator[Listener]:
-    """Progress that shows only while a segmenter learns, and so stays clear of the results."""
-    with ExitStack() as stack:
-        shown: list[Listener] = []
-
-        def report(now: Progress) -> None:
-            if not shown and now.fraction < 1:
-                shown.append(stack.enter_context(output.progress()))
-            if now.fraction < 1:
-                shown[0](now)
-            else:
-                shown.clear()
-                stack.close()
-
-        yield report
 
 
 def _project_if_any(workspace: Path | None, name: str) -> "Project | None":

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from laff_core.cli.options import ProjectOption, WorkspaceOption
+from laff_core.cli.options import ProjectOption, WorkspaceOption, value
 from laff_core.cli.supervisor import supervised
 from laff_core.errors import InputError, LaffError
 
@@ -29,17 +29,17 @@ PORT = 8501
 _UNENCRYPTED = "Passwords and tokens cross the network unencrypted, unless a proxy adds https."
 
 HostOption = Annotated[
-    str, typer.Option(help="Address to listen on. Any other than loopback needs accounts.")
+    str, value("ADDRESS", "Where to listen. Any other than loopback needs accounts.")
 ]
-PortOption = Annotated[int, typer.Option(min=0, max=65535, help="Port. 0 takes any free one.")]
+PortOption = Annotated[int, value("N", "The port, or 0 for any free one.", min=0, max=65535)]
 BrowserOption = Annotated[bool, typer.Option(help="Open the app in a web browser.")]
 AllowHostOption = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="A further host name that users reach this server by."),
+    value("NAME", "A further host name that users reach this server by. It may be repeated."),
 ]
 AllowOriginOption = Annotated[
     list[str] | None,
-    typer.Option(metavar="ORIGIN", help="A web page, as https://HOST, that may call the API."),
+    value("ORIGIN", "A web page, as https://HOST, that may call the API. It may be repeated."),
 ]
 
 _STREAMLIT_OPTIONS = {
@@ -64,15 +64,15 @@ _STREAMLIT_OPTIONS = {
 
 
 def serve(
-    workspace: WorkspaceOption = None,
-    project: ProjectOption = "default",
     host: HostOption = LOOPBACK,
     port: PortOption = PORT,
     browser: BrowserOption = False,
     allow_host: AllowHostOption = None,
     allow_origin: AllowOriginOption = None,
+    workspace: WorkspaceOption = None,
+    project: ProjectOption = "default",
 ) -> None:
-    """Serve the app and the REST API, with one worker for their jobs."""
+    """Serve the app and the REST API, with one worker."""
     origins = [checked_origin(origin) for origin in allow_origin or ()]
     accounts = accounts_for(workspace, host, allow_host or ())
     with listen(host, port) as listener:
@@ -212,8 +212,8 @@ def _theme() -> dict[str, Any]:
 
 
 def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _dotted(value, f"{prefix}{name}.")
+    for name, entry in table.items():
+        if isinstance(entry, dict):
+            yield from _dotted(entry, f"{prefix}{name}.")
         else:
-            yield prefix + name, value
+            yield prefix + name, entry

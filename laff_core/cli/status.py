@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from laff_core.cli import output
+from laff_core.cli.model_rows import MODEL_COLUMNS, flat_model_row, model_row
 from laff_core.cli.options import (
     Format,
     FormatOption,
@@ -12,9 +13,9 @@ from laff_core.cli.options import (
     WorkspaceOption,
     open_or_create,
     open_project,
+    pairs,
 )
 from laff_core.cli.output import Row
-from laff_core.cli.train import MODEL_COLUMNS, flat_model_row, model_row, pairs
 
 if TYPE_CHECKING:
     from laff_core.jobs.queue import Job, WorkerStatus
@@ -66,7 +67,7 @@ def status(
 
 
 def activate(
-    model: Annotated[str, typer.Argument(metavar="ID|latest")],
+    model: Annotated[str, typer.Argument(metavar="ID|latest", help="As `laff status` shows it.")],
     pin: Annotated[bool, typer.Option(help="Keep newer models from taking its place.")] = True,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
@@ -88,7 +89,11 @@ def configure(
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """Show or change a project's defaults."""
+    """Show or change a project's defaults.
+
+    \b
+    laff configure language=de rare=0.3
+    """
     changes = pairs(choices or ())
     if changes:
         with open_or_create(workspace, project) as opened:
@@ -102,7 +107,10 @@ def resegment(
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """Segment stored documents again, with today's segmenter and language. Corrections stay."""
+    """Segment the stored documents again.
+
+    It uses the project's segmenter and language as they are now. Corrections are kept.
+    """
     with output.progress() as listener:
         row = dict(
             open_project(workspace, project).jobs.run("resegment", {}, listener).result or {}

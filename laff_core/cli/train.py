@@ -1,40 +1,44 @@
 """`laff train`."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
-
-import typer
 
 from laff_core.cli import output
 from laff_core.cli.cluster import RayOption, WorkersOption, training_on
-from laff_core.cli.options import Format, FormatOption, ProjectOption, WorkspaceOption, open_project
+from laff_core.cli.model_rows import MODEL_COLUMNS, flat_model_row, model_row
+from laff_core.cli.options import (
+    Format,
+    FormatOption,
+    ProjectOption,
+    WorkspaceOption,
+    open_project,
+    pairs,
+    switch,
+    value,
+)
 from laff_core.cli.output import Row
 from laff_core.errors import InputError
 from laff_core.training.recipes import RECIPES
 
 if TYPE_CHECKING:
-    from laff_core.curation.models.info import Comparison, ModelInfo
+    from laff_core.curation.models.info import Comparison
     from laff_core.project import Project
 
-HEADLINE = ("P@1", "P@5", "RP@5", "PSP@5", "microF1")
-MODEL_COLUMNS = ("id", "recipe", "state", "documents", "seconds", *HEADLINE)
+_KEYS = [key for key in RECIPES["fast"].keys if all(key in x.keys for x in RECIPES.values())]
 
 
 def train(
     recipe: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", show_default="fast", help=f"One of {', '.join(RECIPES)}."),
+        str | None, value("NAME", f"How to train: {', '.join(RECIPES)}.", "fast")
     ] = None,
     update: Annotated[
-        bool, typer.Option("--update", help="Continue quickly from the active model.")
+        bool, switch("--update", "Continue quickly from the active model, with its settings.")
     ] = False,
     set: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="A setting, such as epochs, encoder, loss or seed."),
+        value("KEY=VALUE", f"A setting. Every recipe has {', '.join(_KEYS)}. It may be repeated."),
     ] = None,
     estimate: Annotated[
-        bool, typer.Option("--estimate", help="Only say how long it would take on this machine.")
+        bool, switch("--estimate", "Only say how long it would take on this machine.")
     ] = False,
     ray: RayOption = None,
     workers: WorkersOption = None,
@@ -42,7 +46,15 @@ def train(
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
-    """Train a model. It becomes active unless it is clearly worse, or another is pinned."""
+    """Train a model, or update the active one.
+
+    The new model becomes active unless it is clearly worse, or another is pinned.
+
+    \b
+    laff train
+    laff train --update
+    laff train --recipe transformer --set epochs=3 --estimate
+    """
     if estimate and ray:
         raise InputError("An estimate times this machine alone. Leave out --ray.")
     settings = pairs(set or ()) | ({"recipe": recipe} if recipe else {})
@@ -50,13 +62,12 @@ def train(
     params = opened.jobs.training_params(settings, update)
     if estimate or (not ray and opened.jobs.is_long(params)):
         row, words = _estimate(opened, params)
-        if not estimate:
-            output.warn(f"{words} Ctrl+C stops it.")
-        else:
+        if estimate:
             output.say(words) if format == Format.table else output.show(format, list(row), [row])
             return
+        output.warn(f"{words} Ctrl+C stops it.")
     with training_on(ray, workers), output.progress() as listener:
-        info = opened.train(settings, update, listener)
+        info = opened.train(settings, update, listener=listener)
     for note in info.notes:
         output.warn(note)
     if format == Format.jsonl:
@@ -65,26 +76,6 @@ def train(
     output.show(format, MODEL_COLUMNS, [flat_model_row(info)])
     if info.comparison and format == Format.table:
         _show_changes(info.comparison)
-
-
-def pairs(items: Sequence[str]) -> dict[str, str]:
-    found = {}
-    for item in items:
-        key, equals, value = item.partition("=")
-        if not equals or not key.strip():
-            raise InputError(f"{item!r} is not a setting. Write it as KEY=VALUE.")
-        found[key.strip()] = value.strip()
-    return found
-
-
-def model_row(info: "ModelInfo") -> Row:
-    values = {name: value for name, value in asdict(info).items() if name != "key"}
-    return {"id": values.pop("number"), **values, "seconds": round(info.seconds, 1)}
-
-
-def flat_model_row(info: "ModelInfo") -> Row:
-    state = "pinned" if info.pinned else "active" if info.active else ""
-    return {**model_row(info), **info.scores, "state": state, "seconds": round(info.seconds)}
 
 
 def _estimate(opened: "Project", params: Row) -> tuple[Row, str]:

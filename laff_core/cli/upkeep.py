@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from laff_core.cli import output
-from laff_core.cli.options import Format, FormatOption, WorkspaceOption
+from laff_core.cli.options import Format, FormatOption, WorkspaceOption, switch, value
 from laff_core.cli.output import Row
 from laff_core.errors import InputError
 from laff_core.store.location import URL_VARIABLE
@@ -33,21 +33,19 @@ def backup(
 
     with output.progress() as listener:
         path, manifest = backups.back_up(workspace, file, listener)
-    _report(format, {"file": str(path), "bytes": path.stat().st_size}, manifest.rows)
+    _report(format, {"file": str(path), "size": path.stat().st_size}, manifest.rows)
     _warn_of(manifest.missing)
 
 
 def restore(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A file from `laff backup`.")],
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Set aside the workspace that is there.")
-    ] = False,
+    replace: Annotated[bool, switch("--replace", "Set aside the workspace that is there.")] = False,
     database: Annotated[
         str | None,
-        typer.Option(
-            metavar="URL|sqlite",
-            show_default=f"{URL_VARIABLE}, else sqlite",
-            help="An empty PostgreSQL database to restore into.",
+        value(
+            "URL|sqlite",
+            "An empty PostgreSQL database to restore into.",
+            f"${URL_VARIABLE}, else sqlite",
         ),
     ] = None,
     format: FormatOption = None,
@@ -58,7 +56,7 @@ def restore(
 
     with output.progress() as listener:
         done = backups.restore(file, workspace, replace, database, listener)
-    row = {"workspace": str(done.workspace), "taken": done.manifest.created_at}
+    row = {"workspace": str(done.workspace), "created_at": done.manifest.created_at}
     previous = done.previous and str(done.previous)
     _report(format, row, done.manifest.rows, database=done.database, previous=previous)
     _warn_of(done.manifest.missing)
@@ -68,7 +66,7 @@ def restore(
 
 
 def doctor(format: FormatOption = None, workspace: WorkspaceOption = None) -> None:
-    """Check a workspace and this machine, and change nothing. Exits with 1 if there is a fault."""
+    """Check a workspace and this machine. It changes nothing, and exits with 1 on a fault."""
     from laff_core.upkeep.doctor import examine
 
     findings, format = examine(workspace), output.chosen(format)
@@ -89,21 +87,17 @@ def move_database(
         str | None,
         typer.Argument(
             metavar="[URL|sqlite]",
-            show_default=URL_VARIABLE,
+            show_default=f"${URL_VARIABLE}",
             help="An empty database, as postgresql://USER:PASSWORD@HOST/DATABASE.",
         ),
     ] = None,
     adopt: Annotated[
-        bool,
-        typer.Option(
-            "--adopt",
-            help="Move nothing, and tell the database that this is its folder now.",
-        ),
+        bool, switch("--adopt", "Move nothing, and tell the database that this is its folder now.")
     ] = False,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Move a workspace's database to PostgreSQL, or back to SQLite."""
+    """Move the database to PostgreSQL, or back to SQLite."""
     from laff_core.upkeep import moving
 
     if adopt:

@@ -7,24 +7,21 @@ from typing import Annotated
 import typer
 
 from laff_core.cli import output
-from laff_core.cli.options import WorkspaceOption
+from laff_core.cli.options import DeviceOption, WorkspaceOption, switch
 
 
 def worker(
-    device: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME",
-            envvar="LAFF_DEVICE",
-            help="cpu, cuda:N or mps. auto is the first GPU, or else the CPU.",
-        ),
-    ] = "auto",
+    device: DeviceOption = "auto",
+    once: Annotated[bool, switch("--once", "Stop when the queue is empty.")] = False,
     workspace: WorkspaceOption = None,
+    # Ignored, so that a script may give it to every command.
     project: Annotated[str | None, typer.Option(hidden=True)] = None,
-    once: Annotated[bool, typer.Option("--once", help="Stop when the queue is empty.")] = False,
     exit_with_stdin: Annotated[bool, typer.Option("--exit-with-stdin", hidden=True)] = False,
 ) -> None:
-    """Run the queued jobs of every project in the workspace. Start one for each GPU."""
+    """Run the queued jobs of every project.
+
+    `laff serve` has one worker. Start a further one for each GPU.
+    """
     from laff_core.jobs import devices
     from laff_core.jobs.child import when_stdin_closes
     from laff_core.jobs.worker import Worker

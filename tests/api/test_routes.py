@@ -57,7 +57,7 @@ def test_a_moment_that_could_be_misread_is_refused(trained, moment):
 
 
 def test_labels_are_found_by_synonym(trained):
-    assert trained.get("labels", search="railro")[0] == {
+    assert trained.get("labels", search="railro")["rows"][0] == {
         "id": "railway",
         "name": "railway",
         "synonym": "railroad",
@@ -124,8 +124,8 @@ def test_a_job_is_queued_and_followed(api, learner):
     response = client.send("POST", "jobs", 202, json={"kind": "tag"})
     path = response.headers["Location"].removeprefix("/v1/")
     wait_until(lambda: api.get(path)["state"] == "done", "the job")
-    assert client.get("jobs", kind="tag") == [api.get(path)]
-    assert [x["number"] for x in client.get("models") if x["active"]] == [
+    assert client.get("jobs", kind="tag")["rows"] == [api.get(path)]
+    assert [x["id"] for x in client.get("models")["rows"] if x["active"]] == [
         learner.models.active().number
     ]
 
@@ -149,4 +149,4 @@ def test_a_training_is_cancelled_and_only_through_its_project(trained, small):
 )
 def test_a_wrong_job_is_not_queued(trained, body, cause):
     assert cause in trained.refusal("jobs", body)
-    assert not [x for x in trained.get("jobs", kind="train") if not x["finished_at"]]
+    assert not [x for x in trained.get("jobs", kind="train")["rows"] if not x["finished_at"]]

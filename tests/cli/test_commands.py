@@ -4,45 +4,29 @@ import json
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
-from typer.main import get_command
 
-import laff_core
-from laff_core import Project
-from laff_core.cli.main import app, main
+from laff_core import InputError, Project
 from laff_core.corpus.readers import raw_rows
 from tests import corpora, german
-
-MANUAL = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
-
-
-class Outcome(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def rows(self):
-        assert self.status == 0, self.err
-        return [json.loads(line) for line in self.out.splitlines()]
+from tests.cli.running import commands, run
 
 
 @pytest.fixture
-def laff(workspace, tmp_path, monkeypatch, capsys):
+def laff(workspace, tmp_path, monkeypatch):
     monkeypatch.setenv("LAFF_WORKSPACE", str(workspace))
-    monkeypatch.setenv("LAFF_PROJECT", "default")
     monkeypatch.setenv("COLUMNS", "160")
     monkeypatch.chdir(corpora.write_folder(tmp_path / "corpus"))
+    return lambda line: run(*line.split())
 
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["laff", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return Outcome(stop.value.code, *capsys.readouterr())
 
-    return run
+@pytest.fixture(scope="module")
+def refusing(usual_database, trained_workspace, tmp_path_factory):
+    """Files and a workspace for commands that are refused, and so change neither."""
+    folder = corpora.write_folder(tmp_path_factory.mktemp("refusing"))
+    usual_database.copy(trained_workspace, folder / "workspace")
+    return folder
 
 
 def test_the_whole_loop(laff):
@@ -112,6 +96,14 @@ def test_evaluate_scores_what_predict_prints(laff, trained_project):
     assert (scores["documents"], scores["strategy"]) == (30, "voting")
     assert "trained on 160 of these" in laff("evaluate --split train").err
     assert "few-shot" in laff("evaluate --format table").out
+    assert trained_project.evaluate(strategy="voting") == scores
+
+
+def test_a_split_without_labelled_documents_cannot_be_scored(trained_project):
+    trained_project.documents.trash(x.id for x in corpora.documents("test"))
+    for split, cause in (("test", "no labelled test documents"), ("inbox", "no 'inbox' split")):
+        with pytest.raises(InputError, match=cause):
+            trained_project.evaluate(split)
 
 
 def test_a_dry_run_shows_what_the_flags_then_import(laff, workspace):
@@ -161,6 +153,9 @@ def test_segment_needs_no_project(laff, workspace, tmp_path):
     table = laff("segment a.txt --format table").out
     assert "[b]Brussels" in table
     assert "\x1b" not in table
+    Path("a.csv").write_text("Az.;Wortlaut;Notiz\n7;One. Two.;Three.\n")
+    [row] = laff("segment a.csv --column id=Az. --column text=Wortlaut --delimiter ;").rows
+    assert (row["id"], row["text"]) == ("7", "One. Two.")
     assert not workspace.exists()
 
 
@@ -181,7 +176,7 @@ def test_segment_needs_no_project(laff, workspace, tmp_path):
         ("predict test.jsonl.gz --rare nan", "--rare"),
         ("predict test.jsonl.gz --top 0", "--top"),
         ("segment test.jsonl.gz --segmenter axe", "axe"),
-        ("evaluate --split inbox", "no labelled inbox documents"),
+        ("evaluate --split inbox", "--split"),
         ("export documents --since yesterday", "not a date"),
         ("export corrections --confirmed", "not by being confirmed"),
         ("export vocabulary --split dev", "exported whole"),
@@ -205,8 +200,10 @@ def test_segment_needs_no_project(laff, workspace, tmp_path):
         ("--project other status", "no project 'other'"),
     ],
 )
-def test_bad_input_exits_with_2_and_a_reason(laff, trained_project, line, message):
-    status, out, err = laff(line)
+def test_bad_input_exits_with_2_and_a_reason(refusing, monkeypatch, line, message):
+    monkeypatch.chdir(refusing)
+    monkeypatch.setenv("LAFF_WORKSPACE", "workspace")
+    status, out, err = run(*line.split())
     assert (status, out) == (2, "")
     assert message in err
 
@@ -233,13 +230,9 @@ def test_labels_in_the_input_are_ignored_even_if_invalid(laff):
     assert [row["id"] for row in laff("segment odd.jsonl").rows] == ["d"]
 
 
-def test_a_terminal_that_lacks_a_character_still_gets_its_table(laff, monkeypatch):
+def test_a_terminal_that_lacks_a_character_still_gets_its_table(laff):
     Path("bee.txt").write_text("A 🐝 flew by.", encoding="utf-8")
-    terminal = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "stdout", terminal)
-        assert laff("segment bee.txt --format table").status == 0
-    assert b"A ? flew by." in terminal.buffer.getvalue()
+    assert "A ? flew by." in run("segment", "bee.txt", "--format", "table", encoding="ascii").out
 
 
 def test_any_other_failure_exits_with_1(laff, workspace):
@@ -265,19 +258,14 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_the_public_names():
-    names = ["Document", "InputError", "Label", "LaffError", "Prediction", "Project"]
-    assert [getattr(laff_core, name).__name__ for name in laff_core.__all__] == names
-
-
-def test_the_manual_has_every_command_and_option():
-    for name, command in get_command(app).commands.items():
-        options = [x for option in command.params for x in option.opts if not option.hidden]
-        for wanted in (f"laff {name}", *(x for x in options if x.startswith("--"))):
-            assert wanted in MANUAL
-
-
-def test_the_manuals_python_runs(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    exec(MANUAL.split("```python")[1].split("```")[0])
-    assert capsys.readouterr().out.startswith("honey")
+@pytest.mark.parametrize("name", commands())
+def test_help_explains_every_argument_and_option(name):
+    status, out, _ = run(*name.split()[1:], "--help")
+    assert status == 0
+    assert out.startswith(f"Usage: {name} ")
+    for parameter in (x for x in commands()[name].params if not x.hidden):
+        assert parameter.help
+        assert parameter.metavar or parameter.is_flag
+        is_option = parameter.param_type_name == "option"
+        assert (parameter.opts[0] if is_option else parameter.metavar) in out
+    assert all(f"\n  {word} " in out for word in getattr(commands()[name], "commands", ()))

@@ -1,25 +1,21 @@
 import json
-import sys
 
 import pytest
 
-from laff_core.cli.main import main
+from tests.cli.running import run
 
 
 @pytest.fixture
-def laff(workspace, monkeypatch, capsys):
+def laff(workspace, monkeypatch):
     monkeypatch.setenv("LAFF_WORKSPACE", str(workspace))
 
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["laff", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        out, err = capsys.readouterr()
-        assert (stop.value.code or 0) == status, err
+    def checked(*arguments, status=0):
+        ended, out, err = run(*arguments)
+        assert ended == status, err
         assert "s3cret" not in out + err
         return [json.loads(line) for line in out.splitlines() if line.startswith("{")] or out + err
 
-    return run
+    return checked
 
 
 @pytest.mark.sqlite_only
