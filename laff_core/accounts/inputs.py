@@ -9,6 +9,7 @@ from typing import Any
 from laff_core.curation.models.encoder_names import could_be_path
 from laff_core.curation.models.service import Models
 from laff_core.errors import InputError
+from laff_core.store import uploads
 from laff_core.store.project_store import ProjectStore
 from laff_core.training import settings as training
 
@@ -34,8 +35,7 @@ def check_settings(store: ProjectStore, settings: Mapping[str, Any]) -> None:
 def check_uploaded(store: ProjectStore, given: Any) -> None:
     """`given` is a path, several, or None."""
     paths: Iterable[Any] = [given] if isinstance(given, str | PathLike) else given or ()
-    uploads = (store.folder / "uploads").resolve()
-    if any(Path(path).resolve().parent.parent != uploads for path in paths):
+    if not all(uploads.is_upload(store, Path(path)) for path in paths):
         raise InputError("Only uploaded files can be read here. Upload it, or use `laff import`.")
 
 

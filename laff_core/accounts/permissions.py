@@ -9,8 +9,8 @@ from laff_core.training.settings import Settings
 # By service, where "" is the project itself.
 _TABLE: dict[Role, dict[str, str]] = {
     "viewer": {
-        "": "name workspace settings predict",
-        "corrections": "history users last unlearned",
+        "": "name workspace settings",
+        "corrections": "history users unlearned",
         "documents": "get find ids count counts neighbours titles examples",
         "experiments": "remaining results result",
         "exports": "write report",
@@ -29,11 +29,11 @@ _TABLE: dict[Role, dict[str, str]] = {
         "vocabulary": "labels by_id get find name aliases withdrawn counts",
     },
     "curator": {
-        "corrections": "record undo redo revert reinstate place notices",
+        "corrections": "record revert reinstate place notices",
         "documents": "trash restore",
         # A curator's imports reach the inbox alone.
         "imports": "run preview add paste keep_upload discard_uploads",
-        "inbox": "assign share accept_selected",
+        "inbox": "assign share",
         "jobs": "train tag import_files cancel",
         "learning": "learn",
         "vocabulary": "add rename merge retire restore",

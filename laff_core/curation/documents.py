@@ -7,7 +7,7 @@ from datetime import datetime
 from laff_core.corpus import spans
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Split
-from laff_core.curation.state.document import TRAINING_SPLITS, DocumentState, load_states, replay
+from laff_core.curation.state.document import DocumentState, load_states, replay
 from laff_core.curation.state.edition import Edition, current_edition
 from laff_core.curation.state.refresh import refresh
 from laff_core.curation.writing.bulk_change import whole_view
@@ -22,7 +22,7 @@ from laff_core.store.search import DocumentFilter, Search
 from laff_core.store.tables import now
 from laff_core.store.workspace import Database
 
-__all__ = ["DocumentFilter", "DocumentRow", "DocumentState", "Documents", "Page", "suggestions"]
+__all__ = ["DocumentFilter", "DocumentRow", "DocumentState", "Documents", "Page"]
 
 EVERY = DocumentFilter()
 
@@ -50,6 +50,15 @@ class DocumentRow:
 def suggestions(ranking: Ranking, edition: Edition) -> list[Suggestion]:
     """A stored ranking under today's names."""
     return [Suggestion(id, edition.name(id), score, selected) for id, score, selected in ranking]
+
+
+def current_states(store: ProjectStore, ids: list[str]) -> dict[str, DocumentState]:
+    """Those of these documents that are neither trashed nor purged."""
+    with store.read() as db:
+        headers = documents.by_id(db, store.id, dict.fromkeys(ids)).values()
+        keys = [header.key for header in headers if not header.trashed_at]
+        states = load_states(db, keys, current_edition(store, db))
+        return {state.example.id: state for state in states}
 
 
 class Documents:
@@ -136,15 +145,6 @@ class Documents:
                 ]
             for state in load_states(db, keys, current_edition(self._store, db), imported):
                 yield state.example
-
-    def corrected_examples(self) -> Iterator[Example]:
-        """Documents with corrections that may reach a model, so none from dev or test."""
-        with self._store.read() as db:
-            headers = documents.corrected(db, self._store.id)
-            keys = [x.key for x in headers if x.split in TRAINING_SPLITS and not x.trashed_at]
-            for state in load_states(db, keys, current_edition(self._store, db)):
-                if state.review != "new":
-                    yield state.example
 
     def trash(self, ids: Iterable[str]) -> int:
         """Take documents out of every list, count and training, until they are restored."""

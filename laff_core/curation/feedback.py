@@ -14,7 +14,7 @@ from laff_core.curation.imports.service import Imports
 from laff_core.curation.state.edition import current_edition
 from laff_core.curation.writing.log_writer import LogWriter, new_key, writing
 from laff_core.errors import InputError
-from laff_core.store import copies, documents, log
+from laff_core.store import documents, log, near_duplicates
 from laff_core.store.log_entries import Correction, Edit
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
@@ -64,7 +64,7 @@ def _stored_ids(store: ProjectStore, items: Sequence[Indexed]) -> list[str]:
     keys = [near_duplicate_key(item.title, item.text) for item in items]
     ids: dict[str, str] = {}
     with store.read() as db:
-        alike = list(documents.load(db, copies.with_sketches(db, store.id, keys)))
+        alike = list(documents.load(db, near_duplicates.with_sketches(db, store.id, keys)))
     # Of several copies, a held-out one is taken, so that its text cannot train through another.
     alike.sort(key=lambda x: (bool(x.header.trashed_at), x.header.split not in ("dev", "test")))
     for stored in alike:
@@ -93,7 +93,7 @@ def _held_out(store: ProjectStore, keys: list[bytes]) -> dict[bytes, Split]:
     with store.read() as db:
 
         def related(keys: list[bytes], split: Split) -> list[bytes]:
-            among = copies.sketches(db, store.id, split) if keys else []
+            among = list(near_duplicates.of_split(db, store.id, split).values()) if keys else []
             hits = has_near_duplicate(keys, among) if among else [False] * len(keys)
             return [key for key, hit in zip(keys, hits, strict=True) if hit]
 

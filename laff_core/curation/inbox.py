@@ -5,13 +5,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from laff_core.curation.documents import DocumentFilter, Documents
-from laff_core.curation.models.predictions import Predictions
-from laff_core.curation.models.service import Models
-from laff_core.curation.state.verdicts import rules_out
-from laff_core.curation.writing.log_writer import writing
 from laff_core.errors import InputError
 from laff_core.store import documents, rosters
-from laff_core.store.log_entries import Correction, Edit
 from laff_core.store.pacing import in_steps
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
@@ -59,29 +54,6 @@ class Inbox:
         """How many open documents each person has."""
         with self._store.read() as db:
             return documents.workloads(db, self._store.id)
-
-    def accept_selected(
-        self,
-        id: str,
-        user: str = "",
-        key: str | None = None,
-        selected: Iterable[str] | None = None,
-        model: int | None = None,
-    ) -> list[Correction]:
-        """Confirm the selected suggestions, plus what was accepted and less what was rejected.
-
-        `selected` is what the screen showed. Without it, the model is asked.
-        """
-        if selected is None:
-            model = Models(self._store).get(model).number
-            example = Documents(self._store).get(id).example
-            [found] = Predictions(self._store).examples([example], model, segments=False)
-            selected = [label.id for label in found.labels if label.selected]
-        with writing(self._store, user, model) as (_, writer):
-            state = writer.state(id)
-            welcome = [x for x in selected if not rules_out(state.example.labels, x)]
-            writer.write(Edit("confirm", id, labels=[*state.label_ids, *welcome], key=key))
-            return writer.finish()
 
     def confirmed_count(self, since: datetime | None = None) -> int:
         confirmed = DocumentFilter(review="confirmed", confirmed_since=since)

@@ -1,16 +1,11 @@
 """How a failure is put into words, for commands and jobs alike."""
 
-import errno
 import re
-import shutil
-from pathlib import Path
 
 from laff_core.errors import LaffError
 from laff_core.models.memory import is_out_of_memory
+from laff_core.store import disk
 
-# With less than this free, the database cannot count on a transaction.
-_FULL_BYTES = 64 * 1024
-_NO_ROOM = "The disk is full, so nothing more could be stored. Make room on it, and try again."
 _NO_MEMORY = "LAFF ran out of memory. Close other programs, or use fewer documents."
 _NO_GPU_MEMORY = (
     "The GPU ran out of memory. Stop other programs that use it, or set a smaller batch, a "
@@ -30,19 +25,9 @@ def known_cause(error: Exception) -> str | None:
         return str(error)
     if is_out_of_memory(error):
         return _NO_GPU_MEMORY if _GPU.search(str(error)) else _NO_MEMORY
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return _NO_ROOM
-    if _WORDS_FOR_NO_ROOM.search(str(error)):
-        return _NO_ROOM
+    has_no_room = isinstance(error, OSError) and error.errno in disk.NO_ROOM
+    if has_no_room or _WORDS_FOR_NO_ROOM.search(str(error)):
+        return str(disk.full("this work"))
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename or 'A file'} could not be used: {error.strerror}."
     return None
-
-
-def is_disk_full(folder: Path) -> bool:
-    try:
-        usage = shutil.disk_usage(folder)
-    except OSError:
-        return False
-    # Some network file systems give no figures.
-    return usage.total > 0 and usage.free < _FULL_BYTES

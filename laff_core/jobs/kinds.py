@@ -30,7 +30,7 @@ class JobKind(NamedTuple):
 
 
 def _tagging_lane(params: Mapping[str, Any]) -> str:
-    return QUICK if params["splits"] == ["inbox"] else "analysis"
+    return QUICK if params.get("splits") == ["inbox"] else "analysis"
 
 
 def _training_needs(store: ProjectStore, params: Mapping[str, Any]) -> str:

@@ -148,5 +148,5 @@ class Jobs:
 
 def _only_host(params: Params) -> str | None:
     """Files outside the workspace are this host's alone."""
-    files = filter(None, [*params.get("paths", ()), params.get("vocabulary")])
-    return socket.gethostname() if any(Path(file).is_absolute() for file in files) else None
+    is_outside = any(Path(file).is_absolute() for file in jobs.files_in(params))
+    return socket.gethostname() if is_outside else None

@@ -8,9 +8,8 @@ from datetime import datetime
 import psutil
 
 from laff_core.jobs import liveness, matching, processes
-from laff_core.jobs.failures import is_disk_full
 from laff_core.jobs.kinds import CPU
-from laff_core.store import jobs, workers
+from laff_core.store import disk, jobs, workers
 from laff_core.store.jobs import Job
 from laff_core.store.project_store import all_projects
 from laff_core.store.workers import WorkerRecord
@@ -56,8 +55,8 @@ def statuses(workspace: Workspace) -> list[WorkerStatus]:
 def holdup(workspace: Workspace, job: Job) -> str | None:
     if job.finished:
         return None
-    if is_disk_full(workspace.folder):
-        return "The workspace's disk is full. Make room on it."
+    if disk.is_full(workspace.folder):
+        return "The workspace's disk is full. Free some space."
     if job.state != "queued":
         return None
     present = [worker for worker in statuses(workspace) if worker.responding]

@@ -17,6 +17,7 @@ from laff_core.jobs.kinds import handler_of
 from laff_core.jobs.tracking import Tracker
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.store import jobs, model_files
+from laff_core.store.disk import DiskFullError
 from laff_core.store.jobs import Job, State
 from laff_core.store.project_store import ClaimedStore, ProjectStore
 from laff_core.store.workspace import Database
@@ -78,8 +79,7 @@ class Run:
     def _fail(self, error: Exception) -> Job:
         """Raises, unless the job's work was stored before the error."""
         reason = known_cause(error) or self._explain(error)
-        # An outage passes by itself, and a full disk does not.
-        is_outage = isinstance(error, UnavailableError) and "disk is full" not in reason
+        is_outage = isinstance(error, UnavailableError) and not isinstance(error, DiskFullError)
         if isinstance(error, CancelledError):
             ended = self._end("cancelled")
         elif is_outage and not self.job.foreground:

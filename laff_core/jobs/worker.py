@@ -197,7 +197,7 @@ class Worker:
                 settings, queue = store.settings(), Jobs(store)
                 if settings == self._inbox_seen.get(store.id) or not settings.active_model:
                     continue
-                if not any(job.params["splits"] == ["inbox"] for job in queue.unfinished("tag")):
+                if not any(lane_of(x.kind, x.params) == QUICK for x in queue.unfinished("tag")):
                     if Predictions(store).missing(["inbox"]):
                         queue.tag()
                     self._inbox_seen[store.id] = settings

@@ -21,11 +21,11 @@ from sqlalchemy import Connection, text
 
 from laff_core.errors import InputError, LaffError
 from laff_core.progress import Listener, Progress, portion
-from laff_core.store import copying, schema
+from laff_core.store import copying, jobs, schema
 from laff_core.store.backends.base import Backend
 from laff_core.store.backends.sqlite import Sqlite
 from laff_core.store.column_types import Json
-from laff_core.store.location import flush_names
+from laff_core.store.disk import flush_names
 from laff_core.store.tables import now
 
 FORMAT = 1
@@ -136,8 +136,7 @@ def _uploads(db: Connection) -> set[str]:
     """The files in projects' folders that jobs have yet to import."""
     query = "SELECT params FROM jobs WHERE state IN ('queued', 'running') AND result IS NULL"
     waiting = db.scalars(text(query).columns(params=Json))
-    named = [x for params in waiting for x in (*params.get("paths", ()), params.get("vocabulary"))]
-    paths = (Path(name).as_posix() for name in named if isinstance(name, str))
+    paths = (Path(name).as_posix() for params in waiting for name in jobs.files_in(params))
     return set(filter(_FILE.fullmatch, paths))
 
 
@@ -223,7 +222,9 @@ def _manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
     found = json.loads(archive.read(MANIFEST))
     if not isinstance(found, dict) or not isinstance(found.get("format"), int):
         raise damaged(path)
-    schema.refuse_newer(str(found["format"] <= FORMAT and found["schema"]), path.name)
+    if found["format"] > FORMAT:
+        raise schema.too_new(path.name)
+    schema.refuse_newer(str(found["schema"]), path.name)
     manifest = TypeAdapter(Manifest).validate_python(found)
     listed = sorted(archive.namelist()) == sorted([MANIFEST, *manifest.files])
     if not listed or {x for x in manifest.files if not _FILE.fullmatch(x)} != {ROWS}:

@@ -97,12 +97,6 @@ def headers(db: Database, project: int, splits: Sequence[str] = ()) -> list[Head
     return [Header(*row) for row in db.execute(query, {"project": project}).all()]
 
 
-def corrected(db: Database, project: int) -> list[Header]:
-    """Documents that the log mentions."""
-    query = _HEADERS.where(_IN_PROJECT, documents.c.corrected).order_by(documents.c.key)
-    return [Header(*row) for row in db.execute(query, {"project": project})]
-
-
 def keys(db: Database, project: int) -> Sequence[int]:
     """Those of every document, trashed or not, oldest first."""
     query = select(documents.c.key).where(_IN_PROJECT).order_by(documents.c.key)

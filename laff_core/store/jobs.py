@@ -1,6 +1,6 @@
 """Queries on the job queue, which all projects of a workspace share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
@@ -49,6 +49,12 @@ class Job:
     @property
     def finished(self) -> bool:
         return self.state not in UNFINISHED
+
+
+def files_in(params: Mapping[str, Any]) -> list[str]:
+    """The files that a job reads. Those within the workspace are relative to it."""
+    named = (*params.get("paths", ()), params.get("vocabulary"))
+    return [name for name in named if name and isinstance(name, str)]
 
 
 _JOBS = select(*(jobs.c[field.name] for field in fields(Job)))

@@ -1,8 +1,6 @@
 """Where a workspace is, which can be asked without loading the database's libraries."""
 
-import errno
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -23,17 +21,3 @@ def workspace_folder(folder: str | os.PathLike[str] | None) -> Path:
 
 def is_workspace(folder: Path) -> bool:
     return (folder / LINK).exists() or (folder / DATABASE).exists()
-
-
-def flush_names(folder: Path) -> None:
-    """After a power cut, a file that was on disk is still lost unless its name was too."""
-    # Windows and some network file systems cannot do this, and have no need to.
-    with suppress(PermissionError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
-                raise
-        finally:
-            os.close(descriptor)

@@ -9,7 +9,6 @@ from typing import IO
 
 from laff_core.errors import InputError
 
-SUFFIX = ".laff"
 DESCRIPTION = "laff-model.json"
 LARGEST_DESCRIPTION = 500_000_000
 LARGEST_MODEL = 20_000_000_000

@@ -1,11 +1,10 @@
 """Model folders, which appear whole or not at all, and the one loaded copy of each."""
 
-import os
 import shutil
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +12,8 @@ from uuid import uuid4
 
 from laff_core import scratch
 from laff_core.errors import LaffError
-from laff_core.store.location import flush_names
+from laff_core.store.disk import flush as flush
+from laff_core.store.disk import flush_names
 from laff_core.store.project_store import ProjectStore
 
 if TYPE_CHECKING:
@@ -55,29 +55,15 @@ def draft(store: ProjectStore) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def remove_abandoned(parent: Path) -> None:
+def remove_abandoned(parent: Path, wanted: Container[Path] = ()) -> None:
     """Delete the folders in `parent` that a killed process left behind."""
     for folder in parent.iterdir():
         try:
-            if folder.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
+            is_old = folder.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS
+            if is_old and folder not in wanted:
                 shutil.rmtree(folder, ignore_errors=True)
         except FileNotFoundError:
             continue
-
-
-def flush(folder: Path) -> int:
-    """Force a folder to disk, with all that is in it, and give its size."""
-    size = 0
-    for path in folder.rglob("*"):
-        if path.is_file():
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
-            size += path.stat().st_size
-        else:
-            flush_names(path)
-    flush_names(folder)
-    flush_names(folder.parent)
-    return size
 
 
 def publish(folder: Path, target: Path) -> None:

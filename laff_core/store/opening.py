@@ -16,7 +16,8 @@ from laff_core.store.backends import pairing, urls
 from laff_core.store.backends.base import Backend, DamagedError
 from laff_core.store.backends.pairing import Link
 from laff_core.store.backends.sqlite import COMPANIONS, Sqlite
-from laff_core.store.location import DATABASE, LINK, URL_VARIABLE, flush_names, is_workspace
+from laff_core.store.disk import flush_names
+from laff_core.store.location import DATABASE, LINK, URL_VARIABLE, is_workspace
 
 SQLITE_FILES = (DATABASE, *(DATABASE + suffix for suffix in COMPANIONS))
 UPKEEP_LOCK = ".upkeep.lock"
@@ -196,7 +197,8 @@ def _postgres(url: str, folder: Path, pairing_id: str) -> Backend:
     urls.parse(url)
     if find_spec("psycopg") is None:
         raise InputError(
-            "PostgreSQL needs a driver that is not installed. Run: pip install 'psycopg[binary]'"
+            "PostgreSQL needs a driver that is not installed. "
+            "In LAFF's clone, run: pip install '.[postgres]'"
         )
     from laff_core.store.backends.postgres import Postgres
 

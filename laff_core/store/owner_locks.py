@@ -1,13 +1,12 @@
 """File locks that say whether a process is still at work, since they go when it does."""
 
-import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from laff_core.errors import UnavailableError
+from laff_core.store.disk import unwritable
 
 FOLDER = "locks"
 
@@ -41,12 +40,6 @@ def is_held(workspace: Path, owner: str) -> bool:
     with suppress(OSError):
         path.unlink()
     return False
-
-
-def unwritable(what: object, error: OSError) -> UnavailableError:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return UnavailableError(f"The disk is full, so {what} could not be written. Make room.")
-    return UnavailableError(f"{what} could not be written: {error.strerror}.")
 
 
 def _path(workspace: Path, owner: str) -> Path:

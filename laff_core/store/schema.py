@@ -39,10 +39,14 @@ def stored_version(db: Connection) -> str | None:
 
 def refuse_newer(found: str, what: str) -> None:
     if found not in known_versions():
-        raise NewerVersionError(
-            f"{what} was written by a newer version of LAFF, and was left untouched. "
-            "Upgrade LAFF to open it."
-        )
+        raise too_new(what)
+
+
+def too_new(what: str) -> NewerVersionError:
+    return NewerVersionError(
+        f"{what} was written by a newer version of LAFF, and was left untouched. "
+        "Upgrade LAFF to open it."
+    )
 
 
 def upgrade(db: Connection, target: str = "head") -> None:

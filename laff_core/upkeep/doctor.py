@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from os import PathLike
 
-from laff_core.curation.imports.report import counted
+from laff_core.curation.phrases import counted
 from laff_core.curation.writing.bulk_change import SILENCE
 from laff_core.errors import LaffError, NotFoundError
 from laff_core.jobs import roster

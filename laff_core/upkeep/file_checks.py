@@ -10,9 +10,9 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from laff_core.curation.imports.report import counted
-from laff_core.jobs.failures import is_disk_full
+from laff_core.curation.phrases import counted
 from laff_core.store import backup_file, opening, soundness
+from laff_core.store.disk import is_full
 from laff_core.store.soundness import RecordedModel
 from laff_core.store.workspace import Workspace
 from laff_core.upkeep import replacing
@@ -92,7 +92,7 @@ def leftovers(workspace: Workspace) -> Iterator[Finding]:
 def disk(folder: Path) -> Iterator[Finding]:
     usage = shutil.disk_usage(folder)
     detail = f"{size(usage.free)} is free."
-    if is_disk_full(folder):
+    if is_full(folder):
         yield Finding("disk", "fault", "It is full, so nothing can be saved.", "Free some space.")
     elif usage.total and usage.free < LITTLE_ROOM_BYTES:
         yield Finding("disk", "note", detail, "Free some space before you import or train.")

@@ -6,9 +6,9 @@ from importlib.metadata import PackageNotFoundError, version
 from laff_core.jobs import devices
 from laff_core.upkeep.findings import Finding
 
-# Each extra, with its main package and what it is for.
+# Each extra, with its main library and what it is for.
 EXTRAS = {
-    "postgres": ("psycopg[binary]", "PostgreSQL"),
+    "postgres": ("psycopg", "PostgreSQL"),
     "ray": ("ray", "a Ray cluster"),
     "label-tree": ("napkinxc", "the label tree in experiments"),
 }
@@ -21,10 +21,9 @@ def examine() -> Iterator[Finding]:
     if gpus == []:
         remedy = "Install a build of PyTorch that suits the driver, and run `laff check-gpu`."
         yield Finding("devices", "note", "There is a GPU driver, but PyTorch finds no GPU.", remedy)
-    for extra, (package, purpose) in EXTRAS.items():
-        library = package.partition("[")[0]
+    for extra, (library, purpose) in EXTRAS.items():
         try:
             yield Finding("extras", "ok", f"{extra} is installed ({library} {version(library)}).")
         except PackageNotFoundError:
-            remedy = f"For {purpose}, run: pip install '{package}'"
+            remedy = f"For {purpose}, run in LAFF's clone: pip install '.[{extra}]'"
             yield Finding("extras", "note", f"{extra} is not installed.", remedy)

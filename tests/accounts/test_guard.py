@@ -70,6 +70,12 @@ def test_the_table_lists_all_that_pages_and_routes_call():
         assert set(re.findall(r'\.submit\("(\w+)"', code)) <= permissions.JOBS.keys(), path
 
 
+def test_the_table_lists_nothing_else():
+    code = "".join(path.read_text(encoding="utf-8") for path in SHELLS)
+    called = set(re.findall(r"\.([a-z_]+)", code))
+    assert [member for member in permissions.MEMBERS if member[1] not in called] == []
+
+
 def test_pages_and_routes_have_no_way_round_the_handle():
     ways = re.compile(r"Project\.open|Project\(|Workspace\(|laff_core\.cluster")
     found = {path.name for path in SHELLS if ways.search(path.read_text(encoding="utf-8"))}
@@ -89,7 +95,7 @@ def test_corrections_carry_the_accounts_name_however_another_is_passed(as_role):
     curator, admin = as_role("curator"), as_role("admin")
     edit = Edit("add", "inbox-1", None, ["honey"])
     [first] = admin.corrections.record([edit], "curator-1")
-    assert curator.corrections.undo("admin-1") == []
+    assert curator.corrections.record([Edit("undo", "")], "admin-1") == []
     curator.corrections.record([replace(edit, document="inbox-2")], user="admin-1")
     curator.corrections.revert(first.group)
     names = [entry.user for entry in curator.corrections.history().rows]

@@ -12,10 +12,10 @@ from laff_core import Document, Label, Project
 from laff_core.corpus.records import Span
 from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
-from laff_core.curation.imports import feed as import_feed
+from laff_core.curation.imports import feed
 from laff_core.curation.writing import backlog, bulk_change
 from laff_core.errors import LaffError, NotFoundError, UnavailableError
-from laff_core.store import changes, deleting, documents, label_use, pacing
+from laff_core.store import deleting, documents, freshness, label_use, pacing
 from laff_core.store.project_store import ProjectStore, open_project
 from tests import corpora
 
@@ -80,7 +80,7 @@ def shown(project):
             len(documents.headers(db, store.id)),
             len(list(documents.kin(db, store.id))),
             sorted(documents.titles(db, store.id, [x.id for x in OLD + NEW])),
-            sorted(changes.newer_than(db, store.id, 0)),
+            sorted(freshness.newer_than(db, store.id, 0)),
             label_use.companions(db, store.id, "honey", 50),
             label_use.sample(db, store.id, "honey", 50),
         )
@@ -183,7 +183,7 @@ def test_an_import_takes_back_nothing_that_people_do_meanwhile(project):
 
 @pytest.mark.sqlite_only
 def test_no_transaction_grows_with_the_size_of_a_change(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(import_feed, "BATCH_DOCUMENTS", 50)
+    monkeypatch.setattr(feed, "BATCH_DOCUMENTS", 50)
     many = [Document(str(n), "", f"Lot {n} was sold.", ("honey", f"l{n}")) for n in range(200)]
     ids, totals = [x.id for x in many], []
     with watched(project, inside=lambda db: totals.append(db.connection.total_changes)):
@@ -237,11 +237,11 @@ def test_a_second_import_waits_for_its_turn_and_an_index_misses_neither(project)
         if progress.stage == "Storing":
             project.imports.paste("Pasted after the import had stored its text.")
             with store.read() as db:
-                marks.append(changes.newest_content(db, store.id))
+                marks.append(freshness.newest_content(db, store.id))
 
     project.imports.add([Document("late", "", "Read first, and whole last.")], listener=paste)
     with store.read() as db:
-        assert "late" in changes.newer_than(db, store.id, marks[0])
+        assert "late" in freshness.newer_than(db, store.id, marks[0])
 
 
 def test_a_frozen_import_loses_its_turn_and_then_stores_nothing(project, monkeypatch):

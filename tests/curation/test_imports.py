@@ -6,7 +6,7 @@ from laff_core import Document, InputError, Label
 from laff_core.corpus.records import Span
 from laff_core.curation.corrections.service import Edit
 from laff_core.curation.documents import DocumentFilter
-from laff_core.curation.imports import feed as import_feed
+from laff_core.curation.imports import feed
 from laff_core.errors import CancelledError
 from tests import corpora
 
@@ -103,7 +103,7 @@ def test_labels_may_be_given_by_name(project):
 
 
 def test_a_late_fault_or_a_cancel_leaves_nothing_behind(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(import_feed, "BATCH_DOCUMENTS", 20)
+    monkeypatch.setattr(feed, "BATCH_DOCUMENTS", 20)
     path = corpora.write_documents(tmp_path / "a.jsonl")
 
     def cancel(progress):

@@ -19,11 +19,9 @@ def test_sharing_evens_out_workloads(corpus_project):
         inbox.share([" "])
 
 
-def test_accepting_respects_earlier_corrections_and_is_one_undo(corpus_project):
-    edits = [Edit("add", "inbox-1", labels=["wine"]), Edit("reject", "inbox-1", labels=["tax"])]
-    corpus_project.corrections.record(edits)
-    for _ in range(2):
-        corpus_project.inbox.accept_selected("inbox-1", key="k", selected=["honey", "tax", "wine"])
+def test_a_confirmed_document_is_in_train_until_that_is_undone(corpus_project):
+    corpus_project.corrections.record([Edit("add", "inbox-1", labels=["wine"])])
+    corpus_project.corrections.record([Edit("confirm", "inbox-1", labels=["honey", "wine"])])
     state = corpus_project.documents.get("inbox-1")
     assert (state.label_ids, state.split) == (["honey", "wine"], "train")
     assert not state.example.corrections
@@ -32,15 +30,13 @@ def test_accepting_respects_earlier_corrections_and_is_one_undo(corpus_project):
     assert (state.label_ids, state.split) == (["wine"], "inbox")
 
 
-def test_what_was_confirmed_since_a_date_is_exported(trained_project):
-    suggested = trained_project.predictions.stored(["inbox"])["inbox-2"]
-    trained_project.inbox.accept_selected("inbox-1")
+def test_what_was_confirmed_since_a_date_is_exported(corpus_project):
+    corpus_project.corrections.record([Edit("confirm", "inbox-1", labels=["wine"])])
     since = datetime.now(UTC)
-    [entry] = trained_project.inbox.accept_selected("inbox-2", "ana")
-    [row] = trained_project.exports.rows("documents", since=since)
-    assert (row["id"], row["labels_complete"], entry.model) == ("inbox-2", True, 1)
-    assert set(row["labels"]) == {label.id for label in suggested if label.selected} != set()
-    assert [trained_project.inbox.confirmed_count(x) for x in (None, since)] == [2, 1]
+    corpus_project.corrections.record([Edit("confirm", "inbox-2", labels=["honey"])])
+    [row] = corpus_project.exports.rows("documents", since=since)
+    assert (row["id"], row["labels"], row["labels_complete"]) == ("inbox-2", ["honey"], True)
+    assert [corpus_project.inbox.confirmed_count(x) for x in (None, since)] == [2, 1]
 
 
 def test_stored_suggestions_go_with_the_text_or_strategy_that_made_them(trained_project):

@@ -5,6 +5,7 @@ import numba
 import numpy as np
 import pytest
 
+from laff_core import Document
 from laff_core.corpus.records import Label
 from laff_core.curation.corrections.service import Edit
 from laff_core.curation.labels.profiles import Hierarchy
@@ -62,6 +63,19 @@ def test_documents_that_the_model_trained_on_are_left_out(trained_project):
     assert (made.documents, made.memorised) == (30, 4)
     with pytest.raises(InputError, match="held-out"):
         trained_project.reports.size("train")
+
+
+def test_so_is_one_whose_near_duplicate_trained_from_the_inbox(trained_project):
+    project, twin = trained_project, corpora.documents("test", 1)[0]
+    project.imports.add([Document("copy", twin.title, f"{twin.text} Amended.")])
+    project.corrections.record([Edit("confirm", "copy", labels=twin.labels)])
+    model = project.train(update=True)
+    assert project.documents.get("copy").split == "train"
+    assert "leave out 1 held-out document" in " ".join(model.notes)
+    project.jobs.run("report", {"model": model.number, "split": "test"})
+    made = project.reports.get(model.number, "test")
+    assert (made.documents, made.memorised) == (29, 1)
+    assert twin.id not in made.answers("learned")
 
 
 def test_a_hierarchy_with_several_parents_and_a_cycle_is_all_reachable():

@@ -1,9 +1,11 @@
 """What becomes of a job whose attempt is cut short, and of an attempt that wakes late."""
 
 from dataclasses import replace
+from itertools import count
 
 import pytest
 
+from laff_core.curation.models import stopwatch
 from laff_core.errors import CancelledError
 from laff_core.jobs import claims, folders, tracking
 from laff_core.jobs.running import Run
@@ -83,7 +85,10 @@ def test_a_training_goes_on_from_its_checkpoint(project, monkeypatch):
     project.imports.add(corpora.documents("train", 12), corpora.LABELS)
     project.jobs.train({**OFFLINE, "epochs": 3})
     first = claim(project)
-    die_when(project, first, lambda progress: progress.stage.endswith("epoch 3 of 3"))
+    with monkeypatch.context() as patch:
+        # By this clock, the first attempt takes hours.
+        patch.setattr(stopwatch, "monotonic", count(step=3600).__next__)
+        die_when(project, first, lambda progress: progress.stage.endswith("epoch 3 of 3"))
     release(project, first)
     heard = []
     job = Run(project.store, claim(project), heard.append).execute()
@@ -92,6 +97,7 @@ def test_a_training_goes_on_from_its_checkpoint(project, monkeypatch):
     assert "Training, epoch 1 of 3" not in steps
     assert [point["epoch"] for point in job.curves] == [1, 2, 3]
     assert (job.result["model"], leftovers(project)) == (1, [])
+    assert project.models.get().seconds > 3600
 
 
 def test_a_late_waker_publishes_no_model(trained_project):

@@ -111,7 +111,7 @@ def test_a_bad_url_is_not_repeated(url, workspace, monkeypatch):
 def test_a_missing_driver_is_named(workspace, monkeypatch):
     monkeypatch.setattr(opening, "find_spec", lambda _: None)
     monkeypatch.setenv("LAFF_DATABASE_URL", f"postgresql:///laff?host={workspace}")
-    with pytest.raises(InputError, match=r"pip install 'psycopg"):
+    with pytest.raises(InputError, match=r"pip install '\.\[postgres\]'"):
         Project.open(workspace, create=True)
 
 

@@ -1,1 +1,1 @@
-"""Making, undoing and listing corrections, and telling people where theirs have met."""
+"""The correction log as people use it, and where their edits have met."""

@@ -105,7 +105,7 @@ class Exports:
 
     def model(self, target: str | PathLike[str] | IO[bytes], model: ModelName = None) -> None:
         """Write a model as one file, which `Imports.model` reads."""
-        from laff_core.curation.imports.model_transfer import export_model
+        from laff_core.curation.exports.model import export_model
 
         if isinstance(target, str | PathLike):
             with replacing(Path(target)) as stream:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any, get_args
 
 from laff_core.corpus.records import Split
-from laff_core.curation.imports.report import LISTED, ImportReport, counted
+from laff_core.curation.imports.report import LISTED, ImportReport
+from laff_core.curation.phrases import counted
 from laff_core.curation.state.anchors import anchor
 from laff_core.curation.state.edition import Edition
 from laff_core.curation.writing.backlog import document_task

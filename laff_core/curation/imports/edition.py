@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 from laff_core.corpus.records import Label
-from laff_core.curation.imports.report import counted
 from laff_core.curation.labels.matching import LabelMatcher
+from laff_core.curation.phrases import counted
 from laff_core.curation.state.edition import Edition
 from laff_core.store.labels import StoredLabel
 

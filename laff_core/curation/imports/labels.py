@@ -8,8 +8,9 @@ from functools import cache
 from laff_core.corpus.records import Label
 from laff_core.curation.imports.edition import NewEdition, new_row
 from laff_core.curation.imports.options import ImportOptions
-from laff_core.curation.imports.report import LISTED, ImportReport, counted
+from laff_core.curation.imports.report import LISTED, ImportReport
 from laff_core.curation.labels.matching import LabelMatcher
+from laff_core.curation.phrases import counted
 from laff_core.curation.state.edition import Edition
 from laff_core.store.labels import StoredLabel
 

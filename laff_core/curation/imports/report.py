@@ -4,13 +4,10 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from laff_core.corpus.records import Document, Label, Layout
+from laff_core.curation.phrases import counted
 
 # How many ids and new labels a report names.
 LISTED = 1000
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @dataclass(slots=True)

@@ -17,8 +17,9 @@ from laff_core.corpus.records import Document, Split
 from laff_core.curation.imports.changes import Changes
 from laff_core.curation.imports.labels import IncomingLabels
 from laff_core.curation.imports.options import ImportOptions
-from laff_core.curation.imports.report import Preview, counted
+from laff_core.curation.imports.report import Preview
 from laff_core.curation.imports.segmenting import ImportSegmenter
+from laff_core.curation.phrases import counted
 from laff_core.curation.state import splits
 from laff_core.curation.state.edition import Edition, current_edition
 from laff_core.curation.writing.bulk_change import BulkChange

@@ -1,13 +1,11 @@
-"""Bringing documents, vocabularies and corrections into a project."""
+"""What pages, commands and Python call to import. `run.py` has the steps of one import."""
 
 import hashlib
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from laff_core.corpus.readers import Entry
 from laff_core.corpus.records import Document, Label
@@ -23,8 +21,7 @@ from laff_core.curation.state.edition import current_edition
 from laff_core.curation.writing.bulk_change import bulk_change, tidy
 from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, ignore, portion
-from laff_core.store.model_files import flush, remove_abandoned
-from laff_core.store.owner_locks import unwritable
+from laff_core.store import uploads
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.staging import Staging
 
@@ -120,32 +117,18 @@ class Imports:
 
     def model(self, path: File, add_labels: bool = False) -> ModelInfo:
         """Import a file that `Exports.model` wrote. An empty project takes its vocabulary too."""
-        from laff_core.curation.imports.model_transfer import import_model
+        from laff_core.curation.imports.model import import_model
 
         return import_model(self._store, Path(path), add_labels)
 
     def keep_upload(self, file_name: str, data: bytes) -> Path:
         """Save an uploaded file under its own name, which messages and document ids use."""
-        uploads = _uploads(self._store)
-        folder = uploads / uuid4().hex
-        last_part = file_name.replace("\\", "/").rpartition("/")[2].rpartition(":")[2]
-        name = "".join(filter(str.isprintable, last_part)).strip(". ") or "upload"
-        path = folder / name.encode()[-200:].decode(errors="ignore")
-        try:
-            folder.mkdir(parents=True)
-            remove_abandoned(uploads)
-            path.write_bytes(data)
-            flush(folder)
-        except OSError as error:
-            shutil.rmtree(folder, ignore_errors=True)
-            raise unwritable(name, error) from error
-        return path
+        return uploads.keep(self._store, file_name, data)
 
     def discard_uploads(self, paths: Iterable[Path]) -> None:
         """Delete those of these files that `keep_upload` saved. Any other is left alone."""
         for path in paths:
-            if path.resolve().parent.parent == _uploads(self._store):
-                shutil.rmtree(path.parent, ignore_errors=True)
+            uploads.discard(self._store, path)
 
     @contextmanager
     def _committing(self, options: ImportOptions, listener: Listener) -> Iterator[ImportRun]:
@@ -191,10 +174,6 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     # After a failure they stay for a day, so that the import can be tried with other options.
     imports.discard_uploads(filter(None, [*paths, vocabulary]))
     return report.as_dict()
-
-
-def _uploads(store: ProjectStore) -> Path:
-    return store.folder / "uploads"
 
 
 def _beside_documents(error: InputError) -> InputError:

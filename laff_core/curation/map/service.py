@@ -23,7 +23,7 @@ from laff_core.curation.state.edition import current_edition
 from laff_core.errors import InputError
 from laff_core.inference.results import Segment
 from laff_core.progress import Listener, Progress, portion
-from laff_core.store import changes
+from laff_core.store import freshness
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
@@ -85,7 +85,7 @@ class Maps:
         """Which segments' documents have been neither trashed nor purged since."""
 
         def look() -> NDArray[np.bool_]:
-            live = set(changes.newer_than(db, store.id, 0))
+            live = set(freshness.newer_than(db, store.id, 0))
             return np.array([point.document in live for point in drawn.segments])
 
         store = self._store

@@ -64,3 +64,8 @@ class ModelInfo:
     active: bool
     pinned: bool
     key: int
+
+    @property
+    def id(self) -> int:
+        """What commands, routes and scripts call its number."""
+        return self.number

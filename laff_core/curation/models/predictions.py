@@ -48,7 +48,7 @@ class Predictions:
 
     def documents(
         self,
-        unseen: Iterable[Document],
+        documents: Iterable[Document],
         model: ModelName = None,
         strategy: str | None = None,
         rare: float | None = None,
@@ -61,7 +61,7 @@ class Predictions:
 
         `listener` and `learn` are for text without punctuation: see `Segmenting.segmenter`.
         """
-        segmented = Segmenting(self._store).documents(unseen, listener, learn=learn)
+        segmented = Segmenting(self._store).documents(documents, listener, learn=learn)
         examples = (Example(x.id, x.title, x.text, spans) for x, spans in segmented)
         return self.examples(examples, model, strategy, rare, top, segments)
 
@@ -134,7 +134,8 @@ class Predictions:
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
-    return {"tagged": Predictions(store).tag(params["splits"], params.get("model"), listener)}
+    splits, model = params.get("splits", ()), params.get("model")
+    return {"tagged": Predictions(store).tag(splits, model, listener)}
 
 
 def default_strategy(settings: ProjectSettings, model: "Model") -> str | None:

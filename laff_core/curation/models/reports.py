@@ -28,7 +28,7 @@ from laff_core.store.project_store import ProjectStore
 SPLITS = ("dev", "test")
 
 
-class Snapshot(NamedTuple):
+class HeldOut(NamedTuple):
     """The documents to score on, by key. `digest` changes with their text or their true labels."""
 
     ids: dict[int, str]
@@ -107,7 +107,7 @@ class Reports:
 
     def size(self, split: str, corrected: bool = False) -> int:
         """How many documents a report on this split would score."""
-        return len(snapshot(self._store, split, corrected).ids)
+        return len(_held_out(self._store, split, corrected).ids)
 
     def get(self, model: int, split: str, corrected: bool = False) -> Report | None:
         """The report on the split as it is now, or None until a "report" job has made it."""
@@ -115,7 +115,7 @@ class Reports:
         if (folder := Models(store).derived(name, model)) is None:
             return None
         report = derived.loaded(store, f"{name} {model}", folder, _load)
-        return report if report.snapshot == snapshot(store, split, corrected).digest else None
+        return report if report.snapshot == _held_out(store, split, corrected).digest else None
 
     def difference(
         self, base: tuple[Report, str], other: tuple[Report, str]
@@ -133,13 +133,13 @@ class Reports:
         return self._store.cached("report difference", version, compare)
 
 
-def snapshot(store: ProjectStore, split: str, corrected: bool) -> Snapshot:
+def _held_out(store: ProjectStore, split: str, corrected: bool) -> HeldOut:
     if split not in SPLITS:
         raise InputError(
             f"A report is on held-out documents, so choose dev or test, not {split!r}."
         )
 
-    def take() -> Snapshot:
+    def take() -> HeldOut:
         edition = current_edition(store, db)
         digest, ids = hashlib.sha256(repr(sorted(edition.aliases.items())).encode()), {}
         for header in rosters.headers(db, store.id, [split]):
@@ -148,10 +148,10 @@ def snapshot(store: ProjectStore, split: str, corrected: bool) -> Snapshot:
             if labels and held_out and header.imported_complete:
                 ids[header.key] = header.id
                 digest.update(header.digest + repr((header.id, sorted(labels))).encode())
-        return Snapshot(ids, digest.hexdigest())
+        return HeldOut(ids, digest.hexdigest())
 
     with store.read() as db:
-        return store.cached(("snapshot", split, corrected), store.settings(db).revision, take)
+        return store.cached(("held out", split, corrected), store.settings(db).revision, take)
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
@@ -166,7 +166,7 @@ def _run(
     models, split, corrected = Models(store), params["split"], params.get("corrected", False)
     number = models.get(params.get("model")).number
     model, aliases = models.load(number), current_edition(store).aliases
-    held_out, digest = snapshot(store, split, corrected)
+    held_out, digest = _held_out(store, split, corrected)
     with store.read() as db:
         memorised = model_queries.trained_on(db, model_queries.key_of(db, store.id, number) or 0)
     ids = [id for key, id in held_out.items() if key not in memorised]

@@ -1,7 +1,6 @@
 """From a snapshot to a stored model: train, check, compare, and perhaps activate."""
 
 import json
-import time
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,19 +9,20 @@ from typing import TYPE_CHECKING, Any
 from laff_core import scratch
 from laff_core.corpus.examples import Example, Verdict, pick
 from laff_core.corpus.writers import replacing
-from laff_core.curation.imports.report import counted
 from laff_core.curation.models import comparison
 from laff_core.curation.models.derived import reported
 from laff_core.curation.models.info import Comparison, ModelInfo
 from laff_core.curation.models.predictions import keep, rankings
 from laff_core.curation.models.service import Models
 from laff_core.curation.models.snapshot import Snapshot, take_snapshot
+from laff_core.curation.models.stopwatch import Stopwatch
+from laff_core.curation.phrases import counted
 from laff_core.errors import InputError, LaffError
 from laff_core.evaluation.metrics import Answer, scores
 from laff_core.inference.options import PredictOptions
 from laff_core.progress import Listener, Progress, portion
 from laff_core.segmentation import segment
-from laff_core.store import model_files, models, predictions
+from laff_core.store import disk, model_files, models, predictions
 from laff_core.store.predictions import Ranking
 from laff_core.store.project_store import ProjectStore
 from laff_core.training.recipes import train
@@ -36,7 +36,8 @@ _PER_RUN = ("epochs", "device")
 
 
 def settings_for(given: Mapping[str, Any], base: ModelInfo | None) -> Settings:
-    inherited = {k: v for k, v in base.settings.items() if k not in _PER_RUN} if base else {}
+    stored = Settings.stored(base.settings).as_dict() if base else {}
+    inherited = {key: value for key, value in stored.items() if key not in _PER_RUN}
     if given.get("recipe") not in (None, inherited.get("recipe")):
         inherited = {}
     return Settings.parse({**inherited, **given})
@@ -51,7 +52,8 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
 def _run(
     store: ProjectStore, params: dict[str, Any], room: Path, listener: Listener
 ) -> dict[str, Any]:
-    started = time.monotonic()
+    stopwatch = Stopwatch(room)
+    listener = stopwatch.watching(listener)
     catalogue = Models(store)
     base = _base(catalogue, room) if params.get("update") else None
     settings = settings_for(params.get("settings", {}), base)
@@ -71,8 +73,8 @@ def _run(
 
     listener(Progress("Checking on dev", 0.94))
     with store.read() as db:
-        inherited = models.trained_on(db, base.key) if base else set()
-    check = {key: text for key, text in snapshot.checked.items() if key not in inherited}
+        seen = snapshot.given_away.union(models.trained_on(db, base.key) if base else ())
+    check = {key: text for key, text in snapshot.checked.items() if key not in seen}
     with model.scorer.encoder.running_on(settings.device):
         found = _rankings(model, snapshot, check.keys(), portion(listener, 0.94, 0.96))
     answers = _answers(snapshot, found)
@@ -88,8 +90,8 @@ def _run(
             "recipe": settings.recipe,
             "settings": model.settings,
             "base": base and base.number,
-            "size": model_files.flush(folder),
-            "seconds": time.monotonic() - started,
+            "size": disk.flush(folder),
+            "seconds": stopwatch.seconds,
             "documents": len(snapshot.trained),
             "last_correction": snapshot.last_correction,
             "scores": scores(answers.values(), snapshot.frequencies),
@@ -102,7 +104,7 @@ def _run(
             number = project.last_model + 1
             obstacle = _obstacle(project.active_model if project.pinned else None, changes)
             notes = [*model.notes, *_notes(snapshot, list(answers.values())), *obstacle]
-            trained_on = inherited.union(snapshot.trained)
+            trained_on = seen.union(snapshot.trained)
             models.add(db, store.id, {**record, "number": number, "notes": notes}, trained_on)
             active = project.active_model if obstacle else number
             store.change(db, last_model=number, active_model=active)
@@ -197,6 +199,11 @@ def _notes(snapshot: Snapshot, answers: Sequence[Answer]) -> list[str]:
     if snapshot.held_out:
         spared = counted(snapshot.held_out, "training document")
         notes.append(f"The project has no dev documents, so it held out {spared}.")
+    if snapshot.given_away:
+        notes.append(
+            f"Its scores leave out {counted(len(snapshot.given_away), 'held-out document')}, "
+            "because it was trained on near-duplicates from the inbox."
+        )
     checked = sum(bool(answer.truth) for answer in answers)
     if not checked:
         notes.append("It has no scores, because there are too few dev documents to check it on.")

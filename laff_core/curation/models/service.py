@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from laff_core.curation.models.info import Comparison, LabelChange, ModelInfo
 from laff_core.errors import InputError, NotFoundError
-from laff_core.store import jobs, model_files, models, predictions
+from laff_core.store import disk, jobs, model_files, models, predictions
 from laff_core.store.pacing import in_steps
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
@@ -74,7 +74,7 @@ class Models:
         number = self.get(model).number
         with model_files.draft(self._store) as folder:
             yield folder
-            model_files.flush(folder)
+            disk.flush(folder)
             # Holding the write lock keeps the model from being removed at this very moment.
             with self._store.write() as db:
                 self._get(db, number)

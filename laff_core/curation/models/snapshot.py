@@ -7,8 +7,9 @@ one which goes on after a crash sees what it saw before.
 import json
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,13 +17,14 @@ from typing import Any
 from laff_core import scratch
 from laff_core.corpus.example_file import ExampleFile, write_examples
 from laff_core.corpus.examples import Example, TrainingSet
+from laff_core.corpus.near_duplicates import has_near_duplicate
 from laff_core.curation.state import splits
 from laff_core.curation.state.document import DocumentState, load_states
 from laff_core.curation.state.edition import Edition, current_edition
 from laff_core.curation.writing.bulk_change import whole_view
 from laff_core.evaluation.metrics import Frequencies
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.store import log, model_files, rosters
+from laff_core.store import disk, log, near_duplicates, rosters
 from laff_core.store.labels import StoredLabel
 from laff_core.store.project_store import ProjectSettings, ProjectStore
 from laff_core.store.rosters import Member
@@ -42,6 +44,8 @@ class Snapshot:
     # The keys of `training_set.train`, in rising order, and those whose labels were confirmed.
     trained: Sequence[int]
     confirmed: frozenset[int]
+    # Held-out documents that a model memorises all the same, through a copy from the inbox.
+    given_away: frozenset[int]
     # Not a model's own counts, since a recipe may know only some of the labels.
     frequencies: Frequencies
     # Documents that nothing is fitted to, with their imported labels.
@@ -72,7 +76,7 @@ def take_snapshot(
         part.mkdir()
         with whole_view(store) as db:
             edition = _write(store, db, part, listener)
-        model_files.flush(part)
+        disk.flush(part)
         part.rename(folder)
 
     facts = json.loads((folder / _FACTS).read_bytes())
@@ -82,6 +86,7 @@ def take_snapshot(
         open_training_set(folder, owner),
         facts["trained"],
         frozenset(facts["confirmed"]),
+        frozenset(facts["given_away"]),
         Frequencies(facts["counts"], len(facts["trained"])),
         ExampleFile.open(folder / _CHECK, owner),
         dict(facts["checked"]),
@@ -96,6 +101,7 @@ def _write(store: ProjectStore, db: Database, folder: Path, listener: Listener) 
     settings, edition = store.settings(db), current_edition(store, db)
     keys, fit, check, held_out = _divide(db, store.id)
     trained, confirmed, checked, counts = [], [], [], Counter[str]()
+    arrivals: set[int] = set()
 
     def training() -> Iterator[Example]:
         for done, state in enumerate(load_states(db, keys, edition)):
@@ -104,6 +110,8 @@ def _write(store: ProjectStore, db: Database, folder: Path, listener: Listener) 
             if _teaches(state):
                 trained.append(state.header.key)
                 confirmed.extend([state.header.key] * (state.review == "confirmed"))
+                if state.header.imported_split == "inbox":
+                    arrivals.add(state.header.key)
                 counts.update(state.example.labels.accepted)
                 yield state.example
 
@@ -118,6 +126,7 @@ def _write(store: ProjectStore, db: Database, folder: Path, listener: Listener) 
     facts: dict[str, Any] = {
         "trained": trained,
         "confirmed": confirmed,
+        "given_away": _given_away(db, store.id, trained, arrivals, check),
         "counts": counts,
         "checked": checked,
         "held_out": held_out,
@@ -159,6 +168,30 @@ def _stand_in_for_dev(train: Sequence[Member]) -> list[Member]:
     if len(corrected) < max(MANY_CORRECTED, len(train) / 2):
         chosen -= {member.family for member in corrected}
     return [member for member in imported if member.family in chosen]
+
+
+def _given_away(
+    db: Database, project: int, trained: Sequence[int], arrivals: Set[int], check: Sequence[int]
+) -> list[int]:
+    """Corrections in the inbox always train, so it is their held-out near-duplicates that yield.
+
+    One that imported training documents resemble too was put in its split like that, and stays.
+    """
+    if not arrivals:
+        return []
+
+    def resembling(sketches: dict[int, bytes], keys: Iterable[int]) -> list[int]:
+        among = near_duplicates.of_documents(db, keys)
+        hits = has_near_duplicate(list(sketches.values()), list(among.values()))
+        return list(compress(sketches, hits))
+
+    held = near_duplicates.of_documents(db, check)
+    for split in ("dev", "test"):
+        held |= near_duplicates.of_split(db, project, split)
+    if twins := {key: held[key] for key in resembling(held, arrivals)}:
+        imported = (key for key in trained if key not in arrivals)
+        return sorted(twins.keys() - resembling(twins, imported))
+    return []
 
 
 def _teaches(state: DocumentState) -> bool:

@@ -8,19 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from laff_core.corpus.records import Span
-from laff_core.curation.documents import Documents
+from laff_core.curation.documents import Documents, current_states
 from laff_core.curation.models import derived
 from laff_core.curation.models.service import Models
 from laff_core.curation.review.reasons import DOCUMENT_REASONS, REASONS, explain
 from laff_core.curation.review.scan import Queued, scan
 from laff_core.curation.similar.memory import Corrected, Memory, current_memory
-from laff_core.curation.similar.service import current_states
 from laff_core.curation.similar.wording import wording_key, words_of
 from laff_core.curation.state.document import TRAINING_SPLITS
 from laff_core.curation.state.edition import current_edition
 from laff_core.errors import InputError
 from laff_core.progress import Listener, portion
-from laff_core.store import changes
+from laff_core.store import freshness
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
@@ -101,7 +100,7 @@ class Review:
             return QueueStatus(built=False)
         number, queue = found
         with self._store.read() as db:
-            newer = changes.newer_than(db, self._store.id, queue.content, TRAINING_SPLITS)
+            newer = freshness.newer_than(db, self._store.id, queue.content, TRAINING_SPLITS)
             stale = bool(newer) or number != self._store.settings(db).active_model
         page = self.find(limit=0)
         return QueueStatus(True, stale, page.left + page.done, page.done, queue.reasons)
@@ -149,7 +148,7 @@ class Review:
         """Segments that a person picked, in their order, less those that have been corrected."""
         picked = list(dict.fromkeys((document, Span(*span)) for document, span in places))
         with self._store.read() as db:
-            edited = changes.corrected_ids(db, self._store.id)
+            edited = freshness.corrected_ids(db, self._store.id)
         states = current_states(self._store, [id for id, _ in picked if id in edited])
         judged = {
             (id, state.example.spans[position])
@@ -187,7 +186,7 @@ class Review:
             rows = queue.by_document[id]
             done.update(row for row in rows if _answered(queue.items[row], memory.documents[id]))
         with self._store.read() as db:
-            trashed = changes.trashed(db, self._store.id)
+            trashed = freshness.trashed(db, self._store.id)
             retired = [id for id, to in current_edition(self._store, db).aliases.items() if not to]
         moot = {row for id in trashed for row in queue.by_document.get(id, ())}
         for id in retired:
@@ -232,8 +231,8 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     """Build the queue with the active model, from the documents whose corrections train."""
     number = Models(store).get().number
     with store.read() as db:
-        content = changes.newest_content(db, store.id)
-        ids = changes.newer_than(db, store.id, 0, TRAINING_SPLITS)
+        content = freshness.newest_content(db, store.id)
+        ids = freshness.newer_than(db, store.id, 0, TRAINING_SPLITS)
     early = 0.0
     if len(ids) > 3 * FIRST_LOOK and derived.newest(store, NAME) is None:
         early = FIRST_LOOK / (FIRST_LOOK + len(ids))

@@ -1,1 +1,1 @@
-"""Segmenting as one project does it."""
+"""A project's segmenter: using it, teaching it, and cutting stored documents again."""

@@ -16,7 +16,7 @@ from laff_core.corpus.records import Label, Span
 from laff_core.curation.similar import wording
 from laff_core.curation.state.document import TRAINING_SPLITS, DocumentState, load_states
 from laff_core.curation.state.edition import Edition, current_edition
-from laff_core.store import changes
+from laff_core.store import freshness
 from laff_core.store.project_store import ProjectStore
 
 _CANDIDATES = 16
@@ -142,7 +142,7 @@ class _Follower:
             revision = store.settings(db).revision
             if self._latest is None or self._latest[0] != revision:
                 edition = current_edition(store, db)
-                versions = changes.corrected_versions(db, store.id, TRAINING_SPLITS)
+                versions = freshness.corrected_versions(db, store.id, TRAINING_SPLITS)
                 read = {key: old for key, old in self._read.items() if versions.get(key) == old[0]}
                 for state in load_states(db, versions.keys() - read.keys(), edition):
                     read[state.header.key] = (versions[state.header.key], _corrected(state))

@@ -6,16 +6,14 @@ from typing import Any
 
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Span, Split
-from laff_core.curation.documents import Documents
+from laff_core.curation.documents import Documents, current_states
 from laff_core.curation.models import derived
 from laff_core.curation.models.service import Models
 from laff_core.curation.similar.memory import Remembered, current_memory
 from laff_core.curation.similar.segment_index import Place, SegmentIndex, text_vectors
 from laff_core.curation.similar.wording import wording_key, words_of
-from laff_core.curation.state.document import DocumentState, load_states
-from laff_core.curation.state.edition import current_edition
 from laff_core.progress import Listener, Progress, portion
-from laff_core.store import changes, documents
+from laff_core.store import freshness
 from laff_core.store.project_store import ProjectStore
 
 __all__ = ["Remembered", "Similar", "SimilarSegment", "run_job"]
@@ -99,13 +97,13 @@ class Similar:
         found = derived.newest(store, NAME)
         index = derived.loaded(store, NAME, found[1], SegmentIndex.load) if found else None
         with store.read() as db:
-            newer = changes.newer_than(db, store.id, index.content if index else 0)
+            newer = freshness.newer_than(db, store.id, index.content if index else 0)
         return found[0] if found else Models(store).get().number, index, newer
 
     def _on_the_spot(self, number: int, ids: list[str]) -> SegmentIndex:
         store = self._store
         with store.read() as db:
-            content = changes.newest_content(db, store.id)
+            content = freshness.newest_content(db, store.id)
 
         def build() -> SegmentIndex:
             examples = Documents(store).examples(ids=ids)
@@ -130,21 +128,12 @@ class Similar:
         return segments
 
 
-def current_states(store: ProjectStore, ids: list[str]) -> dict[str, DocumentState]:
-    """Those of these documents that are neither trashed nor purged."""
-    with store.read() as db:
-        headers = documents.by_id(db, store.id, dict.fromkeys(ids)).values()
-        keys = [header.key for header in headers if not header.trashed_at]
-        states = load_states(db, keys, current_edition(store, db))
-        return {state.example.id: state for state in states}
-
-
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
     """Index every segment with the active model."""
     models = Models(store)
     number = models.get().number
     with store.read() as db:
-        content, ids = changes.newest_content(db, store.id), changes.newer_than(db, store.id, 0)
+        content, ids = freshness.newest_content(db, store.id), freshness.newer_than(db, store.id, 0)
     random.Random(0).shuffle(ids)
     examples = derived.reported(
         Documents(store).examples(ids=ids),

@@ -11,6 +11,7 @@ from sqlalchemy import URL, Connection, Table, create_engine
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from laff_core.errors import LaffError, UnavailableError
+from laff_core.store import disk
 from laff_core.store.backends.turns import Line
 
 # How long a writer waits for its turn.
@@ -122,10 +123,7 @@ class Backend(ABC):
         )
 
     def _full(self) -> LaffError:
-        return UnavailableError(
-            f"The disk is full, so the database {self.name} could not save this change. "
-            "Earlier changes are safe. Free some space, and try again."
-        )
+        return disk.full(f"this change to the database {self.name}")
 
 
 def driver(db: Connection) -> Any:

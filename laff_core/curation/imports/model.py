@@ -1,25 +1,26 @@
-"""Taking a model to another workspace, with the labels that it needs there."""
+"""Importing a model from another workspace, with the labels that it needs here."""
 
 import filecmp
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import ValidationError
 
 from laff_core.corpus.examples import Example, Verdict
-from laff_core.corpus.records import Label, Span
+from laff_core.corpus.records import Span
 from laff_core.curation.imports.edition import new_row
-from laff_core.curation.imports.report import counted
 from laff_core.curation.labels.matching import LabelMatcher
+from laff_core.curation.models.description import FORMAT, Description, Version
 from laff_core.curation.models.encoder_names import could_be_path
-from laff_core.curation.models.service import ModelInfo, ModelName, Models
-from laff_core.curation.state.edition import Edition, current_edition
+from laff_core.curation.models.service import ModelInfo, Models
+from laff_core.curation.phrases import counted
+from laff_core.curation.state.edition import Edition
 from laff_core.curation.writing.bulk_change import bulk_change
 from laff_core.errors import InputError, LaffError
 from laff_core.inference.options import PredictOptions
 from laff_core.segmentation import SEGMENTERS
 from laff_core.segmentation.catalogue import check_ready
-from laff_core.store import documents, model_archive, model_files, models
+from laff_core.store import disk, documents, model_archive, model_files, models
 from laff_core.store.labels import StoredLabel
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
@@ -27,79 +28,12 @@ from laff_core.store.workspace import Database
 if TYPE_CHECKING:
     from laff_core.inference.model import Model
 
-FORMAT = 1
-
-Name = Annotated[str, Field(min_length=1)]
-Count = Annotated[int, Field(ge=0, lt=2**31)]
-Figure = Annotated[float, Field(allow_inf_nan=False, ge=0, lt=1e9)]
-
-
-class Version(BaseModel):
-    format: int
-
-
-class Term(BaseModel):
-    id: Name
-    name: Name
-    parents: list[str]
-    synonyms: list[str]
-    notation: str
-    withdrawn: bool
-    # The label in use that it was merged into.
-    successor: str | None
-
-    def label(self) -> Label:
-        return Label(self.id, self.name, tuple(self.parents), tuple(self.synonyms), self.notation)
-
-
-class Record(BaseModel):
-    recipe: Annotated[str, Field(pattern=r"^[a-z-]+$")]
-    settings: dict[str, JsonValue]
-    seconds: Figure
-    documents: Count
-    scores: dict[str, Figure]
-    checked: Count
-    notes: list[str]
-
-
-class Description(Version):
-    project: str
-    number: int
-    language: Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
-    segmenter: str
-    record: Record
-    labels: list[Term]
-    # The ids of the documents that it has memorised.
-    trained_on: list[str]
-
-
-def export_model(store: ProjectStore, stream: IO[bytes], model: ModelName) -> None:
-    info = Models(store).get(model)
-    # A model whose files are damaged should fail here, and not at the other end.
-    Models(store).load(info.number)
-    with store.read() as db:
-        settings, edition = store.settings(db), current_edition(store, db)
-        memorised = models.trained_on(db, info.key)
-        ids = [header.id for header in documents.headers(db, store.id) if header.key in memorised]
-    description = Description(
-        format=FORMAT,
-        project=store.name,
-        number=info.number,
-        language=settings.language,
-        segmenter=settings.segmenter,
-        record=Record.model_validate(info, from_attributes=True),
-        labels=[_term(row, edition) for row in edition.stored.values()],
-        trained_on=ids,
-    )
-    folder = model_files.model_folder(store, info.number)
-    model_archive.pack(stream, folder, description.model_dump_json().encode())
-
 
 def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo:
     """It becomes active only if no model is. A model that is here already is not stored twice."""
     with model_files.draft(store) as folder:
         described = _described(path, model_archive.unpack(path, folder))
-        size = model_files.flush(folder)
+        size = disk.flush(folder)
         if twin := _twin(store, folder, size):
             return twin
         known = _tried(path, folder, described)
@@ -135,11 +69,6 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
                 store.touch(db)
                 model_files.publish(folder, model_files.model_folder(store, number))
     return Models(store).get(number)
-
-
-def _term(row: StoredLabel, edition: Edition) -> Term:
-    values = row._asdict() | {"successor": edition.aliases.get(row.id)}
-    return Term.model_validate(values | {"withdrawn": bool(row.withdrawn)})
 
 
 def _described(path: Path, data: bytes) -> Description:

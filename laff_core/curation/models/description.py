@@ -1,0 +1,52 @@
+"""What an exported model says of itself: its record, and the labels that it needs elsewhere."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field, JsonValue
+
+from laff_core.corpus.records import Label
+
+FORMAT = 1
+
+Name = Annotated[str, Field(min_length=1)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Figure = Annotated[float, Field(allow_inf_nan=False, ge=0, lt=1e9)]
+
+
+class Version(BaseModel):
+    format: int
+
+
+class Term(BaseModel):
+    id: Name
+    name: Name
+    parents: list[str]
+    synonyms: list[str]
+    notation: str
+    withdrawn: bool
+    # The label in use that it was merged into.
+    successor: str | None
+
+    def label(self) -> Label:
+        return Label(self.id, self.name, tuple(self.parents), tuple(self.synonyms), self.notation)
+
+
+class Record(BaseModel):
+    recipe: Annotated[str, Field(pattern=r"^[a-z-]+$")]
+    settings: dict[str, JsonValue]
+    seconds: Figure
+    documents: Count
+    scores: dict[str, Figure]
+    checked: Count
+    notes: list[str]
+
+
+class Description(Version):
+    project: str
+    number: int
+    language: Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
+    segmenter: str
+    record: Record
+    labels: list[Term]
+    # The ids of the documents that it has memorised.
+    trained_on: list[str]
