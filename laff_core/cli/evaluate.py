@@ -50,7 +50,8 @@ def evaluate(
         result = opened.evaluate(split.value, model, strategy, rare, corrected, listener=listener)
     if result["memorised"]:
         output.warn(
-            f"It was trained on {result['memorised']:,} of these, so the scores flatter it."
+            f"It was trained on {result['memorised']:,} of these, or on near-duplicates, "
+            "so the scores flatter it."
         )
     elif split == Scored.dev:
         output.warn("Models are tuned on most of dev, so these scores flatter them a little.")

@@ -78,11 +78,12 @@ def predict(
     choices = strategy, rare, top, segments or format == FileFormat.html
     opened.models.get(model)  # A mistake should not wait for a cluster to start.
     with cluster_at(ray, workers), output.learning_progress() as listener, ExitStack() as stack:
+        segmenter = opened.segmenting.segmenter(listener)
 
         def results(render: Callable[[Prediction], Result]) -> Iterator[Result]:
             if ray is None:
-                found = opened.predictions.documents(documents, model, *choices, listener=listener)
-                return map(render, found)
+                examples = map(segmenter.example, documents)
+                return map(render, opened.predictions.examples(examples, model, *choices))
             from laff_core.cluster.predicting import Choices, predict_files
             from laff_core.corpus.readers import ReadOptions
 
@@ -96,6 +97,7 @@ def predict(
                 ReadOptions(**reading),
                 output.warn if skip_rejected else None,
                 listener,
+                output.warn,
             )
             # It gives its room back before the connection ends.
             return stack.enter_context(closing(stream))
@@ -118,3 +120,5 @@ def predict(
         else:
             tables = results(lambda x: list(label_rows(x)))
             output.save(format, file, COLUMNS, chain.from_iterable(tables))
+    if warning := segmenter.warning():
+        output.warn(warning)
