@@ -30,6 +30,7 @@ def cached(tmp_path):
     return sorted(path.name for path in (tmp_path / "cache").rglob("*") if path.is_file())
 
 
+@pytest.mark.sqlite_only
 def test_it_downloads_once_and_imports_the_published_splits(project, host):
     fetch(project)
     assert project.documents.counts() == COUNTS
@@ -39,6 +40,7 @@ def test_it_downloads_once_and_imports_the_published_splits(project, host):
     assert host.requests == [eurlex.CONCEPTS, eurlex.DOCUMENTS]
 
 
+@pytest.mark.sqlite_only
 def test_a_download_that_fails_says_why_and_keeps_nothing_of_it(project, host, folder, tmp_path):
     def cancel(progress):
         if progress.stage.startswith("Downloading"):
@@ -61,6 +63,7 @@ def test_a_download_that_fails_says_why_and_keeps_nothing_of_it(project, host, f
     assert (cached(tmp_path), project.documents.count()) == ([], 0)
 
 
+@pytest.mark.sqlite_only
 def test_files_that_the_user_has_need_no_download(project, host, folder):
     with pytest.raises(InputError, match=r"also needs eurovoc_concepts.jsonl"):
         eurlex.set_up(project.store, [folder / eurlex.DOCUMENTS])

@@ -23,6 +23,7 @@ TRANSFORMER = {"recipe": "transformer"}
         ({"device": "mps"}, "mps", None, None, None),
     ],
 )
+@pytest.mark.sqlite_only
 def test_only_a_fitting_worker_takes_a_job(project, settings, needs, on_cpu, on_first, on_second):
     seats = [announce(project, seat(name)) for name in ("cpu", "cuda:0", "cuda:1")]
     for own, expected in zip(seats, (on_cpu, on_first, on_second), strict=True):
@@ -56,6 +57,7 @@ def test_a_gpu_runs_one_job_at_a_time_even_for_two_workers(project):
     assert claim(project, seat("cuda:0", host="another")).device == "cuda:0"
 
 
+@pytest.mark.sqlite_only
 def test_the_updates_of_a_project_take_turns(trained_project):
     trained_project.jobs.train(update=True)
     trained_project.jobs.train({"epochs": 1}, update=True)

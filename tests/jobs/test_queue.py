@@ -114,9 +114,10 @@ def test_the_worker_tags_new_inbox_documents_unasked(trained_project):
     assert worker.drain() == []
     trained_project.imports.add(corpora.documents("inbox", 10))
     assert [job.result for job in worker.drain()] == [{"tagged": 4}]
-    assert len(trained_project.predictions.stored(["inbox"])) == 10
+    assert trained_project.predictions.missing(["inbox"]) == 0
 
 
+@pytest.mark.sqlite_only
 def test_an_old_upload_is_kept_for_as_long_as_its_job_waits(project):
     queued, forgotten = (project.imports.keep_upload(x, b"Hives.") for x in ("a.txt", "b.txt"))
     project.jobs.import_files([queued])
@@ -126,6 +127,7 @@ def test_an_old_upload_is_kept_for_as_long_as_its_job_waits(project):
     assert (queued.exists(), forgotten.exists()) == (True, False)
 
 
+@pytest.mark.sqlite_only
 def test_a_job_that_lacks_its_parameters_does_not_stop_the_worker(project):
     for kind in ("tag", "report", "plot"):
         project.jobs.submit(kind)

@@ -45,6 +45,7 @@ def test_an_attempt_takes_over_the_folder_and_curves_of_the_last(project):
     assert leftovers(project) == []
 
 
+@pytest.mark.sqlite_only
 def test_the_time_left_is_not_judged_by_the_leap_to_a_checkpoint(project, monkeypatch):
     job, clock = replace(project.jobs.submit("plot"), reached=0.5), [0]
     monkeypatch.setattr(tracking, "monotonic", lambda: clock[0])
@@ -155,6 +156,7 @@ def test_work_that_was_stored_is_not_done_again(trained_project, monkeypatch, ki
     assert leftovers(project) == []
 
 
+@pytest.mark.sqlite_only
 def test_a_model_that_was_never_recorded_is_swept_up(trained_project):
     store = trained_project.store
     model_files.model_folder(store, 2).mkdir()

@@ -98,8 +98,9 @@ def test_a_job_gets_its_workers_device_and_a_stopped_one_is_started_again(projec
 
 
 def test_the_worker_and_its_job_outlast_a_restart_of_the_database(
-    postgres, empty_workspace, workspace
+    postgres, empty_workspace, workspace, monkeypatch
 ):
+    monkeypatch.setattr("laff_core.store.backends.postgres.RESTART_SECONDS", 0.5)
     project = Project.open(postgres.copy(empty_workspace, workspace))
     job, warnings = project.jobs.submit("plot", {"forever": True}), []
     with serving(project, warn=warnings.append):

@@ -14,6 +14,7 @@ from laff_core.jobs.worker import Worker
 from laff_core.store import jobs
 from laff_core.store.backup_file import MANIFEST, ROWS
 from laff_core.upkeep import backups, doctor
+from tests.upkeep.refusals import refused_as_in_use
 from tests.workspaces import bytes_of, rows_of
 
 TEXT = "The plan for honey covers hives."
@@ -110,7 +111,7 @@ def test_a_workspace_is_replaced_only_when_told_and_idle(backup, curated, worksp
     curated.corrections.record([Edit("noise", "train-2")])
     with pytest.raises(InputError, match="--replace"):
         backups.restore(backup, workspace)
-    with pytest.raises(InputError, match="in use"):
+    with refused_as_in_use():
         backups.restore(backup, workspace, replace=True)
     curated.close()
     previous = backups.restore(backup, workspace, replace=True).previous

@@ -12,6 +12,7 @@ from laff_core.upkeep import backups, doctor
 from laff_core.upkeep.moving import move
 from tests import corpora
 from tests.conftest import OFFLINE
+from tests.upkeep.refusals import refused_as_in_use
 from tests.workspaces import bytes_of, rows_of
 
 pytestmark = pytest.mark.sqlite_only
@@ -64,9 +65,9 @@ def test_the_whole_loop_on_postgres_and_there_and_back(project, workspace, postg
     project.imports.add([Document("new", "", "Wax.")])
     assert project.corrections.record([Edit("noise", "new")])[0].id > purged_entry
     assert project.documents.get("new").header.key > purged_key
-    with pytest.raises(InputError, match="in use"):
+    with refused_as_in_use():
         move(workspace, "sqlite")
-    with pytest.raises(InputError, match="in use"):
+    with refused_as_in_use():
         backups.restore(backup, workspace, replace=True, database="sqlite")
 
 
@@ -76,7 +77,7 @@ def test_a_move_is_all_or_nothing(corpus_project, workspace, postgres):
             raise CancelledError("Stopped.")
 
     url = postgres.new_url()
-    with pytest.raises(InputError, match="in use"):
+    with refused_as_in_use():
         move(workspace, url)
     corpus_project.close()
     before = bytes_of(workspace)
@@ -114,7 +115,7 @@ def test_restoring_over_postgres_by_the_environment(project, workspace, postgres
     monkeypatch.setenv("LAFF_DATABASE_URL", postgres.new_url())
     move(workspace, None)
     backup, _ = backups.back_up(workspace)
-    with pytest.raises(InputError, match="in use"), closing(Project.open(workspace)):
+    with refused_as_in_use(), closing(Project.open(workspace)):
         monkeypatch.setenv("LAFF_DATABASE_URL", postgres.new_url())
         backups.restore(backup, workspace, replace=True)
     backups.restore(backup, workspace, replace=True)

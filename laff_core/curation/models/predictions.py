@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Document, Split
-from laff_core.curation.documents import Documents, suggestions
+from laff_core.curation.documents import Documents
 from laff_core.curation.models.service import ModelName, Models
 from laff_core.curation.segmenting.service import Segmenting
 from laff_core.curation.state.document import load_states
 from laff_core.curation.state.edition import Edition, current_edition
 from laff_core.curation.state.refresh import errors
 from laff_core.inference.options import PredictOptions
-from laff_core.inference.results import Prediction, Suggestion
+from laff_core.inference.results import Prediction
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.store import models, predictions, rosters
+from laff_core.store import models, predictions
 from laff_core.store.paging import batches
 from laff_core.store.predictions import Ranking
 from laff_core.store.project_store import ProjectSettings, ProjectStore
@@ -86,17 +86,6 @@ class Predictions:
         known, aliases = self._models.load(model).label_counts, current_edition(self._store).aliases
         inherited = {heir for id, heir in aliases.items() if id in known}
         return sorted(id for id in labels if id not in known and id not in inherited)
-
-    def stored(
-        self, splits: Sequence[Split] = (), model: ModelName = None
-    ) -> dict[str, list[Suggestion]]:
-        """What `tag` kept, by document id."""
-        key = self._models.get(model).key
-        with self._store.read() as db:
-            edition = current_edition(self._store, db)
-            ids = {x.key: x.id for x in rosters.headers(db, self._store.id, splits)}
-            tagged = predictions.of_model(db, key, ids)
-        return {ids[x]: suggestions(tagged[x][0], edition) for x in ids if x in tagged}
 
     def missing(self, splits: Sequence[Split] = (), model: ModelName = None) -> int:
         """How many documents `tag` has yet to do."""

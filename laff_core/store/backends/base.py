@@ -16,6 +16,8 @@ from laff_core.store.backends.turns import Line
 
 # How long a writer waits for its turn.
 PATIENCE_SECONDS = 120.0
+# How long those who have just closed a database may take to let go of it.
+LEAVING_SECONDS = 1.0
 
 
 class DamagedError(LaffError):

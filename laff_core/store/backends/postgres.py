@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Table, event, text
 from sqlalchemy.exc import OperationalError
 
 from laff_core.errors import InputError, LaffError, UnavailableError
-from laff_core.store.backends import pairing, urls
+from laff_core.store.backends import base, pairing, urls
 from laff_core.store.backends.base import Backend, DamagedError, driver
 
 # How long a server that has answered before may take to come back.
@@ -82,11 +82,10 @@ class Postgres(Backend):
     def is_in_use(self) -> bool:
         self.close()
         with self.read() as db:
-            # Sessions that were closed just now take a moment to end.
             for _ in range(10):
                 if db.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({_PRESENT})").scalar():
                     return False
-                time.sleep(0.1)
+                time.sleep(base.LEAVING_SECONDS / 10)
         return True
 
     def is_replaced(self, db: Connection) -> bool:

@@ -56,8 +56,9 @@ class Sqlite(Backend):
     def is_in_use(self) -> bool:
         # In WAL mode, even an idle connection keeps a shared lock on the file.
         self.close()
+        wait = base.LEAVING_SECONDS
         try:
-            with closing(sqlite3.connect(self._uri, timeout=1, uri=True)) as connection:
+            with closing(sqlite3.connect(self._uri, timeout=wait, uri=True)) as connection:
                 connection.execute("PRAGMA locking_mode = EXCLUSIVE")
                 connection.execute("BEGIN EXCLUSIVE")
         except sqlite3.Error as error:
