@@ -238,3 +238,21 @@ def test_any_edits_keep_the_segments_sound_and_can_all_be_undone(project, seed):
         seen.append(example)
     for expected in reversed(seen[:-1]):
         assert do(project, "undo").example == expected
+
+
+def test_a_value_of_the_wrong_type_never_reaches_the_log(project):
+    edit = Edit("noise", "d")
+    for wrong, choices, complaint in (
+        (edit, {"model": "latest"}, "'latest' is not valid in model"),
+        (edit, {"user": None}, "None is not valid in user"),
+        (edit, {"user": "\ud800"}, "half a character"),
+        ({"action": "noise"}, {}, "as an Edit"),
+        (Edit("noise", "d", key="k" * 601), {}, "key has over 600"),
+        (Edit("noise", "d", (0, 3)), {}, "give its span as"),
+        (Edit("noise", "d", ("text", "0", 3)), {}, "'0' is not valid in span"),
+        (Edit("noise", "d", ("text", 2**70, 2**70 + 2), quote="ab"), {}, "nine digits"),
+        (Edit("split", "d", C, at=5.5), {}, "5.5 is not valid in at"),
+    ):
+        with pytest.raises(InputError, match=complaint):
+            project.corrections.record([wrong], **choices)
+    assert [entry.id for entry in project.corrections.record(edit)] == [1]

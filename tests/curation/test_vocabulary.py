@@ -90,3 +90,14 @@ def test_an_older_model_speaks_in_todays_labels(trained_project):
     assert {label.name for label in result.labels[:2]} == {"bee honey", "trains"}
     said = [*result.labels, *(x for segment in result.segments for x in segment.predicted)]
     assert not {"railway", "fishing", "honey"} & {label.name for label in said}
+
+
+def test_a_persons_label_is_held_to_what_an_import_would_take(corpus_project):
+    vocabulary = corpus_project.vocabulary
+    label = vocabulary.add("bee wax", parents="honey", synonyms="cera")
+    assert (label.parents, label.synonyms) == (("honey",), ("cera",))
+    for name, complaint in (("n" * 5000, "the limit"), ("\ud800", "half a"), (None, "a string")):
+        with pytest.raises(InputError, match=complaint):
+            vocabulary.add(name)
+        with pytest.raises(InputError, match=complaint):
+            vocabulary.rename(label.id, name)

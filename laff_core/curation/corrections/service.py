@@ -8,6 +8,7 @@ from laff_core.corpus.records import Span
 from laff_core.curation.corrections.conflicts import Conflict, Notices, notices
 from laff_core.curation.state.edition import current_edition
 from laff_core.curation.writing.bulk_change import DONE_AT_ONCE
+from laff_core.curation.writing.checks import checked_edit
 from laff_core.curation.writing.log_draft import drafting
 from laff_core.curation.writing.log_writer import LogWriter, new_key, writing
 from laff_core.errors import NotFoundError
@@ -29,7 +30,7 @@ class Corrections:
 
     def record(
         self,
-        edits: Iterable[Edit],
+        edits: Iterable[Edit] | Edit,
         user: str = "",
         model: int | None = None,
         together: bool = False,
@@ -38,7 +39,8 @@ class Corrections:
 
         `together` makes them one group, which one undo takes back.
         """
-        listed, group = list(edits), new_key() if together else None
+        listed = [checked_edit(edit) for edit in ([edits] if isinstance(edits, Edit) else edits)]
+        group = new_key() if together else None
 
         def write(writer: LogWriter) -> None:
             for edit in listed:

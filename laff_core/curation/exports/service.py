@@ -159,6 +159,8 @@ def _check(
         raise InputError(f"There is no export called {kind!r}. Use: {', '.join(COLUMNS)}.")
     if split is not None and split not in get_args(Split):
         raise InputError(f"There is no split called {split!r}. Use train, dev, test or inbox.")
+    if since is not None and not isinstance(since, datetime):
+        raise InputError(f"Give `since` as a datetime, not as {since!r}.")
     if kind == "vocabulary" and (split or since or confirmed):
         raise InputError("The vocabulary is exported whole. Leave out the filters.")
     if kind == "corrections" and confirmed:

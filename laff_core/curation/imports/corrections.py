@@ -14,6 +14,7 @@ from laff_core.corpus.readers.source import Source
 from laff_core.corpus.records import Span
 from laff_core.curation.imports.report import CorrectionsReport
 from laff_core.curation.state.document import TRAINING_SPLITS
+from laff_core.curation.writing.checks import LONGEST_KEY
 from laff_core.curation.writing.log_draft import drafting
 from laff_core.curation.writing.log_writer import LogWriter, new_key
 from laff_core.errors import InputError
@@ -23,8 +24,6 @@ from laff_core.store.tables import now
 
 Row = Mapping[str, Any]
 
-# They are indexed, and PostgreSQL's index entries have a limit.
-_LONGEST_NAME = 600
 _LISTS = frozenset(["labels", "current_labels", "withdrawn", "assigned", "origins"])
 
 
@@ -176,8 +175,8 @@ def _restore(writer: LogWriter, row: Row, user: str) -> str:
         given = _labels(row, "current_labels")
     labels = tuple(writer.edition.row(id).id for id in given)
     group, author = str(row.get("group") or key), str(row.get("user", user) or "")
-    if max(map(len, (key, group, author))) > _LONGEST_NAME:
-        raise InputError(f"its key, group or user has over {_LONGEST_NAME} characters.")
+    if max(map(len, (key, group, author))) > LONGEST_KEY:
+        raise InputError(f"its key, group or user has over {LONGEST_KEY} characters.")
     writer.append(
         Correction(
             key, group, document, action, span, quote, labels, at, target, author,

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 from laff_core.corpus.readers import ReadOptions
 from laff_core.corpus.records import Split
-from laff_core.curation.imports.checks import checked_day
+from laff_core.curation.writing.checks import check_text, checked_day
 from laff_core.errors import InputError
 
 # Each field, and the column or columns that it is read from.
@@ -49,6 +49,7 @@ class ImportOptions:
             raise InputError(
                 f"There is no split called {self.split!r}. Use train, dev, test or date."
             )
+        check_text("An import", "assignee", self.assignee or "")
         if self.add_labels and self.drop_labels:
             raise InputError("Unknown labels can be added or dropped, but not both. Choose one.")
         cuts = [checked_day(cut) for cut in (self.dev_from, self.test_from) if cut]

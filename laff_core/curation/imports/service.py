@@ -10,7 +10,6 @@ from typing import Any
 from laff_core.corpus.readers import Entry
 from laff_core.corpus.records import Document, Label
 from laff_core.curation.documents import Documents
-from laff_core.curation.imports.checks import checked_document, checked_label
 from laff_core.curation.imports.corrections import import_corrections
 from laff_core.curation.imports.feed import Feed
 from laff_core.curation.imports.options import ImportOptions
@@ -19,6 +18,7 @@ from laff_core.curation.imports.run import ImportRun
 from laff_core.curation.models.service import ModelInfo
 from laff_core.curation.state.edition import current_edition
 from laff_core.curation.writing.bulk_change import bulk_change, tidy
+from laff_core.curation.writing.checks import checked_document, checked_label
 from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, ignore, portion
 from laff_core.store import uploads
@@ -79,7 +79,7 @@ class Imports:
 
     def add(
         self,
-        documents: Iterable[Document],
+        documents: Iterable[Document] | Document,
         labels: Iterable[Label] = (),
         *,
         listener: Listener = ignore,
@@ -87,6 +87,7 @@ class Imports:
     ) -> ImportReport:
         """Import records. `labels` count as a vocabulary."""
         options = ImportOptions.of(choices)
+        documents = [documents] if isinstance(documents, Document) else documents
         defined = {label.id: label for label in map(checked_label, labels)}
         total = len(documents) if isinstance(documents, Sequence) else 0
         entries = (

@@ -8,6 +8,7 @@ from laff_core.corpus.records import Label, Split
 from laff_core.curation.labels.matching import LabelMatcher
 from laff_core.curation.state.edition import Edition, current_edition
 from laff_core.curation.writing.bulk_change import bulk_change
+from laff_core.curation.writing.checks import check_text, checked_label
 from laff_core.errors import InputError
 from laff_core.store import labels
 from laff_core.store.labels import StoredLabel
@@ -76,20 +77,24 @@ class Vocabulary:
             if free in edition.stored:
                 owner = edition.name(free)
                 raise InputError(f"The id {free!r} belongs to {owner!r}. Choose another.")
-            above = [_in_use(edition, parent).id for parent in parents]
+            above = [_in_use(edition, parent).id for parent in _listed(parents)]
             position, since = len(edition.stored), edition.revision + 1
-            return StoredLabel(free, position, wording, above, _names(synonyms), "person", since)
+            row = StoredLabel(free, position, wording, above, _names(synonyms), "person", since)
+            checked_label(_label(row))
+            return row
 
         return self.get(self._revise(added).id)
 
     def rename(self, id: str, name: str, synonyms: Iterable[str] | None = None) -> None:
         def renamed(edition: Edition) -> StoredLabel:
             row = edition.row(id)
-            return row._replace(
+            row = row._replace(
                 name=row.name if name == row.name else _free_name(edition, name, id),
                 synonyms=row.synonyms if synonyms is None else _names(synonyms),
                 renamed=True,
             )
+            checked_label(_label(row))
+            return row
 
         self._revise(renamed)
 
@@ -126,7 +131,17 @@ def _label(row: StoredLabel) -> Label:
 
 
 def _names(names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(" ".join(name.split()) for name in names if name.strip()))
+    return list(dict.fromkeys(filter(None, map(_tidy, _listed(names)))))
+
+
+def _listed(values: Iterable[str]) -> Iterable[str]:
+    """A string is one value, and not a list of its letters."""
+    return [values] if isinstance(values, str) else values
+
+
+def _tidy(name: str) -> str:
+    check_text("A label", "its names", name)
+    return " ".join(name.split())
 
 
 def _in_use(edition: Edition, id: str) -> StoredLabel:
@@ -138,7 +153,7 @@ def _in_use(edition: Edition, id: str) -> StoredLabel:
 
 
 def _free_name(edition: Edition, name: str, owner: str | None = None) -> str:
-    name = " ".join(name.split())
+    name = _tidy(name)
     if not name:
         raise InputError("A label needs a name.")
     for label in edition.labels:

@@ -10,6 +10,7 @@ from laff_core.curation.state.document import DocumentState, replay
 from laff_core.curation.state.edition import current_edition
 from laff_core.curation.state.refresh import refresh
 from laff_core.curation.state.segment_layout import trim
+from laff_core.curation.writing.checks import check_key, checked_number
 from laff_core.errors import InputError
 from laff_core.store import bulk_changes, documents, log
 from laff_core.store.documents import StoredDocument
@@ -27,6 +28,8 @@ class LogWriter:
     """One person's edits, made with one model on screen. Call `finish` before committing."""
 
     def __init__(self, store: ProjectStore, db: Database, user: str, model: int | None) -> None:
+        check_key("A correction", "user", user)
+        model = None if model is None else checked_number("A correction", "model", model)
         self._store, self._db, self._user, self._model = store, db, user, model
         self.edition = current_edition(store, db)
         self._documents: dict[str, StoredDocument] = {}

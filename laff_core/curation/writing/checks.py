@@ -1,15 +1,22 @@
-"""Holds records that come from Python to what the readers guarantee of those from files."""
+"""Holds what comes from Python to what the readers and the API guarantee of their own input."""
 
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
+from numbers import Integral
 from typing import get_args
 
 from laff_core.corpus.readers import limits
-from laff_core.corpus.records import Document, Label, Split
+from laff_core.corpus.records import Document, Label, Span, Split
 from laff_core.curation.state.splits import first_day
 from laff_core.errors import InputError
+from laff_core.store.log_entries import Edit
+
+# Of an entry's key, group and user. They are indexed, and PostgreSQL's index entries have a limit.
+LONGEST_KEY = 600
+_LARGEST_NUMBER = 10**9 - 1
 
 
 def checked_document(document: Document) -> Document:
@@ -18,7 +25,7 @@ def checked_document(document: Document) -> Document:
     place = f"Document {document.id!r}"
     _check_name(place, "id", document.id)
     for field in ("title", "text"):
-        _check_text(place, field, getattr(document, field))
+        check_text(place, field, getattr(document, field))
     if not (document.title.strip() or document.text.strip()):
         raise InputError(f"{place}: a document needs a title or some text.")
     if document.labels is not None:
@@ -44,9 +51,41 @@ def checked_label(label: Label) -> Label:
     _check_name(place, "name", label.name)
     _check_names(place, "parents", label.parents)
     _check_names(place, "synonyms", label.synonyms)
-    _check_text(place, "notation", label.notation)
+    check_text(place, "notation", label.notation)
     _check_names(place, "replaced_by", label.replaced_by)
     return label
+
+
+def checked_edit(edit: Edit) -> Edit:
+    """The log cannot be rewritten, so a value of the wrong type would stay in it for good."""
+    if not isinstance(edit, Edit):
+        raise InputError(f"Give each edit as an Edit, not as a {type(edit).__name__}.")
+    place = f"An edit of {edit.document!r}"
+    check_text(place, "document", edit.document or "")
+    check_text(place, "quote", edit.quote or "")
+    for field in ("key", "group"):
+        check_key(place, field, getattr(edit, field) or "")
+    span = edit.span
+    if span is not None:
+        if not isinstance(span, tuple | list) or len(span) != len(Span._fields):
+            raise InputError(f"{place}: give its span as Span(field, start, end), not {span!r}.")
+        span = Span(span[0], *(checked_number(place, "span", x) for x in span[1:]))
+    at = None if edit.at is None else checked_number(place, "at", edit.at)
+    return replace(edit, span=span, at=at)
+
+
+def checked_number(place: str, field: str, value: object) -> int:
+    if not isinstance(value, Integral) or abs(int(value)) > _LARGEST_NUMBER:
+        raise InputError(
+            f"{place}: {value!r} is not valid in {field}. Use a whole number of up to nine digits."
+        )
+    return int(value)
+
+
+def check_key(place: str, field: str, value: str) -> None:
+    check_text(place, field, value)
+    if len(value) > LONGEST_KEY:
+        raise InputError(f"{place}: its {field} has over {LONGEST_KEY} characters.")
 
 
 def checked_day(text: str, place: str = "") -> date:
@@ -57,7 +96,7 @@ def checked_day(text: str, place: str = "") -> date:
     raise InputError(f"{place}{text!r} is not a date. Write it as 2019, 2019-03 or 2019-03-24.")
 
 
-def _check_text(place: str, field: str, value: str) -> None:
+def check_text(place: str, field: str, value: str) -> None:
     if not isinstance(value, str):
         raise InputError(f"{place}: {value!r} is not valid in {field}. Use a string.")
     try:
@@ -67,7 +106,7 @@ def _check_text(place: str, field: str, value: str) -> None:
 
 
 def _check_name(place: str, field: str, value: str) -> None:
-    _check_text(place, field, value)
+    check_text(place, field, value)
     if limits.is_long_name(value):
         raise InputError(
             f"{place[:80]}: a value in {field} has more than {limits.LONGEST_NAME:,} bytes, "
