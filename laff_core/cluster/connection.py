@@ -37,7 +37,7 @@ def connected(address: str, workers: int | None = None) -> Iterator[None]:
     if address not in (LOCAL, AUTO):
         _knock(address)
     if find_spec("ray") is None:
-        raise LaffError("Ray is not installed. Install it with: pip install ray")
+        raise LaffError("Ray is not installed. In LAFF's clone, run: pip install '.[ray]'")
     with patch.dict(os.environ, _ALWAYS | (_PRIVATE if address == LOCAL else {})):
         import ray
 

@@ -7,12 +7,13 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any, TypeVar
 
-from laff_core.cluster.tagging import Choices, File, Outcome, Plan, Rendered, tag
+from laff_core.cluster.tagging import Choices, File, Guessed, Outcome, Plan, Rendered, tag
 from laff_core.cluster.workers import Origin, places, reserved
 from laff_core.corpus.readers import ReadOptions, only_labels, walk
 from laff_core.corpus.records import Document, Rejected
 from laff_core.curation.models.predictions import Predictions
 from laff_core.curation.models.service import ModelName, Models
+from laff_core.curation.segmenting.service import Segmenting
 from laff_core.curation.segmenting.tagger import ProjectTagger
 from laff_core.curation.state.edition import current_edition
 from laff_core.errors import InputError, LaffError
@@ -38,11 +39,12 @@ def predict_files(
     reading: ReadOptions,
     skipped: Callable[[str], None] | None = None,
     listener: Listener = ignore,
+    warn: Callable[[str], None] | None = None,
 ) -> Generator[Result, None, None]:
     """What one process would predict, from the connected cluster, and in the same order.
 
     `render` runs on the workers, so that this process has little to do but write. What cannot be
-    read is an error, unless `skipped` takes the message.
+    read is an error, unless `skipped` takes the message. `warn` hears of guessed segments.
     """
     info, files, settings = Models(store).get(model), _files(paths, reading), store.settings()
     # Only a transformer gains from a GPU.
@@ -63,6 +65,7 @@ def predict_files(
         render,
     )
     documents = labels = False
+    segmenter = Segmenting(store).segmenter(listener)
     workers = workers or places(gpu)
     with reserved(workers, 1, gpu, listener) as options:
         listener(Progress("Predicting", 1))
@@ -70,11 +73,11 @@ def predict_files(
             documents = documents or isinstance(outcome, Rendered | Document)
             if isinstance(outcome, Rendered):
                 yield outcome.value
+            elif isinstance(outcome, Guessed):
+                segmenter.guessed += outcome.documents
             elif isinstance(outcome, Document):
-                here = Predictions(store).documents(
-                    [outcome], info.number, *choices, listener=listener
-                )
-                yield from map(render, here)
+                examples = [segmenter.example(outcome)]
+                yield from map(render, Predictions(store).examples(examples, info.number, *choices))
             elif isinstance(outcome, LaffError):
                 raise outcome
             elif isinstance(outcome.record, Rejected):
@@ -86,6 +89,8 @@ def predict_files(
                 labels = True
     if labels and not documents:
         raise only_labels(paths)
+    if warn and (warning := segmenter.warning()):
+        warn(warning)
 
 
 def _files(paths: Sequence[Path], reading: ReadOptions) -> list[File]:

@@ -64,8 +64,14 @@ class Rendered(NamedTuple):
     value: Any
 
 
+class Guessed(NamedTuple):
+    """So many documents needed a tagger and had none."""
+
+    documents: int
+
+
 # A document comes back as it is while it waits for the tagger. An error ends its file.
-Outcome = Rendered | Document | Entry | LaffError
+Outcome = Rendered | Guessed | Document | Entry | LaffError
 
 
 def tag(plan: Plan, files: Sequence[File], stripe: int, stripes: int) -> Iterator[list[Outcome]]:
@@ -80,7 +86,8 @@ def tag(plan: Plan, files: Sequence[File], stripe: int, stripes: int) -> Iterato
         prepared = [_segmented(x, segmenter) if isinstance(x, Document) else x for x in chunk]
         examples = [x for x in prepared if isinstance(x, Example)]
         found = _rendered(plan, examples)
-        yield [next(found) if isinstance(x, Example) else x for x in prepared]
+        guessed, segmenter.guessed = Guessed(segmenter.guessed), 0
+        yield [guessed, *(next(found) if isinstance(x, Example) else x for x in prepared)]
 
 
 def _rendered(plan: Plan, examples: Sequence[Example]) -> Iterator[Rendered]:
@@ -112,10 +119,9 @@ class _NotLearnedError(Exception):
 
 def _segmented(document: Document, segmenter: DocumentSegmenter) -> Example | Document:
     try:
-        spans = segmenter.segment(document.title, document.text)
+        return segmenter.example(document)
     except _NotLearnedError:
         return document
-    return Example(document.id, document.title, document.text, spans)
 
 
 def _tagger(plan: Plan) -> "Tagger | None":

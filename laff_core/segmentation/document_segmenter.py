@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from laff_core.corpus.records import Span
+from laff_core.corpus.examples import Example
+from laff_core.corpus.records import Document, Span
 from laff_core.errors import InputError
 from laff_core.segmentation import Context, segment, segmenter_named
 from laff_core.segmentation.context import TaggerSource, no_tagger
@@ -38,6 +39,11 @@ class DocumentSegmenter:
         spans = segment(title, text, self._name, self._context)
         self.guessed += self._went_without
         return spans
+
+    def example(self, document: Document) -> Example:
+        """The document as a model reads it, without its labels."""
+        spans = self.segment(document.title, document.text)
+        return Example(document.id, document.title, document.text, spans)
 
     def warning(self) -> str | None:
         """What to tell a person about the documents that were guessed at."""

@@ -17,6 +17,7 @@ from laff_core.cli.predict import predict
 from laff_core.cluster import connection
 from laff_core.cluster.predicting import divide
 from laff_core.cluster.tagging import File
+from laff_core.curation.segmenting.tagger import ProjectTagger
 from laff_core.errors import CancelledError, InputError, LaffError
 from laff_core.evaluation.metrics import Answer, Frequencies, scores
 from tests import corpora
@@ -66,10 +67,14 @@ def test_training_comes_within_a_point_of_one_process(cluster, corpus_project):
     assert not any(word.endswith("dashboard.py") for word in commands)
 
 
-def test_bulk_prediction_matches_one_process(cluster, trained_project, tmp_path, capsys):
+def test_bulk_prediction_matches_one_process(
+    cluster, trained_project, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr(ProjectTagger, "due", lambda self: False)  # Too little text to learn from.
     (folder := tmp_path / "files").mkdir()
     for document in corpora.documents("inbox", 12):
         (folder / f"{document.id}.txt").write_text(document.text)
+    (folder / "talk.txt").write_text("and then the honey was sold " * 20)
     (folder / "inbox-1.key").write_text("honey\n")
     (folder / "inbox-5.docx").write_bytes(b"\0\1\2" * 99)
     # Large enough for both workers to share it.
@@ -87,7 +92,8 @@ def test_bulk_prediction_matches_one_process(cluster, trained_project, tmp_path,
         return capsys.readouterr()
 
     out, err = expected = outcome(folder, skip_rejected=True)
-    assert (len(out.splitlines()), len(err.splitlines())) == (12 + 161 + 1, 2)
+    assert (len(out.splitlines()), len(err.splitlines())) == (13 + 161 + 1, 3)
+    assert "1 document has no punctuation" in err
     assert outcome(folder, skip_rejected=True, ray="local", workers=2) == expected
     broken = folder / "inbox-5.docx"
     for paths in ([broken], [broken, broken]):
@@ -132,5 +138,5 @@ def test_a_cluster_that_cannot_be_used_is_explained(monkeypatch):
     with pytest.raises(InputError, match="Add --ray"):
         enter(None, 2)
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(LaffError, match="pip install ray"):
+    with pytest.raises(LaffError, match=r"pip install '\.\[ray\]'"):
         enter("local")
