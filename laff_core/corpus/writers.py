@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -62,6 +63,9 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     try:
         with stream:
             yield stream
+            if not in_place:
+                stream.flush()
+                os.fsync(stream.fileno())
         if not in_place:
             draft.replace(path.resolve())
     finally:

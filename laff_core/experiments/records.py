@@ -1,16 +1,15 @@
 """What experiments keep in a project's folder. Every file appears whole or not at all."""
 
-import os
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import orjson
 from filelock import FileLock, Timeout
 
+from laff_core.corpus.writers import replacing
 from laff_core.progress import Listener, Progress
 from laff_core.store.project_store import ProjectStore
 
@@ -89,12 +88,5 @@ def read(path: Path) -> Record | None:
 
 def write(path: Path, record: Record) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{uuid4().hex}")
-    try:
-        with draft.open("wb") as file:
-            file.write(orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY))

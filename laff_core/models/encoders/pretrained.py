@@ -1,7 +1,6 @@
 """Where the static encoder's first vectors come from."""
 
 import hashlib
-import os
 from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
@@ -9,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 from laff_core.cache import cache_folder
+from laff_core.corpus.writers import replacing
 from laff_core.models.arrays import Array, unit
 from laff_core.models.devices import mixed_precision
 from laff_core.models.encoders import hub
@@ -32,9 +32,8 @@ def distilled(name: str, listener: Listener) -> tuple[Tokenizer, Array]:
     path = cache_folder() / f"static-{digest}.safetensors"
     if not path.exists():
         tokenizer, vectors = _distil(name, listener)
-        partial = path.with_suffix(f".{os.getpid()}.partial")
-        save_file({"vectors": vectors}, partial, {"tokenizer": tokenizer.to_str()})
-        partial.replace(path)
+        with replacing(path) as file:
+            file.write(save({"vectors": vectors}, {"tokenizer": tokenizer.to_str()}))
     with safe_open(path, "numpy") as stored:
         return Tokenizer.from_str(stored.metadata()["tokenizer"]), stored.get_tensor("vectors")
 

@@ -1,10 +1,8 @@
 """A trained tagger: finding sentences with it, and keeping it in one safetensors file."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 import torch
@@ -12,6 +10,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
+from laff_core.corpus.writers import replacing
 from laff_core.segmentation.tagger import counts, crf, echoes
 from laff_core.segmentation.tagger.network import FIRST, INSIDE, OUTSIDE, Network
 from laff_core.segmentation.tagger.record import Record, read_record
@@ -68,15 +67,8 @@ class Tagger:
         known = np.frombuffer("\n".join(self.spelling.known).encode(), np.uint8)
         data = save({**weights, **self.tables, "known": known}, self.record.as_metadata())
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f"{uuid4().hex}.draft")
-        try:
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(path) as file:
+            file.write(data)
 
     @classmethod
     def load(cls, path: Path) -> "Tagger | None":
