@@ -71,6 +71,9 @@ def write_transformer(kind: str, size: Size, data: TrainingSet, folder: Path) ->
         "xlnet": ("d_model", "n_layer", "n_head"),
     }
     shape.update(zip(names[kind], (size.width, size.layers, size.width // HEAD_WIDTH), strict=True))
+    if kind == "xlnet":
+        # With the usual random weights, its summary token tells less of the text than of dropout.
+        shape.update(dropout=0.0, initializer_range=0.5 * size.width**-0.5)
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(kind, **shape)
     transformers.AutoModel.from_config(config).save_pretrained(folder)
