@@ -123,7 +123,8 @@ def segment_targets(
     settled[corrected] = targets.segments.complete[rows]
     complete |= settled
 
-    inherited, own = targets.documents.stated.take(document), targets.segments.stated.take(rows)
+    inherited = targets.documents.spelled_out(width).stated.take(document)
+    own = targets.segments.spelled_out(width).stated.take(rows)
     sources = [  # Segments, labels and states, from the most to the least trusted.
         (corrected[owners(own.starts)], own.columns, own.values),
         (*derived.nonzero(), np.full(derived.count_nonzero(), RIGHT)),
