@@ -1,7 +1,11 @@
 """How long-running work reports on itself."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
+
+Item = TypeVar("Item")
+_REPORT_EVERY = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,3 +33,11 @@ def portion(listener: Listener, start: float, end: float) -> Listener:
         listener(Progress(progress.stage, fraction, progress.curves))
 
     return report
+
+
+def reported(items: Iterable[Item], total: int, stage: str, listener: Listener) -> Iterator[Item]:
+    """Pass items on while telling the listener how far they have got."""
+    for number, item in enumerate(items):
+        if number % _REPORT_EVERY == 0:
+            listener(Progress(stage, number / max(total, 1)))
+        yield item

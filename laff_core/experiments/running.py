@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from laff_core.curation.models.derived import reported
 from laff_core.evaluation.bootstrap import resampled
 from laff_core.evaluation.metrics import RANKS, Answer, scores
 from laff_core.experiments import label_tree, records
@@ -15,8 +14,8 @@ from laff_core.experiments.data import Data
 from laff_core.experiments.plan import Run
 from laff_core.experiments.records import Record, Records
 from laff_core.inference.options import PredictOptions
-from laff_core.progress import Listener, portion
-from laff_core.store import model_files
+from laff_core.progress import Listener, portion, reported
+from laff_core.store import disk
 from laff_core.training.recipes import train
 from laff_core.training.settings import Settings
 
@@ -61,7 +60,7 @@ def _score_model(run: Run, data: Data, work: Path, listener: Listener) -> Record
             "strategies": {},
         }
         model.save(_emptied(work / "model"))
-        model_files.flush(work / "model")
+        disk.flush(work / "model")
         records.write(progress, result)
 
     strategies = _compared(model)
