@@ -20,6 +20,13 @@ def model():
     return train(corpora.training_set(), OFFLINE)
 
 
+def hurry(monkeypatch):
+    """Cut the fixed work of a training, for tests that neither judge accuracy nor share a model."""
+    monkeypatch.setattr("laff_core.models.ranker.FEWEST_STEPS", 5)
+    monkeypatch.setattr("laff_core.models.ranker.EPOCHS", 1)
+    monkeypatch.setattr("laff_core.models.papers.gcn.STEPS", 3)
+
+
 @cache
 def tokenizer():
     return pretrained.from_corpus([d.text for d in corpora.documents()], seed=0)[0]

@@ -11,11 +11,16 @@ from laff_core.errors import CancelledError
 from laff_core.experiments import label_tree
 from laff_core.experiments.plan import Setup
 from laff_core.experiments.running import METRICS
-from tests import corpora
+from tests import engine
 from tests.cli.test_commands import laff  # noqa: F401
 
-SMALL = {"encoder": "corpus", "epochs": "2"}
-FLAGS = "--set encoder=corpus --set epochs=2"
+SMALL = {"encoder": "corpus", "epochs": "2", "batch": "20"}
+FLAGS = "--set encoder=corpus --set epochs=2 --set batch=20"
+
+
+@pytest.fixture(autouse=True)
+def hurried(monkeypatch):
+    engine.hurry(monkeypatch)
 
 
 def run(project, name, listener=lambda progress: None, **options):
@@ -117,9 +122,8 @@ def test_a_missing_extra_is_named_before_anything_trains(corpus_project, monkeyp
     assert corpus_project.experiments.results() == []
 
 
-def test_a_subset_of_aplc(project):
-    project.imports.add(corpora.corpus(), corpora.LABELS)
-    run(project, "aplc-proportions", documents=40)
-    [result] = project.experiments.results("aplc-proportions")
+def test_a_subset_of_aplc(corpus_project):
+    run(corpus_project, "aplc-proportions", documents=40)
+    [result] = corpus_project.experiments.results("aplc-proportions")
     large, equal, small = (row.figures["parameters"] for row in result.rows)
     assert len({large, equal, small}) == 3 and result.scope.train == 40

@@ -12,7 +12,7 @@ from laff_core.models.devices import pick_device
 from laff_core.models.encoders import hub
 from laff_core.training.checkpoints import Checkpoint, Position
 from laff_core.training.recipes import RECIPES
-from tests import tiny_transformers
+from tests import engine, tiny_transformers
 
 
 def printed(capsys):
@@ -30,7 +30,8 @@ def two_gpus(monkeypatch):
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("auto", marks=pytest.mark.gpu)])
-def test_every_recipe_passes(device, capsys):
+def test_every_recipe_passes(device, capsys, monkeypatch):
+    engine.hurry(monkeypatch)
     check_gpu(device, quick=True)
     rows = printed(capsys)
     assert all(row["passed"] for row in rows)

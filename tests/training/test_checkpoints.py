@@ -11,7 +11,7 @@ from laff_core.training import checkpoints, loop
 from laff_core.training.recipes import train
 from laff_core.training.settings import Settings
 from laff_core.training.stepping import Stepper
-from tests import corpora, tiny_transformers
+from tests import corpora, engine, tiny_transformers
 
 DATA = corpora.training_set(24, 5)
 
@@ -25,6 +25,7 @@ def steps(monkeypatch):
         taken.append(number)
         return step(self, batch, rate, number)
 
+    engine.hurry(monkeypatch)
     monkeypatch.setattr(Stepper, "step", counted)
     monkeypatch.setattr(checkpoints, "monotonic", lambda: len(taken) + next(clock) / 1e6)
     monkeypatch.setattr(checkpoints, "FEWEST_SECONDS", 2.5)

@@ -15,16 +15,17 @@ from laff_core.training.segment_objective import SegmentObjective
 from laff_core.training.settings import Settings
 from laff_core.training.targets import RIGHT, UNKNOWN, WRONG, Targets, Verdicts
 from tests import corpora
-from tests.engine import OFFLINE, document, micro_f1, model, predict, selected, verdict
+from tests.engine import OFFLINE, document, hurry, micro_f1, model, predict, selected, verdict
 
 TEST = corpora.examples("test")
 
 
-def test_the_same_seed_gives_the_same_files(tmp_path):
+def test_the_same_seed_gives_the_same_files(tmp_path, monkeypatch):
+    hurry(monkeypatch)
     files = []
     for name, seed in (("first", 1), ("again", 1), ("other", 2)):
         (tmp_path / name).mkdir()
-        settings = replace(OFFLINE, seed=seed, epochs=1)
+        settings = replace(OFFLINE, seed=seed, epochs=1, batch=10)
         train(corpora.training_set(30, 10), settings).save(tmp_path / name)
         files.append([path.read_bytes() for path in sorted((tmp_path / name).iterdir())])
     assert files[0] == files[1] != files[2]
@@ -65,9 +66,10 @@ def test_no_labels_is_a_clear_error():
         train(TrainingSet([], [], []), OFFLINE)
 
 
-def test_progress_only_rises_carries_curves_and_can_cancel():
+def test_progress_only_rises_carries_curves_and_can_cancel(monkeypatch):
+    hurry(monkeypatch)
     reports = []
-    train(corpora.training_set(30, 10), replace(OFFLINE, epochs=2), reports.append)
+    train(corpora.training_set(30, 10), replace(OFFLINE, epochs=2, batch=10), reports.append)
     fractions = [round(report.fraction, 6) for report in reports]
     assert fractions == sorted(fractions)
     assert fractions[-1] == 1

@@ -1,5 +1,7 @@
 """When memory runs out, work is done in smaller parts."""
 
+import gc
+
 import numpy as np
 import pytest
 import torch
@@ -17,6 +19,12 @@ from tests import corpora, tiny_transformers
 DATA = corpora.training_set(24, 0)
 CHOSEN = Settings(encoder="corpus", device="cpu", epochs=2, batch=12)
 CUDA = torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
+
+
+@pytest.fixture(autouse=True)
+def no_collecting(monkeypatch):
+    """Each retry would search all that the suite has imported, for memory that is not short."""
+    monkeypatch.setattr(gc, "collect", lambda: 0)
 
 
 def limit(monkeypatch, most, error=CUDA):

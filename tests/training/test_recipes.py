@@ -15,7 +15,7 @@ from laff_core.models.losses import LOSSES
 from laff_core.training.recipes import estimate, train
 from laff_core.training.settings import Settings
 from tests import corpora, tiny_transformers
-from tests.engine import document, predict, selected, verdict
+from tests.engine import document, hurry, predict, selected, verdict
 
 PAPERS = ("thesis", "thesis-document", "aplc")
 TEST = corpora.examples("test")
@@ -90,7 +90,8 @@ def test_corrections_are_followed_and_an_update_says_that_it_started_over(recipe
 
 
 @pytest.mark.parametrize("recipe", PAPERS)
-def test_the_papers_need_labelled_documents_but_two_will_do(recipe):
+def test_the_papers_need_labelled_documents_but_two_will_do(recipe, monkeypatch):
+    hurry(monkeypatch)
     with pytest.raises(InputError, match="needs labelled"):
         train(corpora.training_set(0, 0), settings(recipe))
     one = document("Honey and wine. " * 200, labels=verdict("honey", complete=True))
@@ -125,6 +126,7 @@ def encoders(tmp_path_factory):
 def test_every_recipe_trains_on_a_transformer(
     recipe, kind, encoding, encoders, tmp_path, monkeypatch
 ):
+    hurry(monkeypatch)
     monkeypatch.setitem(transformer.PIECES_AT_ONCE, "cpu", 200)  # So gradients accumulate.
     chosen = settings(recipe, encoder=encoders[kind], encoding=encoding, epochs=3)
     data, reports = corpora.training_set(16, 6), []
@@ -140,7 +142,8 @@ def test_every_recipe_trains_on_a_transformer(
     assert estimate(data, chosen) > 0
 
 
-def test_a_transformer_model_takes_a_quick_update(encoders):
+def test_a_transformer_model_takes_a_quick_update(encoders, monkeypatch):
+    hurry(monkeypatch)
     chosen = settings("transformer", encoder=encoders["bert"], epochs=1)
     data = corpora.training_set(20, 60)
     base = train(data, chosen)

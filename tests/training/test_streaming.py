@@ -87,29 +87,28 @@ def test_later_labels_are_unknown_without_being_listed_for_each_row(listed):
         assert np.array_equal(found.wrong_counts(width), (expected == WRONG).sum(0))
 
 
-def test_training_from_disk_gives_the_same_model(tmp_path, request):
+def test_training_from_disk_gives_the_same_model(tmp_path, request, monkeypatch):
     def arrays(model, name):
         (tmp_path / name).mkdir()
         model.save(tmp_path / name)
         stored = load_file(tmp_path / name / "weights.safetensors")
-        # The reader remembers the words of whatever a shared model has predicted since.
-        kept = {key: x.tobytes() for key, x in stored.items() if not key.startswith("reader/")}
+        kept = {key: x.tobytes() for key, x in stored.items()}
         return kept, model.tuning.thresholds, model.segment_threshold
 
-    data, base = corpora.training_set(), engine.model()
+    engine.hurry(monkeypatch)
+    data, brief = corpora.training_set(), replace(engine.OFFLINE, epochs=2, batch=32)
+    base = train(data, brief)
     new = replace(data.train[0], id="new", labels=engine.verdict(corpora.UNSEEN, complete=True))
     changed = replace(data, train=[*data.train[3:], new])
-    expected = arrays(base, "a"), arrays(train(changed, engine.OFFLINE, base=base), "b")
+    expected = arrays(base, "a"), arrays(train(changed, brief, base=base), "b")
     predicted = list(base.predict(data.fit[:5]))
 
     request.getfixturevalue("cramped")
-    assert (
-        arrays(train(save_training_set(data, tmp_path / "1"), engine.OFFLINE), "c") == expected[0]
-    )
+    assert arrays(train(save_training_set(data, tmp_path / "1"), brief), "c") == expected[0]
     loaded = Model.load(tmp_path / "c")
     assert not loaded.scorer.memory.index.columns.flags.owndata
     assert list(loaded.predict(data.fit[:5])) == predicted
-    updated = train(save_training_set(changed, tmp_path / "2"), engine.OFFLINE, base=loaded)
+    updated = train(save_training_set(changed, tmp_path / "2"), brief, base=loaded)
     assert updated.drift and on_disk(updated.scorer.memory.index.columns)
     assert arrays(updated, "d") == expected[1]
 

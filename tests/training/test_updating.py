@@ -4,7 +4,7 @@ from laff_core.corpus.records import Label
 from laff_core.inference.model import Model
 from laff_core.training.recipes import train
 from tests import corpora
-from tests.engine import OFFLINE, document, micro_f1, model, predict, selected, verdict
+from tests.engine import OFFLINE, document, hurry, micro_f1, model, predict, selected, verdict
 
 TEST = corpora.examples("test")
 DATA = corpora.training_set()
@@ -91,8 +91,10 @@ def test_an_update_with_nothing_new_changes_nothing():
     assert list(updated().predict(TEST)) == list(model().predict(TEST))
 
 
-def test_small_changes_that_add_up_train_from_the_start_and_say_why():
+def test_small_changes_that_add_up_train_from_the_start_and_say_why(monkeypatch):
     base = updated(train=DATA.train[:130])
     assert not base.notes
-    after = updated(base=base, train=DATA.train[:105])
+    hurry(monkeypatch)
+    brief = replace(OFFLINE, epochs=1, batch=64)
+    after = train(replace(DATA, train=DATA.train[:105]), brief, base=base)
     assert any("quarter" in note for note in after.notes)
