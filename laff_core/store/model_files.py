@@ -12,7 +12,6 @@ from uuid import uuid4
 
 from laff_core import scratch
 from laff_core.errors import LaffError
-from laff_core.store.disk import flush as flush
 from laff_core.store.disk import flush_names
 from laff_core.store.project_store import ProjectStore
 

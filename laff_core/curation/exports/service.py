@@ -15,7 +15,6 @@ from laff_core.curation.exports import rows as export_rows
 from laff_core.curation.exports.document_report import render_report
 from laff_core.curation.exports.prediction_rows import label_rows, prediction_row
 from laff_core.curation.exports.rows import COLUMNS
-from laff_core.curation.models.derived import reported
 from laff_core.curation.models.predictions import Predictions
 from laff_core.curation.models.service import ModelName, Models
 from laff_core.curation.state.anchors import anchor
@@ -24,7 +23,7 @@ from laff_core.curation.state.edition import Edition, current_edition
 from laff_core.curation.writing.bulk_change import whole_view
 from laff_core.errors import InputError
 from laff_core.inference.results import Prediction
-from laff_core.progress import Listener, ignore
+from laff_core.progress import Listener, ignore, reported
 from laff_core.store import log
 from laff_core.store.log_entries import Correction
 from laff_core.store.project_store import ProjectStore

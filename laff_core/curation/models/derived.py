@@ -1,16 +1,13 @@
 """What the services that keep files beside a model have in common."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from laff_core.curation.models.service import Models
-from laff_core.progress import Listener, Progress
 from laff_core.store.project_store import ProjectStore
 
 T = TypeVar("T")
-
-_REPORT_EVERY = 100
 
 
 def newest(store: ProjectStore, name: str) -> tuple[int, Path] | None:
@@ -31,11 +28,3 @@ def stamp(folder: Path) -> tuple[Path, int, int]:
 def loaded(store: ProjectStore, name: str, folder: Path, load: Callable[[Path], T]) -> T:
     """What `load` makes of the folder. One is kept in memory under each name."""
     return store.cached(("derived", name), stamp(folder), lambda: load(folder))
-
-
-def reported(items: Iterable[T], total: int, stage: str, listener: Listener) -> Iterator[T]:
-    """Pass items on while telling the listener how far they have got."""
-    for number, item in enumerate(items):
-        if number % _REPORT_EVERY == 0:
-            listener(Progress(stage, number / max(total, 1)))
-        yield item

@@ -20,7 +20,7 @@ from laff_core.evaluation import report as reporting
 from laff_core.evaluation.bootstrap import Interval, differences
 from laff_core.evaluation.metrics import Answer, Frequencies, Tally, label_tallies
 from laff_core.evaluation.report import Ranking, StrategyReport
-from laff_core.progress import Listener, portion
+from laff_core.progress import Listener, portion, reported
 from laff_core.store import models as model_queries
 from laff_core.store import rosters
 from laff_core.store.project_store import ProjectStore
@@ -183,7 +183,7 @@ def _run(
     strategies, kept = {}, {}
     for step, strategy in enumerate(model.strategies):
         share = portion(listener, step / len(model.strategies), (step + 1) / len(model.strategies))
-        watched = derived.reported(examples, len(examples), f"Scoring {strategy}", share)
+        watched = reported(examples, len(examples), f"Scoring {strategy}", share)
         rankings = reporting.rank(model, watched, strategy, aliases)
         strategies[strategy] = asdict(
             reporting.report(list(truths.values()), rankings, frequencies, own)

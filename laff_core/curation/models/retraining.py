@@ -10,7 +10,6 @@ from laff_core import scratch
 from laff_core.corpus.examples import Example, Verdict, pick
 from laff_core.corpus.writers import replacing
 from laff_core.curation.models import comparison
-from laff_core.curation.models.derived import reported
 from laff_core.curation.models.info import Comparison, ModelInfo
 from laff_core.curation.models.predictions import keep, rankings
 from laff_core.curation.models.service import Models
@@ -20,7 +19,7 @@ from laff_core.curation.phrases import counted
 from laff_core.errors import InputError, LaffError
 from laff_core.evaluation.metrics import Answer, scores
 from laff_core.inference.options import PredictOptions
-from laff_core.progress import Listener, Progress, portion
+from laff_core.progress import Listener, Progress, portion, reported
 from laff_core.segmentation import segment
 from laff_core.store import disk, model_files, models, predictions
 from laff_core.store.predictions import Ranking

@@ -18,7 +18,7 @@ from laff_core.curation.similar.wording import wording_key, words_of
 from laff_core.curation.state.document import TRAINING_SPLITS
 from laff_core.curation.state.edition import current_edition
 from laff_core.errors import InputError
-from laff_core.progress import Listener, portion
+from laff_core.progress import Listener, portion, reported
 from laff_core.store import freshness
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
@@ -248,7 +248,7 @@ def _build(
     models, memory = Models(store), current_memory(store)
     model, corrected = models.load(number), memory.documents
     examples = Documents(store).examples(ids=ids)
-    examples = derived.reported(examples, len(ids), "Reading documents", listener)
+    examples = reported(examples, len(ids), "Reading documents", listener)
     items = [
         item
         for item in scan(model, examples, current_edition(store).aliases)

@@ -12,7 +12,7 @@ from laff_core.curation.models.service import Models
 from laff_core.curation.similar.memory import Remembered, current_memory
 from laff_core.curation.similar.segment_index import Place, SegmentIndex, text_vectors
 from laff_core.curation.similar.wording import wording_key, words_of
-from laff_core.progress import Listener, Progress, portion
+from laff_core.progress import Listener, Progress, portion, reported
 from laff_core.store import freshness
 from laff_core.store.project_store import ProjectStore
 
@@ -135,7 +135,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     with store.read() as db:
         content, ids = freshness.newest_content(db, store.id), freshness.newer_than(db, store.id, 0)
     random.Random(0).shuffle(ids)
-    examples = derived.reported(
+    examples = reported(
         Documents(store).examples(ids=ids),
         len(ids),
         "Indexing sentences",
