@@ -149,7 +149,8 @@ def _scope(reports: Sequence[Report]) -> str:
         else f"{scope}."
     ]
     notes += [
-        f"Model {report.model} was trained on {report.memorised:,} of them, which are left out."
+        f"Model {report.model} was trained on {report.memorised:,} of them or on their "
+        "near-duplicates, so those are left out."
         for report in reports
         if report.memorised
     ]

@@ -80,7 +80,7 @@ def test_a_long_training_is_estimated_before_it_can_start(page, app, own_project
     page.keyboard.press("Escape")
     expect(page.get_by_role("button", name="Train a model")).to_have_count(0)
     press(page, "Estimate the time")
-    expect(main_area(page)).to_contain_text(re.compile("will take .* on this machine"))
+    expect(main_area(page)).to_contain_text(re.compile("will take .* on the CPU"))
     assert own_project.jobs.recent("train") == []
     press(page, "Train a model")
     press(page, "Cancel")
