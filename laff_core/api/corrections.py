@@ -10,7 +10,17 @@ from laff_core.api import limits
 from laff_core.api.access import PREFIX, Caller
 from laff_core.api.projects import OneProject
 from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Page, Paging, Question, StrictCount
+from laff_core.api.shapes import (
+    BODY_FAILURES,
+    Answer,
+    Known,
+    Name,
+    Page,
+    Paging,
+    Question,
+    StrictCount,
+    known,
+)
 from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Field as FieldName
 from laff_core.corpus.records import Span
@@ -83,15 +93,12 @@ class Entry(Answer):
     undone: bool
 
 
-class Standing(Answer):
+class Standing(Known):
     """What is known of one segment, or without `start` and `end` of the document's own labels."""
 
     field: FieldName | None
     start: int | None
     end: int | None
-    accepted: list[str]
-    rejected: list[str]
-    complete: bool
 
 
 class EarlierEdits(Answer):
@@ -153,14 +160,7 @@ def _conflict(conflict: Conflict) -> EarlierEdits:
 
 def _standing(span: Span | None, verdict: Verdict) -> Standing:
     field, start, end = span or (None, None, None)
-    return Standing(
-        field=field,
-        start=start,
-        end=end,
-        accepted=sorted(verdict.accepted),
-        rejected=sorted(verdict.rejected),
-        complete=verdict.complete,
-    )
+    return Standing(field=field, start=start, end=end, **known(verdict))
 
 
 def _entry(x: Correction) -> Entry:

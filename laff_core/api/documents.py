@@ -10,7 +10,18 @@ from laff_core.api import limits
 from laff_core.api.access import PREFIX
 from laff_core.api.projects import OneProject, PathName
 from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Page, Paging, Question, Rows, Text
+from laff_core.api.shapes import (
+    BODY_FAILURES,
+    Answer,
+    Known,
+    Name,
+    Page,
+    Paging,
+    Question,
+    Rows,
+    Text,
+    known,
+)
 from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Document, Split
 from laff_core.corpus.records import Field as FieldName
@@ -64,14 +75,6 @@ class Listed(Answer):
     assignee: str | None
     labels: list[str]
     confirmed_at: datetime | None
-
-
-class Known(Answer):
-    """Labels that are in neither list are wrong if `labels_complete`, and otherwise unknown."""
-
-    labels: list[str]
-    rejected: list[str]
-    labels_complete: bool
 
 
 class StoredSegment(Answer):
@@ -163,7 +166,4 @@ def find_labels(project: OneProject, given: Annotated[LabelChoices, Query()]) ->
 
 
 def _known(verdict: Verdict | None) -> Known | None:
-    if verdict is None:
-        return None
-    accepted, rejected = sorted(verdict.accepted), sorted(verdict.rejected)
-    return Known(labels=accepted, rejected=rejected, labels_complete=verdict.complete)
+    return None if verdict is None else Known(**known(verdict))

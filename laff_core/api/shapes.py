@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from laff_core.api import limits
 from laff_core.api.problems import MEDIA_TYPE
+from laff_core.corpus.examples import Verdict
 from laff_core.corpus.readers.limits import LONGEST_DOCUMENT
 
 T = TypeVar("T")
@@ -55,6 +56,20 @@ class Page(Rows[T], Generic[T]):
     """Some rows, and how many there are in all."""
 
     total: int
+
+
+class Known(Answer):
+    """Labels that are in neither list are wrong if `labels_complete`, and otherwise unknown."""
+
+    labels: list[str]
+    rejected: list[str]
+    labels_complete: bool
+
+
+def known(verdict: Verdict) -> dict[str, Any]:
+    """The fields of `Known`."""
+    accepted, rejected = sorted(verdict.accepted), sorted(verdict.rejected)
+    return {"labels": accepted, "rejected": rejected, "labels_complete": verdict.complete}
 
 
 def failures(*statuses: int) -> dict[int | str, dict[str, Any]]:
