@@ -1,0 +1,115 @@
+"""Files that an earlier release wrote still open, and mean what they meant.
+
+If one of these fails, add a migration or keep reading the old format. Never replace the files.
+"""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from laff_core import Edit, Project
+from laff_core.accounts.service import Accounts
+from laff_core.accounts.tokens import Tokens
+from laff_core.corpus.readers import raw_rows
+from laff_core.store.log_entries import ACTIONS
+from tests import engine
+from tests.cli.running import run
+from tests.released.make import EXPORTS, STRATEGIES, corrected_segments, releases, scores
+
+# Processors round differently.
+TOLERANCE = 0.02
+
+
+@pytest.fixture
+def expected(release):
+    return json.loads((release / "expected.json").read_text(encoding="utf-8"))
+
+
+def as_released(now, then):
+    """`now`, without the keys that have been added since `then`."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: as_released(now[key], then[key]) for key in then if key in now}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(as_released, now, then))
+    return now
+
+
+def rows_in(path):
+    if path.suffix == ".jsonl":
+        return [json.loads(line) for line in path.read_bytes().splitlines()]
+    return [dict(row) for _, row in raw_rows(path)]
+
+
+def check_exports(project, files, kinds=EXPORTS):
+    for kind in kinds:
+        again = files / f"again-{EXPORTS[kind]}"
+        project.exports.save(kind, again)
+        then = rows_in(files / EXPORTS[kind])
+        assert as_released(rows_in(again), then) == then
+
+
+def check_model(project, expected):
+    for strategy, then in expected.items():
+        for now, labels in zip(scores(project, strategy, 30), then, strict=True):
+            assert as_released(now, labels) == pytest.approx(labels, abs=TOLERANCE)
+
+
+def check_workspace(folder, files, expected):
+    [status] = run("status", "--workspace", folder).rows
+    assert as_released(status, expected["status"]) == expected["status"]
+    with closing(Project.open(folder)) as project:
+        check_exports(project, files)
+        check_model(project, expected["scores"]["fast"])
+        assert corrected_segments(project) == expected["segments"]
+        assert dict(project.vocabulary.aliases()) == {"shipping": "fishing", "wine": None}
+        assert project.predictions.missing(["inbox"]) == 0
+        assert project.documents.restore(["train-40"]) == 1
+    accounts = Accounts(folder)
+    assert accounts.log_in("admin-1", expected["password"], "")
+    assert Tokens(accounts).holder(expected["token"]).role == "viewer"
+
+
+def test_a_release_is_kept():
+    assert releases()
+
+
+def test_the_log_has_every_kind_of_correction(release, files):
+    found = {row["action"] for row in rows_in(files / "corrections.jsonl")}
+    assert found == set(ACTIONS) if release == releases()[-1] else found <= set(ACTIONS)
+
+
+def test_a_workspace_opens(files, expected):
+    check_workspace(files / "workspace", files, expected)
+
+
+def test_a_backup_is_restored(files, expected):
+    assert run("restore", "backup.zip", "--workspace", "restored").status == 0
+    check_workspace(files / "restored", files, expected)
+
+
+def test_work_goes_on_in_an_old_workspace(files, monkeypatch):
+    engine.hurry(monkeypatch)
+    with closing(Project.open()) as project:
+        [undone] = project.corrections.undo("curator-1", "train-4")
+        project.corrections.record([Edit("confirm", "inbox-4", labels=["mead"])])
+        model = project.train(update=True)
+        assert (undone.document, model.id, model.base) == ("train-4", 2, 1)
+        assert project.corrections.unlearned(model.id) == 0
+
+
+@pytest.mark.parametrize("recipe", STRATEGIES)
+def test_a_model_file_is_imported(files, expected, recipe):
+    with closing(Project.open("other", create=True)) as project:
+        assert project.imports.model(f"{recipe}.laff").recipe == recipe
+        check_model(project, expected["scores"][recipe])
+
+
+def test_exports_are_imported(files, expected):
+    with closing(Project.open("other", create=True)) as project:
+        project.imports.run("documents.jsonl", "vocabulary.csv")
+        project.imports.corrections("corrections.jsonl")
+        check_exports(project, files, ["documents", "vocabulary"])
+        assert corrected_segments(project) == expected["segments"]
+        keys = [row["key"] for row in rows_in(files / "corrections.jsonl")]
+        assert [row["key"] for row in project.exports.rows("corrections")] == keys
