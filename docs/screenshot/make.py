@@ -1,6 +1,6 @@
-"""Make the README's screenshot: `python -m docs.screenshot.make`, from the repository's root.
+"""Make the manual's screenshots: `python -m docs.screenshot.make`, from the repository's root.
 
-It trains a real model on invented notices, serves it, and photographs Inspect.
+It trains a real model on invented notices, serves it, and follows the tutorial's steps.
 """
 
 import io
@@ -11,19 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
-from laff_core import Project
-from laff_core.corpus.records import Document, Label
-from laff_core.curation.corrections.service import Edit
+from laff_core import Document, Edit, Label, Project
 from laff_core.jobs.worker import Worker
 from tests.browser import chromium
-from tests.browser.pages import settle, visit
+from tests.browser.pages import main_area, press, settle, visit
+from tests.browser.reader import Reader
 from tests.browser.server import Server
 
 HERE = Path(__file__).parent
 NOTICES = tomllib.loads((HERE / "notices.toml").read_text(encoding="utf-8"))
-TARGET = HERE.parent / "images" / "inspect.png"
+IMAGES = HERE.parent / "images"
+PATIENCE_MS = 180_000
 # Its name is nowhere in the notice, so its evidence is all learned.
 LABEL = "food inspection"
 
@@ -40,6 +40,32 @@ def compose(number: int) -> Document:
     sentences = [rng.choice(boilerplate["openings"]), *body, rng.choice(boilerplate["closings"])]
     title = "Order on " + " and ".join(topics[label]["subject"] for label in labels[:2])
     return Document(f"2030/{number}", title, " ".join([*sentences, signature]), tuple(labels))
+
+
+def photograph(page: Page, name: str) -> None:
+    page.mouse.move(0, 0)
+    settle(page)
+    picture = Image.open(io.BytesIO(page.screenshot(animations="disabled")))
+    target = IMAGES / f"{name}.png"
+    # A palette makes the file a third of the size, and a screen has few colours.
+    picture.convert("RGB").quantize(256, dither=Image.Dither.NONE).save(target, optimize=True)
+    print(f"Wrote {target.name}, {target.stat().st_size // 1000} kB.")
+
+
+def tour(page: Page, server: Server, document: str) -> None:
+    visit(page, server.url("inspect", document=document, segment=4, label=LABEL))
+    page.get_by_text("Done at Aldmoor").first.wait_for()
+    photograph(page, "inspect")
+
+    Reader(page).open(server.url("review"))
+    photograph(page, "review")
+
+    visit(page, server.url("train"))
+    press(page, "Retrain")
+    expect(main_area(page)).to_contain_text("What changed in model 2")
+    # Afresh, without the notices that the training has just ended.
+    visit(page, server.url("train"))
+    photograph(page, "train")
 
 
 def main() -> None:
@@ -61,14 +87,9 @@ def main() -> None:
             page = chromium.launch(playwright).new_page(
                 viewport={"width": 1360, "height": 860}, device_scale_factor=1.5
             )
-            page.set_default_timeout(180_000)
-            visit(page, server.url("inspect", document=shown.id, segment=4, label=LABEL))
-            page.get_by_text("Done at Aldmoor").first.wait_for()
-            settle(page)
-            picture = Image.open(io.BytesIO(page.screenshot(animations="disabled")))
-    # A palette makes the file a third of the size, and a screen has few colours.
-    picture.convert("RGB").quantize(256, dither=Image.Dither.NONE).save(TARGET, optimize=True)
-    print(f"Wrote {TARGET.name}, {TARGET.stat().st_size // 1000} kB.")
+            page.set_default_timeout(PATIENCE_MS)
+            expect.set_options(timeout=PATIENCE_MS)
+            tour(page, server, shown.id)
 
 
 if __name__ == "__main__":
