@@ -13,11 +13,10 @@ from benchmarks import reporting
 from benchmarks.corpus_folder import require
 from laff_core import Project
 from laff_core.cli.cluster import cluster_at, training_on
+from laff_core.cli.options import pairs
 from laff_core.cli.predict import predict
-from laff_core.cli.train import pairs
 from laff_core.corpus.readers import read_documents, read_vocabulary
 from laff_core.corpus.writers import json_line
-from laff_core.curation.models.scoring import score_split
 from laff_core.errors import LaffError
 from laff_core.store.paging import batches
 
@@ -64,7 +63,7 @@ def main() -> None:
             options = {"ray": address, "workers": workers, "workspace": project.workspace}
             # Both predict with the first model, so that the two files can be compared.
             predicting = timed(partial(predict, [files], "1", file=written, **options))[1]
-            scores = score_split(project.store, "test", info.number)
+            scores = project.evaluate("test", info.number)
             cells = [f"{scores[metric]:.1f}" for metric in METRICS]
             return [title, *cells, f"{training:.0f}", f"{predicting:.0f}"], written.read_bytes()
 
