@@ -36,7 +36,7 @@ def test_the_later_of_two_people_is_told_in_the_reader_and_through_the_api(
 
     [told] = through_api(action="add", labels=["wine"], seen=first["stored"][0]["id"])["conflicts"]
     assert [entry["action"] for entry in told["theirs"]] == ["noise"]
-    assert (told["overruled"], told["stands"][0]["accepted"]) == (True, ["wine"])
+    assert (told["overruled"], told["stands"][0]["labels"]) == (True, ["wine"])
     assert served.corrections.history("shared").total == 3
 
     served.imports.add([Document("shared", "", " ".join(["A new start.", *LINES]))])
