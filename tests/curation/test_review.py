@@ -4,12 +4,15 @@ from itertools import combinations
 import pytest
 
 from laff_core import Project
-from laff_core.corpus.records import Document
+from laff_core.corpus.examples import Example, Verdict
+from laff_core.corpus.records import Document, Span
 from laff_core.curation.corrections.service import Edit
 from laff_core.curation.review import service as review
+from laff_core.curation.review.reasons import Reviewer
 from laff_core.curation.review.service import REASONS, QueueStatus
 from laff_core.curation.similar import wording
 from laff_core.errors import InputError
+from laff_core.inference.results import Prediction, Segment, Suggestion
 from laff_core.progress import ignore
 from tests import corpora
 from tests.conftest import copy, opened
@@ -52,6 +55,18 @@ def test_planted_mistakes_are_found_though_the_model_trained_on_them(project):
     assert (missing.document, missing.label) == ("lacks", "fishing")
     assert missing.explanation.startswith("The document lacks “fishing”")
     assert (wrong.document, wrong.label) == ("spurious", "honey")
+
+
+def test_a_label_is_doubted_less_the_better_a_segment_supports_it():
+    def priorities(support):
+        example = Example("d", "", "Bees.", [Span("text", 0, 5)], Verdict(frozenset({"honey"})))
+        segment = Segment("text", 0, 5, False, [Suggestion("honey", "honey", support, True)], {})
+        prediction = Prediction("d", "", "Bees.", [], [segment])
+        found = Reviewer({}).findings(example, prediction, {"honey": 0.02})
+        return [x.priority for x in found if x.reason == "wrong"]
+
+    assert priorities(0.1) > priorities(0.7) > []
+    assert priorities(0.97) == []
 
 
 def test_the_queue_is_ordered_held_in_and_free_of_near_duplicates(project):

@@ -22,6 +22,8 @@ RARE = 10
 # Out-of-fold probabilities beyond which a document's labels are in doubt.
 PROBABLY_MISSING = 0.7
 PROBABLY_WRONG = 0.1
+# Memorising a wrong label seldom makes the model this sure of it on a segment.
+FIRM_SUPPORT = 0.9
 # Doubt is 4p(1 - p), so this takes in probabilities from about 0.15 to 0.85.
 LEAST_DOUBT = 0.5
 # What a disagreement or a rare label is worth, beside one label that is an even chance.
@@ -57,7 +59,10 @@ class Reviewer:
             self._opinions[label][0] += opinion[label]
             self._opinions[label][1] += 1
             if opinion[label] < PROBABLY_WRONG:
-                yield Finding(_strongest(prediction, label), "wrong", label, opinion[label], 1.0)
+                position = _strongest(prediction, label)
+                support = _score(prediction.segments[position], label)
+                if support < FIRM_SUPPORT:
+                    yield Finding(position, "wrong", label, opinion[label], 1 - support**2)
         ruled_on = known.accepted | known.rejected
         for label, score in opinion.items() if known.complete else ():
             if score > PROBABLY_MISSING and label not in ruled_on:
@@ -69,7 +74,8 @@ class Reviewer:
             return finding
         total, documents = self._opinions[finding.label]
         usual = total / (documents + RARE)
-        return finding._replace(priority=usual * (1 - finding.score) ** 4 if usual > 0.3 else 0.0)
+        weight = usual * (1 - finding.score) ** 4 if usual > 0.3 else 0.0
+        return finding._replace(priority=finding.priority * weight)
 
     def _of_segment(self, position: int, segment: Segment, known: Verdict) -> Iterator[Finding]:
         """One finding at most. A look settles all of a segment's labels, so their doubts add up."""
@@ -116,7 +122,10 @@ def explain(reason: str, name: str, score: float, assigned: bool, documents: int
 def _strongest(prediction: Prediction, label: str) -> int:
     def support(position: int) -> tuple[float, float]:
         segment = prediction.segments[position]
-        score = next((guess.score for guess in segment.predicted if guess.id == label), 0.0)
-        return segment.attention.get(label, 0.0), score
+        return segment.attention.get(label, 0.0), _score(segment, label)
 
     return max(range(len(prediction.segments)), key=support)
+
+
+def _score(segment: Segment, label: str) -> float:
+    return next((guess.score for guess in segment.predicted if guess.id == label), 0.0)
