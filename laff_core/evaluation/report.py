@@ -46,13 +46,17 @@ class StrategyReport:
 
 
 def rank(
-    model: "Model", examples: Iterable[Example], strategy: str, aliases: Mapping[str, str | None]
-) -> list[Ranking]:
-    """Every candidate that the model weighs. Asking for more would change which ones it does."""
+    model: "Model", examples: Iterable[Example], aliases: Mapping[str, str | None]
+) -> dict[str, list[Ranking]]:
+    """By strategy, every candidate that the model weighs. Asking for more would change which."""
     from laff_core.models.scorer import CANDIDATES
 
-    options = PredictOptions(strategy, top=CANDIDATES, segments=False, aliases=aliases)
-    return [_Packed(prediction.labels) for prediction in model.predict(examples, options)]
+    options = PredictOptions(top=CANDIDATES, segments=False, aliases=aliases)
+    rankings: dict[str, list[Ranking]] = {strategy: [] for strategy in model.strategies}
+    for predictions in model.predict_by(model.strategies, examples, options):
+        for column, prediction in zip(rankings.values(), predictions, strict=True):
+            column.append(_Packed(prediction.labels))
+    return rankings
 
 
 def answers_of(truths: Iterable[Iterable[str]], rankings: Iterable[Ranking]) -> list[Answer]:

@@ -1,6 +1,6 @@
 """A trained model, and everything that can be asked of it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -103,7 +103,21 @@ class Model:
     ) -> Iterator[Prediction]:
         """A prediction for each example, in order. None depends on the others."""
         options = options or PredictOptions()
-        strategy = options.strategy or self.default_strategy
+        strategies = [options.strategy or self.default_strategy]
+        return (only for [only] in self.predict_by(strategies, examples, options))
+
+    def predict_by(
+        self, strategies: Sequence[str], examples: Iterable[Example], options: PredictOptions
+    ) -> Iterator[list[Prediction]]:
+        """For each example, a prediction by each strategy, all from one reading of it."""
+        presenters = {strategy: self._presenter(strategy, options) for strategy in strategies}
+        return (
+            predictions
+            for batch in batches(examples, self.scorer.one_at_a_time)
+            for predictions in self._predict(batch, presenters)
+        )
+
+    def _presenter(self, strategy: str, options: PredictOptions) -> Presenter:
         if strategy not in self.strategies:
             reason = "no model has"
             if strategy in STRATEGIES:
@@ -115,12 +129,7 @@ class Model:
                 f"This model has no strategy '{strategy}': {reason}. "
                 f"Choose from {', '.join(self.strategies)}."
             )
-        presenter = Presenter(self.lexicon, self.scorer, options, self.tuning.thresholds[strategy])
-        return (
-            prediction
-            for batch in batches(examples, self.scorer.one_at_a_time)
-            for prediction in self._predict(batch, strategy, presenter)
-        )
+        return Presenter(self.lexicon, self.scorer, options, self.tuning.thresholds[strategy])
 
     def believe(
         self,
@@ -216,22 +225,25 @@ class Model:
         return {id: row for row, id in enumerate(self.scorer.memory.ids)}
 
     def _predict(
-        self, batch: Sequence[Example], strategy: str, presenter: Presenter
-    ) -> list[Prediction]:
-        options = presenter.options
+        self, batch: Sequence[Example], presenters: Mapping[str, Presenter]
+    ) -> list[list[Prediction]]:
+        first = next(iter(presenters.values()))
+        options = first.options
         readable = [example for example in batch if example.spans]
-        found: list[Prediction] = []
+        columns: list[list[Prediction]] = [[] for _ in presenters]
         if readable:
             tokens, reading = self.lexicon.read(readable)
             top = min(options.top or 0, len(self.label_ids))
             # A longer list needs room for the retired and merged labels that will drop out.
             count = max(top + min(len(options.aliases), top), CANDIDATES)
-            wanted = Rows.marking(list(map(presenter.wanted, readable))) if options.assign else None
+            wanted = Rows.marking(list(map(first.wanted, readable))) if options.assign else None
             vectors = self.scorer.encode(reading)
             beliefs = self.believe(reading, vectors, count, wanted)
-            ranking = STRATEGIES[strategy](beliefs)
-            with uncollected():
-                found = presenter.present(readable, tokens, vectors.plain, beliefs, ranking)
+            for column, (strategy, presenter) in zip(columns, presenters.items(), strict=True):
+                ranking = STRATEGIES[strategy](beliefs)
+                with uncollected():
+                    column += presenter.present(readable, tokens, vectors.plain, beliefs, ranking)
         return [
-            found.pop(0) if e.spans else Prediction(e.id, e.title, e.text, [], []) for e in batch
+            [x.pop(0) if e.spans else Prediction(e.id, e.title, e.text, [], []) for x in columns]
+            for e in batch
         ]

@@ -181,10 +181,10 @@ def _run(
     frequencies = training_frequencies(store)
     own = Frequencies(model.label_counts, model.train_size)
     strategies, kept = {}, {}
-    for step, strategy in enumerate(model.strategies):
-        share = portion(listener, step / len(model.strategies), (step + 1) / len(model.strategies))
-        watched = reported(examples, len(examples), f"Scoring {strategy}", share)
-        rankings = reporting.rank(model, watched, strategy, aliases)
+    watched = reported(examples, len(examples), "Predicting", portion(listener, 0, 0.6))
+    ranked = reporting.rank(model, watched, aliases)
+    for strategy in reported(ranked, len(ranked), "Scoring", portion(listener, 0.6, 1)):
+        rankings = ranked[strategy]
         strategies[strategy] = asdict(
             reporting.report(list(truths.values()), rankings, frequencies, own)
         )
