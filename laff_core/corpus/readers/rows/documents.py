@@ -89,7 +89,6 @@ class _Reader:
                     f"it has no field called text, only: {fields.listed(layout.columns)}. "
                     "Choose the right one (--column text=NAME).",
                     layout,
-                    where,
                 )
         if prose and "text" not in self._asked:
             self.notes.append(

@@ -55,7 +55,6 @@ class _Reader:
                 f"it has no field called name, only: {fields.listed(layout.columns)}. "
                 "Choose the one with the labels' names (--column name=NAME).",
                 self.layout,
-                rows[0].where,
             )
         self._id_of = self._finder(rows)
         self._lists = {

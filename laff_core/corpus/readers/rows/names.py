@@ -19,7 +19,7 @@ _SPELLED = {
         "key uri doi url code filename nr tunniste",
         "title": f"{_TITLES} heading",
         "text": f"{_BODIES} {_SUMMARIES} summary description document article sentence resume "
-        "beschreibung kuvaus",
+        "message beschreibung kuvaus",
         "labels": "labels labelids labeluris subjecturis subjectids tags subjects meshmajor "
         "meshterms meshheadings mesh eurovocconcepts eurovoc concepts descriptors subjectheadings "
         "indexterms categories topics classes terms codes labelnames label tag subject category "
