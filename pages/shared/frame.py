@@ -51,6 +51,7 @@ def show_app(launch: session.Launch, groups: Mapping[str, Sequence[Entry]]) -> N
     links.register(pages)
     # Streamlit's own menu would drop the project from the address, so the sidebar draws one.
     current = st.navigation(list(pages.values()), position="hidden")
+    session.arrive(current.url_path)
     st.set_page_config(f"{current.title} · LAFF", _ICON, "wide", initial_sidebar_state=208)
     st.logo(_LOGO, size="large", icon_image=_ICON)
     with st.sidebar:

@@ -20,6 +20,7 @@ _LAUNCH = "laff_launch"
 _PROJECT = "laff_project"
 _CURATOR = "laff_curator"
 _VISITOR = "laff_visitor"
+_STAY = "laff_stay"
 # Page state under this prefix belongs to one project, and goes when the project changes.
 _SCOPED = "project/"
 
@@ -57,6 +58,16 @@ def begin(launch: Launch) -> list[str]:
             del st.session_state[key]
     st.session_state[_PROJECT] = current
     return names
+
+
+def arrive(page: str) -> None:
+    last, number = st.session_state.get(_STAY, (page, 0))
+    st.session_state[_STAY] = page, number + (page != last)
+
+
+def stay() -> int:
+    """A number that changes whenever this tab goes to another page."""
+    return st.session_state[_STAY][1]
 
 
 def workspace() -> Path:

@@ -59,7 +59,7 @@ def import_status(project: Project, earlier: bool) -> None:
     own = st.session_state.get(session.scoped("upload_job"))
     latest = project.jobs.recent("import", limit=1)
     job = project.jobs.get(own) if own else latest[0] if latest else None
-    if job is None or (job.finished and not own and not earlier):
+    if job is None or (job.finished and not (own and _is_news(own)) and not earlier):
         return
     if not job.finished:
         job_progress(project, job, "Importing")
@@ -72,6 +72,12 @@ def import_status(project: Project, earlier: bool) -> None:
         st.success(plain(report.summary()), icon=":material/check:")
         show_notes(report)
         show_faults(report, done=True)
+
+
+def _is_news(job: int) -> bool:
+    """A report stays until the user leaves the page that first showed it."""
+    first = st.session_state.setdefault(session.scoped(f"upload_reported_{job}"), session.stay())
+    return first == session.stay()
 
 
 def _uploader_key(name: str) -> str:

@@ -16,7 +16,7 @@ _VERDICTS = {
     "better": "Clearly better than model {against} on the same {documents}.",
     "same": "No clear difference from model {against} on the same {documents}.",
     "worse": "Clearly worse than model {against} on the same {documents}.",
-    "too few": "Too few to tell it from model {against}: only {documents} to check on.",
+    "too few": "Compared with model {against} on the same {documents}.",
 }
 
 

@@ -13,6 +13,8 @@ from laff_core import Project
 from laff_core.curation.models.info import ModelInfo
 
 _WIDTHS = [2.2, 3.5, *[1.2] * len(HEADLINE), 4.0]
+# One width for Pin, Unpin and Activate, so that the rows line up.
+_BUTTON_WIDTH = 76
 
 
 def show_models(project: Project, models: Sequence[ModelInfo]) -> None:
@@ -58,12 +60,17 @@ def _actions(project: Project, model: ModelInfo) -> None:
     model_download(project, number)
     if model.active and model.pinned:
         st.button(
-            "Unpin", key=f"unpin_{number}", on_click=project.models.unpin, **roles.lock("admin")
+            "Unpin",
+            key=f"unpin_{number}",
+            width=_BUTTON_WIDTH,
+            on_click=project.models.unpin,
+            **roles.lock("admin"),
         )
     else:
         st.button(
             "Pin" if model.active else "Activate",
             key=f"activate_{number}",
+            width=_BUTTON_WIDTH,
             on_click=project.models.activate,
             args=[number],
             **roles.lock("admin"),

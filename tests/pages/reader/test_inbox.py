@@ -18,6 +18,7 @@ def test_documents_are_dropped_in_shared_out_confirmed_and_exported(page, url, s
     new = [replace(one, id=f"new-{one.id}") for one in documents("inbox", 24, seed=5)]
     page.locator('input[type="file"]').set_input_files(write_documents(tmp_path / "new.jsonl", new))
     expect(main_area(page)).to_contain_text("24 documents waiting")
+    expect(main_area(page)).to_contain_text("Read 24 documents")
     expect(main_area(page)).not_to_contain_text("Not tagged yet")
     settle(page)
 
@@ -39,6 +40,8 @@ def test_documents_are_dropped_in_shared_out_confirmed_and_exported(page, url, s
     expect(page.locator(".facts")).to_contain_text("10 waiting")
 
     page.get_by_role("link", name="Inbox").click()
+    expect(main_area(page)).to_contain_text("All · 22")
+    expect(main_area(page)).not_to_contain_text("Read 24 documents")
     page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="JSON Lines").click()
