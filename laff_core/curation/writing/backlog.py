@@ -89,7 +89,7 @@ def _change_documents(store: ProjectStore, db: Database, tasks: list[Task]) -> N
             columns["trashed_at"] = old.trashed_at or now()
         if "content_key" in columns:
             amended.append(old)
-            new_texts.append(columns["content_key"])
+            new_texts.append(task["columns"]["content_key"])
         alike[tuple(columns)][old.key] = columns
     for changes in alike.values():
         documents.change(db, changes)
