@@ -113,6 +113,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A table may hold characters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="replace")
+    # With OpenMP's usual spin of 300,000, two busy processes on the same cores run half as fast.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
         app(prog_name="laff")
     except SystemExit as stop:

@@ -29,8 +29,7 @@ def run_apart(workspace: Workspace, job: Job, stopping: threading.Event) -> Inte
     """Run the job until its process ends. The answer is the cause, in case the job has not."""
     arguments = [str(workspace.folder), str(job.id), str(job.attempt)]
     command = [sys.executable, "-P", "-m", "laff_core.jobs.child", *arguments]
-    # Jobs run side by side, and threads that spin while they wait would halve each other's speed.
-    env = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ, devices.VARIABLE: job.device or "cpu"}
+    env = {**os.environ, devices.VARIABLE: job.device or "cpu"}
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=env, start_new_session=True) as child:
         vigil, deadline = Vigil(child.pid), float("inf")
         while child.poll() is None:
