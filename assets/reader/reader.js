@@ -227,6 +227,8 @@ export class Reader {
     addEventListener("keydown", (event) => onKey(this, event), { signal, capture: true });
     const resizing = new ResizeObserver(() => requestAnimationFrame(() => this.fitWindow()));
     resizing.observe(this.header);
+    // What the page has above the reader can change its height while it is being redrawn.
+    resizing.observe(document.querySelector('[data-testid="stMainBlockContainer"]'));
     signal.addEventListener("abort", () => resizing.disconnect());
     const goBack = () => this.review || this.departed || followAddress(this);
     addEventListener("popstate", goBack, { signal });

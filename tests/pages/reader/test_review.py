@@ -32,8 +32,10 @@ def test_the_queue_is_worked_through_with_reasons_progress_and_filters(page, url
 
     # Past the end of a batch, the next one follows.
     following = served.review.find(skip={item.key for item in queue.items}).items[0]
+    height = reader.root.evaluate("root => getComputedStyle(root).height")
     reader.press(*["n"] * len(queue.items))
     expect(reader.current.locator(".text")).to_have_text(following.text)
+    expect(reader.root).to_have_css("height", height)
 
     page.get_by_role("button", name="Missing label").click()
     expect(page.locator(".facts .tag")).to_have_text(REASONS["missing"])
