@@ -113,6 +113,13 @@ def test_columns_that_were_not_read_are_pointed_out(write):
     assert ["more" in notes[0].text, "theme" in notes[1].text] == [True, True]
 
 
+def test_a_column_that_could_be_the_ids_is_pointed_out(write):
+    path = write("a.csv", "kind,Ref,text,labels\nletter,L-1,A,wax\nletter,L-2,B,wax\n")
+    [note] = records(path, Note)
+    assert "those in Ref, name it as the id" in note.text
+    assert records(path, Note, columns={"id": ["Ref"]}) == []
+
+
 def test_bad_rows_are_listed_with_their_lines(write):
     rows = ['a,"One,\ntwo",x', "b,B,x,y", "c,,x", 'd,"D" said,x', "e,E,#N/A", "f,F,x"]
     entries = list(read(write("a.csv", "\n".join(["id,text,labels", *rows]))))

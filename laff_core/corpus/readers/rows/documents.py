@@ -101,6 +101,17 @@ class _Reader:
                 f"No labels were read. If they are in one of the other columns "
                 f"({fields.listed(unused)}), name it (--column labels=NAME)."
             )
+        lacks_ids = self._table and "id" not in {*self._columns, *self._asked}
+        if lacks_ids and (key := next(filter(self._tells_rows_apart, unused), None)):
+            self.notes.append(
+                "Ids were made from the text, so rows with the same text are one document. "
+                f"To keep those in {fields.listed([key])}, name it as the id (--column id=NAME)."
+            )
+
+    def _tells_rows_apart(self, column: str) -> bool:
+        cells = [row.values.get(column) for row in self._sample]
+        keys = {str(x) for x in cells if not values.is_blank(x) and len(str(x).split()) == 1}
+        return len(keys) == len(cells) > 1
 
     def _check_separator(self) -> None:
         doubt = self._lists.doubt
