@@ -60,7 +60,10 @@ def render(project: Project) -> None:
     if sitting.batch.items:
         show_reader(project, "review", _for_reader(sitting.batch, sitting.signature))
     else:
-        _nothing_left(sitting, filtered=bool(reasons or label))
+        _nothing_left(filtered=bool(reasons or label))
+        # Settled segments count as passed too, but do not come back.
+        if sitting.passed and (selection or project.review.find(reasons, label, limit=1).items):
+            st.button("Show the skipped segments again", on_click=sitting.passed.clear)
 
 
 def _queue_is_ready(project: Project) -> bool:
@@ -140,11 +143,9 @@ def _for_reader(batch: QueuePage, signature: str) -> dict[str, object]:
     return {"signature": signature, "items": items, "done": batch.done, "left": batch.left}
 
 
-def _nothing_left(sitting: _Sitting, filtered: bool) -> None:
+def _nothing_left(filtered: bool) -> None:
     if filtered:
         empty_state("Nothing left with these filters", "Clear them to see the rest of the queue.")
     else:
         advice = "Retrain, so that the model learns from your corrections and finds new doubts."
         empty_state("Nothing left to review", advice, "train")
-    if sitting.passed:
-        st.button("Show the skipped segments again", on_click=sitting.passed.clear)
