@@ -61,6 +61,7 @@ export function paintNotices(reader) {
   const bare = !verdicts.labels.accepted.length && !verdicts.labels.complete;
   const { readOnly } = reader.config;
   const stillPossible = readOnly ? "" : " You can still add labels.";
+  const toConfirm = verdicts.labels.complete ? "" : " Confirm the list when it is complete.";
   const texts = [
     readOnly && "Read only: it takes a curator or an admin to correct a document.",
     trashed && "This document is in the trash, so no model learns from it until it is restored.",
@@ -76,7 +77,7 @@ export function paintNotices(reader) {
       !readOnly &&
       (bare
         ? "This document has no assigned labels until you accept some."
-        : "Assigned labels are the ones you accepted. Confirm the list when it is complete."),
+        : `Assigned labels are the ones you accepted.${toConfirm}`),
   ].filter(Boolean);
   refill(reader.notices, [texts, unanchored], () => [
     texts.map((text) => el("p.notice", {}, text)),
