@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from typing import NoReturn
-from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -14,16 +13,6 @@ _PAGES = "laff_pages"
 def register(pages: Mapping[str, st.Page]) -> None:
     """Let links name pages by their address."""
     st.session_state[_PAGES] = pages
-
-
-def page_url(page: str, **params: object) -> str:
-    """An address for a real link, which loads the app afresh."""
-    return f"/{page}?{urlencode(_with_project(params))}"
-
-
-def document_url(document: str, segment: int | None = None, label: str | None = None) -> str:
-    """Inspect's address for a document. Segments count from 1."""
-    return page_url("inspect", document=document, segment=segment, label=label)
 
 
 def page_link(page: str, text: str, icon: str | None = None, /, **params: object) -> None:
