@@ -58,6 +58,8 @@ def tour(page: Page, server: Server, document: str) -> None:
     photograph(page, "inspect")
 
     Reader(page).open(server.url("review"))
+    main_area(page).get_by_role("button", name="Uncertain").click()
+    page.get_by_text("The model is unsure whether").wait_for()
     photograph(page, "review")
 
     visit(page, server.url("train"))
