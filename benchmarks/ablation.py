@@ -9,10 +9,10 @@ from pathlib import Path
 from benchmarks import engine
 from benchmarks.reporting import corpus_parser, run, table
 from laff_core.corpus.examples import TrainingSet
-from laff_core.inference.model import Model
-from laff_core.training.recipes import train
-from laff_core.training.settings import Settings
-from laff_core.training.tuning import hold_out, tune
+from laff_core.engine.model import Model
+from laff_core.engine.training.recipes import train
+from laff_core.engine.training.settings import Settings
+from laff_core.engine.training.tuning import hold_out, tune
 
 METRICS = ("P@1", "RP@5", "PSP@5", "microF1")
 LEFT_OUT = {

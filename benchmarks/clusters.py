@@ -13,9 +13,9 @@ import torch
 from benchmarks.corpus_folder import require
 from benchmarks.reporting import corpus_parser, run, table
 from laff_core.corpus.readers import read_documents
-from laff_core.models.losses import build_loss
-from laff_core.models.papers.aplc import LabelClusters
-from laff_core.training.papers.aplc import cluster_sizes
+from laff_core.engine.losses import build_loss
+from laff_core.research.networks.aplc import LabelClusters
+from laff_core.research.recipes.aplc import cluster_sizes
 
 WIDTH, DIVISOR = 768, 2
 LAYERS = {

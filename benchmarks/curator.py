@@ -21,10 +21,10 @@ from benchmarks.peers.measure import Row, read_rows
 from benchmarks.reporting import run
 from laff_core import Project
 from laff_core.corpus.records import Span, Split
-from laff_core.curation.corrections.service import Edit
+from laff_core.engine.results import Prediction, Segment
 from laff_core.evaluation.metrics import micro_f1
-from laff_core.inference.results import Prediction, Segment
 from laff_core.progress import ignore
+from laff_core.services.curation.corrections.service import Edit
 
 ORDERS = ("queue", "random")
 ROUNDS = (250, 500, 1000, 1500, 2000)

@@ -7,9 +7,9 @@ from benchmarks.corpus_folder import example, require
 from laff_core.corpus.examples import Example
 from laff_core.corpus.readers import read_documents, read_vocabulary
 from laff_core.corpus.records import Label
+from laff_core.engine.model import Model
+from laff_core.engine.options import PredictOptions
 from laff_core.evaluation.metrics import Answer, Frequencies, scores
-from laff_core.inference.model import Model
-from laff_core.inference.options import PredictOptions
 
 
 def vocabulary(folder: Path) -> list[Label]:

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from benchmarks.fault_rig import Rig, wait_for
 from laff_core.corpus.examples import Example
-from laff_core.inference.options import PredictOptions
+from laff_core.engine.options import PredictOptions
 from laff_core.segmentation import segment
 from laff_core.store import jobs, model_files, models
 from laff_core.store.tables import corrections
@@ -67,7 +67,7 @@ def _failures(rig: Rig) -> Iterator[str]:
 
 def _mute(rig: Rig) -> Iterator[str]:
     """Through the server, and afresh from the files, since the server may have it in memory."""
-    from laff_core.inference.model import Model
+    from laff_core.engine.model import Model
 
     text, number = rig.rows[0]["text"], rig.project.models.get().number
     model = Model.load(model_files.model_folder(rig.project.store, number))

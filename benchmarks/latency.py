@@ -26,7 +26,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from laff_core import Project
 from laff_core.corpus.records import Document
-from laff_core.curation.documents import DocumentFilter
+from laff_core.services.documents import DocumentFilter
 from tests.browser import chromium
 from tests.browser.pages import VIEWPORT
 from tests.browser.server import Server, free_port, wait_until

@@ -12,8 +12,8 @@ from typing import Any
 
 from laff_core import Project
 from laff_core.corpus.readers import read_documents
-from laff_core.curation.documents import DocumentFilter
-from laff_core.curation.exports.prediction_rows import prediction_row
+from laff_core.services.documents import DocumentFilter
+from laff_core.services.exports.prediction_rows import prediction_row
 
 PAGE = 20
 SECONDS = "seconds"
@@ -118,7 +118,7 @@ STEPS: dict[str, Callable[..., Figures]] = {
 def perform(step: str, workspace: str, **arguments: Any) -> Figures:
     """Python's start is not timed, since it would flatter the larger size."""
     if step not in ("import_files", "search"):
-        import_module("laff_core.inference.files")
+        import_module("laff_core.engine.files")
     project, started = Project.open(workspace, create=True), time.perf_counter()
     figures = STEPS[step](project, **arguments)
     project.close()

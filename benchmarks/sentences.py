@@ -5,10 +5,10 @@ from benchmarks.corpus_folder import require
 from benchmarks.curator import nearest_segment, read_sentences
 from benchmarks.reporting import corpus_parser, run, table
 from laff_core.corpus.examples import TrainingSet
+from laff_core.engine.options import PredictOptions
+from laff_core.engine.training.recipes import train
+from laff_core.engine.training.settings import Settings
 from laff_core.evaluation.metrics import micro_f1
-from laff_core.inference.options import PredictOptions
-from laff_core.training.recipes import train
-from laff_core.training.settings import Settings
 
 
 def main(arguments: list[str] | None = None) -> None:

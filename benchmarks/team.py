@@ -36,7 +36,7 @@ LOADED = "A model is being loaded."
 # `laff`, saying so whenever the server loads a model.
 COUNTING_LAFF = f"""
 import runpy
-from laff_core.inference.model import Model
+from laff_core.engine.model import Model
 load = Model.load
 Model.load = lambda *given: print({LOADED!r}, flush=True) or load(*given)
 runpy.run_module("laff_core", run_name="__main__")

@@ -15,8 +15,8 @@ from benchmarks.corpus_folder import require
 from benchmarks.reporting import corpus_parser, run, table
 from laff_core import Project
 from laff_core.corpus.records import Span, Split
-from laff_core.curation.corrections.service import Edit
 from laff_core.errors import LaffError
+from laff_core.services.curation.corrections.service import Edit
 
 SPLITS: tuple[Split, ...] = ("train", "dev")
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from benchmarks import reporting
 from benchmarks.generated import Corpus
 from laff_core import Project
-from laff_core.curation.corrections.service import Edit
-from laff_core.curation.documents import DocumentFilter
+from laff_core.services.curation.corrections.service import Edit
+from laff_core.services.documents import DocumentFilter
 from laff_core.upkeep import backups, doctor, moving
 from tests import postgres
 

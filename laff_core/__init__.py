@@ -4,8 +4,8 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from laff_core.corpus.records import Document, Label, Span
+from laff_core.engine.results import Prediction
 from laff_core.errors import InputError, LaffError
-from laff_core.inference.results import Prediction
 from laff_core.store.log_entries import Edit
 
 if TYPE_CHECKING:

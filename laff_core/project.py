@@ -7,30 +7,31 @@ from pathlib import Path
 from typing import Any
 
 from laff_core.corpus.records import Document, Split
-from laff_core.curation import preferences
-from laff_core.curation.corrections.service import Corrections
-from laff_core.curation.documents import Documents
-from laff_core.curation.exports.service import Exports
-from laff_core.curation.imports.service import Imports
-from laff_core.curation.inbox import Inbox
-from laff_core.curation.labels.finder import LabelFinder
-from laff_core.curation.labels.profiles import LabelProfiles
-from laff_core.curation.labels.vocabulary import Vocabulary
-from laff_core.curation.map.service import Maps
-from laff_core.curation.models.predictions import Predictions
-from laff_core.curation.models.reports import Reports
-from laff_core.curation.models.scoring import score_split
-from laff_core.curation.models.service import ModelInfo, ModelName, Models
-from laff_core.curation.review.service import Review
-from laff_core.curation.segmenting.service import Segmenting
-from laff_core.curation.similar.service import Similar
-from laff_core.curation.writing.bulk_change import finish_committed
+from laff_core.engine.results import Prediction
 from laff_core.errors import InputError, NotFoundError
-from laff_core.experiments.service import Experiments
-from laff_core.inference.results import Prediction
 from laff_core.jobs.learning import Learning
 from laff_core.jobs.queue import Jobs
 from laff_core.progress import Listener, ignore
+from laff_core.research.experiments.service import Experiments
+from laff_core.roles import allow
+from laff_core.services import preferences
+from laff_core.services.curation.corrections.service import Corrections
+from laff_core.services.curation.review.service import Review
+from laff_core.services.curation.similar.service import Similar
+from laff_core.services.documents import Documents
+from laff_core.services.exports.service import Exports
+from laff_core.services.imports.service import Imports
+from laff_core.services.inbox import Inbox
+from laff_core.services.map.service import Maps
+from laff_core.services.models.predictions import Predictions
+from laff_core.services.models.reports import Reports
+from laff_core.services.models.scoring import score_split
+from laff_core.services.models.service import ModelInfo, ModelName, Models
+from laff_core.services.segmenting.service import Segmenting
+from laff_core.services.vocabulary.finder import LabelFinder
+from laff_core.services.vocabulary.profiles import LabelProfiles
+from laff_core.services.vocabulary.service import Vocabulary
+from laff_core.services.writing.bulk_change import finish_committed
 from laff_core.store.project_store import ProjectSettings, ProjectStore, all_projects, open_project
 from laff_core.store.workspace import Workspace
 
@@ -73,13 +74,16 @@ class Project:
         """Let go of the database's files. Using the project opens them again."""
         self.store.workspace.close()
 
+    @allow("admin")
     def delete(self) -> None:
         """Delete the project and all that is in it, for good."""
         self.store.delete()
 
+    @allow("viewer")
     def settings(self) -> ProjectSettings:
         return self.store.settings()
 
+    @allow("admin")
     def configure(self, **choices: Any) -> None:
         """Set any of `language`, `segmenter`, `strategy`, `rare` and `uri_prefix`."""
         preferences.configure(self.store, choices)

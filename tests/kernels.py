@@ -3,7 +3,7 @@
 from tempfile import TemporaryDirectory
 
 from laff_core import Project
-from laff_core.curation.corrections.service import Edit
+from laff_core.services.curation.corrections.service import Edit
 from tests import corpora
 
 if __name__ == "__main__":

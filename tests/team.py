@@ -1,9 +1,9 @@
 """One account of each role."""
 
-from laff_core.accounts.guard import guarded
-from laff_core.accounts.roles import ROLES
-from laff_core.accounts.service import Accounts
-from laff_core.accounts.visitor import Visitor
+from laff_core.auth.guard import guarded
+from laff_core.auth.service import Accounts
+from laff_core.auth.visitor import Visitor
+from laff_core.roles import ROLES
 
 PASSWORD = "seven hives by the river"
 

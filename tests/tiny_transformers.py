@@ -6,7 +6,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, processors
 
-from tests import engine
+from tests import trained
 
 WIDTH = 64
 FRAMES = {"bert": "[CLS] $A [SEP]", "xlnet": "$A [SEP] [CLS]"}
@@ -14,7 +14,7 @@ FRAMES = {"bert": "[CLS] $A [SEP]", "xlnet": "$A [SEP] [CLS]"}
 
 @cache
 def tokenizer(kind):
-    own = Tokenizer.from_str(engine.tokenizer().to_str())
+    own = Tokenizer.from_str(trained.tokenizer().to_str())
     own.add_special_tokens(["[PAD]", "[CLS]", "[SEP]"])
     special = [(name, own.token_to_id(name)) for name in ("[CLS]", "[SEP]")]
     own.post_processor = processors.TemplateProcessing(FRAMES[kind], special_tokens=special)

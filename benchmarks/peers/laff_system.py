@@ -11,11 +11,11 @@ from benchmarks.peers.measure import Ranking, Row
 from laff_core.corpus.examples import TrainingSet
 from laff_core.corpus.readers import read_documents, read_vocabulary
 from laff_core.corpus.records import Document
-from laff_core.inference.model import Model
-from laff_core.inference.options import PredictOptions
+from laff_core.engine.model import Model
+from laff_core.engine.options import PredictOptions
+from laff_core.engine.training.recipes import train
+from laff_core.engine.training.settings import Settings
 from laff_core.progress import ignore
-from laff_core.training.recipes import train
-from laff_core.training.settings import Settings
 
 WARM_UP_DOCUMENTS = 200
 

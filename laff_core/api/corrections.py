@@ -24,7 +24,7 @@ from laff_core.api.shapes import (
 from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Field as FieldName
 from laff_core.corpus.records import Span
-from laff_core.curation.corrections.service import Action, Conflict, Correction, Edit
+from laff_core.services.curation.corrections.service import Action, Conflict, Correction, Edit
 
 router = APIRouter(
     prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Corrections"], route_class=BoundedRoute

@@ -25,7 +25,7 @@ from laff_core.api.shapes import (
 from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Document, Split
 from laff_core.corpus.records import Field as FieldName
-from laff_core.curation.documents import DocumentFilter
+from laff_core.services.documents import DocumentFilter
 
 router = APIRouter(
     prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Documents"], route_class=BoundedRoute

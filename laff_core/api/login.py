@@ -10,10 +10,10 @@ from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from laff_core.accounts import passwords
-from laff_core.accounts.attempts import TooManyAttemptsError
-from laff_core.accounts.service import LOGIN_LASTS, Account, Accounts
-from laff_core.accounts.visitor import ANYONE, Visitor, login_cookie
+from laff_core.auth import passwords
+from laff_core.auth.attempts import TooManyAttemptsError
+from laff_core.auth.service import LOGIN_LASTS, Account, Accounts
+from laff_core.auth.visitor import ANYONE, Visitor, login_cookie
 
 PATH = "/login"
 _FORM_BYTES = 20_000

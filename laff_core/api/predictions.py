@@ -13,8 +13,8 @@ from laff_core.api.reading import BoundedRoute
 from laff_core.api.shapes import BODY_FAILURES, Answer, Count, Name, Question, Text
 from laff_core.corpus.records import Document
 from laff_core.corpus.records import Field as FieldName
+from laff_core.engine import results
 from laff_core.errors import InputError
-from laff_core.inference import results
 from laff_core.project import Project
 
 router = APIRouter(

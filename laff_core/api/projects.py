@@ -11,9 +11,9 @@ from fastapi import Path as InPath
 from pydantic import AfterValidator
 from starlette.exceptions import HTTPException
 
-from laff_core.accounts.guard import guarded
-from laff_core.accounts.visitor import Visitor
-from laff_core.api.doors import visitor_of
+from laff_core.api.auth_middleware import visitor_of
+from laff_core.auth.guard import guarded
+from laff_core.auth.visitor import Visitor
 from laff_core.errors import NotFoundError
 from laff_core.project import Project
 

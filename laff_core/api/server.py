@@ -11,14 +11,14 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from laff_core.accounts.roles import PURPOSES
-from laff_core.accounts.service import Accounts
 from laff_core.api import annif, corrections, documents, jobs, limits, predictions
 from laff_core.api.access import PREFIX, Access, Gate, caller, is_api
-from laff_core.api.doors import ApiDoor, AppDoor
+from laff_core.api.auth_middleware import ApiDoor, AppDoor
 from laff_core.api.problems import Problem, problem
 from laff_core.api.projects import Projects
 from laff_core.api.shapes import failures
+from laff_core.auth.service import Accounts
+from laff_core.roles import PURPOSES
 
 ROUTERS = (annif.router, predictions.router, documents.router, corrections.router, jobs.router)
 DESCRIPTION_PATH = f"{PREFIX}/openapi.json"

@@ -15,8 +15,8 @@ from laff_core.errors import InputError
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from laff_core.accounts.service import Account, Accounts
-    from laff_core.accounts.tokens import Token, Tokens
+    from laff_core.auth.service import Account, Accounts
+    from laff_core.auth.tokens import Token, Tokens
 
 users = typer.Typer(help="Manage the accounts of a shared server.", no_args_is_help=True)
 tokens = typer.Typer(help="Manage tokens for the REST API.", no_args_is_help=True)
@@ -149,13 +149,13 @@ def revoke_token(
 
 
 def _accounts(workspace: "Path | None") -> "Accounts":
-    from laff_core.accounts.service import Accounts
+    from laff_core.auth.service import Accounts
 
     return Accounts(workspace)
 
 
 def _tokens(workspace: "Path | None") -> "Tokens":
-    from laff_core.accounts.tokens import Tokens
+    from laff_core.auth.tokens import Tokens
 
     return Tokens(_accounts(workspace))
 

@@ -26,7 +26,7 @@ def cluster_at(address: str | None, workers: int | None) -> AbstractContextManag
         if workers is not None:
             raise InputError("--workers is for a Ray cluster. Add --ray ADDRESS, or --ray local.")
         return nullcontext()
-    from laff_core.cluster.connection import connected
+    from laff_core.distributed.connection import connected
 
     return connected(address, workers)
 
@@ -38,8 +38,8 @@ def training_on(address: str | None, workers: int | None) -> Iterator[None]:
         if address is None:
             yield
             return
-        from laff_core.cluster.training import train_together
-        from laff_core.training.recipes import delegating
+        from laff_core.distributed.training import train_together
+        from laff_core.engine.training.recipes import delegating
 
         with delegating(partial(train_together, workers)):
             yield

@@ -45,9 +45,9 @@ def demo(
 
     The first start downloads the documents and trains a model on them.
     """
-    from laff_core.jobs import demo as medline
-    from laff_core.jobs import eurlex
     from laff_core.project import Project
+    from laff_core.samples import demo as medline
+    from laff_core.samples import eurlex
 
     if files and corpus != Corpus.eurlex57k:
         raise InputError("--files goes with `laff demo eurlex57k`.")

@@ -19,12 +19,12 @@ from laff_core.cli.options import (
     value,
 )
 from laff_core.errors import InputError, NotFoundError
-from laff_core.experiments.catalogue import EXPERIMENTS
+from laff_core.research.experiments.catalogue import EXPERIMENTS
 
 if TYPE_CHECKING:
-    from laff_core.experiments.plan import Setup
-    from laff_core.experiments.results import Result, Row
     from laff_core.project import Project
+    from laff_core.research.experiments.plan import Setup
+    from laff_core.research.experiments.results import Result, Row
 
 
 class HeldOut(StrEnum):
@@ -80,9 +80,9 @@ def experiment(
     if name is None:
         _list(format)
         return
-    from laff_core.experiments import files
-    from laff_core.experiments.data import QUICK_DOCUMENTS
-    from laff_core.experiments.plan import Setup
+    from laff_core.research.experiments import files
+    from laff_core.research.experiments.data import QUICK_DOCUMENTS
+    from laff_core.research.experiments.plan import Setup
 
     if again and show:
         raise InputError("--show trains nothing, so it cannot go with --again.")
@@ -130,7 +130,7 @@ def _run(opened: "Project", setup: "Setup", again: bool) -> None:
 
 
 def _print(result: "Result", published: Sequence["Row"], format: Format) -> None:
-    from laff_core.experiments import tables
+    from laff_core.research.experiments import tables
 
     if format != Format.table:
         for note in tables.notes(result):

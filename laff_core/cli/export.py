@@ -90,7 +90,7 @@ def export(
             stream.write(exports.report(document, model).encode())
         return
 
-    from laff_core.curation.exports.rows import COLUMNS
+    from laff_core.services.exports.rows import COLUMNS
 
     format = output.chosen_for(format, file)
     if format == FileFormat.html:

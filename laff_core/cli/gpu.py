@@ -22,7 +22,7 @@ def check_gpu(
     """
     import torch
 
-    from laff_core.models.devices import pick_device, quick_type
+    from laff_core.engine.devices import pick_device, quick_type
 
     picked = pick_device(device)
     if picked.type == "cpu" and device != "cpu":
@@ -32,8 +32,8 @@ def check_gpu(
             f"There is no GPU that torch {torch.__version__} can use. {remedy}, or run the same "
             "checks without one with --device cpu."
         )
-    from laff_core.gpu_check.checks import findings
-    from laff_core.gpu_check.material import FULL, QUICK
+    from laff_core.upkeep.gpu_check.checks import findings
+    from laff_core.upkeep.gpu_check.material import FULL, QUICK
 
     name = f" ({torch.cuda.get_device_name(picked)})" if picked.type == "cuda" else ""
     output.warn(

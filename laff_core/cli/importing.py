@@ -31,8 +31,8 @@ from laff_core.cli.options import (
     switch,
     value,
 )
-from laff_core.curation.imports.report import ImportReport, Preview, describe_layout
 from laff_core.errors import InputError
+from laff_core.services.imports.report import ImportReport, Preview, describe_layout
 
 if TYPE_CHECKING:
     from laff_core.project import Project

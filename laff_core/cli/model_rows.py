@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from laff_core.cli.output import Row
 
 if TYPE_CHECKING:
-    from laff_core.curation.models.info import ModelInfo
+    from laff_core.services.models.info import ModelInfo
 
 MODEL_COLUMNS = (
     *("id", "recipe", "state", "documents", "seconds"),

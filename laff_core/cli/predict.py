@@ -31,9 +31,9 @@ from laff_core.cli.options import (
     reading_choices,
     value,
 )
-from laff_core.curation.exports.prediction_rows import COLUMNS, label_rows, prediction_row
+from laff_core.engine.results import Prediction
 from laff_core.errors import InputError
-from laff_core.inference.results import Prediction
+from laff_core.services.exports.prediction_rows import COLUMNS, label_rows, prediction_row
 
 Result = TypeVar("Result")
 
@@ -84,8 +84,8 @@ def predict(
             if ray is None:
                 examples = map(segmenter.example, documents)
                 return map(render, opened.predictions.examples(examples, model, *choices))
-            from laff_core.cluster.predicting import Choices, predict_files
             from laff_core.corpus.readers import ReadOptions
+            from laff_core.distributed.predicting import Choices, predict_files
 
             stream = predict_files(
                 opened.store,

@@ -22,7 +22,7 @@ from laff_core.cli.supervisor import supervised
 from laff_core.errors import InputError, LaffError
 
 if TYPE_CHECKING:
-    from laff_core.accounts.service import Accounts
+    from laff_core.auth.service import Accounts
 
 LOOPBACK = "127.0.0.1"
 PORT = 8501
@@ -81,7 +81,7 @@ def serve(
 
 def accounts_for(workspace: Path | None, host: str, host_names: Sequence[str]) -> "Accounts":
     """The workspace's accounts, which it must have if others could reach the server."""
-    from laff_core.accounts.service import Accounts
+    from laff_core.auth.service import Accounts
 
     accounts, reason = Accounts(workspace), exposure(host, host_names)
     if not accounts.required() and reason:

@@ -16,12 +16,12 @@ from laff_core.cli.options import (
     value,
 )
 from laff_core.cli.output import Row
+from laff_core.engine.training.recipes import RECIPES
 from laff_core.errors import InputError
-from laff_core.training.recipes import RECIPES
 
 if TYPE_CHECKING:
-    from laff_core.curation.models.info import Comparison
     from laff_core.project import Project
+    from laff_core.services.models.info import Comparison
 
 _KEYS = [key for key in RECIPES["fast"].keys if all(key in x.keys for x in RECIPES.values())]
 
@@ -79,7 +79,7 @@ def train(
 
 
 def _estimate(opened: "Project", params: Row) -> tuple[Row, str]:
-    from laff_core.curation.models.estimates import in_words
+    from laff_core.services.models.estimates import in_words
 
     with output.progress() as listener:
         result = opened.jobs.run("estimate", params, listener).result or {}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from laff_core.inference.results import Suggestion
+from laff_core.engine.results import Suggestion
 
 RANKS = (1, 3, 5, 7)
 GROUPS = ("frequent", "few-shot", "unseen")

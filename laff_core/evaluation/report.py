@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from laff_core.corpus.examples import Example
+from laff_core.engine.options import PredictOptions
+from laff_core.engine.results import Suggestion
 from laff_core.evaluation.bootstrap import intervals
 from laff_core.evaluation.metrics import Answer, Frequencies, scores, scores_by_group
-from laff_core.inference.options import PredictOptions
-from laff_core.inference.results import Suggestion
 
 if TYPE_CHECKING:
-    from laff_core.inference.model import Model
+    from laff_core.engine.model import Model
 
 DIAL = tuple(step / 10 for step in range(11))
 KEPT = 10
@@ -49,7 +49,7 @@ def rank(
     model: "Model", examples: Iterable[Example], aliases: Mapping[str, str | None]
 ) -> dict[str, list[Ranking]]:
     """By strategy, every candidate that the model weighs. Asking for more would change which."""
-    from laff_core.models.scorer import CANDIDATES
+    from laff_core.engine.scorer import CANDIDATES
 
     options = PredictOptions(top=CANDIDATES, segments=False, aliases=aliases)
     rankings: dict[str, list[Ranking]] = {strategy: [] for strategy in model.strategies}

@@ -2,8 +2,8 @@
 
 import re
 
+from laff_core.engine.memory import is_out_of_memory
 from laff_core.errors import LaffError
-from laff_core.models.memory import is_out_of_memory
 from laff_core.store import disk
 
 _NO_MEMORY = "LAFF ran out of memory. Close other programs, or use fewer documents."

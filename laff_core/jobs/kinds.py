@@ -34,8 +34,8 @@ def _tagging_lane(params: Mapping[str, Any]) -> str:
 
 
 def _training_needs(store: ProjectStore, params: Mapping[str, Any]) -> str:
-    from laff_core.curation.models.retraining import settings_for
-    from laff_core.curation.models.service import Models
+    from laff_core.services.models.retraining import settings_for
+    from laff_core.services.models.service import Models
 
     base = Models(store).active() if params.get("update") else None
     settings = settings_for(params.get("settings", {}), base)
@@ -50,25 +50,25 @@ def _experiment_needs(store: ProjectStore, params: Mapping[str, Any]) -> str:
 
 
 KINDS = {
-    "import": JobKind("laff_core.curation.imports.service:run_job", blocks=True),
-    "tag": JobKind("laff_core.curation.models.predictions:run_job", lane=_tagging_lane),
+    "import": JobKind("laff_core.services.imports.service:run_job", blocks=True),
+    "tag": JobKind("laff_core.services.models.predictions:run_job", lane=_tagging_lane),
     "train": JobKind(
-        "laff_core.curation.models.retraining:run_job", "training", needs=_training_needs
+        "laff_core.services.models.retraining:run_job", "training", needs=_training_needs
     ),
-    "segmenter": JobKind("laff_core.curation.segmenting.service:run_job", lane="analysis"),
-    "review": JobKind("laff_core.curation.review.service:run_job", lane="analysis"),
-    "similar": JobKind("laff_core.curation.similar.service:run_job", lane="analysis"),
-    "map": JobKind("laff_core.curation.map.service:run_job", lane="analysis"),
-    "report": JobKind("laff_core.curation.models.reports:run_job", lane="reports"),
+    "segmenter": JobKind("laff_core.services.segmenting.service:run_job", lane="analysis"),
+    "review": JobKind("laff_core.services.curation.review.service:run_job", lane="analysis"),
+    "similar": JobKind("laff_core.services.curation.similar.service:run_job", lane="analysis"),
+    "map": JobKind("laff_core.services.map.service:run_job", lane="analysis"),
+    "report": JobKind("laff_core.services.models.reports:run_job", lane="reports"),
     "estimate": JobKind(
-        "laff_core.curation.models.estimates:run_job", "estimates", needs=_training_needs
+        "laff_core.services.models.estimates:run_job", "estimates", needs=_training_needs
     ),
     "experiment": JobKind(
-        "laff_core.experiments.service:run_job", "experiments", needs=_experiment_needs
+        "laff_core.research.experiments.service:run_job", "experiments", needs=_experiment_needs
     ),
-    "demo": JobKind("laff_core.jobs.demo:run_job", blocks=True),
-    "eurlex57k": JobKind("laff_core.jobs.eurlex:run_job", blocks=True),
-    "resegment": JobKind("laff_core.curation.segmenting.resegmenting:run_job", blocks=True),
+    "demo": JobKind("laff_core.samples.demo:run_job", blocks=True),
+    "eurlex57k": JobKind("laff_core.samples.eurlex:run_job", blocks=True),
+    "resegment": JobKind("laff_core.services.segmenting.resegmenting:run_job", blocks=True),
 }
 
 

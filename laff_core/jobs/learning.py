@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from laff_core.curation import feedback
-from laff_core.curation.corrections.service import Corrections
-from laff_core.curation.feedback import Indexed
-from laff_core.curation.models.service import Models
 from laff_core.errors import InputError
 from laff_core.jobs.queue import Job, Jobs
+from laff_core.roles import allow
+from laff_core.services.curation import feedback
+from laff_core.services.curation.corrections.service import Corrections
+from laff_core.services.curation.feedback import Indexed
+from laff_core.services.models.service import Models
 from laff_core.store.project_store import ProjectStore
 
 __all__ = ["Indexed", "Learning"]
@@ -23,6 +24,7 @@ class Learning:
         self._store = store
         self._jobs, self._models = Jobs(store), Models(store)
 
+    @allow("curator")
     def learn(self, items: Sequence[Indexed], user: str, update: bool = True) -> Job | None:
         """Store the lists as confirmed, and give the update that will learn them, if one will."""
         stored = feedback.record(self._store, items, user)
@@ -33,7 +35,7 @@ class Learning:
 
     def _updates_itself(self) -> bool:
         """No update would replace a pinned model, and slow recipes are for a person to start."""
-        from laff_core.curation.models.retraining import settings_for
+        from laff_core.services.models.retraining import settings_for
 
         active = self._models.active()
         if active is None or active.pinned or not settings_for({}, active).quick:

@@ -9,14 +9,15 @@ from typing import Any
 import orjson
 
 from laff_core.corpus.records import Split
-from laff_core.curation.imports.options import ImportOptions
-from laff_core.curation.models.service import Models
 from laff_core.errors import NotFoundError
 from laff_core.jobs import claims, liveness, roster
 from laff_core.jobs.kinds import kind_named, needs_of
 from laff_core.jobs.roster import WorkerStatus
 from laff_core.jobs.running import Run
 from laff_core.progress import Listener, ignore
+from laff_core.roles import allow
+from laff_core.services.imports.options import ImportOptions
+from laff_core.services.models.service import Models
 from laff_core.store import jobs
 from laff_core.store.jobs import Job
 from laff_core.store.project_store import ProjectStore
@@ -31,6 +32,7 @@ class Jobs:
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
 
+    @allow("curator")
     def train(
         self, settings: Params | None = None, update: bool = False, after: int | None = None
     ) -> Job:
@@ -39,18 +41,20 @@ class Jobs:
 
     def training_params(self, settings: Params | None, update: bool) -> dict[str, Any]:
         """Checked now, so that a mistake is reported to the person who made it."""
-        from laff_core.curation.models.retraining import settings_for
+        from laff_core.services.models.retraining import settings_for
 
         settings_for(settings or {}, Models(self._store).get() if update else None)
         return {"settings": dict(settings or {}), "update": update}
 
+    @allow("viewer")
     def is_long(self, training_params: Params) -> bool:
         """Whether to show an estimate first. An "estimate" job takes the same parameters."""
-        from laff_core.curation.models.retraining import settings_for
+        from laff_core.services.models.retraining import settings_for
 
         base = Models(self._store).get() if training_params["update"] else None
         return not settings_for(training_params["settings"], base).quick
 
+    @allow("curator")
     def import_files(
         self,
         paths: Sequence[str | PathLike[str]] = (),
@@ -65,11 +69,13 @@ class Jobs:
         }
         return self.submit("import", {**files, **choices})
 
+    @allow("curator")
     def tag(self, splits: Sequence[Split] = ("inbox",)) -> Job:
         """Queue storing the active model's suggestions. No splits means all of them."""
         Models(self._store).get()
         return self.submit("tag", {"splits": list(splits)})
 
+    @allow("viewer")
     def submit(self, kind: str, params: Params | None = None, after: int | None = None) -> Job:
         """Queue a job, unless the same one is waiting. It starts once job `after` is done."""
         as_stored = orjson.loads(orjson.dumps(dict(params or {})))
@@ -93,18 +99,22 @@ class Jobs:
             )
         return Run(self._store, job, listener).execute()
 
+    @allow("viewer")
     def get(self, id: int) -> Job:
         return self._current(lambda db: [self._get(db, id)])[0]
 
+    @allow("viewer")
     def recent(self, kind: str | None = None, limit: int = 20) -> list[Job]:
         """Newest first."""
         return self._current(lambda db: jobs.recent(db, self._store.id, kind, limit))
 
+    @allow("viewer")
     def unfinished(self, kind: str | None = None) -> list[Job]:
         """Oldest first."""
         found = self._current(self._unfinished)
         return [job for job in found if kind in (None, job.kind)]
 
+    @allow("curator")
     def cancel(self, id: int) -> None:
         """A waiting job ends at once, and a running one within seconds."""
         with self._store.write() as db:
@@ -114,10 +124,12 @@ class Jobs:
             else:
                 jobs.change(db, job, ["running"], cancelling=True)
 
+    @allow("viewer")
     def workers(self) -> list[WorkerStatus]:
         """Those of the whole workspace, with what each is doing."""
         return roster.statuses(self._store.workspace)
 
+    @allow("viewer")
     def holdup(self, job: Job) -> str | None:
         """Why a job will get nowhere until someone acts, if that is so."""
         return roster.holdup(self._store.workspace, job)

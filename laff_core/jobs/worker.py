@@ -6,8 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from laff_core.curation.models.predictions import Predictions
-from laff_core.curation.writing import bulk_change
 from laff_core.errors import LaffError, NotFoundError
 from laff_core.jobs import claims, devices, folders, liveness
 from laff_core.jobs.child import POLL_SECONDS, run_apart
@@ -18,6 +16,8 @@ from laff_core.jobs.kinds import CPU, QUICK, lane_of
 from laff_core.jobs.matching import Seat
 from laff_core.jobs.queue import Jobs
 from laff_core.jobs.running import Run
+from laff_core.services.models.predictions import Predictions
+from laff_core.services.writing import bulk_change
 from laff_core.store import deleting, jobs, workers
 from laff_core.store.jobs import Job
 from laff_core.store.project_store import ProjectStore, all_projects

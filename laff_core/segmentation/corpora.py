@@ -9,7 +9,13 @@ from laff_core.cache import cache_folder
 from laff_core.corpus.readers import read_documents
 from laff_core.errors import InputError
 from laff_core.progress import Listener, Progress
-from laff_core.segmentation.lessons import FEWEST_WORDS, MOST_WORDS, Lesson, count_words, gather
+from laff_core.segmentation.training_data import (
+    FEWEST_WORDS,
+    MOST_WORDS,
+    Lesson,
+    count_words,
+    gather,
+)
 
 if TYPE_CHECKING:
     from laff_core.segmentation.tagger.model import Tagger

@@ -7,7 +7,7 @@ from laff_core.corpus.records import Document, Span
 from laff_core.errors import InputError
 from laff_core.segmentation import Context, segment, segmenter_named
 from laff_core.segmentation.context import TaggerSource, no_tagger
-from laff_core.segmentation.lessons import FEWEST_WORDS
+from laff_core.segmentation.training_data import FEWEST_WORDS
 from laff_core.segmentation.unpunctuated import RUN_WORDS
 
 if TYPE_CHECKING:

@@ -1,14 +1,13 @@
 """Queries on accounts, their logins and their tokens."""
 
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
+from laff_core.roles import Role
 from laff_core.store.tables import accounts, logins, now, tokens
 from laff_core.store.workspace import Database
-
-Role = Literal["viewer", "curator", "admin"]
 
 
 class Account(NamedTuple):

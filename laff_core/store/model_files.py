@@ -16,7 +16,7 @@ from laff_core.store.disk import flush_names
 from laff_core.store.project_store import ProjectStore
 
 if TYPE_CHECKING:
-    from laff_core.inference.model import Model
+    from laff_core.engine.model import Model
 
 # A project's active model and one to compare it with, and a few projects' active ones.
 KEPT_OF_A_PROJECT, KEPT_IN_ALL = 2, 4
@@ -98,7 +98,7 @@ def load(folder: Path, stamp: object) -> "Model":
                 f"The files of model {folder.name} are missing from {folder}. "
                 "Put them back, make another model active, or train a new one."
             )
-        from laff_core.inference.model import Model
+        from laff_core.engine.model import Model
 
         try:
             model = Model.load(folder)

@@ -5,12 +5,12 @@ from contextlib import closing
 from functools import partial
 from os import PathLike
 
-from laff_core.curation.phrases import counted
-from laff_core.curation.writing.bulk_change import SILENCE
 from laff_core.errors import LaffError, NotFoundError
 from laff_core.jobs import roster
 from laff_core.jobs.failures import known_cause
-from laff_core.store import jobs, owner_locks, schema, soundness
+from laff_core.services.phrases import counted
+from laff_core.services.writing.bulk_change import SILENCE
+from laff_core.store import integrity, jobs, owner_locks, schema
 from laff_core.store.backends.base import DamagedError
 from laff_core.store.location import workspace_folder
 from laff_core.store.workspace import Workspace
@@ -81,7 +81,7 @@ def _failure(name: str, error: Exception) -> Finding:
 
 def _integrity(workspace: Workspace) -> Iterator[Finding]:
     with workspace.read() as db:
-        damage = soundness.damage(db)
+        damage = integrity.damage(db)
     if damage:
         remedy = f"{_REBUILD} If that fails: {_RESTORE[0].lower()}{_RESTORE[1:]}"
         yield Finding("integrity", "fault", f"It is damaged: {'; '.join(damage)}.", remedy)
@@ -91,7 +91,7 @@ def _integrity(workspace: Workspace) -> Iterator[Finding]:
 
 def _references(workspace: Workspace) -> Iterator[Finding]:
     with workspace.read() as db:
-        broken = soundness.broken_references(db)
+        broken = integrity.broken_references(db)
     for table, rows in broken.items():
         detail = f"The table {table} has {counted(rows, 'row')} whose owner is missing."
         yield Finding("references", "fault", detail, _RESTORE)
@@ -101,7 +101,7 @@ def _references(workspace: Workspace) -> Iterator[Finding]:
 
 def _search(workspace: Workspace) -> Iterator[Finding]:
     with workspace.read() as db:
-        wrong = soundness.unsearchable(db)
+        wrong = integrity.unsearchable(db)
     if wrong:
         detail = f"The search index is wrong about {counted(wrong, 'text')}."
         yield Finding("search", "fault", detail, _REBUILD)
@@ -111,7 +111,7 @@ def _search(workspace: Workspace) -> Iterator[Finding]:
 
 def _changes(workspace: Workspace) -> Iterator[Finding]:
     with workspace.read() as db:
-        now, changes = jobs.clock(db), soundness.half_applied(db)
+        now, changes = jobs.clock(db), integrity.half_applied(db)
     locks = {path.stem for path in (workspace.folder / owner_locks.FOLDER).glob("*")}
     stuck = [name for name, owner, seen in changes if owner not in locks or now - seen > SILENCE]
     for project in stuck:

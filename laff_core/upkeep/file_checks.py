@@ -10,10 +10,10 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from laff_core.curation.phrases import counted
-from laff_core.store import backup_file, opening, soundness
+from laff_core.services.phrases import counted
+from laff_core.store import backup_file, integrity, opening
 from laff_core.store.disk import is_full
-from laff_core.store.soundness import RecordedModel
+from laff_core.store.integrity import RecordedModel
 from laff_core.store.workspace import Workspace
 from laff_core.upkeep import replacing
 from laff_core.upkeep.backups import DRAFT_PREFIX as RESTORING
@@ -32,11 +32,11 @@ _DRAFTS = (
 
 def models(workspace: Workspace) -> Iterator[Finding]:
     with workspace.read() as db:
-        recorded = soundness.recorded_models(db)
+        recorded = integrity.recorded_models(db)
     faulty = [(x, fault) for x in recorded if (fault := _fault(workspace.folder / x.path, x))]
     # One may have been removed meanwhile.
     with workspace.read() as db:
-        kept = {model.path for model in soundness.recorded_models(db)}
+        kept = {model.path for model in integrity.recorded_models(db)}
     faulty = [(model, fault) for model, fault in faulty if model.path in kept]
     for model, fault in faulty:
         first = "make another model active or train one, and " if model.active else ""
@@ -74,8 +74,8 @@ def leftovers(workspace: Workspace) -> Iterator[Finding]:
     # Files are listed first, since whatever is committed later is then still known.
     owned = [*folder.glob("projects/*"), *folder.glob("projects/*/models/*")]
     with workspace.read() as db:
-        known = {folder / model.path for model in soundness.recorded_models(db)}
-        known |= {folder / "projects" / str(id) for id in soundness.project_ids(db)}
+        known = {folder / model.path for model in integrity.recorded_models(db)}
+        known |= {folder / "projects" / str(id) for id in integrity.project_ids(db)}
     drafts = [path for pattern in _DRAFTS for path in folder.glob(pattern)]
     left = [x for x in (*drafts, *owned) if x not in known and _is_left(x)]
     for path in left:

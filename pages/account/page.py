@@ -8,8 +8,8 @@ from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_core import InputError, Project
-from laff_core.accounts import passwords
-from laff_core.accounts.desk import Desk
+from laff_core.auth import passwords
+from laff_core.auth.account_admin import Desk
 
 _ABLE = {
     "viewer": "You can read, get suggestions and export.",

@@ -5,10 +5,10 @@ import streamlit as st
 from laff_app.pages.shared import session
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, shown_errors
-from laff_core.accounts import names, passwords
-from laff_core.accounts.desk import Desk
-from laff_core.accounts.roles import PURPOSES, ROLES
-from laff_core.accounts.service import Account
+from laff_core.auth import names, passwords
+from laff_core.auth.account_admin import Desk
+from laff_core.auth.service import Account
+from laff_core.roles import PURPOSES, ROLES
 
 _LAST_ADMIN = "This is the last admin. Make someone else an admin first."
 _PASSWORD_HELP = f"At least {passwords.SHORTEST} characters. They can change it once logged in."

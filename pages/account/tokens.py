@@ -5,10 +5,10 @@ import streamlit as st
 from laff_app.pages.shared import session
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, shown_errors
-from laff_core.accounts import names
-from laff_core.accounts.desk import Desk
-from laff_core.accounts.roles import ROLES, covers
-from laff_core.accounts.tokens import Token
+from laff_core.auth import names
+from laff_core.auth.account_admin import Desk
+from laff_core.auth.tokens import Token
+from laff_core.roles import ROLES, covers
 
 
 def show_tokens(desk: Desk) -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 from laff_app.pages.shared import session
 from laff_app.pages.shared.label_filter import label_filter
 from laff_core import Project
-from laff_core.curation.documents import DocumentFilter
+from laff_core.services.documents import DocumentFilter
 
 _REVIEW = {
     "new": "Not reviewed",

@@ -7,7 +7,7 @@ import streamlit as st
 from laff_app.pages.shared import links, session
 from laff_app.pages.shared.markup import plain
 from laff_core import Project
-from laff_core.curation.documents import DocumentRow
+from laff_core.services.documents import DocumentRow
 
 _MOST_LABELS = 6
 _REVIEW = {"started": " :orange-badge[started]", "confirmed": " :green-badge[confirmed]"}

@@ -14,7 +14,7 @@ from laff_app.pages.shared.charts import COLOURS
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import empty_state
 from laff_core import Project
-from laff_core.curation.models.reports import SPLITS, Report
+from laff_core.services.models.reports import SPLITS, Report
 
 _MOST_MODELS = 4
 _VIEWS = ("models", "experiments")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_core import Project
-from laff_core.curation.models.reports import Report
+from laff_core.services.models.reports import Report
 
 
 def report_or_progress(

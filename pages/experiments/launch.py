@@ -6,9 +6,9 @@ from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.train.settings import setting_inputs
 from laff_core import Project
-from laff_core.experiments.catalogue import EXPERIMENTS
-from laff_core.experiments.data import QUICK_DOCUMENTS
-from laff_core.experiments.plan import FEWEST_DOCUMENTS, Setup, keys_of
+from laff_core.research.experiments.catalogue import EXPERIMENTS
+from laff_core.research.experiments.data import QUICK_DOCUMENTS
+from laff_core.research.experiments.plan import FEWEST_DOCUMENTS, Setup, keys_of
 
 
 def show_launcher(project: Project, name: str) -> None:

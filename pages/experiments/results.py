@@ -12,11 +12,11 @@ from laff_app.pages.shared.charts import COLOURS, MUTED, show_chart
 from laff_app.pages.shared.markup import hover, plain
 from laff_core import Project
 from laff_core.evaluation.metrics import RANKS
-from laff_core.experiments import files, tables
-from laff_core.experiments.published import CORPORA
-from laff_core.experiments.results import Result, Row
-from laff_core.experiments.running import FAMILIES
-from laff_core.experiments.tables import Cell, Table
+from laff_core.research.experiments import files, tables
+from laff_core.research.experiments.published import CORPORA
+from laff_core.research.experiments.results import Result, Row
+from laff_core.research.experiments.running import FAMILIES
+from laff_core.research.experiments.tables import Cell, Table
 
 _BADGES = {"holds": "green", "holds in part": "green", "mixed": "orange", "does not hold": "red"}
 

@@ -13,7 +13,7 @@ from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state
 from laff_app.pages.shared.paging import page_buttons, read_page
 from laff_core import Project
-from laff_core.curation.corrections.service import Correction
+from laff_core.services.curation.corrections.service import Correction
 
 _PAGE_SIZE = 25
 

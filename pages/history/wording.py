@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from laff_app.pages.shared.markup import plain
-from laff_core.curation.corrections.service import Correction
+from laff_core.services.curation.corrections.service import Correction
 
 ACTIONS = {
     "accept": "Accepted",

@@ -9,8 +9,8 @@ from laff_app.pages.shared.curves import show_curves
 from laff_app.pages.shared.eurlex_files import eurlex_files
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_core import Project
-from laff_core.curation.documents import DocumentFilter
-from laff_core.jobs import demo, eurlex
+from laff_core.samples import demo, eurlex
+from laff_core.services.documents import DocumentFilter
 
 # What each is called, and what happens while the user waits.
 _SAMPLES = {

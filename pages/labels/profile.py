@@ -11,7 +11,7 @@ from laff_app.pages.shared import links
 from laff_app.pages.shared.markup import counted, plain
 from laff_core import Project
 from laff_core.corpus.records import Label
-from laff_core.curation.models.reports import Mistake, Report
+from laff_core.services.models.reports import Mistake, Report
 
 _LISTED = 8
 _SYNONYMS = 12

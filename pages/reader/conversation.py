@@ -10,9 +10,9 @@ from laff_app.pages.reader.questions import Questions
 from laff_app.pages.reader.views import Json
 from laff_app.pages.shared.markup import counted, shorten
 from laff_core import Project
-from laff_core.curation.corrections.service import Correction, Edit
+from laff_core.engine.results import Prediction
 from laff_core.errors import ForbiddenError, InputError, LaffError
-from laff_core.inference.results import Prediction
+from laff_core.services.curation.corrections.service import Correction, Edit
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from laff_app.pages.shared.charts import HEAT, show_chart
 from laff_app.pages.shared.markup import hover
-from laff_core.inference.results import Prediction
+from laff_core.engine.results import Prediction
 
 # The reader leaves this much room beneath it: --drawer in base.css.
 HEIGHT = 290

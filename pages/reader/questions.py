@@ -10,10 +10,10 @@ from laff_app.pages.shared import session
 from laff_app.pages.shared.downloads import report_name
 from laff_core import Project
 from laff_core.corpus.records import Span
-from laff_core.curation.documents import DocumentFilter
-from laff_core.curation.state.document import DocumentState
+from laff_core.engine.results import Prediction
 from laff_core.errors import NotFoundError
-from laff_core.inference.results import Prediction
+from laff_core.services.documents import DocumentFilter
+from laff_core.services.state.document import DocumentState
 
 # Where to look for a document when none is named: those that the model has not seen come first.
 SPLITS = ("inbox", "test", "dev", "train")

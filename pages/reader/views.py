@@ -8,10 +8,10 @@ from laff_app.pages.shared.markup import duration, shorten
 from laff_core import Project
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Span
-from laff_core.curation.similar.service import SimilarSegment
-from laff_core.curation.state.document import TRAINING_SPLITS, DocumentState
-from laff_core.inference.results import Prediction, Suggestion
+from laff_core.engine.results import Prediction, Suggestion
 from laff_core.jobs.queue import Job
+from laff_core.services.curation.similar.service import SimilarSegment
+from laff_core.services.state.document import TRAINING_SPLITS, DocumentState
 
 Json = dict[str, Any]
 

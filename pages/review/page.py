@@ -12,8 +12,8 @@ from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import empty_state
 from laff_core import Project
-from laff_core.curation.review.reasons import DOCUMENT_REASONS
-from laff_core.curation.review.service import REASONS, QueuePage, QueueStatus
+from laff_core.services.curation.review.reasons import DOCUMENT_REASONS
+from laff_core.services.curation.review.service import REASONS, QueuePage, QueueStatus
 
 # The queue is read again after this many, to drop what the new corrections have settled.
 _BATCH = 20

@@ -4,7 +4,7 @@ import streamlit as st
 
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.notices import shown_errors
-from laff_core.jobs import eurlex
+from laff_core.samples import eurlex
 
 
 def eurlex_files() -> None:

@@ -11,7 +11,7 @@ from laff_app.pages.shared import links, session
 from laff_app.pages.shared.assets import asset_path
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
-from laff_core.accounts.service import Account
+from laff_core.auth.service import Account
 
 _STYLE = f"<style>{asset_path('app.css').read_text(encoding='utf-8')}</style>"
 _LOGO = asset_path("logo.svg").read_text(encoding="utf-8")

@@ -10,7 +10,7 @@ import streamlit as st
 
 from laff_app.pages.shared.markup import plain, shorten
 from laff_core.corpus.records import Layout
-from laff_core.curation.imports.report import Preview, describe_layout
+from laff_core.services.imports.report import Preview, describe_layout
 
 if TYPE_CHECKING:
     from laff_app.pages.shared.import_preview import Request

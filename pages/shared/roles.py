@@ -5,9 +5,10 @@ from typing import Any
 import streamlit as st
 
 from laff_app.pages.shared import session
-from laff_core.accounts import permissions, roles
-from laff_core.accounts.roles import Role
+from laff_core import roles
+from laff_core.auth import permissions
 from laff_core.jobs.queue import Job
+from laff_core.roles import Role
 
 
 def refusal(needed: Role, action: str = "do this") -> str | None:

@@ -11,10 +11,10 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import streamlit as st
 
 from laff_core import Project
-from laff_core.accounts.desk import Desk
-from laff_core.accounts.guard import guarded
-from laff_core.accounts.service import Account, Accounts
-from laff_core.accounts.visitor import Visitor, login_cookie
+from laff_core.auth.account_admin import Desk
+from laff_core.auth.guard import guarded
+from laff_core.auth.service import Account, Accounts
+from laff_core.auth.visitor import Visitor, login_cookie
 
 _LAUNCH = "laff_launch"
 _PROJECT = "laff_project"

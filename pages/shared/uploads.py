@@ -10,7 +10,7 @@ from laff_app.pages.shared.import_preview import offer_import, show_faults, show
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import plain
 from laff_core import Project
-from laff_core.curation.imports.service import ImportReport
+from laff_core.services.imports.service import ImportReport
 
 DOCUMENT_FORMATS = (
     "PDF, Word, HTML, Markdown and text; CSV, TSV, Excel, JSON, JSON Lines and Parquet; PubMed "

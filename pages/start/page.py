@@ -9,8 +9,8 @@ from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.uploads import DOCUMENT_FORMATS, import_form, import_status
 from laff_app.pages.start.welcome import welcome
 from laff_core import Project
-from laff_core.curation.documents import DocumentFilter
-from laff_core.jobs import demo, eurlex
+from laff_core.samples import demo, eurlex
+from laff_core.services.documents import DocumentFilter
 
 _DOCUMENTS_EXAMPLE = """\
 {"id": "d1", "title": "Honey imports", "text": "Ghana has sent its plan.", "labels": ["12", "31"]}

@@ -7,8 +7,8 @@ from laff_app.pages.shared.eurlex_files import eurlex_files
 from laff_app.pages.shared.languages import choose_language
 from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_core import InputError, Project
-from laff_core.curation.preferences import language_named
-from laff_core.jobs import demo, eurlex
+from laff_core.samples import demo, eurlex
+from laff_core.services.preferences import language_named
 
 
 def welcome() -> None:

@@ -9,8 +9,8 @@ from laff_app.pages.shared import links
 from laff_app.pages.shared.curves import show_curves
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.train.scores import HEADLINE
-from laff_core.curation.models.info import Comparison, LabelChange, ModelInfo
 from laff_core.jobs.queue import Job
+from laff_core.services.models.info import Comparison, LabelChange, ModelInfo
 
 _VERDICTS = {
     "better": "Clearly better than model {against} on the same {documents}.",

@@ -10,7 +10,7 @@ from laff_app.pages.shared.markup import counted, duration
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_app.pages.train.scores import HEADLINE
 from laff_core import Project
-from laff_core.curation.models.info import ModelInfo
+from laff_core.services.models.info import ModelInfo
 
 _WIDTHS = [2.2, 3.5, *[1.2] * len(HEADLINE), 4.0]
 # One width for Pin, Unpin and Activate, so that the rows line up.

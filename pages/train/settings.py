@@ -6,9 +6,9 @@ import streamlit as st
 
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.markup import plain
-from laff_core.accounts.inputs import SERVER_SETTINGS
-from laff_core.training.recipes import RECIPES
-from laff_core.training.settings import AUTO, CHOICES, CORPUS_ENCODER, HELP, Settings
+from laff_core.auth.inputs import SERVER_SETTINGS
+from laff_core.engine.training.recipes import RECIPES
+from laff_core.engine.training.settings import AUTO, CHOICES, CORPUS_ENCODER, HELP, Settings
 
 # The others are folded away.
 _USUAL = ("encoder", "epochs")

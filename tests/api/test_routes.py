@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from laff_core import Project
-from laff_core.curation.exports.prediction_rows import prediction_row
+from laff_core.services.exports.prediction_rows import prediction_row
 from tests import corpora
 from tests.browser.server import wait_until
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks import ablation, clusters, growth, sentences, update
 from tests import corpora
-from tests.engine import model
+from tests.trained import model
 
 
 @pytest.fixture

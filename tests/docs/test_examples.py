@@ -10,8 +10,8 @@ from contextlib import ExitStack
 import pytest
 
 from laff_core import Project
-from laff_core.training import settings
-from tests import engine
+from laff_core.engine.training import settings
+from tests import trained
 from tests.docs import sample_files
 from tests.docs.manual import PAGES, ROOT, blocks
 from tests.docs.shell import Shell, has_curl, parse, serving, statements
@@ -92,7 +92,7 @@ def shell(named_files, tmp_path, workspace, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     # The usual encoder is a download.
     monkeypatch.setattr(settings, "DEFAULT_ENCODER", settings.CORPUS_ENCODER)
-    engine.hurry(monkeypatch)
+    trained.hurry(monkeypatch)
     return Shell(monkeypatch)
 
 

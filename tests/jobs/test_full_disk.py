@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from laff_core import LaffError
-from laff_core.curation.corrections.service import Edit
 from laff_core.jobs.worker import Worker
+from laff_core.services.curation.corrections.service import Edit
 from laff_core.store import model_files
 from laff_core.upkeep.doctor import examine
 from tests import corpora

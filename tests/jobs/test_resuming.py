@@ -5,13 +5,13 @@ from itertools import count
 
 import pytest
 
-from laff_core.curation.models import stopwatch
 from laff_core.errors import CancelledError
 from laff_core.jobs import claims, folders, tracking
 from laff_core.jobs.running import Run
 from laff_core.jobs.tracking import Tracker
 from laff_core.jobs.worker import Worker
 from laff_core.progress import Progress
+from laff_core.services.models import stopwatch
 from laff_core.store import model_files
 from tests import corpora
 from tests.conftest import OFFLINE
@@ -79,7 +79,7 @@ def test_a_database_outage_puts_a_job_back_a_few_times(project):
 
 @pytest.mark.sqlite_only
 def test_a_training_goes_on_from_its_checkpoint(project, monkeypatch):
-    from laff_core.training import checkpoints
+    from laff_core.engine.training import checkpoints
 
     monkeypatch.setattr(checkpoints, "FEWEST_SECONDS", 0)
     monkeypatch.setattr(checkpoints, "WORK_A_WRITE", 0)

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from laff_app.app import GROUPS
 from laff_core import Project
-from laff_core.accounts.tokens import Tokens
-from laff_core.curation.corrections.service import Edit
+from laff_core.auth.tokens import Tokens
+from laff_core.services.curation.corrections.service import Edit
 from tests.browser.pages import main_area, press, settle, upload
 from tests.browser.reader import Reader
 from tests.browser.server import Server

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from laff_core import Project
-from laff_core.jobs import demo
+from laff_core.samples import demo
 from tests.browser.pages import main_area, press, visit
 from tests.package_index import SOURCE, package_index
 

@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 
 from laff_core import Project
 from laff_core.corpus.records import Document
-from laff_core.curation.corrections.service import Edit
-from laff_core.curation.documents import DocumentFilter
+from laff_core.services.curation.corrections.service import Edit
+from laff_core.services.documents import DocumentFilter
 from tests import corpora
 from tests.browser.pages import choose, main_area, press, settle, upload, visit
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from playwright.sync_api import expect
 
-from laff_core.curation.corrections.service import Edit
+from laff_core.services.curation.corrections.service import Edit
 from tests import corpora
 from tests.browser.pages import choose, main_area, press, visit
 

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
 
-from laff_core.curation.corrections.service import Edit
 from laff_core.errors import CancelledError
+from laff_core.services.curation.corrections.service import Edit
 from laff_core.store import workers
 from tests import corpora
 from tests.browser.pages import choose, main_area, press, visit

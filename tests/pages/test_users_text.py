@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 
 from laff_app.app import GROUPS
 from laff_core import Label, Project
-from laff_core.curation.corrections.service import Edit
-from laff_core.curation.exports.rows import COLUMNS
-from laff_core.curation.map import service as maps
+from laff_core.services.curation.corrections.service import Edit
+from laff_core.services.exports.rows import COLUMNS
+from laff_core.services.map import service as maps
 from tests import corpora
 from tests.browser.pages import main_area, settle, upload, visit
 from tests.browser.reader import Reader

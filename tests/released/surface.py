@@ -14,17 +14,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args, get_type_hints
 
-from laff_core.accounts.roles import Role
 from laff_core.api.server import HEALTH_PATH, _description, create_api
-from laff_core.curation.exports.prediction_rows import COLUMNS as PREDICTION_COLUMNS
-from laff_core.curation.exports.rows import COLUMNS
-from laff_core.curation.preferences import CHOICES as PREFERENCES
-from laff_core.experiments.catalogue import EXPERIMENTS
-from laff_core.inference.strategies import STRATEGIES
+from laff_core.engine.strategies import STRATEGIES
+from laff_core.engine.training.recipes import RECIPES
+from laff_core.engine.training.settings import CHOICES
+from laff_core.research.experiments.catalogue import EXPERIMENTS
+from laff_core.roles import Role
 from laff_core.segmentation import SEGMENTERS
+from laff_core.services.exports.prediction_rows import COLUMNS as PREDICTION_COLUMNS
+from laff_core.services.exports.rows import COLUMNS
+from laff_core.services.preferences import CHOICES as PREFERENCES
 from laff_core.store.log_entries import ACTIONS
-from laff_core.training.recipes import RECIPES
-from laff_core.training.settings import CHOICES
 from tests.cli.running import commands, run
 from tests.released.make import releases, unpack
 

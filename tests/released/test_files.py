@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 
 from laff_core import Edit, Project
-from laff_core.accounts.service import Accounts
-from laff_core.accounts.tokens import Tokens
+from laff_core.auth.service import Accounts
+from laff_core.auth.tokens import Tokens
 from laff_core.corpus.readers import raw_rows
 from laff_core.store.log_entries import ACTIONS
-from tests import engine
+from tests import trained
 from tests.cli.running import run
 from tests.released.make import EXPORTS, STRATEGIES, corrected_segments, releases, scores
 
@@ -89,7 +89,7 @@ def test_a_backup_is_restored(files, expected):
 
 
 def test_work_goes_on_in_an_old_workspace(files, monkeypatch):
-    engine.hurry(monkeypatch)
+    trained.hurry(monkeypatch)
     with closing(Project.open()) as project:
         [undone] = project.corrections.undo("curator-1", "train-4")
         project.corrections.record([Edit("confirm", "inbox-4", labels=["mead"])])

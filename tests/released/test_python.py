@@ -10,7 +10,7 @@ import pytest
 
 import laff_core
 from laff_core import InputError, LaffError, Project
-from laff_core.curation.imports.options import ImportOptions
+from laff_core.services.imports.options import ImportOptions
 
 ADVICE = "Users rely on this. Bring it back, beside any new way, and leave python.txt be."
 TEXT = Path(__file__).with_name("python.txt").read_text(encoding="utf-8")

@@ -1,7 +1,7 @@
 import pytest
 
-from laff_core.segmentation.lessons import gather
 from laff_core.segmentation.side import process
+from laff_core.segmentation.training_data import gather
 from tests import corpora
 
 

@@ -12,8 +12,8 @@ from laff_core import Project
 from laff_core.cli.main import main
 from laff_core.corpus.records import Document, Span
 from laff_core.errors import CancelledError, InputError
-from laff_core.segmentation.lessons import count_words
 from laff_core.segmentation.tagger import learning
+from laff_core.segmentation.training_data import count_words
 from tests import corpora
 from tests.segmentation.texts import SPOKEN, TRANSCRIPT, quotes
 

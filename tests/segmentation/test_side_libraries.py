@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from laff_core.segmentation.lessons import gather
 from laff_core.segmentation.side import installation, setting_up
+from laff_core.segmentation.training_data import gather
 from tests import corpora
 from tests.segmentation.texts import SPOKEN, TRANSCRIPT, pieces
 

@@ -5,9 +5,9 @@ import pytest
 
 from benchmarks import boundaries
 from laff_core.segmentation import Context, segment
-from laff_core.segmentation.lessons import gather
 from laff_core.segmentation.tagger import counts, model
 from laff_core.segmentation.tagger.model import Tagger
+from laff_core.segmentation.training_data import gather
 from laff_core.segmentation.unpunctuated import lacks_punctuation
 from laff_core.segmentation.words import words_and_cuts
 from tests import corpora

@@ -7,8 +7,8 @@ import threading
 import pytest
 
 from laff_core import Document, InputError, LaffError, Project
-from laff_core.curation.corrections.service import Edit
 from laff_core.errors import UnavailableError
+from laff_core.services.curation.corrections.service import Edit
 from laff_core.store import opening
 from laff_core.store.backends import pairing
 from laff_core.store.backends import postgres as backend

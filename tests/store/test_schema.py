@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
 from laff_core import InputError, LaffError, Project
-from laff_core.curation.corrections.service import Edit
+from laff_core.services.curation.corrections.service import Edit
 from laff_core.store import backup_file, schema
 from laff_core.store.tables import metadata
 from laff_core.store.workspace import Workspace

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from laff_core import Document, Project
-from laff_core.curation.documents import DocumentFilter
+from laff_core.services.documents import DocumentFilter
 from laff_core.store import contents, search_index
 
 WORDS = (

@@ -6,10 +6,10 @@ import pytest
 from sqlalchemy import select
 
 from laff_core import Document, LaffError
-from laff_core.curation.corrections.service import Edit
-from laff_core.curation.documents import DocumentFilter
 from laff_core.errors import NotFoundError, UnavailableError
-from laff_core.store.backends import base, turns
+from laff_core.services.curation.corrections.service import Edit
+from laff_core.services.documents import DocumentFilter
+from laff_core.store.backends import base, fair_lock
 from laff_core.store.tables import projects
 from laff_core.store.workspace import Workspace
 
@@ -19,7 +19,7 @@ REVISION = select(projects.c.revision)
 @pytest.fixture
 def apart(monkeypatch):
     """Handles that are opened from now on share nothing, like those of different processes."""
-    monkeypatch.setattr(turns.Line, "of", lambda _: turns.Line())
+    monkeypatch.setattr(fair_lock.Line, "of", lambda _: fair_lock.Line())
 
 
 def test_a_read_is_one_view_and_holds_up_no_writer(project):
@@ -55,7 +55,7 @@ def test_a_writer_does_not_wait_for_ever(project, workspace, apart, monkeypatch)
 
 
 def test_threads_are_served_in_the_order_that_they_came():
-    line, served, threads = turns.Line(), [], []
+    line, served, threads = fair_lock.Line(), [], []
 
     def wait(number):
         with line.turn(60):
@@ -73,7 +73,7 @@ def test_threads_are_served_in_the_order_that_they_came():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="There the turnstile is always open.")
 def test_a_tireless_writer_lets_another_process_in(project, workspace, apart, monkeypatch):
-    monkeypatch.setattr(turns, "TURNSTILE_SECONDS", 60)
+    monkeypatch.setattr(fair_lock, "TURNSTILE_SECONDS", 60)
     other, entered = Workspace(workspace), threading.Event()
 
     def write_once():
@@ -91,7 +91,7 @@ def test_a_tireless_writer_lets_another_process_in(project, workspace, apart, mo
 
 def is_waiting(workspace):
     if workspace.database.kind == "SQLite":
-        with turns._opened(workspace.folder / ".turnstile") as try_to_enter:
+        with fair_lock._opened(workspace.folder / ".turnstile") as try_to_enter:
             return not try_to_enter()
     with workspace.read() as db:
         return db.exec_driver_sql("SELECT count(*) FROM pg_locks WHERE NOT granted").scalar()

@@ -10,8 +10,8 @@ from sqlalchemy.exc import IntegrityError
 from laff_core import Document, InputError, LaffError, Project
 from laff_core.corpus.records import Span
 from laff_core.corpus.spans import PackedSpans, pack
-from laff_core.curation.corrections.service import Edit
-from laff_core.curation.documents import DocumentFilter
+from laff_core.services.curation.corrections.service import Edit
+from laff_core.services.documents import DocumentFilter
 from laff_core.store import search_index
 
 

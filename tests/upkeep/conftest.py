@@ -1,6 +1,6 @@
 import pytest
 
-from laff_core.curation.corrections.service import Edit
+from laff_core.services.curation.corrections.service import Edit
 from laff_core.upkeep import backups
 
 

@@ -7,10 +7,10 @@ import zipfile
 import pytest
 
 from laff_core import Document, InputError, LaffError, Project
-from laff_core.curation.corrections.service import Edit
-from laff_core.curation.documents import DocumentFilter
 from laff_core.errors import CancelledError
 from laff_core.jobs.worker import Worker
+from laff_core.services.curation.corrections.service import Edit
+from laff_core.services.documents import DocumentFilter
 from laff_core.store import jobs
 from laff_core.store.backup_file import MANIFEST, ROWS
 from laff_core.upkeep import backups, doctor

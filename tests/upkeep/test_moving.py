@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from laff_core import Document, InputError, LaffError, Project
-from laff_core.curation.corrections.service import Edit
-from laff_core.curation.documents import DocumentFilter
 from laff_core.errors import CancelledError
+from laff_core.services.curation.corrections.service import Edit
+from laff_core.services.documents import DocumentFilter
 from laff_core.upkeep import backups, doctor
 from laff_core.upkeep.moving import move
 from tests import corpora

@@ -13,10 +13,10 @@ from filelock import FileLock
 
 from laff_core.errors import InputError, LaffError
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.segmentation.lessons import Lesson
 from laff_core.segmentation.side import installation
 from laff_core.segmentation.side.installation import DEEPSEGMENT_FILES
 from laff_core.segmentation.side.process import Library
+from laff_core.segmentation.training_data import Lesson
 
 INSTALLERS = ("micromamba", "mamba", "conda")
 PACKAGES = (

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.segmentation.lessons import Lesson, count_words
-from laff_core.segmentation.tagger import counts, echoes
+from laff_core.segmentation.tagger import counts, repetition_features
 from laff_core.segmentation.tagger.model import Tagger
 from laff_core.segmentation.tagger.network import FIRST, INSIDE, LAST, OUTSIDE, Network
 from laff_core.segmentation.tagger.record import Record
 from laff_core.segmentation.tagger.spelling import EDGE, Spelling
+from laff_core.segmentation.training_data import Lesson, count_words
 
 STAGE = "Learning where sentences end"
 # The work is fixed in words read, not in seconds, so that any machine learns the same.
@@ -38,7 +38,7 @@ def learn(lessons: Sequence[Lesson], language: str, listener: Listener = ignore)
     rows = spelling.rows(words)
     listener(Progress(STAGE, 0.03))
     tables, counted = counts.count(rows[:, 0], (tags == FIRST) | (tags == OUTSIDE), folds)
-    clues = np.hstack([counted, echoes.features(words)])
+    clues = np.hstack([counted, repetition_features.features(words)])
     # The caller may be in the middle of predicting.
     with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
         torch.manual_seed(0)

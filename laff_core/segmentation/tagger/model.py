@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from laff_core.corpus.writers import replacing
-from laff_core.segmentation.tagger import counts, crf, echoes
+from laff_core.segmentation.tagger import counts, crf, repetition_features
 from laff_core.segmentation.tagger.network import FIRST, INSIDE, OUTSIDE, Network
 from laff_core.segmentation.tagger.record import Record, read_record
 from laff_core.segmentation.tagger.spelling import EDGE, Spelling
@@ -41,7 +41,9 @@ class Tagger:
         """Each word's scores for being first, inside and last: [words, 3]."""
         edged = [EDGE, *words, EDGE]
         rows = self.spelling.rows(edged)
-        clues = np.hstack([counts.features(self.tables, rows[:, 0]), echoes.features(edged)])
+        clues = np.hstack(
+            [counts.features(self.tables, rows[:, 0]), repetition_features.features(edged)]
+        )
         windows = []
         with torch.inference_mode():
             for start in range(0, len(rows), _WINDOW):

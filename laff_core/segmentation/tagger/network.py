@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from laff_core.segmentation.tagger import counts, crf, echoes
+from laff_core.segmentation.tagger import counts, crf, repetition_features
 
 # A word's place in its sentence. OUTSIDE is for the edge between two texts.
 FIRST, INSIDE, LAST, OUTSIDE = range(4)
-EMBEDDING, HIDDEN, CLUES = 64, 96, counts.WIDTH + echoes.WIDTH
+EMBEDDING, HIDDEN, CLUES = 64, 96, counts.WIDTH + repetition_features.WIDTH
 WORD_DROPOUT = 0.12
 
 

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from laff_core.errors import LaffError, UnavailableError
 from laff_core.store import disk
-from laff_core.store.backends.turns import Line
+from laff_core.store.backends.fair_lock import Line
 
 # How long a writer waits for its turn.
 PATIENCE_SECONDS = 120.0

@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, Table, event, insert
 from laff_core.errors import LaffError
 from laff_core.store.backends import base
 from laff_core.store.backends.base import Backend, DamagedError, driver
-from laff_core.store.backends.turns import take_in_turn
+from laff_core.store.backends.fair_lock import take_in_turn
 from laff_core.store.location import LINK
 from laff_core.store.paging import batches
 

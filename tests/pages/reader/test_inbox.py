@@ -4,7 +4,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from laff_core import Project
-from laff_core.curation.documents import DocumentFilter
+from laff_core.services.documents import DocumentFilter
 from tests.browser.pages import main_area, settle, visit
 from tests.browser.reader import Reader
 from tests.corpora import documents, write_documents

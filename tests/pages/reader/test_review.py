@@ -3,7 +3,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from laff_core import Project
-from laff_core.curation.review.service import REASONS
+from laff_core.services.curation.review.service import REASONS
 from tests.browser.pages import main_area, visit
 from tests.browser.reader import Reader
 from tests.corpora import documents

@@ -1,0 +1,56 @@
+"""Whoever is behind one browser tab or one request, as the accounts have them at this moment."""
+
+import math
+import time
+from collections.abc import Callable
+
+from laff_core.auth.passwords import digest
+from laff_core.auth.service import Account, Accounts
+from laff_core.errors import ForbiddenError
+from laff_core.roles import Role, refusal
+
+# Where no login is required, whoever sits at the machine may do anything, under any name.
+ANYONE = Account(0, "", "admin")
+# Drawing a page reads hundreds of times, so reads share one look at the account.
+_READS_TRUST_SECONDS = 1.0
+
+
+class Visitor:
+    """`identify` finds the account of a login's or a token's `secret`."""
+
+    def __init__(
+        self, accounts: Accounts, identify: Callable[[str], Account | None], secret: str | None
+    ) -> None:
+        self.secret = secret
+        self._accounts, self._identify = accounts, identify
+        self._seen: tuple[float, Account | None] = (-math.inf, None)
+
+    def account(self, fresh: bool = True) -> Account | None:
+        """None if they have to log in."""
+        if fresh or time.monotonic() - self._seen[0] > _READS_TRUST_SECONDS:
+            self._seen = (time.monotonic(), self._look())
+        return self._seen[1]
+
+    def require(self, role: Role) -> Account:
+        account = self.account(fresh=role != "viewer")
+        if account is None:
+            raise ForbiddenError("Your login has ended. Log in again.")
+        if reason := refusal(account.role, role):
+            raise ForbiddenError(reason)
+        return account
+
+    def standing(self) -> str:
+        """Differs whenever an open tab has to be drawn afresh. It is empty with no login."""
+        account = self.account(fresh=False)
+        return f"{account.role}-{digest(self.secret or '')[:12]}" if account else ""
+
+    def _look(self) -> Account | None:
+        if not self._accounts.required():
+            return ANYONE
+        return self._identify(self.secret) if self.secret else None
+
+
+def login_cookie(host: str) -> str:
+    """Browsers share cookies between ports, and one machine may serve two workspaces."""
+    port = host.rpartition(":")[2]
+    return f"laff_login_{port}" if port.isascii() and port.isdigit() else "laff_login"

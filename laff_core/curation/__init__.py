@@ -1,1 +1,0 @@
-"""What people do to a project: import, correct, review and retrain."""

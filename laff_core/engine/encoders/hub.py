@@ -1,0 +1,148 @@
+"""Loads a Hugging Face encoder, from safetensors alone and without running its author's code."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from tokenizers import Tokenizer, pre_tokenizers
+
+from laff_core.engine.encoders.transformer import Frame
+from laff_core.engine.memory import is_out_of_memory
+from laff_core.errors import InputError
+
+LONGEST_WINDOW = 512
+_NO_DOWNLOAD = "use encoder=corpus, which needs no download."
+
+
+def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, Frame]:
+    """The tokenizer, the body and its frame, by the encoder's name or folder."""
+    import transformers
+
+    transformers.utils.logging.set_verbosity_error()
+    transformers.utils.logging.disable_progress_bar()
+    config = _published_config(name)
+    try:
+        source = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        body = _trained_body(name, config)
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        if is_out_of_memory(error):
+            raise
+        raise InputError(
+            f"The encoder '{name}' lacks a tokenizer or sound safetensors weights, or they could "
+            "not be downloaded. Pickled weights (.bin) are never read: save such an encoder again "
+            f"with save_pretrained, and name that folder. Or {_NO_DOWNLOAD}"
+        ) from error
+
+    tokenizer = Tokenizer.from_str(source.backend_tokenizer.to_str())
+    if max(tokenizer.get_vocab().values()) >= tokenizer.get_vocab_size():
+        raise InputError(f"The tokenizer of '{name}' skips some ids. Name another encoder.")
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    if isinstance(tokenizer.pre_tokenizer, pre_tokenizers.ByteLevel):
+        # Text is tokenized a word at a time, and each must look as it does after a space.
+        tokenizer.pre_tokenizer.add_prefix_space = True
+    framed = tokenizer.encode("a")
+    own = [at for at, special in enumerate(framed.special_tokens_mask) if not special]
+    positions = getattr(body.config, "max_position_embeddings", -1)
+    longest = min(source.model_max_length, positions if positions > 0 else source.model_max_length)
+    frame = Frame(
+        before=framed.ids[: own[0]],
+        after=framed.ids[own[-1] + 1 :],
+        padding=source.pad_token_id or 0,
+        window=min(window or LONGEST_WINDOW, longest),
+        pooling="last" if body.config.model_type == "xlnet" else "mean",
+    )
+    return tokenizer, body.eval(), frame
+
+
+def untrained_body(config: Mapping[str, Any], most_weights: int) -> Any:
+    """A body of the shape that a stored configuration gives, ready for its weights."""
+    import transformers
+
+    if not _reads_text(config["model_type"]):
+        raise ValueError("its encoder is not a text encoder")
+
+    def make() -> Any:
+        return transformers.AutoModel.from_config(_shape(config), trust_remote_code=False)
+
+    with torch.device("meta"):
+        if make().num_parameters() > most_weights:
+            raise ValueError("its encoder is larger than its weights")
+    return make()
+
+
+def _published_config(name: str) -> Any:
+    import transformers
+
+    try:
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"The encoder '{name}' could not be loaded: it is not a folder with an encoder that "
+            "transformers knows, and the model hub is out of reach or has no such one. "
+            f"Check the name, or {_NO_DOWNLOAD}"
+        ) from error
+    if config.is_encoder_decoder or not _reads_text(config.model_type):
+        raise InputError(f"'{name}' is not a text encoder. Name one such as BERT or XLNet.")
+    if getattr(config, "quantization_config", None):
+        raise InputError(f"The encoder '{name}' is quantised. Name one with ordinary weights.")
+    return _shape(config.to_dict())
+
+
+def _trained_body(name: str, config: Any) -> Any:
+    import transformers
+
+    # Otherwise it asks a service on the hub to convert pickled weights, and to publish the result.
+    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
+    fetch = partial(
+        transformers.AutoModel.from_pretrained,
+        name,
+        config=config,
+        trust_remote_code=False,
+        use_safetensors=True,
+        dtype=torch.float32,
+        use_kernels=False,  # By default it fetches compiled layers from the hub, and runs them.
+    )
+    try:
+        return fetch()
+    except OSError:
+        if Path(name).is_dir() or not (revision := _converted_revision(name)):
+            raise
+    return fetch(revision=revision)
+
+
+def _converted_revision(name: str) -> str | None:
+    """Some older encoders have safetensors only in a pull request from the hub's converter."""
+    from huggingface_hub import get_repo_discussions
+
+    with suppress(Exception):  # Its HTTP client's errors have no narrower kind in common.
+        for request in get_repo_discussions(
+            name, author="SFconvertbot", discussion_type="pull_request", discussion_status="open"
+        ):
+            return request.git_reference
+    return None
+
+
+def _shape(config: Mapping[str, Any]) -> Any:
+    """Only the keys that give a model's shape. Others can name code or other files to fetch."""
+    import transformers
+
+    usual = transformers.AutoConfig.for_model(config["model_type"]).to_dict()
+    kept = {key: config[key] for key in usual if key in config and not key.startswith("_")}
+    return transformers.AutoConfig.for_model(**kept)
+
+
+def _reads_text(kind: str) -> bool:
+    """Other kinds of model may name further models to fetch."""
+    from transformers.models.auto import configuration_auto, modeling_auto
+
+    known = {
+        *modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES,
+        *modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+    }
+    return kind in known and not configuration_auto.CONFIG_MAPPING[kind].sub_configs

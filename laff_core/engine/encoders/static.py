@@ -1,0 +1,127 @@
+"""The static encoder: a segment is the weighted sum of its pieces' trainable vectors."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional
+
+from laff_core.engine import spill
+from laff_core.engine.arrays import Array, Rows, kernel, starts_of
+from laff_core.engine.encoders.base import Encoded, Encoder
+from laff_core.engine.table import Table
+from laff_core.engine.tokens import Tokens
+
+SMOOTHING = 1e-3
+GUESSED_PIECES = 20_000
+# Beyond this a sample says as much, and single precision would stop counting the commonest.
+MOST_COUNTED = 250_000_000
+PIECE_DROPOUT = 0.15
+DAMPING = 1.0
+
+
+def bags_of(tokens: Tokens, size: int) -> Rows:
+    """Each segment's distinct pieces. Repeats count by their square root, which tames tables."""
+    return Rows(*_bags(tokens.piece_starts, tokens.pieces, size))
+
+
+def piece_weights(bags: Rows, tokenizer: Tokenizer) -> Array:
+    """Weights that quieten common pieces (Arora et al., 2017).
+
+    A small corpus says little about what is common, so its counts are added to a guess by Zipf's
+    law: tokenizers number their pieces roughly from the commonest down.
+    """
+    counts = np.full(tokenizer.get_vocab_size(), GUESSED_PIECES * SMOOTHING, np.float32)
+    vocabulary = tokenizer.get_vocab().items()
+    words = sorted(at for piece, at in vocabulary if len(piece) > 1 and piece[0] not in "[<")
+    counts[words] = 0.1 * GUESSED_PIECES / np.arange(1, len(words) + 1)
+    total = np.float64(GUESSED_PIECES)
+    for block in islice(spill.blocks(bags), 0, None, len(bags.columns) // MOST_COUNTED + 1):
+        uses = np.square(block.values)
+        np.add.at(counts, block.columns, uses)
+        total += uses.sum(dtype=np.float64)
+    return (SMOOTHING / (SMOOTHING + counts / total)).astype(np.float32)
+
+
+class StaticEncoder(Encoder):
+    """Takes bags of pieces."""
+
+    contextual = False
+    weights: Tensor
+
+    def __init__(self, vectors: Tensor, weights: Tensor) -> None:
+        super().__init__()
+        self.vectors, self.width = Table(vectors), vectors.shape[1]
+        self.register_buffer("weights", weights)
+
+    def forward(self, bags: Rows) -> Tensor:
+        """[segments, width]"""
+        table = self.vectors.weight
+        if torch.is_grad_enabled():
+            used = np.zeros(len(table), bool)
+            used[bags.columns] = True
+            pieces = torch.from_numpy(np.flatnonzero(used)).to(table.device)
+            bags = bags._replace(columns=(np.cumsum(used, dtype=np.int32) - 1)[bags.columns])
+            sums = _BagSum.apply(self.vectors(pieces) * self.weights[pieces, None], bags)
+        else:
+            sums = _sum(table, bags, self.weights)
+        return functional.normalize(sums, dim=1)
+
+    def explain(self, texts: Rows) -> Encoded:
+        """A piece's vector is the same wherever it stands."""
+        return Encoded(self.read(texts), self.vectors.weight.numpy(), self.weights.numpy())
+
+    def describe(self) -> dict[str, Any]:
+        """Its arrays say the rest."""
+        return {"kind": "static"}
+
+    def perturb(self, texts: Rows, random: np.random.Generator) -> Rows:
+        """Some pieces are dropped."""
+        kept = random.random(len(texts.columns), np.float32) >= PIECE_DROPOUT
+        return Rows(starts_of(kept)[texts.starts], texts.columns[kept], texts.values[kept])
+
+    def step(self, rate: float) -> None:
+        """Move the vectors of the pieces last read."""
+        self.vectors.step(rate, DAMPING)
+
+
+class _BagSum(torch.autograd.Function):
+    """An embedding bag whose gradient is another one, several times quicker than torch's own."""
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, bags: Rows) -> Tensor:
+        context.transposed = Rows.of(bags.matrix(len(table)).T)
+        return _sum(table.detach(), bags)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return _sum(gradients[0].contiguous(), context.transposed), None
+
+
+def _sum(table: Tensor, bags: Rows, weights: Tensor | None = None) -> Tensor:
+    starts, columns, values = (torch.from_numpy(part).to(table.device) for part in bags)
+    columns = columns.long()
+    if weights is not None:
+        values = values * weights[columns]
+    return functional.embedding_bag(
+        columns, table, starts, mode="sum", per_sample_weights=values, include_last_offset=True
+    )
+
+
+@kernel
+def _bags(piece_starts: Array, pieces: Array, size: int) -> tuple[Array, Array, Array]:
+    starts = np.zeros_like(piece_starts)
+    columns, counts = np.empty_like(pieces), np.zeros(len(pieces), np.float32)
+    places = np.full(size, -1)
+    filled = 0
+    for segment in range(len(starts) - 1):
+        for piece in pieces[piece_starts[segment] : piece_starts[segment + 1]]:
+            if places[piece] < starts[segment]:
+                places[piece], columns[filled] = filled, piece
+                filled += 1
+            counts[places[piece]] += 1
+        starts[segment + 1] = filled
+    return starts, columns[:filled].copy(), np.sqrt(counts[:filled])

@@ -1,0 +1,152 @@
+"""Turns segments into numbers: subword pieces for the encoder, and words for everything else.
+
+Text is cut at white space into chunks, and each distinct chunk is analysed once. Reading is then
+one dictionary look-up a chunk, several times quicker than running a tokenizer over the text.
+"""
+
+import re
+import threading
+import unicodedata
+from array import array
+from collections.abc import Sequence
+from itertools import islice, pairwise
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+import Stemmer
+from tokenizers import Tokenizer
+
+from laff_core.corpus.examples import Example
+from laff_core.engine.arrays import Array, kernel, starts_of
+
+WORD = re.compile(r"[^\W_]+")
+ACCENT = re.compile("[\u0300-\u036f]")
+BRACKETED = re.compile(r"\([\w-]{2,10}\)[.,;:]?")
+REMEMBERED_CHUNKS, SAVED_CHUNKS, LONGEST_REMEMBERED = 500_000, 250_000, 40
+
+
+class Tokens(NamedTuple):
+    """A batch of documents. Chunks are numbered within their segment."""
+
+    segment_starts: Array  # [documents + 1]
+    in_title: Array  # [segments]
+    piece_starts: Array  # [segments + 1]
+    pieces: Array
+    piece_chunks: Array
+    word_starts: Array  # [segments + 1]
+    stems: Array  # hashes
+    forms: Array  # hashes of the words as written; only acronyms keep their case
+    word_chunks: Array
+    defined: Array  # whether the word is an abbreviation in brackets
+
+
+class Words:
+    """Cuts text into hashed words, in one language."""
+
+    def __init__(self, language: str) -> None:
+        try:
+            self._stemmer: Stemmer.Stemmer | None = Stemmer.Stemmer(language)
+        except KeyError:
+            self._stemmer = None
+        self._lock = threading.Lock()  # A stemmer is not safe across threads.
+
+    def hashes(self, text: str) -> list[int]:
+        """Each word's stem and then its form."""
+        if not text.isascii():
+            text = ACCENT.sub("", unicodedata.normalize("NFKD", text))
+        hashes = []
+        with self._lock:
+            for word in WORD.findall(text):
+                lower = word.casefold()
+                stem = self._stemmer.stemWord(lower) if self._stemmer else lower
+                form = word if word.isupper() and 1 < len(word) < 6 else lower
+                hashes += [crc32(stem.encode()), crc32(form.encode())]
+        return hashes
+
+
+class TokenReader(dict[str, bytes]):
+    """Reads documents into `Tokens`. As a dictionary, it holds each chunk's packed analysis."""
+
+    def __init__(self, tokenizer: Tokenizer, language: str) -> None:
+        self.tokenizer = tokenizer
+        self.language = language
+        self._words = Words(language)
+
+    def __missing__(self, chunk: str) -> bytes:
+        text = chunk.encode(errors="replace").decode()
+        pieces = self.tokenizer.encode(text, add_special_tokens=False).ids
+        hashes = self._words.hashes(text)
+        defined = 0
+        if text[0] == "(" and hashes and BRACKETED.fullmatch(text) and not text.islower():
+            letters = [sum(map(str.isalpha, word)) for word in WORD.findall(text)]
+            defined = letters.index(max(letters)) + 1 if max(letters) > 1 else 0
+        packed = array("I", [len(pieces), len(hashes) // 2, defined, *pieces, *hashes]).tobytes()
+        # The chunks met first are the commonest, so nothing is gained by replacing them.
+        if len(self) < REMEMBERED_CHUNKS and len(chunk) <= LONGEST_REMEMBERED:
+            self[chunk] = packed
+        return packed
+
+    def remembered(self) -> dict[str, Array]:
+        """The commonest chunks' analyses, so that a model reads at full speed once loaded."""
+        chunks = list(islice(self, SAVED_CHUNKS))
+        packed = [self[chunk] for chunk in chunks]
+        return {
+            "chunks": np.frombuffer(" ".join(chunks).encode(errors="surrogatepass"), np.uint8),
+            "starts": starts_of(list(map(len, packed))),
+            "codes": np.frombuffer(b"".join(packed), np.uint32),
+        }
+
+    def recall(self, chunks: Array, starts: Array, codes: Array) -> None:
+        """Take back what `remembered` gave."""
+        data, texts = codes.tobytes(), chunks.tobytes().decode(errors="surrogatepass").split()
+        self.update(zip(texts, (data[a:b] for a, b in pairwise(starts.tolist())), strict=True))
+
+    def read(self, examples: Sequence[Example]) -> Tokens:
+        """The tokens of every segment."""
+        texts = [example.quote(span) for example in examples for span in example.spans]
+        in_title = [span.field == "title" for example in examples for span in example.spans]
+        starts = starts_of([len(example.spans) for example in examples])
+        return Tokens(starts, np.array(in_title, bool), *self._analyse(texts))
+
+    def read_phrases(self, texts: Sequence[str]) -> Tokens:
+        """Each text as a document of one segment."""
+        return Tokens(np.arange(len(texts) + 1), np.zeros(len(texts), bool), *self._analyse(texts))
+
+    def _analyse(self, texts: Sequence[str]) -> tuple[Array, ...]:
+        analysis = self.__getitem__
+        packed = [b"".join(map(analysis, text.split())) for text in texts]
+        starts = starts_of([len(segment) // 4 for segment in packed])
+        return _unpack(np.frombuffer(b"".join(packed), np.uint32), starts)
+
+
+@kernel
+def _unpack(codes: Array, starts: Array) -> tuple[Array, ...]:
+    piece_count = word_count = at = 0
+    while at < len(codes):
+        piece_count += codes[at]
+        word_count += codes[at + 1]
+        at += 3 + codes[at] + 2 * codes[at + 1]
+
+    piece_starts, word_starts = np.zeros_like(starts), np.zeros_like(starts)
+    pieces, piece_chunks = np.empty(piece_count, np.int32), np.empty(piece_count, np.int32)
+    stems, forms = np.empty(word_count, np.int64), np.empty(word_count, np.int64)
+    word_chunks, defined = np.empty(word_count, np.int32), np.zeros(word_count, np.bool_)
+    piece = word = at = 0
+    for segment in range(len(starts) - 1):
+        chunk = 0
+        while at < starts[segment + 1]:
+            chunk_pieces, chunk_words, abbreviation = codes[at], codes[at + 1], codes[at + 2]
+            at += 3
+            for _ in range(chunk_pieces):
+                pieces[piece], piece_chunks[piece] = codes[at], chunk
+                piece += 1
+                at += 1
+            for number in range(chunk_words):
+                stems[word], forms[word], word_chunks[word] = codes[at], codes[at + 1], chunk
+                defined[word] = number + 1 == abbreviation
+                word += 1
+                at += 2
+            chunk += 1
+        piece_starts[segment + 1], word_starts[segment + 1] = piece, word
+    return piece_starts, pieces, piece_chunks, word_starts, stems, forms, word_chunks, defined

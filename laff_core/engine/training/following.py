@@ -1,0 +1,91 @@
+"""Makes a model follow the corrections that training alone did not get across."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from laff_core.corpus.examples import Example, Trait, having, where
+from laff_core.engine.arrays import Array, owners
+from laff_core.engine.batching import batches
+from laff_core.engine.beliefs import Beliefs, log_odds
+from laff_core.engine.model import Model
+from laff_core.engine.reading import Reading
+from laff_core.engine.residual import Residual, fit_residual
+from laff_core.engine.scores import Vectors
+from laff_core.engine.strategies import THESIS_STRATEGIES
+from laff_core.engine.training.targets import RIGHT, UNKNOWN, Targets
+from laff_core.progress import Listener, Progress, portion
+
+
+class Standing(NamedTuple):
+    """Some documents or segments: their vectors, and [rows, candidates] of the rest."""
+
+    vectors: Array
+    labels: Array
+    states: Array
+    gaps: Array  # above the threshold, in log odds
+
+
+Measure = Callable[[Model, Reading, Vectors, Targets, Beliefs], Standing]
+
+
+def follow_corrections(model: Model, examples: Sequence[Example], listener: Listener) -> Model:
+    """The model with fresh residuals. Documents come first, since segments build on them."""
+    model = replace(model, document_residual=None, segment_residual=None)
+    # Where segments vote, a document has no score of its own to adjust.
+    voted = model.default_strategy in THESIS_STRATEGIES
+    touched = having(examples, Trait.CORRECTED)
+    edited = where(touched, lambda example: example.edited and not voted)
+    corrected = where(touched, lambda example: example.corrections)
+    with model.scorer.encoder.running_on(model.settings["device"]):
+        residual = _fit(model, edited, _documents, portion(listener, 0, 0.5))
+        model = replace(model, document_residual=residual)
+        residual = _fit(model, corrected, _segments, portion(listener, 0.5, 1))
+    return replace(model, segment_residual=residual)
+
+
+def _documents(
+    model: Model, reading: Reading, vectors: Vectors, targets: Targets, beliefs: Beliefs
+) -> Standing:
+    labels = beliefs.scores.candidates
+    bar = log_odds(np.array(model.tuning.thresholds[model.default_strategy]))
+    states = targets.documents.states(np.arange(len(labels)), labels)
+    signatures = model.scorer.memory.terms.signatures(reading.terms)
+    return Standing(signatures, labels, states, beliefs.logits - bar)
+
+
+def _segments(
+    model: Model, reading: Reading, vectors: Vectors, targets: Targets, beliefs: Beliefs
+) -> Standing:
+    starts, labels = reading.segment_starts, beliefs.scores.candidates
+    rows = targets.marked
+    gaps = log_odds(beliefs.segments[rows]) - log_odds(beliefs.thresholds[rows])
+    states = targets.segment_states(starts, labels)[rows]
+    return Standing(vectors.placed[rows], labels[owners(starts)[rows]], states, gaps)
+
+
+def _fit(
+    model: Model, examples: Sequence[Example], measure: Measure, listener: Listener
+) -> Residual | None:
+    width = len(model.label_ids)
+    parts, done, height = [], 0, 0
+    for batch in batches(examples, model.scorer.one_at_a_time):
+        listener(Progress("Following corrections", done / len(examples)))
+        reading, targets = model.lexicon.read(batch)[1], Targets.of(batch, model.lexicon.numbers)
+        vectors, named = model.scorer.encode(reading), targets.named(reading.segment_starts, width)
+        beliefs = model.believe(reading, vectors, wanted=named)
+        centres, labels, states, gaps = measure(model, reading, vectors, targets, beliefs)
+        states[:, 1:][labels[:, 1:] == labels[:, :1]] = UNKNOWN  # Spare columns repeat the first.
+        # A right label that is not yet a candidate needs a shift to make it one.
+        extra = np.s_[:, beliefs.scores.ranked :]
+        gaps[extra] = np.minimum(gaps[extra], -1)
+        at = np.nonzero(states != UNKNOWN)
+        signs = np.where(states[at] == RIGHT, 1, -1)
+        parts.append((centres, height + at[0], labels[at], gaps[at], signs))
+        done, height = done + len(batch), height + len(centres)
+    if not parts:
+        return None
+    centres, rows, labels, gaps, signs = map(np.concatenate, zip(*parts, strict=True))
+    return fit_residual(centres, rows, labels, gaps, signs, width)

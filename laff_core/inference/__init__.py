@@ -1,1 +1,0 @@
-"""From segmented documents to ranked, explained labels."""

@@ -1,1 +1,0 @@
-"""Encoders, networks and rankers: arrays in, arrays out."""

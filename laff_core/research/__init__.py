@@ -1,0 +1,1 @@
+"""The thesis, APLC-XLNet, and the experiments that compare them."""

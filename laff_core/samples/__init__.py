@@ -1,0 +1,1 @@
+"""Sample projects, downloaded from their publishers."""

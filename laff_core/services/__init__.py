@@ -1,0 +1,1 @@
+"""The service layer: the rules behind everything that `Project` offers."""

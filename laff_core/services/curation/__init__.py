@@ -1,0 +1,1 @@
+"""Curation: corrections, the review queue and similar sentences."""

@@ -1,0 +1,208 @@
+"""Reading, finding, trashing and purging a project's documents."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from laff_core.corpus import spans
+from laff_core.corpus.examples import Example
+from laff_core.corpus.records import Split
+from laff_core.engine.results import Suggestion
+from laff_core.errors import InputError
+from laff_core.roles import allow
+from laff_core.services.state.document import DocumentState, load_states, replay
+from laff_core.services.state.edition import Edition, current_edition
+from laff_core.services.state.refresh import refresh
+from laff_core.services.writing.bulk_change import whole_view
+from laff_core.store import documents, log, models, predictions
+from laff_core.store.pacing import in_steps
+from laff_core.store.paging import Page
+from laff_core.store.predictions import Ranking
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.search import DocumentFilter, Search
+from laff_core.store.tables import now
+from laff_core.store.workspace import Database
+
+__all__ = ["DocumentFilter", "DocumentRow", "DocumentState", "Documents", "Page"]
+
+EVERY = DocumentFilter()
+
+
+@dataclass(frozen=True, slots=True)
+class DocumentRow:
+    """A document in a list. `suggestions` are the active model's, or None until it is tagged."""
+
+    id: str
+    title: str
+    excerpt: str
+    split: Split
+    review: str
+    assignee: str | None
+    labels: tuple[str, ...]
+    suggestions: list[Suggestion] | None
+    missed: int
+    extra: int
+    # As the segmenter left them.
+    segments: int
+    created_at: datetime
+    confirmed_at: datetime | None
+
+
+def suggestions(ranking: Ranking, edition: Edition) -> list[Suggestion]:
+    """A stored ranking under today's names."""
+    return [Suggestion(id, edition.name(id), score, selected) for id, score, selected in ranking]
+
+
+def current_states(store: ProjectStore, ids: list[str]) -> dict[str, DocumentState]:
+    """Those of these documents that are neither trashed nor purged."""
+    with store.read() as db:
+        headers = documents.by_id(db, store.id, dict.fromkeys(ids)).values()
+        keys = [header.key for header in headers if not header.trashed_at]
+        states = load_states(db, keys, current_edition(store, db))
+        return {state.example.id: state for state in states}
+
+
+class Documents:
+    def __init__(self, store: ProjectStore) -> None:
+        self._store = store
+
+    @allow("viewer")
+    def get(self, id: str) -> DocumentState:
+        with self._store.read() as db:
+            document = documents.get(db, self._store.id, id)
+            key = document.header.key
+            entries = log.of_documents(db, [key] if document.header.corrected else [])
+            return replay(document, entries.get(key, ()), current_edition(self._store, db))
+
+    @allow("viewer")
+    def find(
+        self, filter: DocumentFilter = EVERY, offset: int = 0, limit: int = 50
+    ) -> Page[DocumentRow]:
+        """Best match first when searching, and otherwise in the order of import."""
+        with self._store.read() as db:
+            edition, search = current_edition(self._store, db), self._search(db, filter)
+            listed = search.page(offset, limit)
+            tagged = predictions.of_model(db, self._model_key(db), [row.key for row in listed])
+            rows = []
+            for row in listed:
+                ranking, missed, extra = tagged.get(row.key, (None, 0, 0))
+                suggested = None if ranking is None else suggestions(ranking, edition)
+                rows.append(
+                    DocumentRow(
+                        row.id, row.title, " ".join(row.excerpt.split()), row.split, row.review,
+                        row.assignee, tuple(row.labels), suggested, missed, extra,
+                        spans.count(row.spans_size), row.created_at, row.confirmed_at,
+                    )
+                )  # fmt: skip
+            return Page(rows, search.count())
+
+    @allow("viewer")
+    def ids(self, filter: DocumentFilter = EVERY) -> list[str]:
+        with self._store.read() as db:
+            return self._search(db, filter).ids()
+
+    @allow("viewer")
+    def count(self, filter: DocumentFilter = EVERY) -> int:
+        with self._store.read() as db:
+            return self._search(db, filter).count()
+
+    @allow("viewer")
+    def neighbours(self, id: str, filter: DocumentFilter = EVERY) -> tuple[str | None, str | None]:
+        """The previous and the next document that pass the filter, which this one need not."""
+        with self._store.read() as db:
+            [header] = documents.require(db, self._store.id, [id])
+            return self._search(db, filter).around(header.key)
+
+    @allow("viewer")
+    def titles(self, ids: Iterable[str]) -> dict[str, str]:
+        """The titles of those of these documents that exist and are not in the trash."""
+        with self._store.read() as db:
+            return documents.titles(db, self._store.id, ids)
+
+    @allow("viewer")
+    def counts(self) -> dict[str, int]:
+        """How many are in each split, and in the trash."""
+        store = self._store
+        with store.read() as db:
+            revision = store.settings(db).revision
+            return dict(store.cached("counts", revision, lambda: documents.counts(db, store.id)))
+
+    def states(
+        self, filter: DocumentFilter = EVERY, imported: bool = False
+    ) -> Iterator[DocumentState]:
+        """Stream one consistent view. `imported` leaves every correction out."""
+        with whole_view(self._store) as db:
+            keys = self._search(db, filter).keys()
+            yield from load_states(db, keys, current_edition(self._store, db), imported)
+
+    @allow("viewer")
+    def examples(
+        self, splits: Sequence[Split] = (), ids: Iterable[str] | None = None, imported: bool = False
+    ) -> Iterator[Example]:
+        """Stream whole splits or, in their order, `ids`. Trashed and purged ones are left out."""
+        with whole_view(self._store) if ids is None else self._store.read() as db:
+            if ids is None:
+                keys = self._search(db, DocumentFilter(splits=tuple(splits))).keys()
+            else:
+                wanted = list(ids)
+                found = documents.by_id(db, self._store.id, wanted)
+                headers = (found[id] for id in wanted if id in found)
+                keys = [
+                    header.key
+                    for header in headers
+                    if not header.trashed_at and (not splits or header.split in splits)
+                ]
+            for state in load_states(db, keys, current_edition(self._store, db), imported):
+                yield state.example
+
+    @allow("curator")
+    def trash(self, ids: Iterable[str]) -> int:
+        """Take documents out of every list, count and training, until they are restored."""
+        return self._set_trashed(ids, now())
+
+    @allow("curator")
+    def restore(self, ids: Iterable[str]) -> int:
+        return self._set_trashed(ids, None)
+
+    @allow("admin")
+    def purge(self, ids: Iterable[str] | None = None) -> int:
+        """Delete trashed documents and their corrections for good: these, or all of them."""
+        store = self._store
+        with store.read() as db:
+            keys = self._search(db, DocumentFilter(trashed=True)).keys() if ids is None else []
+            for header in documents.require(db, store.id, ids or ()):
+                if header.trashed_at is None:
+                    raise InputError(f"{header.id!r} is not in the trash. Move it there first.")
+                keys.append(header.key)
+
+        def purge(db: Database, batch: list[int]) -> None:
+            # Someone may have restored one in the meantime.
+            documents.purge(db, [x for x in documents.by_key(db, batch) if x.trashed_at])
+            store.touch(db)
+
+        in_steps(store.write, keys, purge)
+        return len(keys)
+
+    def _set_trashed(self, ids: Iterable[str], when: datetime | None) -> int:
+        """Each document stands by itself, so a run that was stopped can simply be repeated."""
+        store = self._store
+        with store.read() as db:
+            current_edition(store, db)
+            headers = documents.require(db, store.id, ids)
+            keys = [x.key for x in headers if (x.trashed_at is None) != (when is None)]
+
+        def move(db: Database, batch: list[int]) -> None:
+            documents.change(db, {key: {"trashed_at": when} for key in batch})
+            refresh(store, db, current_edition(store, db), batch)
+
+        in_steps(store.write, keys, move)
+        return len(keys)
+
+    def _model_key(self, db: Database) -> int | None:
+        return models.key_of(db, self._store.id, self._store.settings(db).active_model)
+
+    def _search(self, db: Database, filter: DocumentFilter) -> Search:
+        if filter.label is not None:
+            successor = current_edition(self._store, db).aliases.get(filter.label)
+            filter = replace(filter, label=successor or filter.label)
+        return Search(db, self._store.id, filter, self._model_key(db) if filter.errors else None)

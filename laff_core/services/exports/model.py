@@ -1,0 +1,37 @@
+"""Writing a model as one file, for another workspace."""
+
+from typing import IO
+
+from laff_core.services.models.description import FORMAT, Description, Record, Term
+from laff_core.services.models.service import ModelName, Models
+from laff_core.services.state.edition import Edition, current_edition
+from laff_core.store import documents, model_archive, model_files, models
+from laff_core.store.labels import StoredLabel
+from laff_core.store.project_store import ProjectStore
+
+
+def export_model(store: ProjectStore, stream: IO[bytes], model: ModelName) -> None:
+    info = Models(store).get(model)
+    # A model whose files are damaged should fail here, and not at the other end.
+    Models(store).load(info.number)
+    with store.read() as db:
+        settings, edition = store.settings(db), current_edition(store, db)
+        memorised = models.trained_on(db, info.key)
+        ids = [header.id for header in documents.headers(db, store.id) if header.key in memorised]
+    description = Description(
+        format=FORMAT,
+        project=store.name,
+        number=info.number,
+        language=settings.language,
+        segmenter=settings.segmenter,
+        record=Record.model_validate(info, from_attributes=True),
+        labels=[_term(row, edition) for row in edition.stored.values()],
+        trained_on=ids,
+    )
+    folder = model_files.model_folder(store, info.number)
+    model_archive.pack(stream, folder, description.model_dump_json().encode())
+
+
+def _term(row: StoredLabel, edition: Edition) -> Term:
+    values = row._asdict() | {"successor": edition.aliases.get(row.id)}
+    return Term.model_validate(values | {"withdrawn": bool(row.withdrawn)})

@@ -1,0 +1,206 @@
+"""Stored data as rows and as files, in shapes that import again."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import chain, tee
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any, get_args
+
+from laff_core.corpus.examples import Example
+from laff_core.corpus.records import Split
+from laff_core.corpus.writers import Row, replacing, write_table
+from laff_core.engine.results import Prediction
+from laff_core.errors import InputError
+from laff_core.progress import Listener, ignore, reported
+from laff_core.roles import allow
+from laff_core.services.documents import DocumentFilter, Documents
+from laff_core.services.exports import rows as export_rows
+from laff_core.services.exports.document_report import render_report
+from laff_core.services.exports.prediction_rows import label_rows, prediction_row
+from laff_core.services.exports.rows import COLUMNS
+from laff_core.services.models.predictions import Predictions
+from laff_core.services.models.service import ModelName, Models
+from laff_core.services.state.anchors import anchor
+from laff_core.services.state.document import DocumentState
+from laff_core.services.state.edition import Edition, current_edition
+from laff_core.services.writing.bulk_change import whole_view
+from laff_core.store import log
+from laff_core.store.log_entries import Correction
+from laff_core.store.project_store import ProjectStore
+
+_FROM_A_MODEL = ("sentences", "ground-truth", "predictions")
+
+
+class Exports:
+    """The trash is never exported.
+
+    `confirmed` keeps only documents whose labels a person confirmed. `since` keeps those
+    confirmed from then on, or the corrections made from then on.
+    """
+
+    def __init__(self, store: ProjectStore) -> None:
+        self._store = store
+
+    def rows(
+        self,
+        kind: str,
+        split: Split | None = None,
+        since: datetime | None = None,
+        confirmed: bool = False,
+        model: ModelName = None,
+        flat: bool = False,
+        listener: Listener = ignore,
+    ) -> Iterator[Row]:
+        """What JSON Lines holds or, with `flat`, rows with the kind's COLUMNS."""
+        _check(kind, split, since, confirmed, model)
+        since, edition = since and since.astimezone(), current_edition(self._store)
+        if kind == "vocabulary":
+            return ({name: getattr(x, name) for name in COLUMNS[kind]} for x in edition.labels)
+        if kind == "corrections":
+            rows = self._corrections(split, since)
+            return ({"current_labels": row["labels"], **row} for row in rows) if flat else rows
+        chosen = DocumentFilter(
+            splits=(split,) if split else (),
+            review="confirmed" if confirmed else None,
+            confirmed_since=since,
+        )
+        documents = Documents(self._store)
+        states = reported(documents.states(chosen), documents.count(chosen), "Exporting", listener)
+        if kind == "documents":
+            rows = map(export_rows.document, states)
+            return (_with_names(row, edition) for row in rows) if flat else rows
+        if kind == "predictions":
+            found = Predictions(self._store).examples((x.example for x in states), model)
+            return (
+                chain.from_iterable(map(label_rows, found)) if flat else map(prediction_row, found)
+            )
+        rows = self._sentences(states, model)
+        if kind == "sentences":
+            return chain.from_iterable(map(export_rows.flat_segments, rows)) if flat else rows
+        return _some(y for x in rows for y in export_rows.ground_truth(x, edition.names))
+
+    @allow("viewer")
+    def write(self, kind: str, stream: IO[bytes], format: str = "jsonl", **choices: Any) -> None:
+        """Write jsonl, csv, xlsx or parquet. `choices` are those of `rows`."""
+        rows = self.rows(kind, flat=format != "jsonl", **choices)
+        write_table(stream, format, COLUMNS[kind], rows)
+
+    def save(self, kind: str, path: str | PathLike[str], **choices: Any) -> None:
+        """Write a file, whole or not at all, in the format that its name ends in."""
+        with replacing(Path(path)) as stream:
+            self.write(kind, stream, Path(path).suffix.lower().removeprefix("."), **choices)
+
+    @allow("viewer")
+    def report(self, document: str | Prediction, model: ModelName = None) -> str:
+        """A web page that needs no other file: of a stored document, or of `model`'s prediction."""
+        store, number = self._store, self._model(model)
+        state, found = None, None
+        if isinstance(document, Prediction):
+            found = document
+        else:
+            state = Documents(store).get(document)
+            found = Predictions(store).document(state.example, number) if number else None
+        caveat = Models(store).load(number).caveat if number else None
+        names, language = current_edition(store).names, store.settings().language
+        return render_report(state, found, names, store.name, language, number, caveat)
+
+    @allow("admin")
+    def model(self, target: str | PathLike[str] | IO[bytes], model: ModelName = None) -> None:
+        """Write a model as one file, which `Imports.model` reads."""
+        from laff_core.services.exports.model import export_model
+
+        if isinstance(target, str | PathLike):
+            with replacing(Path(target)) as stream:
+                export_model(self._store, stream, model)
+        else:
+            export_model(self._store, target, model)
+
+    def _model(self, model: ModelName) -> int | None:
+        """The number of the model that was named, else of the active one, if there is one."""
+        info = Models(self._store).active() if model is None else Models(self._store).get(model)
+        return info.number if info else None
+
+    def _corrections(self, split: Split | None, since: datetime | None) -> Iterator[Row]:
+        with whole_view(self._store) as db:
+            edition = current_edition(self._store, db)
+            for entry in log.everything(db, self._store.id, split):
+                if since is None or entry.created_at >= since:
+                    yield export_rows.correction(entry) | self._in_todays_labels(entry, edition)
+
+    def _in_todays_labels(self, entry: Correction, edition: Edition) -> dict[str, Any]:
+        """What an entry says to a project that never had the labels since merged or retired."""
+        if not edition.aliases:
+            return {}
+        current = edition.current(entry.labels)
+        withdrawn = edition.aliases.keys() & entry.labels
+        if entry.action == "reject" and not entry.undone:
+            # Rejecting one of two labels that were merged later does not reject the other.
+            parts = edition.covered(frozenset(current), edition.revision).difference(current)
+            if parts:
+                right = _accepted_at(Documents(self._store).get(entry.document).example, entry)
+                current = [id for id in current if id not in right]
+                withdrawn |= {id for id in parts if edition.aliases[id] in right}
+        return {"current_labels": current, "withdrawn": sorted(withdrawn)} if withdrawn else {}
+
+    def _sentences(self, states: Iterable[DocumentState], model: ModelName) -> Iterator[Row]:
+        """Derived labels need a model. Without one, only corrected segments have theirs."""
+        if (number := self._model(model)) is None:
+            return (_with_segments(x, [None] * len(x.example.spans)) for x in states)
+        states, ahead = tee(states)
+        found = Predictions(self._store).examples((x.example for x in ahead), number, assign=True)
+        return (
+            _with_segments(state, [segment.assigned for segment in prediction.segments])
+            for state, prediction in zip(states, found, strict=True)
+        )
+
+
+def _check(
+    kind: str, split: Split | None, since: datetime | None, confirmed: bool, model: ModelName
+) -> None:
+    if kind not in COLUMNS:
+        raise InputError(f"There is no export called {kind!r}. Use: {', '.join(COLUMNS)}.")
+    if split is not None and split not in get_args(Split):
+        raise InputError(f"There is no split called {split!r}. Use train, dev, test or inbox.")
+    if since is not None and not isinstance(since, datetime):
+        raise InputError(f"Give `since` as a datetime, not as {since!r}.")
+    if kind == "vocabulary" and (split or since or confirmed):
+        raise InputError("The vocabulary is exported whole. Leave out the filters.")
+    if kind == "corrections" and confirmed:
+        raise InputError("Corrections are filtered by split and date, not by being confirmed.")
+    if model is not None and kind not in _FROM_A_MODEL:
+        raise InputError(f"No model has a part in an export of {kind}. Leave it out.")
+
+
+def _some(rows: Iterator[Row]) -> Iterator[Row]:
+    """An empty data set would only fail later, in the tool that loads it."""
+    first = next(rows, None)
+    if first is None:
+        raise InputError(
+            "None of these documents' sentences has known labels. Correct some, or train a "
+            "model, which places each document's labels on its sentences."
+        )
+    return chain([first], rows)
+
+
+def _with_names(row: Row, edition: Edition) -> Row:
+    return {**row, "label_names": [edition.name(id) for id in row.get("labels", ())]}
+
+
+def _with_segments(state: DocumentState, derived: Iterable[list[str] | None]) -> Row:
+    segments = export_rows.segments(state.example, derived)
+    return {**export_rows.document(state), "segments": segments}
+
+
+def _accepted_at(example: Example, entry: Correction) -> frozenset[str]:
+    """The labels that are now right for the text, or the document, that an entry is about."""
+    if entry.span is None:
+        return example.labels.accepted
+    span = anchor(entry, example.title, example.text)
+    return frozenset(
+        label
+        for position, verdict in example.corrections.items()
+        if span and (part := example.spans[position]).field == span.field
+        if part.start < span.end and span.start < part.end
+        for label in verdict.accepted
+    )

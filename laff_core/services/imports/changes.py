@@ -1,0 +1,146 @@
+"""What an import changes in a project's documents, worked out a batch at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Set
+from typing import Any, get_args
+
+from laff_core.corpus.records import Split
+from laff_core.errors import LaffError
+from laff_core.services.imports.report import LISTED, ImportReport
+from laff_core.services.phrases import counted
+from laff_core.services.state.anchors import anchor
+from laff_core.services.state.edition import Edition
+from laff_core.services.writing.backlog import document_task
+from laff_core.store import documents, log, segment_texts
+from laff_core.store.bulk_changes import Task
+from laff_core.store.documents import Header
+from laff_core.store.paging import batches
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.staging import Staged
+from laff_core.store.tables import now
+
+Work = dict[str, Any] | Task
+
+
+class Changes:
+    """`report` is complete once all of `work` has been drawn."""
+
+    def __init__(
+        self,
+        store: ProjectStore,
+        edition: Edition,
+        meanings: Mapping[str, str | None],
+        report: ImportReport,
+    ) -> None:
+        self._store, self._edition, self._meanings, self._report = store, edition, meanings, report
+        self._destinations: Counter[str | None] = Counter()
+        self._in_trash = 0
+        self._beyond_inbox = False
+
+    @property
+    def reach_beyond_inbox(self) -> bool:
+        return self._beyond_inbox or bool(self._report.deleted)
+
+    def work(self, staged: Iterable[Staged], withdrawn: Set[str]) -> Iterator[Work]:
+        """A row for each new document, and a task for each one that changes."""
+        only_withdrawn = set(withdrawn)
+        for batch in batches(staged):
+            existing = self._existing(document.id for document in batch)
+            for document in batch:
+                only_withdrawn.discard(document.id)
+                yield from self._take(document, existing.get(document.id), document.id in withdrawn)
+        existing = self._existing(sorted(only_withdrawn))
+        for old in existing.values():
+            if not old.trashed_at:
+                self._report.deleted += 1
+                yield document_task(old.id, {}, withdrawn=True)
+        self._sum_up(absent=len(only_withdrawn) - len(existing))
+
+    def _existing(self, ids: Iterable[str]) -> dict[str, Header]:
+        with self._store.read() as db:
+            return documents.by_id(db, self._store.id, ids)
+
+    def _take(self, document: Staged, old: Header | None, withdrawn: bool) -> Iterator[Work]:
+        report = self._report
+        found = (old.digest, old.imported_split) if old else (None, None)
+        if found != (document.old_digest, document.old_split):
+            raise LaffError(
+                f"Someone else changed the document {document.id!r} during this import. "
+                "Nothing was imported: try again."
+            )
+        trashed = bool(old and old.trashed_at)
+        doomed = withdrawn and not trashed
+        # An inbox document that was confirmed is in train.
+        split = old.split if old and document.split == "inbox" else document.split
+        self._destinations["trash" if withdrawn or trashed else split] += 1
+        self._in_trash += trashed
+        report.read += 1
+        report.deleted += doomed
+        if not withdrawn and len(report.ids) < LISTED:
+            report.ids.append(document.id)
+
+        columns = self._columns(document, old)
+        if old is None:
+            report.added += 1
+            self._beyond_inbox |= split != "inbox"
+            labels = self._edition.current(columns["imported_labels"])
+            derived = {"split": split, "labels": labels, "trashed_at": now() if doomed else None}
+            yield {"id": document.id, **columns, **derived}
+            return
+        # Only what differs is set, so that it takes back nothing that people do in the meantime.
+        changed = {name: x for name, x in columns.items() if getattr(old, name, None) != x}
+        report.updated += bool(changed)
+        self._beyond_inbox |= bool(changed) and (old.split, document.split) != ("inbox", "inbox")
+        report.amended += "digest" in changed
+        report.moved += "imported_split" in changed
+        report.relabelled += "imported_labels" in changed
+        if old.corrected and changed.get("content_key"):
+            self._count_anchors(old, document.content_key)
+        if changed or doomed:
+            yield document_task(old.id, changed, doomed)
+
+    def _columns(self, staged: Staged, old: Header | None) -> dict[str, Any]:
+        """What the import says of a document. What it leaves unsaid stays as it was."""
+        columns: dict[str, Any] = {"family": staged.family, "imported_split": staged.split}
+        columns["date"] = staged.date or (old.date if old else None)
+        columns["assignee"] = staged.assignee or (old.assignee if old else None)
+        if staged.digest != staged.old_digest:
+            columns["content_key"], columns["digest"] = staged.content_key, staged.digest
+            columns["near_duplicate_key"] = staged.near_duplicate_key
+        meant = dict.fromkeys(self._meanings.get(label, label) for label in staged.labels or ())
+        labels = [id for id in meant if id is not None]
+        if old is None or (
+            staged.labels is not None
+            and (labels, staged.complete) != (old.imported_labels, old.imported_complete)
+        ):
+            columns["imported_labels"], columns["imported_complete"] = labels, staged.complete
+            columns["vocabulary_revision"] = self._edition.revision
+        return columns
+
+    def _count_anchors(self, old: Header, content_key: int) -> None:
+        with self._store.read() as db:
+            entries = log.of_documents(db, [old.key]).get(old.key, ())
+            [(_, title, text, _)] = segment_texts.load(db, [content_key])
+        for entry in entries:
+            if entry.span and not entry.target and not entry.undone:
+                lost = anchor(entry, title, text, amended_at=now()) is None
+                self._report.unanchored += lost
+                self._report.reanchored += not lost
+
+    def _sum_up(self, absent: int) -> None:
+        report, found = self._report, self._destinations
+        report.unchanged = report.read - report.added - report.updated
+        report.splits = {x: found[x] for x in (*get_args(Split), "trash") if found[x]}
+        if self._in_trash:
+            report.notes.append(
+                f"The trash keeps {counted(self._in_trash, 'document')} of this import. "
+                "The Documents page can restore them."
+            )
+        if absent:
+            lacking = counted(absent, "document")
+            report.notes.append(f"The files withdraw {lacking} that the project lacks.")
+        if report.unanchored:
+            report.notes.append(
+                f"{counted(report.unanchored, 'correction')} no longer matched the amended text. "
+                "Open their documents to place or drop them."
+            )

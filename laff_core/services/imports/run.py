@@ -1,0 +1,256 @@
+"""One import, as a bulk change: it happens wholly or not at all, and holds up no correction.
+
+Text is segmented and stored a batch at a time, and the rest of each document waits in a scratch
+file, so memory stays small. A dry run takes the same steps, and writes nothing.
+"""
+
+import hashlib
+from array import array
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice, starmap
+
+from laff_core.corpus import spans
+from laff_core.corpus.near_duplicates import near_duplicate_key
+from laff_core.corpus.records import Document, Split
+from laff_core.errors import ForbiddenError, InputError
+from laff_core.progress import Listener, Progress, portion
+from laff_core.services.imports.changes import Changes
+from laff_core.services.imports.labels import IncomingLabels
+from laff_core.services.imports.options import ImportOptions
+from laff_core.services.imports.report import Preview
+from laff_core.services.imports.segmenting import ImportSegmenter
+from laff_core.services.phrases import counted
+from laff_core.services.state import splits
+from laff_core.services.state.edition import Edition, current_edition
+from laff_core.services.writing.bulk_change import BulkChange
+from laff_core.store import documents
+from laff_core.store.documents import Header
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.staging import Staged, Staging
+
+# How many documents and labels a preview shows, and how many faults a refusal names.
+SHOWN, NAMED = 5, 10
+_DOCUMENTS_A_REPORT = 2000
+
+
+class ImportRun:
+    """Fill `labels`, `stage` the documents, and `commit`. Without a `change`, it is a dry run."""
+
+    def __init__(
+        self,
+        store: ProjectStore,
+        options: ImportOptions,
+        staging: Staging,
+        change: BulkChange | None,
+    ) -> None:
+        self.labels = IncomingLabels(options)
+        self.preview = Preview()
+        self.report = self.preview.report
+        self._store, self._options, self._staging, self._change = store, options, staging, change
+        self._segmenter = ImportSegmenter(store)
+        self._withdrawn: set[str] = set()
+        self._content_keys = array("q")
+        self._repeats, self._first_repeat = 0, ""
+
+    def stage(self, batch: Sequence[tuple[Document, str]]) -> None:
+        """Take documents, each with the place that it was read from."""
+        ids = [document.id for document, _ in batch]
+        with self._store.read() as db:
+            existing = documents.by_id(db, self._store.id, ids)
+        seen = set(self._staging.find(ids))
+        described, fresh, texts = [], [], []
+        for document, place in batch:
+            if self._options.ignore_labels:
+                document = replace(document, labels=None, split=None)
+            staged = self._describe(document, place, existing.get(document.id))
+            if self._change and staged.digest != staged.old_digest:
+                found = self._segmenter.segment(document.title, document.text)
+                self.report.segments += len(found)
+                texts.append((document.title, document.text, spans.pack(found)))
+                fresh.append(staged)
+            if document.id in seen:
+                self._repeats += 1
+                self._first_repeat = self._first_repeat or f"{document.id!r} ({place})"
+            elif len(self.preview.documents) < SHOWN:
+                self.preview.documents.append(document)
+            seen.add(document.id)
+            described.append(staged)
+            self._withdrawn.discard(document.id)
+        if self._change:
+            for staged, key in zip(fresh, self._change.add_texts(texts), strict=True):
+                staged.content_key = key
+                self._content_keys.append(key)
+        self._staging.put(described)
+
+    def withdraw(self, id: str) -> None:
+        """Move a document to the trash, unless it is staged after this."""
+        self._withdrawn.add(id)
+
+    def reject(self, place: str, reason: str, excerpt: str = "") -> None:
+        self.report.rejected.append({"place": place, "reason": reason, "excerpt": excerpt})
+        if not self._options.skip_rejected:
+            # The import will be refused, and reads on only to name every fault at once.
+            self._change = None
+
+    def commit(self, listener: Listener) -> None:
+        store, report, change = self._store, self.report, self._change
+        if not (len(self._staging) or self._withdrawn or self.labels.defined):
+            nothing = "There is nothing to import. Give documents, a vocabulary or both."
+            raise InputError("\n".join(_first(report.rejections())) or nothing)
+        if self._options.by_date:
+            self._split_by_date()
+        if change:
+            added, notes = self._segmenter.finish(self._content_keys, portion(listener, 0, 0.3))
+            report.segments += added
+            report.notes += notes
+        before = change.take_turn(portion(listener, 0.3, 1)) if change else current_edition(store)
+        self._place()
+        rows, meanings = self.labels.settle(before, report)
+        if change:
+            self._refuse_faults()
+            edition = change.stage_labels(before, rows.values())
+        else:
+            edition = before if rows == before.stored else Edition(rows, before.revision + 1)
+        staged = self._reported(portion(listener, 0.3, 1))
+        changes = Changes(store, edition, meanings, report)
+        work = changes.work(staged, self._withdrawn)
+        if change:
+            change.stage(work)
+        else:
+            deque(work, maxlen=0)
+        report.notes += self._notes()
+        self._finish_preview(edition, meanings)
+        if self._options.inbox_only and (edition is not before or changes.reach_beyond_inbox):
+            raise ForbiddenError(
+                "A curator can only add to the inbox, and this would change labelled documents "
+                "or the vocabulary. Ignore their labels, or ask an admin to import them."
+            )
+        self._refuse_faults()
+        if change:
+            with change.commit() as db:
+                store.conclude(db, report.as_dict())
+
+    def _reported(self, listener: Listener) -> Iterator[Staged]:
+        total = len(self._staging)
+        for done, document in enumerate(self._staging):
+            if done and done % _DOCUMENTS_A_REPORT == 0:
+                listener(Progress(f"Storing documents: {done:,}", done / total))
+            yield document
+
+    def _describe(self, document: Document, place: str, old: Header | None) -> Staged:
+        whole = f"{len(document.title)} {document.title}{document.text}".encode()
+        digest = hashlib.blake2b(whole, digest_size=16).digest()
+        self.labels.use(document.labels or (), place)
+        key = near_duplicate_key(document.title, document.text)
+        complete = document.labels is not None and document.labels_complete
+        split = self._split_of(document, complete, old)
+        seen = (old.digest, old.imported_split) if old else (None, None)
+        family = old.family if old else splits.own_family(key)
+        newcomers = self._options.assignee if old is None and split == "inbox" else None
+        assignee = (newcomers or "").strip() or document.assignee
+        return Staged(
+            document.id, digest, seen[0], seen[1], key, 0, complete, split, family,
+            document.date, assignee, document.labels,
+        )  # fmt: skip
+
+    def _split_of(self, document: Document, complete: bool, old: Header | None) -> Split | None:
+        """None leaves it to the automatic split."""
+        asked = self._options.fixed_split or document.split
+        if document.labels is None:
+            # A missing list is unknown, so it takes away nothing that was imported before.
+            if old is None or old.imported_split == "inbox":
+                return "inbox"
+            return old.imported_split if asked in (None, "inbox") else asked
+        if asked not in (None, "inbox"):
+            return asked
+        if old is not None and old.imported_split != "inbox":
+            return old.imported_split
+        if not complete:
+            return "inbox"
+        # Its corrections may have reached a model already.
+        return "train" if old is not None and old.corrected else None
+
+    def _labelled(self) -> Iterator[Staged]:
+        return (document for document in self._staging if document.split != "inbox")
+
+    def _split_by_date(self) -> None:
+        dates = Counter(document.date for document in self._labelled())
+        if not dates:
+            return
+        undated = dates.pop(None, 0)
+        if not dates:
+            raise InputError(
+                "None of the labelled documents has a date, so they cannot be split by it. "
+                "Say which column holds it (--column date=NAME), or choose another split."
+            )
+        cuts: tuple[str | None, str | None] = (self._options.dev_from, self._options.test_from)
+        cuts = cuts if any(cuts) else splits.date_cuts(filter(None, dates.elements()))
+        self._staging.put(replace(x, split=splits.by_date(x.date, *cuts)) for x in self._labelled())
+        starts = [f"{x} from {cut}" for x, cut in zip(("dev", "test"), cuts, strict=True) if cut]
+        self.report.notes.append(f"Split by date: {', and '.join(starts)}.")
+        if undated:
+            self.report.notes.append(f"Train has the {counted(undated, 'document')} with no date.")
+
+    def _place(self) -> None:
+        """Give each newly labelled document its family and, if it has none, its split."""
+
+        def newcomers() -> Iterator[Staged]:
+            return (x for x in self._labelled() if x.old_split in (None, "inbox"))
+
+        if next(newcomers(), None) is None:
+            return
+        with self._store.read() as db:
+            earlier = starmap(splits.Member, documents.kin(db, self._store.id))
+            new = (splits.Member(x.near_duplicate_key, None, x.split) for x in newcomers())
+            places = splits.place(chain(earlier, new))
+        self._staging.put(
+            replace(document, family=family, split=split)
+            for document, (family, split) in zip(newcomers(), places, strict=True)
+            if (family, split) != (document.family, document.split)
+        )
+
+    def _finish_preview(self, edition: Edition, meanings: Mapping[str, str | None]) -> None:
+        preview = self.preview
+        staged = self._staging.find(document.id for document in preview.documents)
+        for at, document in enumerate(preview.documents):
+            ids = edition.current(meanings.get(x) or x for x in document.labels or ())
+            names = None if document.labels is None else tuple(map(edition.name, ids))
+            preview.documents[at] = replace(document, labels=names, split=staged[document.id].split)
+        preview.labels = list(islice(self.labels.defined.values(), SHOWN))
+        preview.finished = True
+
+    def _refuse_faults(self) -> None:
+        report, options = self.report, self._options
+        faults, remedies = [], self.preview.remedies
+        if report.rejected and not options.skip_rejected:
+            faults += _first(report.rejections())
+            remedies.append("Correct what cannot be read, or import the rest (--skip-rejected).")
+        if report.unknown_labels and not options.drop_labels:
+            faults += _first(report.unknowns())
+            remedies.append(
+                "Correct unknown labels, or add (--add-labels) or drop (--drop-labels) them."
+            )
+        if faults:
+            ending = " ".join([*remedies, "Nothing was imported."])
+            raise InputError((" " if len(faults) == 1 else "\n").join([*faults, ending]))
+
+    def _notes(self) -> Iterator[str]:
+        if self._repeats:
+            yield (
+                f"{counted(self._repeats, 'document')} repeated an earlier id, starting with "
+                f"{self._first_repeat}. The last with each id counts."
+            )
+        split = self._options.fixed_split
+        if split not in (None, "inbox") and (unlabelled := self.report.splits.get("inbox")):
+            yield (
+                f"{counted(unlabelled, 'document')} had no list of labels, which means the inbox "
+                f"instead of {split}."
+            )
+
+
+def _first(faults: Sequence[str]) -> list[str]:
+    more = len(faults) - NAMED
+    rest = [f"There are {more:,} more, which a preview (--dry-run) lists."] if more > 0 else []
+    return [*faults[:NAMED], *rest]

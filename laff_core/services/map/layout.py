@@ -1,0 +1,57 @@
+"""Segments and labels on one plane."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+
+from laff_core.services.curation.similar.segment_index import Vectors
+
+NEIGHBOURS = 15
+# With fewer points there are no neighbourhoods to preserve, and principal components will do.
+FEWEST_FOR_UMAP = 100
+
+
+def layout(segments: Vectors, labels: Vectors) -> NDArray[np.float32]:
+    """[segments + labels, 2], from unit vectors."""
+    points = np.concatenate([segments, labels])
+    if len(segments) < FEWEST_FOR_UMAP:
+        return _principal_components(points)
+    from umap import UMAP
+
+    with warnings.catch_warnings():
+        # It warns that a seed rules out threads, that it cannot place new points later, and that
+        # its defaults will change. None of these matters here.
+        warnings.simplefilter("ignore")
+        mapper = UMAP(
+            NEIGHBOURS,
+            metric="cosine",
+            min_dist=0.25,
+            init="pca",
+            random_state=0,
+            force_approximation_algorithm=True,
+            precomputed_knn=_neighbours(segments, points),
+        )
+        return np.asarray(mapper.fit_transform(points), np.float32)
+
+
+def _neighbours(segments: Vectors, points: Vectors) -> tuple[NDArray[np.int32], Vectors]:
+    """Each point, then its nearest segments.
+
+    Labels are more like each other than like any sentence. Were they allowed as neighbours, they
+    would form an island of their own, and not lie among the segments that they describe.
+    """
+    import faiss
+
+    cosines, rows = faiss.knn(points, segments, NEIGHBOURS, faiss.METRIC_INNER_PRODUCT)
+    own = np.arange(len(points))[:, None]
+    others = np.argsort(rows == own, axis=1, kind="stable")[:, :-1]
+    rows = np.hstack([own, np.take_along_axis(rows, others, 1)])
+    cosines = np.hstack([np.ones_like(own), np.take_along_axis(cosines, others, 1)])
+    return rows.astype(np.int32), np.maximum(1 - cosines, 0).astype(np.float32)
+
+
+def _principal_components(points: Vectors) -> NDArray[np.float32]:
+    centred = points - points.mean(axis=0)
+    axes = np.linalg.svd(centred, full_matrices=False)[2][:2]
+    return np.pad(centred @ axes.T, ((0, 0), (0, 2 - len(axes)))).astype(np.float32)

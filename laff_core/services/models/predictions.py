@@ -1,0 +1,220 @@
+"""Predicting as the project is now: with its strategy, its dial and its labels' current names."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from laff_core.corpus.examples import Example
+from laff_core.corpus.records import Document, Split
+from laff_core.engine.options import PredictOptions
+from laff_core.engine.results import Prediction
+from laff_core.progress import Listener, Progress, ignore
+from laff_core.roles import allow
+from laff_core.services.documents import Documents
+from laff_core.services.models.service import ModelName, Models
+from laff_core.services.segmenting.service import Segmenting
+from laff_core.services.state.document import load_states
+from laff_core.services.state.edition import Edition, current_edition
+from laff_core.services.state.refresh import errors
+from laff_core.store import models, predictions
+from laff_core.store.paging import batches
+from laff_core.store.predictions import Ranking
+from laff_core.store.project_store import ProjectSettings, ProjectStore
+
+if TYPE_CHECKING:
+    from laff_core.engine.model import Model
+
+KEPT_LABELS = 10
+
+
+class Predictions:
+    """A `strategy` or `rare` of None takes the project's default."""
+
+    def __init__(self, store: ProjectStore) -> None:
+        self._store = store
+        self._models = Models(store)
+
+    @allow("viewer")
+    def document(
+        self,
+        document: str | Example,
+        model: ModelName = None,
+        strategy: str | None = None,
+        rare: float | None = None,
+        top: int | None = None,
+    ) -> Prediction:
+        """One stored document, with its known labels assigned to its segments."""
+        if isinstance(document, str):
+            document = Documents(self._store).get(document).example
+        [prediction] = self.examples([document], model, strategy, rare, top, assign=True)
+        return prediction
+
+    @allow("viewer")
+    def documents(
+        self,
+        documents: Iterable[Document],
+        model: ModelName = None,
+        strategy: str | None = None,
+        rare: float | None = None,
+        top: int | None = None,
+        segments: bool = True,
+        listener: Listener = ignore,
+        learn: bool = True,
+    ) -> Iterator[Prediction]:
+        """Stream predictions for documents that are not stored. Their labels are ignored.
+
+        `listener` and `learn` are for text without punctuation: see `Segmenting.segmenter`.
+        """
+        segmented = Segmenting(self._store).documents(documents, listener, learn=learn)
+        examples = (Example(x.id, x.title, x.text, spans) for x, spans in segmented)
+        return self.examples(examples, model, strategy, rare, top, segments)
+
+    @allow("viewer")
+    def examples(
+        self,
+        examples: Iterable[Example],
+        model: ModelName = None,
+        strategy: str | None = None,
+        rare: float | None = None,
+        top: int | None = None,
+        segments: bool = True,
+        assign: bool = False,
+    ) -> Iterator[Prediction]:
+        """Stream predictions, in order."""
+        loaded = self._models.load(model)
+        with self._store.read() as db:
+            settings, edition = self._store.settings(db), current_edition(self._store, db)
+        return predicted(loaded, examples, settings, edition, strategy, rare, top, segments, assign)
+
+    @allow("viewer")
+    def beyond(self, labels: Iterable[str], model: ModelName = None) -> list[str]:
+        """Those of these labels that the model does not know, and so never suggests."""
+        known, aliases = self._models.load(model).label_counts, current_edition(self._store).aliases
+        inherited = {heir for id, heir in aliases.items() if id in known}
+        return sorted(id for id in labels if id not in known and id not in inherited)
+
+    @allow("viewer")
+    def missing(self, splits: Sequence[Split] = (), model: ModelName = None) -> int:
+        """How many documents `tag` has yet to do."""
+        key = self._models.get(model).key
+        with self._store.read() as db:
+            return predictions.count_untagged(db, self._store.id, key, splits)
+
+    def tag(
+        self, splits: Sequence[Split] = (), model: ModelName = None, listener: Listener = ignore
+    ) -> int:
+        """Store suggestions for the documents that lack them, and say how many those were.
+
+        A model has memorised its training documents, so theirs come from out of fold.
+        """
+        store, info = self._store, self._models.get(model)
+        with store.read() as db:
+            keys = predictions.untagged(db, store.id, info.key, splits)
+            memorised = models.trained_on(db, info.key)
+        for number, batch in enumerate(batches(keys, 100)):
+            listener(Progress("Tagging documents", 100 * number / len(keys)))
+            loaded = self._models.load(info.number)
+            with store.read() as db:
+                settings, edition = store.settings(db), current_edition(store, db)
+                states = list(load_states(db, batch, edition))
+            seen = [x for x in states if x.split == "train" and x.header.key in memorised]
+            opinions = zip(seen, loaded.second_opinion([x.example for x in seen]), strict=True)
+            # A very small model has no second opinion.
+            found = {x.header.key: _ranking_of(said, edition) for x, said in opinions if said}
+            others = {x.header.key: x.example for x in states if x.header.key not in found}
+            direct = rankings(loaded, list(others.values()), settings, edition)
+            found.update(zip(others, direct, strict=True))
+            texts = {state.header.key: state.header.content_key for state in states}
+            keep(store, info.number, texts, [found[key] for key in texts], settings)
+        return len(keys)
+
+
+def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
+    splits, model = params.get("splits", ()), params.get("model")
+    return {"tagged": Predictions(store).tag(splits, model, listener)}
+
+
+def default_strategy(settings: ProjectSettings, model: "Model") -> str | None:
+    """The project's choice, if this model offers it."""
+    return settings.strategy if settings.strategy in model.strategies else None
+
+
+def predicted(
+    model: "Model",
+    examples: Iterable[Example],
+    settings: ProjectSettings,
+    edition: Edition,
+    strategy: str | None,
+    rare: float | None,
+    top: int | None,
+    segments: bool,
+    assign: bool = False,
+) -> Iterator[Prediction]:
+    """Stream predictions as the project would give them. It needs no database."""
+    options = PredictOptions(
+        strategy or default_strategy(settings, model),
+        settings.rare if rare is None else rare,
+        top,
+        segments,
+        assign,
+        edition.aliases,
+    )
+    return (_named(x, edition) for x in model.predict(examples, options))
+
+
+def rankings(
+    model: "Model", examples: Iterable[Example], settings: ProjectSettings, edition: Edition
+) -> list[Ranking]:
+    """Rankings to store. They leave the dial out, since it selects nothing."""
+    strategy = default_strategy(settings, model)
+    options = PredictOptions(strategy, segments=False, aliases=edition.aliases)
+    return [
+        [(label.id, round(float(label.score), 4), bool(label.selected)) for label in found.labels]
+        for found in model.predict(examples, options)
+    ]
+
+
+def keep(
+    store: ProjectStore,
+    model: int,
+    texts: Mapping[int, int],
+    found: Sequence[Ranking],
+    settings: ProjectSettings,
+) -> None:
+    """Store rankings, unless what they were made from has changed in the meantime.
+
+    `texts` has each ranking's document key, with the key of the text that was read.
+    """
+    with store.write() as db:
+        current, key = store.settings(db), models.key_of(db, store.id, model)
+        same_labels = current.vocabulary_revision == settings.vocabulary_revision
+        if key is None or current.strategy != settings.strategy or not same_labels:
+            return
+        edition = current_edition(store, db)
+        made = dict(zip(texts.values(), found, strict=True))
+        rows = {
+            state.header.key: (ranking, *errors(ranking, state.example.labels, edition))
+            for state in load_states(db, texts, edition)
+            if (ranking := made.get(state.header.content_key)) is not None
+        }
+        predictions.save(db, key, rows)
+
+
+def _ranking_of(opinion: dict[str, float], edition: Edition) -> Ranking:
+    best: dict[str, float] = {}
+    for id, probability in sorted(opinion.items(), key=lambda item: -item[1]):
+        for current in edition.current([id]):
+            best.setdefault(current, float(probability))
+    ranking = [(id, round(score, 4), score >= 0.5) for id, score in best.items()]
+    return ranking[: max(KEPT_LABELS, sum(selected for _, _, selected in ranking))]
+
+
+def _named(prediction: Prediction, edition: Edition) -> Prediction:
+    names = edition.names
+    for found in (
+        prediction.labels,
+        prediction.missed,
+        *(x.predicted for x in prediction.segments),
+    ):
+        for label in found:
+            label.name = names.get(label.id, label.name)
+    return prediction

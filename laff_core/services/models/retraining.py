@@ -1,0 +1,211 @@
+"""From a snapshot to a stored model: train, check, compare, and perhaps activate."""
+
+import json
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from laff_core import scratch
+from laff_core.corpus.examples import Example, Verdict, pick
+from laff_core.corpus.writers import replacing
+from laff_core.engine.options import PredictOptions
+from laff_core.engine.training.recipes import train
+from laff_core.engine.training.settings import Settings
+from laff_core.errors import InputError, LaffError
+from laff_core.evaluation.metrics import Answer, scores
+from laff_core.progress import Listener, Progress, portion, reported
+from laff_core.segmentation import segment
+from laff_core.services.models import comparison
+from laff_core.services.models.info import Comparison, ModelInfo
+from laff_core.services.models.predictions import keep, rankings
+from laff_core.services.models.service import Models
+from laff_core.services.models.snapshot import Snapshot, take_snapshot
+from laff_core.services.models.stopwatch import Stopwatch
+from laff_core.services.phrases import counted
+from laff_core.store import disk, model_files, models, predictions
+from laff_core.store.predictions import Ranking
+from laff_core.store.project_store import ProjectStore
+
+if TYPE_CHECKING:
+    from laff_core.engine.model import Model
+
+# These suit one run, so an update does not take them over from its base.
+_PER_RUN = ("epochs", "device")
+
+
+def settings_for(given: Mapping[str, Any], base: ModelInfo | None) -> Settings:
+    stored = Settings.stored(base.settings).as_dict() if base else {}
+    inherited = {key: value for key, value in stored.items() if key not in _PER_RUN}
+    if given.get("recipe") not in (None, inherited.get("recipe")):
+        inherited = {}
+    return Settings.parse({**inherited, **given})
+
+
+def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
+    """An attempt that follows a crash has the same documents and base model as the first."""
+    with scratch.anywhere() as folder:
+        return _run(store, params, folder, listener)
+
+
+def _run(
+    store: ProjectStore, params: dict[str, Any], room: Path, listener: Listener
+) -> dict[str, Any]:
+    stopwatch = Stopwatch(room)
+    listener = stopwatch.watching(listener)
+    catalogue = Models(store)
+    base = _base(catalogue, room) if params.get("update") else None
+    settings = settings_for(params.get("settings", {}), base)
+    listener(Progress("Reading the project", 0))
+    snapshot = take_snapshot(store, room / "snapshot", portion(listener, 0, 0.02))
+    if not snapshot.training_set.labels:
+        raise InputError(
+            "There is nothing to train on. Import a vocabulary or labelled documents first."
+        )
+    base_model = catalogue.load(base.number) if base else None
+    if base_model and base_model.train_size and not snapshot.training_set.train:
+        raise InputError(
+            "This project has no training documents, so an update would forget all that the "
+            "model knows. Import the documents that it was trained on first."
+        )
+    model = train(snapshot.training_set, settings, portion(listener, 0.02, 0.94), base=base_model)
+
+    listener(Progress("Checking on dev", 0.94))
+    with store.read() as db:
+        seen = snapshot.given_away.union(models.trained_on(db, base.key) if base else ())
+    check = {key: text for key, text in snapshot.checked.items() if key not in seen}
+    with model.scorer.encoder.running_on(settings.device):
+        found = _rankings(model, snapshot, check.keys(), portion(listener, 0.94, 0.96))
+    answers = _answers(snapshot, found)
+    changes = _compare_with_active(store, snapshot, model, answers, portion(listener, 0.96, 0.97))
+
+    listener(Progress("Trying the model", 0.97))
+    _rehearse(model)
+
+    listener(Progress("Saving the model", 0.98))
+    with model_files.draft(store) as folder:
+        model.save(folder)
+        record = {
+            "recipe": settings.recipe,
+            "settings": model.settings,
+            "base": base and base.number,
+            "size": disk.flush(folder),
+            "seconds": stopwatch.seconds,
+            "documents": len(snapshot.trained),
+            "last_correction": snapshot.last_correction,
+            "scores": scores(answers.values(), snapshot.frequencies),
+            "checked": sum(bool(answer.truth) for answer in answers.values()),
+            "comparison": changes and asdict(changes),
+        }
+        listener(Progress("Saving the model", 0.99))
+        with store.write() as db:
+            project = store.settings(db)
+            number = project.last_model + 1
+            obstacle = _obstacle(project.active_model if project.pinned else None, changes)
+            notes = [*model.notes, *_notes(snapshot, list(answers.values())), *obstacle]
+            trained_on = seen.union(snapshot.trained)
+            models.add(db, store.id, {**record, "number": number, "notes": notes}, trained_on)
+            active = project.active_model if obstacle else number
+            store.change(db, last_model=number, active_model=active)
+            result = {"model": number, "activated": not obstacle}
+            store.conclude(db, result)
+            model_files.publish(folder, model_files.model_folder(store, number))
+    keep(store, number, check, list(found.values()), snapshot.settings)
+    return result
+
+
+def _base(catalogue: Models, room: Path) -> ModelInfo:
+    """The model that was active when the job first started."""
+    note = room / "base.json"
+    if note.exists():
+        return catalogue.get(json.loads(note.read_bytes()))
+    base = catalogue.get()
+    with replacing(note) as file:
+        file.write(json.dumps(base.number).encode())
+    return base
+
+
+def _rankings(
+    model: "Model", snapshot: Snapshot, keys: Container[int], listener: Listener
+) -> dict[int, Ranking]:
+    """For those of the check documents."""
+    places = {key: at for at, key in enumerate(snapshot.checked) if key in keys}
+    examples = reported(
+        pick(snapshot.check, places.values()), len(places), "Checking on dev", listener
+    )
+    found = rankings(model, examples, snapshot.settings, snapshot.edition)
+    return dict(zip(places, found, strict=True))
+
+
+def _answers(snapshot: Snapshot, found: Mapping[int, Ranking]) -> dict[int, Answer]:
+    check = zip(snapshot.checked, snapshot.check, strict=True)
+    return {key: comparison.answer(example, found[key]) for key, example in check if key in found}
+
+
+def _compare_with_active(
+    store: ProjectStore,
+    snapshot: Snapshot,
+    model: "Model",
+    answers: Mapping[int, Answer],
+    listener: Listener,
+) -> Comparison | None:
+    catalogue = Models(store)
+    if (rival := catalogue.active()) is None:
+        return None
+    try:
+        older = catalogue.load(rival.number)
+    except LaffError:
+        # An active model that is damaged must not stand in the way of its replacement.
+        return None
+    with store.read() as db:
+        keys = answers.keys() - models.trained_on(db, rival.key)
+        known = {key: row[0] for key, row in predictions.of_model(db, rival.key, keys).items()}
+    earlier = _answers(snapshot, known | _rankings(older, snapshot, keys - known.keys(), listener))
+
+    taught = comparison.lessons(store, snapshot, rival.last_correction)
+    followed = (
+        sum(len(wanted) for _, wanted in taught),
+        comparison.count_followed(older, taught, snapshot),
+        comparison.count_followed(model, taught, snapshot),
+    )
+    before, after = list(earlier.values()), [answers[key] for key in earlier]
+    frequencies = snapshot.frequencies
+    return comparison.compare(rival.number, before, after, frequencies, snapshot.edition, followed)
+
+
+def _rehearse(model: "Model") -> None:
+    """Explain one document, as the app will. Code that is compiled on first use is then ready."""
+    label = model.lexicon.labels[0]
+    spans = segment("", label.name)
+    example = Example("", "", label.name, spans, Verdict(frozenset([label.id]), complete=True))
+    list(model.predict([example], PredictOptions(assign=True)))
+
+
+def _obstacle(pinned: int | None, changes: Comparison | None) -> list[str]:
+    """Why the new model does not become active, if it does not."""
+    if pinned is not None:
+        return [f"It did not become active, because model {pinned} was pinned."]
+    if changes and changes.verdict == "worse":
+        return [
+            f"It did not become active, because its {comparison.METRIC} on dev is "
+            f"{-changes.difference:.1f} points below that of model {changes.against}."
+        ]
+    return []
+
+
+def _notes(snapshot: Snapshot, answers: Sequence[Answer]) -> list[str]:
+    notes = []
+    if snapshot.held_out:
+        spared = counted(snapshot.held_out, "training document")
+        notes.append(f"The project has no dev documents, so it held out {spared}.")
+    if snapshot.given_away:
+        notes.append(
+            f"Its scores leave out {counted(len(snapshot.given_away), 'held-out document')}, "
+            "because it was trained on near-duplicates from the inbox."
+        )
+    checked = sum(bool(answer.truth) for answer in answers)
+    if not checked:
+        notes.append("It has no scores, because there are too few dev documents to check it on.")
+    elif checked < comparison.FEWEST_TO_TELL:
+        notes.append(f"Its scores rest on {counted(checked, 'document')}: too few to tell much.")
+    return notes

@@ -1,0 +1,125 @@
+"""A project's models: listing, loading, activating and removing them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from laff_core.errors import InputError, NotFoundError
+from laff_core.roles import allow
+from laff_core.services.models.info import Comparison, LabelChange, ModelInfo
+from laff_core.store import disk, jobs, model_files, models, predictions
+from laff_core.store.pacing import in_steps
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.workspace import Database
+
+if TYPE_CHECKING:
+    from laff_core.engine.model import Model
+
+__all__ = ["Comparison", "LabelChange", "ModelInfo", "ModelName", "Models"]
+
+# A number, "latest", or None for the active model.
+ModelName = int | str | None
+
+
+class Models:
+    def __init__(self, store: ProjectStore) -> None:
+        self._store = store
+
+    @allow("viewer")
+    def all(self) -> list[ModelInfo]:
+        """Newest first."""
+        with self._store.read() as db:
+            return self._infos(db)
+
+    @allow("viewer")
+    def active(self) -> ModelInfo | None:
+        with self._store.read() as db:
+            number = self._store.settings(db).active_model
+            return self._infos(db, number)[0] if number else None
+
+    @allow("viewer")
+    def get(self, model: ModelName = None) -> ModelInfo:
+        with self._store.read() as db:
+            return self._get(db, model)
+
+    @allow("viewer")
+    def load(self, model: ModelName = None) -> "Model":
+        """The one copy that all threads of this process share."""
+        info = self.get(model)
+        return model_files.load(model_files.model_folder(self._store, info.number), info.created_at)
+
+    @allow("admin")
+    def activate(self, model: int | str) -> None:
+        """A model that a person chose is pinned: no newer one takes its place by itself."""
+        with self._store.write() as db:
+            self._store.change(db, active_model=self._get(db, model).number, pinned=True)
+
+    @allow("admin")
+    def unpin(self) -> None:
+        with self._store.write() as db:
+            self._store.change(db, pinned=False)
+
+    @allow("admin")
+    def remove(self, model: int | str) -> None:
+        with self._store.read() as db:
+            info = self._removable(db, model)
+            tagged = predictions.tagged(db, self._store.id)
+        # Its suggestions go first, in steps, since there may be millions.
+        in_steps(self._store.write, tagged, lambda db, x: predictions.forget(db, info.key, x))
+        with self._store.write() as db:
+            models.remove(db, self._removable(db, info.number).key)
+        model_files.remove(self._store, info.number)
+
+    def derived(self, name: str, model: ModelName = None) -> Path | None:
+        """The folder that `deriving` made under this name, if there is one."""
+        folder = model_files.derived_folder(self._store, self.get(model).number) / name
+        return folder if folder.is_dir() else None
+
+    @contextmanager
+    def deriving(self, name: str, model: ModelName = None) -> Iterator[Path]:
+        """An empty folder for data computed from a model. It appears once the block has ended."""
+        number = self.get(model).number
+        with model_files.draft(self._store) as folder:
+            yield folder
+            disk.flush(folder)
+            # Holding the write lock keeps the model from being removed at this very moment.
+            with self._store.write() as db:
+                self._get(db, number)
+                model_files.publish(folder, model_files.derived_folder(self._store, number) / name)
+
+    def _removable(self, db: Database, model: ModelName) -> ModelInfo:
+        info = self._get(db, model)
+        if info.active:
+            raise InputError(f"Model {info.number} is active. Make another active first.")
+        for job in jobs.unfinished(db):
+            if job.project_id == self._store.id and job.params.get("model") == info.number:
+                raise InputError(f"Job {job.id} needs model {info.number}. Let it finish.")
+        return info
+
+    def _get(self, db: Database, model: ModelName) -> ModelInfo:
+        wanted = self._store.settings(db).active_model if model in (None, "active") else model
+        is_number = str(wanted).isdecimal() and len(str(wanted)) < 10
+        if is_number and (found := self._infos(db, int(str(wanted)))):
+            return found[0]
+        every = self._infos(db)
+        if not every:
+            raise NotFoundError(
+                f"The project {self._store.name!r} has no model yet. "
+                "Train one on the Train page, or with `laff train`."
+            )
+        if model == "latest":
+            return every[0]
+        numbers = ", ".join(str(info.number) for info in reversed(every))
+        raise NotFoundError(f"There is no model {wanted}. Use latest, or one of: {numbers}.")
+
+    def _infos(self, db: Database, number: int | None = None) -> list[ModelInfo]:
+        settings = self._store.settings(db)
+        infos = []
+        for record in models.records(db, self._store.id, number):
+            active = record["number"] == settings.active_model
+            record["comparison"] = record["comparison"] and Comparison.from_dict(
+                record["comparison"]
+            )
+            infos.append(ModelInfo(**record, active=active, pinned=active and settings.pinned))
+        return infos

@@ -1,0 +1,87 @@
+"""Checking and storing a project's own choices."""
+
+import re
+from typing import Any
+
+from laff_core.engine.options import PredictOptions
+from laff_core.errors import InputError
+from laff_core.segmentation import SEGMENTERS
+from laff_core.segmentation.catalogue import check_ready
+from laff_core.segmentation.languages import language_code
+from laff_core.services.models.service import Models
+from laff_core.services.writing.backlog import forget_predictions
+from laff_core.store import predictions
+from laff_core.store.project_store import ProjectStore
+
+CHOICES = ("language", "segmenter", "strategy", "rare", "uri_prefix")
+
+# Those on offer by name. Any other code will do too.
+LANGUAGES = {
+    "ar": "Arabic", "hy": "Armenian", "eu": "Basque", "bg": "Bulgarian", "ca": "Catalan",
+    "zh": "Chinese", "hr": "Croatian", "cs": "Czech", "da": "Danish", "nl": "Dutch",
+    "en": "English", "et": "Estonian", "fi": "Finnish", "fr": "French", "de": "German",
+    "el": "Greek", "he": "Hebrew", "hi": "Hindi", "hu": "Hungarian", "id": "Indonesian",
+    "ga": "Irish", "it": "Italian", "ja": "Japanese", "ko": "Korean", "lv": "Latvian",
+    "lt": "Lithuanian", "mt": "Maltese", "ne": "Nepali", "no": "Norwegian", "pl": "Polish",
+    "pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "sr": "Serbian", "sk": "Slovak",
+    "sl": "Slovenian", "es": "Spanish", "sv": "Swedish", "ta": "Tamil", "tr": "Turkish",
+    "uk": "Ukrainian",
+}  # fmt: skip
+# Library catalogues use three-letter codes, which the stemmers and the segmenters do not go by.
+_CATALOGUE_CODES = {
+    "dan": "da", "deu": "de", "dut": "nl", "eng": "en", "fin": "fi", "fra": "fr", "fre": "fr",
+    "ger": "de", "ita": "it", "nld": "nl", "nor": "no", "pol": "pl", "por": "pt", "rus": "ru",
+    "spa": "es", "swe": "sv",
+}  # fmt: skip
+
+
+def configure(store: ProjectStore, choices: dict[str, Any]) -> None:
+    """A new segmenter or language applies to the text and the models that come from now on."""
+    checked = {name: _checked(store, name, value) for name, value in choices.items()}
+    if checked.keys() & {"language", "segmenter"}:
+        now = store.settings()
+        check_ready(checked.get("segmenter", now.segmenter), checked.get("language", now.language))
+    if checked.get("strategy", store.settings().strategy) != store.settings().strategy:
+        # In steps first, which leaves the transaction below little to delete.
+        forget_predictions(store, store.write)
+    if checked:
+        with store.write() as db:
+            if "strategy" in checked and checked["strategy"] != store.settings(db).strategy:
+                predictions.forget_project(db, store.id)
+            store.change(db, **checked)
+
+
+def language_named(given: str) -> str:
+    """The code for de, de-AT, ger or German."""
+    for code, name in LANGUAGES.items():
+        if given.strip().casefold() == name.casefold():
+            return code
+    code = language_code(given)
+    return _CATALOGUE_CODES.get(code, code)
+
+
+def _checked(store: ProjectStore, name: str, value: Any) -> Any:
+    if name == "language":
+        return language_named(str(value))
+    if name == "segmenter":
+        return _one_of(name, value, list(SEGMENTERS))
+    if name == "strategy":
+        # None leaves it to each model.
+        return _one_of(name, value, list(Models(store).load().strategies)) if value else None
+    if name == "rare":
+        try:
+            return PredictOptions(rare=float(value)).rare
+        except (TypeError, ValueError):
+            raise InputError(f"The dial takes a number from 0 to 1, not {value!r}.") from None
+    if name == "uri_prefix":
+        prefix = str(value or "").strip()
+        if prefix and not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:\S*", prefix):
+            raise InputError(f"{prefix!r} does not start a URI, as http://example.org/terms/ does.")
+        return prefix
+    raise InputError(f"There is no setting called {name!r}. Use: {', '.join(CHOICES)}.")
+
+
+def _one_of(noun: str, value: str, names: list[str]) -> str:
+    if value not in names:
+        raise InputError(f"There is no {noun} called {value!r}. Use: {', '.join(names)}.")
+    return value

@@ -1,0 +1,184 @@
+"""Reading and editing a project's labels. No edit rewrites a document's import or the log."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import count
+
+from laff_core.corpus.records import Label, Split
+from laff_core.errors import InputError
+from laff_core.roles import allow
+from laff_core.services.state.edition import Edition, current_edition
+from laff_core.services.vocabulary.matching import LabelMatcher
+from laff_core.services.writing.bulk_change import bulk_change
+from laff_core.services.writing.checks import check_text, checked_label
+from laff_core.store import labels
+from laff_core.store.labels import StoredLabel
+from laff_core.store.project_store import ProjectStore
+
+
+class Vocabulary:
+    """What is given out is shared and cached until the vocabulary changes: do not alter it."""
+
+    def __init__(self, store: ProjectStore) -> None:
+        self._store = store
+
+    @allow("viewer")
+    def labels(self) -> Sequence[Label]:
+        """Those in use."""
+        return current_edition(self._store).labels
+
+    @allow("viewer")
+    def by_id(self) -> Mapping[str, Label]:
+        return current_edition(self._store).by_id
+
+    @allow("viewer")
+    def get(self, id: str) -> Label:
+        """Any label, also a merged or retired one."""
+        edition = current_edition(self._store)
+        return edition.by_id.get(id) or _label(edition.row(id))
+
+    @allow("viewer")
+    def find(self, reference: str) -> str | None:
+        """The one label in use that an id, URI, notation, name or synonym stands for."""
+        edition = current_edition(self._store)
+        matcher = self._store.cached(
+            "label matcher", edition.revision, lambda: LabelMatcher(edition.stored.values())
+        )
+        id = matcher.find(reference)
+        return id and edition.aliases.get(id, id)
+
+    @allow("viewer")
+    def name(self, id: str) -> str:
+        return current_edition(self._store).name(id)
+
+    @allow("viewer")
+    def aliases(self) -> Mapping[str, str | None]:
+        """Each merged label's successor, and None for each retired one."""
+        return current_edition(self._store).aliases
+
+    @allow("viewer")
+    def withdrawn(self) -> list[tuple[Label, str | None]]:
+        edition = current_edition(self._store)
+        return [(_label(edition.row(id)), successor) for id, successor in edition.aliases.items()]
+
+    @allow("viewer")
+    def counts(self, split: Split | None = "train") -> dict[str, int]:
+        """How many documents have each label, corrections included. Unused labels are absent."""
+        store = self._store
+        with store.read() as db:
+            revision = store.settings(db).revision
+            return store.cached(
+                ("label counts", split), revision, lambda: labels.counts(db, store.id, split)
+            )
+
+    @allow("curator")
+    def add(
+        self,
+        name: str,
+        id: str | None = None,
+        parents: Iterable[str] = (),
+        synonyms: Iterable[str] = (),
+    ) -> Label:
+        """Without an `id`, one is made from the name."""
+
+        def added(edition: Edition) -> StoredLabel:
+            wording = _free_name(edition, name)
+            free = (id or "").strip() or _free_id(edition, wording)
+            if free in edition.stored:
+                owner = edition.name(free)
+                raise InputError(f"The id {free!r} belongs to {owner!r}. Choose another.")
+            above = [_in_use(edition, parent).id for parent in _listed(parents)]
+            position, since = len(edition.stored), edition.revision + 1
+            row = StoredLabel(free, position, wording, above, _names(synonyms), "person", since)
+            checked_label(_label(row))
+            return row
+
+        return self.get(self._revise(added).id)
+
+    @allow("curator")
+    def rename(self, id: str, name: str, synonyms: Iterable[str] | None = None) -> None:
+        def renamed(edition: Edition) -> StoredLabel:
+            row = edition.row(id)
+            row = row._replace(
+                name=row.name if name == row.name else _free_name(edition, name, id),
+                synonyms=row.synonyms if synonyms is None else _names(synonyms),
+                renamed=True,
+            )
+            checked_label(_label(row))
+            return row
+
+        self._revise(renamed)
+
+    @allow("curator")
+    def merge(self, id: str, into: str) -> None:
+        """From now on, whatever says `id` means `into`."""
+
+        def merged(edition: Edition) -> StoredLabel:
+            row, successor = _in_use(edition, id), _in_use(edition, into)
+            if row == successor:
+                raise InputError("A label cannot be merged into itself. Choose another.")
+            return row._replace(withdrawn=edition.revision + 1, successor=into)
+
+        self._revise(merged)
+
+    @allow("curator")
+    def retire(self, id: str) -> None:
+        """Stop suggesting and counting a label. Its corrections are kept."""
+        self._revise(lambda edition: _in_use(edition, id)._replace(withdrawn=edition.revision + 1))
+
+    @allow("curator")
+    def restore(self, id: str) -> None:
+        """Take back a merge or a retirement."""
+        self._revise(lambda edition: edition.row(id)._replace(withdrawn=0, successor=None))
+
+    def _revise(self, edit: Callable[[Edition], StoredLabel]) -> StoredLabel:
+        with bulk_change(self._store) as change:
+            edition = change.take_turn()
+            row = edit(edition)
+            change.stage_labels(edition, [row])
+            with change.commit():
+                return row
+
+
+def _label(row: StoredLabel) -> Label:
+    return Label(row.id, row.name, tuple(row.parents), tuple(row.synonyms), row.notation)
+
+
+def _names(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(_tidy, _listed(names)))))
+
+
+def _listed(values: Iterable[str]) -> Iterable[str]:
+    """A string is one value, and not a list of its letters."""
+    return [values] if isinstance(values, str) else values
+
+
+def _tidy(name: str) -> str:
+    check_text("A label", "its names", name)
+    return " ".join(name.split())
+
+
+def _in_use(edition: Edition, id: str) -> StoredLabel:
+    row = edition.row(id)
+    if row.withdrawn:
+        fate = f"merged into {edition.name(row.successor)!r}" if row.successor else "retired"
+        raise InputError(f"The label {row.name!r} was {fate}. Restore it first.")
+    return row
+
+
+def _free_name(edition: Edition, name: str, owner: str | None = None) -> str:
+    name = _tidy(name)
+    if not name:
+        raise InputError("A label needs a name.")
+    for label in edition.labels:
+        if label.id != owner and label.name.casefold() == name.casefold():
+            raise InputError(
+                f"There is already a label called {label.name!r}. Use it, or choose another name."
+            )
+    return name
+
+
+def _free_id(edition: Edition, name: str) -> str:
+    stem = re.sub(r"\W+", "-", name.casefold()).strip("-") or "label"
+    candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(id for id in candidates if id not in edition.stored)

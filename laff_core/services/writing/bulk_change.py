@@ -1,0 +1,279 @@
+"""A change of any size that happens wholly or not at all, and holds up no correction.
+
+It passes through four stages, each of them in short transactions:
+
+reading    Text is stored that no document points to yet.
+staging    It has the project's turn, and writes new documents and labels past the marks up to
+           which they show. What it will do to rows that show already goes into the backlog.
+committed  One transaction has moved the marks. The backlog is being worked off.
+over       The turn is free, and text that nothing came to own is being deleted.
+
+Whoever finds a change whose process has died takes it over: backward if it was not committed,
+and forward if it was.
+"""
+
+import socket
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Any
+from uuid import uuid4
+
+from laff_core.errors import LaffError, UnavailableError
+from laff_core.progress import Listener, Progress, ignore
+from laff_core.services.state.edition import Edition, adopt_edition, current_edition
+from laff_core.services.writing import backlog
+from laff_core.store import bulk_changes, contents, documents, labels, owner_locks
+from laff_core.store.bulk_changes import StoredChange, Task
+from laff_core.store.labels import StoredLabel
+from laff_core.store.pacing import Pace, in_steps
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.workspace import Database
+
+# A backlog up to this long is worked off by the commit itself.
+DONE_AT_ONCE = 200
+# Hosts may not see each other's file locks, and a process that is frozen keeps its lock.
+SILENCE = timedelta(minutes=2)
+HEARTBEAT_SECONDS = 30
+# An old heartbeat proves nothing after a sleep or an outage, so silence must also be witnessed.
+WITNESS_SECONDS = 45
+WAIT_SECONDS = 0.05
+_WITH_TURN = ("staging", "committed")
+
+Row = Mapping[str, Any]
+
+
+class BulkChange:
+    """Made by `bulk_change`. Call `take_turn` before staging documents, labels or tasks."""
+
+    def __init__(self, store: ProjectStore, id: int, owner: str) -> None:
+        self._store, self._id, self._owner = store, id, owner
+        self._texts, self._rows = Pace(self.write), Pace(self.write)
+        self._marks: dict[str, int] = {}
+        self._revised: Edition | None = None
+        self._moved: list[str] = []
+
+    @contextmanager
+    def write(self) -> Iterator[Database]:
+        with self._store.write() as db:
+            self._note(db)
+            yield db
+
+    def add_texts(self, texts: Sequence[tuple[str, str, bytes]]) -> list[int]:
+        """Store each title, text and packed spans, and give their keys in order."""
+        keys: list[int] = []
+        project = self._store.id
+        self._texts.run(texts, lambda db, x: keys.extend(contents.add(db, project, self._id, x)))
+        return keys
+
+    def take_turn(self, listener: Listener = ignore) -> Edition:
+        """Wait for the project's other bulk changes. The vocabulary then stays as it is given."""
+        store = self._store
+        while True:
+            with self.write() as db:
+                if _with_turn(store, db) is None:
+                    self._note(db, stage="staging")
+                    break
+            _wait_out(store, _WITH_TURN, listener)
+        return current_edition(store)
+
+    def stage_labels(self, before: Edition, rows: Iterable[StoredLabel]) -> Edition:
+        """Store new and changed labels as the next revision, and give that edition."""
+        changed = {row.id: row for row in rows if row != before.stored.get(row.id)}
+        if not changed:
+            return before
+        after = self._revised = Edition({**before.stored, **changed}, before.revision + 1)
+        self._marks["vocabulary_revision"] = after.revision
+        self._moved = after.moved_since(before)
+        with self.write() as db:
+            self._note(db, moved_labels=self._moved)
+        project = self._store.id
+        in_steps(
+            self.write, changed.values(), lambda db, x: labels.add(db, project, after.revision, x)
+        )
+        return after
+
+    def stage(self, work: Iterable[Row | Task]) -> None:
+        """Store the rows of new documents, and tasks for the backlog."""
+        self._rows.run(work, self._stage)
+
+    @contextmanager
+    def commit(self) -> Iterator[Database]:
+        """The transaction that makes the change happen, along with all that is done in it."""
+        store = self._store
+        with store.read() as db:
+            tasks = bulk_changes.task_ids(db, store.id)
+        at_once = len(tasks) <= DONE_AT_ONCE and not self._revised
+        with self.write() as db:
+            if self._marks:
+                store.change(db, **self._marks)
+                store.touch(db)
+            if at_once:
+                backlog.perform(store, db, tasks)
+            self._note(db, stage="over" if at_once else "committed")
+            yield db
+        if self._revised:
+            adopt_edition(store, self._revised)
+
+    def _stage(self, db: Database, work: list[Row | Task]) -> None:
+        project = self._store.id
+        bulk_changes.add_tasks(db, project, [x for x in work if isinstance(x, Task)])
+        if keys := documents.add(db, project, [x for x in work if not isinstance(x, Task)]):
+            self._marks["last_document"] = keys[-1]
+
+    def _note(self, db: Database, **values: Any) -> None:
+        _note(self._store, db, self._id, self._owner, **values)
+
+
+@contextmanager
+def bulk_change(store: ProjectStore) -> Iterator[BulkChange]:
+    """Whatever is not committed by the end of the block is taken back."""
+    owner = uuid4().hex
+    with owner_locks.holding(store.workspace.folder, owner):
+        with store.write() as db:
+            store.settings(db)
+            id = bulk_changes.add(db, store.id, owner, socket.gethostname())
+        try:
+            with _heartbeat(store, id, owner):
+                yield BulkChange(store, id, owner)
+        finally:
+            # What cannot be done now, say on a full disk, is left for `tidy`.
+            with suppress(LaffError):
+                _conclude(store, id, owner)
+
+
+def tidy(store: ProjectStore) -> None:
+    """Finish or take back what dead processes have left."""
+    # Others may be waiting for the one that has the turn.
+    for change in sorted(_abandoned(store), key=lambda x: x.stage not in _WITH_TURN):
+        _take_over(store, change)
+
+
+def finish_committed(store: ProjectStore) -> None:
+    """The part of `tidy` that a reader could notice. If it fails, the next caller tries again."""
+    with suppress(Exception):
+        for change in _abandoned(store):
+            if change.stage == "committed":
+                _take_over(store, change, sweep=False)
+
+
+@contextmanager
+def whole_view(store: ProjectStore) -> Iterator[Database]:
+    """A view to read from in which no backlog is half done. It waits for one that is."""
+    while True:
+        with store.read() as db:
+            holder = _with_turn(store, db)
+            if holder is None or holder.stage != "committed":
+                yield db
+                return
+        _wait_out(store, ["committed"], ignore)
+
+
+@contextmanager
+def _heartbeat(store: ProjectStore, id: int, owner: str) -> Iterator[None]:
+    """Each write is a sign of life, but placing millions of documents writes nothing for long."""
+    over = threading.Event()
+
+    def beat() -> None:
+        while not over.wait(HEARTBEAT_SECONDS):
+            with suppress(LaffError), store.workspace.write() as db:
+                bulk_changes.change(db, id, owner)
+
+    threading.Thread(target=beat, name="bulk change", daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
+
+
+def _with_turn(store: ProjectStore, db: Database) -> StoredChange | None:
+    return next((x for x in bulk_changes.of_project(db, store.id) if x.stage in _WITH_TURN), None)
+
+
+def _wait_out(store: ProjectStore, stages: Sequence[str], listener: Listener) -> None:
+    while True:
+        with store.read() as db:
+            holder = _with_turn(store, db)
+        if holder is None or holder.stage not in stages:
+            return
+        if _is_abandoned(store, holder):
+            _take_over(store, holder, sweep=False)
+        else:
+            listener(Progress("Waiting for another import", 0))
+            time.sleep(WAIT_SECONDS)
+
+
+def _abandoned(store: ProjectStore) -> list[StoredChange]:
+    with store.read() as db:
+        changes = bulk_changes.of_project(db, store.id)
+    return [change for change in changes if _is_abandoned(store, change)]
+
+
+def _is_abandoned(store: ProjectStore, change: StoredChange) -> bool:
+    """A wrong guess is safe: the change fails in its own process, and stores nothing."""
+    with store.read() as db:
+        silent = bulk_changes.silence(db, change) > SILENCE
+    if not owner_locks.is_held(store.workspace.folder, change.owner):
+        return silent or change.host == socket.gethostname()
+    if not (silent and change.stage in _WITH_TURN):
+        return False
+    watched_since = store.cached("silent change", (change.id, change.seen_at), time.monotonic)
+    return time.monotonic() - watched_since >= WITNESS_SECONDS
+
+
+def _take_over(store: ProjectStore, change: StoredChange, sweep: bool = True) -> None:
+    owner, host = uuid4().hex, socket.gethostname()
+    with owner_locks.holding(store.workspace.folder, owner):
+        with store.workspace.write() as db:
+            taken = bulk_changes.take_over(db, change, owner, host)
+        if taken:
+            _conclude(store, change.id, owner, sweep)
+
+
+def _conclude(store: ProjectStore, id: int, owner: str, sweep: bool = True) -> None:
+    @contextmanager
+    def write() -> Iterator[Database]:
+        # Not the store's own, which a job may no longer use once it is done or cancelled.
+        with store.workspace.write() as db:
+            _note(store, db, id, owner)
+            yield db
+
+    with store.read() as db:
+        found = {x.id: x for x in bulk_changes.of_project(db, store.id) if x.owner == owner}
+        if (change := found.get(id)) is None:
+            return
+        revision = store.settings(db).vocabulary_revision
+        with_turn, revises = change.stage in _WITH_TURN, change.moved_labels is not None
+        tasks = bulk_changes.task_ids(db, store.id) if with_turn else ()
+        hidden = documents.unpublished(db, store.id) if with_turn else ()
+        needless = labels.needless(db, store.id, revision) if with_turn and revises else ()
+    if with_turn:
+        if change.stage == "committed":
+            # Loaded here, so that no step has to while it holds the lock.
+            current_edition(store)
+            backlog.work_off(store, write, tasks)
+            if change.moved_labels:
+                backlog.follow_labels(store, write, change.moved_labels)
+        else:
+            in_steps(write, tasks, lambda db, ids: bulk_changes.take_tasks(db, store.id, ids))
+            in_steps(write, hidden, documents.remove)
+        in_steps(write, needless, lambda db, rows: labels.remove(db, store.id, rows))
+        with write() as db:
+            _note(store, db, id, owner, stage="over")
+    if sweep:
+        with store.read() as db:
+            unowned = contents.unowned(db, store.id, id)
+        in_steps(write, unowned, contents.discard)
+        with write() as db:
+            bulk_changes.remove(db, id)
+
+
+def _note(store: ProjectStore, db: Database, id: int, held_by: str, **values: Any) -> None:
+    if not bulk_changes.change(db, id, held_by, **values):
+        store.settings(db)
+        raise UnavailableError(
+            "This change stood still for so long that another process took it over. "
+            "Check whether it was stored, and try again if not."
+        )

@@ -1,0 +1,50 @@
+"""Append very many entries to the log, all or none, without holding up anyone's corrections."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from laff_core.errors import InputError
+from laff_core.services.writing.bulk_change import bulk_change
+from laff_core.services.writing.log_writer import LogWriter
+from laff_core.store.bulk_changes import Task
+from laff_core.store.log_entries import Correction
+from laff_core.store.project_store import ProjectStore
+from laff_core.store.workspace import Database
+
+
+class LogDraft(LogWriter):
+    """Checks edits as a writer does, and only collects their entries."""
+
+    def __init__(self, store: ProjectStore, db: Database, user: str) -> None:
+        super().__init__(store, db, user, None)
+        self._by_document: dict[str, list[Correction]] = defaultdict(list)
+
+    def append(self, entry: Correction) -> None:
+        super().append(entry)
+        self._by_document[entry.document].append(entry)
+
+    def finish(self) -> list[Correction]:
+        return list(self._pending.values())
+
+    def _entries(self, id: str) -> list[Correction]:
+        return [*super()._entries(id), *self._by_document[id]]
+
+    def _flush(self) -> None:
+        """Its view is only for reading."""
+
+    def _note_idle(self, key: str) -> None:
+        raise InputError("That step has just been taken from somewhere else.")
+
+
+@contextmanager
+def drafting(store: ProjectStore, user: str) -> Iterator[LogDraft]:
+    """What the draft holds at the end of the block is stored as one bulk change."""
+    with bulk_change(store) as change:
+        change.take_turn()
+        with store.read() as db:
+            draft = LogDraft(store, db, user)
+            yield draft
+        change.stage(map(Task.appending, draft.finish()))
+        with change.commit():
+            pass

@@ -1,0 +1,163 @@
+from dataclasses import replace
+from itertools import combinations
+
+import pytest
+
+from laff_core import Project
+from laff_core.corpus.examples import Example, Verdict
+from laff_core.corpus.records import Document, Span
+from laff_core.engine.results import Prediction, Segment, Suggestion
+from laff_core.errors import InputError
+from laff_core.progress import ignore
+from laff_core.services.curation.corrections.service import Edit
+from laff_core.services.curation.review import service as review
+from laff_core.services.curation.review.reasons import Reviewer
+from laff_core.services.curation.review.service import REASONS, QueueStatus
+from laff_core.services.curation.similar import wording
+from tests import corpora
+from tests.conftest import copy, opened
+
+CATCH = next(d for d in corpora.documents(seed=1) if d.labels == ("fishing", "cheese"))
+RAILS = next(d for d in corpora.documents(seed=1) if d.labels == ("railway",))
+SPICE = "A grant for saffron will pay for the crocus spice harvest in {} this year."
+PLANTED = [
+    replace(CATCH, id="lacks", labels=("cheese",)),
+    replace(RAILS, id="spurious", labels=("railway", "honey")),
+    *(
+        Document(f"spice-{place}", "", SPICE.format(place), ("saffron",), split="train")
+        for place in ("Tarn", "Kelby", "Wexby")
+    ),
+]
+
+
+@pytest.fixture(scope="module")
+def queued_workspace(trained_workspace, tmp_path_factory):
+    """A model that was trained on the planted mistakes, and its queue."""
+    project = Project.open(copy(trained_workspace, tmp_path_factory.mktemp("queued")))
+    project.imports.add(PLANTED)
+    project.models.activate(project.train(update=True).number)
+    project.jobs.run("review", {}, ignore)
+    project.close()
+    return project.workspace
+
+
+@pytest.fixture
+def project(database, queued_workspace, workspace):
+    yield from opened(database, queued_workspace, workspace)
+
+
+def everything(project, **filters):
+    return project.review.find(**filters, limit=5000).items
+
+
+def test_planted_mistakes_are_found_though_the_model_trained_on_them(project):
+    missing, wrong = (project.review.find([reason]).items[0] for reason in ("missing", "wrong"))
+    assert (missing.document, missing.label) == ("lacks", "fishing")
+    assert missing.explanation.startswith("The document lacks “fishing”")
+    assert (wrong.document, wrong.label) == ("spurious", "honey")
+
+
+def test_a_label_is_doubted_less_the_better_a_segment_supports_it():
+    def priorities(support):
+        example = Example("d", "", "Bees.", [Span("text", 0, 5)], Verdict(frozenset({"honey"})))
+        segment = Segment("text", 0, 5, False, [Suggestion("honey", "honey", support, True)], {})
+        prediction = Prediction("d", "", "Bees.", [], [segment])
+        found = Reviewer({}).findings(example, prediction, {"honey": 0.02})
+        return [x.priority for x in found if x.reason == "wrong"]
+
+    assert priorities(0.1) > priorities(0.7) > []
+    assert priorities(0.97) == []
+
+
+def test_the_queue_is_ordered_held_in_and_free_of_near_duplicates(project):
+    items = everything(project)
+    assert (
+        len(items) == project.review.status().total == sum(project.review.find().by_reason.values())
+    )
+    assert [x.priority for x in items] == sorted((x.priority for x in items), reverse=True)
+    assert not any(item.document.startswith(("dev", "test")) for item in items)
+    sentences = [wording.words_of(item.text) for item in items]
+    assert not any(wording.likeness(*pair) for pair in combinations(sentences, 2))
+    [spice] = [item for item in items if item.document.startswith("spice")]
+    assert (spice.label, spice.repeats) == ("saffron", 3)
+
+
+def test_a_correction_counts_as_progress_until_it_is_undone(project):
+    before = project.review.find()
+    first = before.items[0]
+    project.corrections.record([Edit("noise", first.document, first.span)])
+    after = project.review.find()
+    assert first.key not in [item.key for item in after.items]
+    assert (after.left, after.done) == (before.left - 1, 1)
+    project.corrections.undo()
+    assert project.review.find() == before
+
+
+def test_ruling_on_a_documents_label_answers_the_question_about_it(project):
+    project.corrections.record(
+        [Edit("add", "lacks", None, ["fishing"]), Edit("reject", "spurious", None, ["honey"])]
+    )
+    left = everything(project, reasons=["missing", "wrong"])
+    assert {item.document for item in left}.isdisjoint({"lacks", "spurious"})
+
+
+def test_correcting_a_near_duplicate_takes_an_item_off(project):
+    [item] = everything(project, label="saffron")
+    twin = next(d.id for d in PLANTED if d.id.startswith("spice") and d.id != item.document)
+    span = project.documents.get(twin).example.spans[0]
+    project.corrections.record([Edit("confirm", twin, span, ["saffron"])])
+    page = project.review.find(label="saffron")
+    assert (page.items, page.left) == ([], 0)
+
+
+def test_filters_and_skipping(project):
+    for reason in REASONS:
+        page = project.review.find([reason], limit=5000)
+        assert {item.reason for item in page.items} <= {reason}
+        assert page.left == len(page.items) == page.by_reason[reason]
+    first, second = project.review.find(limit=2).items
+    assert project.review.find(skip={first.key}, limit=1).items == [second]
+    with pytest.raises(InputError, match="'odd' is not a reason"):
+        project.review.find(["odd"])
+
+
+def test_the_queue_follows_the_vocabulary_the_trash_and_amended_text(project):
+    project.vocabulary.merge("fishing", "sea")
+    item = project.review.find(["missing"], "sea").items[0]
+    assert (item.document, item.label) == ("lacks", "sea")
+    assert "“sea”" in item.explanation
+    project.vocabulary.retire("saffron")
+    project.documents.trash(["lacks"])
+    project.imports.add([replace(PLANTED[1], title="", text="It has been withdrawn.")])
+    assert {item.document for item in everything(project)}.isdisjoint(d.id for d in PLANTED)
+
+
+def test_status_says_when_to_build(trained_project):
+    project = trained_project
+    assert project.review.status() == QueueStatus(built=False)
+    assert project.review.find().items == []
+    project.jobs.run("review", {}, ignore)
+    assert not project.review.status().stale
+    project.imports.paste("New hives have come.")
+    assert project.review.status().stale
+
+
+def test_a_large_project_has_a_queue_before_the_job_ends(trained_project, monkeypatch):
+    monkeypatch.setattr(review, "FIRST_LOOK", 40)
+    seen = []
+    review.run_job(
+        trained_project.store, {}, lambda _: seen.append(trained_project.review.status())
+    )
+    assert (seen[0].built, seen[-1].built, seen[-1].stale) == (False, True, True)
+    assert not trained_project.review.status().stale
+
+
+def test_chosen_segments_keep_their_order_and_leave_once_corrected(corpus_project):
+    project = corpus_project
+    places = [
+        (id, project.documents.get(id).example.spans[1]) for id in ("dev-2", "train-9", "train-1")
+    ]
+    project.corrections.record([Edit("noise", *places[1])])
+    page = project.review.chosen([*places, ("purged", places[0][1])])
+    assert [(item.document, item.span) for item in page.items] == [places[0], places[2]]
+    assert (page.left, page.done) == (2, 1)
