@@ -8,8 +8,8 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
+from laff_core.atomic_write import atomic_write
 from laff_core.cache import cache_folder
-from laff_core.corpus.writers import replacing
 from laff_core.errors import LaffError
 from laff_core.progress import Listener, Progress, ignore
 
@@ -28,7 +28,7 @@ def download(url: str, listener: Listener = ignore) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         listener(Progress(f"Asking {address.hostname} for {path.name}", 0))
         try:
-            with replacing(path) as stream:
+            with atomic_write(path) as draft, draft.open("wb") as stream:
                 _copy(url, path.name, stream, listener)
         except (URLError, HTTPException, TimeoutError, ConnectionError) as error:
             raise LaffError(f"Could not download {url}: {_cause(error)}.") from error

@@ -9,7 +9,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -17,6 +16,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import IO
 
+from laff_core.atomic_write import atomic_write
 from laff_core.cache import cache_folder
 from laff_core.errors import LaffError
 from laff_core.progress import Listener, Progress, ignore
@@ -51,15 +51,15 @@ def fetch(source: PackageFile, folder: Path, listener: Listener = ignore) -> Pat
 
 def _download(source: PackageFile, wheel: Path, listener: Listener) -> None:
     wheel.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=wheel.parent) as scratch:
-        _run_pip(source, scratch, listener)
-        sound = [path for path in Path(scratch).iterdir() if _digest(path) == source.sha256]
+    with atomic_write(wheel) as draft:
+        _run_pip(source, str(draft.parent), listener)
+        sound = [path for path in draft.parent.iterdir() if _digest(path) == source.sha256]
         if not sound:
             raise LaffError(
                 f"The package index sent a copy of {source.package} {source.version} with the "
                 "wrong checksum, so it was thrown away. Try again, or use another index."
             )
-        sound[0].replace(wheel)
+        sound[0].replace(draft)
 
 
 def _run_pip(source: PackageFile, folder: str, listener: Listener) -> None:

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -15,17 +14,18 @@ from dataclasses import asdict, dataclass, field
 from importlib.metadata import version as version_of
 from pathlib import Path
 from typing import IO
+from uuid import uuid4
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, text
 
+from laff_core.atomic_write import atomic_write, sync
 from laff_core.errors import InputError, LaffError
 from laff_core.progress import Listener, Progress, portion
 from laff_core.store import copying, jobs, schema
 from laff_core.store.backends.base import Backend
 from laff_core.store.backends.sqlite import Sqlite
 from laff_core.store.column_types import Json
-from laff_core.store.disk import flush_names
 from laff_core.store.tables import now
 
 FORMAT = 1
@@ -64,26 +64,17 @@ def write(database: Backend, folder: Path, path: Path, listener: Listener) -> Ma
     """Back up a workspace that may be in use. The file appears whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
     for left in reversed(range(_ATTEMPTS)):
-        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as work:
-            draft = Path(work, "backup")
-            # It holds every text, and the hashes of passwords.
+        # It holds every text, and the hashes of passwords.
+        with suppress(_OvertakenError), atomic_write(path, DRAFT_PREFIX, private=True) as draft:
             draft.touch(0o600)
-            try:
-                manifest = _write(database, folder, draft, listener, is_last=not left)
-            except _OvertakenError:
-                continue
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-            draft.replace(path)
-            flush_names(path.parent)
-            return manifest
+            return _write(database, folder, draft, listener, is_last=not left)
     raise LaffError("Models or projects kept being removed during the backup. Try again.")
 
 
 def _write(
     database: Backend, folder: Path, draft: Path, listener: Listener, is_last: bool
 ) -> Manifest:
-    rows = Sqlite(draft.with_name(ROWS), "rwc")
+    rows = Sqlite(draft.with_name(uuid4().hex), "rwc")
     files: dict[str, str] = {}
 
     def pack(names: Iterable[str], fraction: float) -> None:
@@ -188,8 +179,7 @@ def unpack(path: Path, folder: Path, listener: Listener) -> None:
             with archive.open(name) as source, (folder / name).open("xb") as target:
                 if _pour(source, target) != checksum:
                     raise damaged(path)
-                target.flush()
-                os.fsync(target.fileno())
+        sync(folder)
 
 
 def damaged(path: Path) -> InputError:

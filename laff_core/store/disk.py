@@ -1,11 +1,10 @@
 """Getting files onto the disk for good, and what is said when it has no room for them."""
 
 import errno
-import os
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
+from laff_core.atomic_write import sync, sync_names
 from laff_core.errors import UnavailableError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -40,29 +39,7 @@ def is_full(folder: Path) -> bool:
 
 
 def flush(folder: Path) -> int:
-    """Force a folder to disk, with all that is in it, and give its size."""
-    size = 0
-    for path in folder.rglob("*"):
-        if path.is_file():
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
-            size += path.stat().st_size
-        else:
-            flush_names(path)
-    flush_names(folder)
-    flush_names(folder.parent)
+    """Force a new folder to disk, with its name and all that is in it, and give its size."""
+    size = sync(folder)
+    sync_names(folder.parent)
     return size
-
-
-def flush_names(folder: Path) -> None:
-    """After a power cut, a file that was on disk is still lost unless its name was too."""
-    # Windows and some network file systems cannot do this, and have no need to.
-    with suppress(PermissionError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
-                raise
-        finally:
-            os.close(descriptor)

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
-from laff_core import scratch
+from laff_core import atomic_write, scratch
 from laff_core.errors import LaffError
-from laff_core.store.disk import flush_names
 from laff_core.store.project_store import ProjectStore
 
 if TYPE_CHECKING:
@@ -68,14 +67,10 @@ def remove_abandoned(parent: Path, wanted: Container[Path] = ()) -> None:
 def publish(folder: Path, target: Path) -> None:
     """Give a flushed draft its name for good, in place of whatever had it."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    replaced = folder.with_name(uuid4().hex)
-    if target.exists():
-        target.rename(replaced)
-    folder.rename(target)
+    atomic_write.publish(folder, target)
     # Up to the workspace, since any of these folders may be new.
-    for parent in target.parents[:4]:
-        flush_names(parent)
-    shutil.rmtree(replaced, ignore_errors=True)
+    for parent in target.parents[1:4]:
+        atomic_write.sync_names(parent)
 
 
 def remove_unrecorded(store: ProjectStore) -> None:

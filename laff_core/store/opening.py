@@ -10,13 +10,13 @@ from uuid import uuid4
 from filelock import FileLock
 from sqlalchemy import Connection, inspect
 
+from laff_core.atomic_write import atomic_write, publish, sync_names
 from laff_core.errors import InputError, LaffError, NotFoundError
 from laff_core.store import schema
 from laff_core.store.backends import pairing, urls
 from laff_core.store.backends.base import Backend, DamagedError
 from laff_core.store.backends.pairing import Link
 from laff_core.store.backends.sqlite import COMPANIONS, Sqlite
-from laff_core.store.disk import flush_names
 from laff_core.store.location import DATABASE, LINK, URL_VARIABLE, is_workspace
 
 SQLITE_FILES = (DATABASE, *(DATABASE + suffix for suffix in COMPANIONS))
@@ -115,15 +115,11 @@ def adopt(folder: Path) -> str:
         check(database, folder, anywhere=True)
         if (link := pairing.read_link(folder)) is None:
             raise InputError(f"The workspace in {folder} is in SQLite, so it needs no adopting.")
-        draft, fresh = folder / f"{DRAFT_PREFIX}{uuid4().hex}", Link(link.url, uuid4().hex)
-        with upkeep_lock(folder):
-            try:
-                _write_link(draft, fresh)
-                with database.write() as db:
-                    pairing.pair(db, fresh.id, [*pairing.places(db), pairing.place_of(draft)])
-                draft.replace(folder / LINK)
-            finally:
-                draft.unlink(missing_ok=True)
+        fresh = Link(link.url, uuid4().hex)
+        with upkeep_lock(folder), atomic_write(folder / LINK, DRAFT_PREFIX) as draft:
+            _write_link(draft, fresh)
+            with database.write() as db:
+                pairing.pair(db, fresh.id, [*pairing.places(db), pairing.place_of(draft, folder)])
         return database.name
 
 
@@ -172,14 +168,14 @@ class NewDatabase:
     def install(self) -> None:
         """Switch the folder over in one step. For SQLite, it must have no file of that kind."""
         if self._link:
-            self._draft.replace(self._folder / LINK)
+            publish(self._draft, self._folder / LINK)
         else:
             # SQLite would take another database's log for this one's.
             for name in SQLITE_FILES[1:]:
                 (self._folder / name).unlink(missing_ok=True)
-            self._draft.replace(self._folder / DATABASE)
+            publish(self._draft, self._folder / DATABASE)
             (self._folder / LINK).unlink(missing_ok=True)
-        flush_names(self._folder)
+            sync_names(self._folder)
 
     def _refuse_used(self, db: Connection) -> None:
         if inspect(db).get_table_names():

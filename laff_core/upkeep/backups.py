@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from laff_core.atomic_write import publish
 from laff_core.errors import InputError
 from laff_core.progress import Listener, ignore, portion
 from laff_core.store import backup_file, copying, opening, schema
@@ -85,7 +86,7 @@ def restore(
             _refuse_occupied(folder, replace)
             previous = replacing.set_aside(folder, _PARTS)
             if (draft / _PROJECTS).exists():
-                (draft / _PROJECTS).rename(folder / _PROJECTS)
+                publish(draft / _PROJECTS, folder / _PROJECTS)
             new.install()
     except BaseException:
         if is_new and [x.name for x in folder.iterdir()] == [opening.UPKEEP_LOCK]:

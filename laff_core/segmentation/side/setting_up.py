@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from laff_core.atomic_write import atomic_write
 from laff_core.errors import InputError, LaffError
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.segmentation.side import installation
@@ -92,13 +93,10 @@ def _replacing(library: str, name: str) -> Iterator[Path]:
     """A path for a new model, which takes the old one's place only if the library can load it."""
     target = installation.model_folder(name)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        yield (draft := Path(scratch, "new"))
+    with atomic_write(target) as draft:
+        yield draft
         with Library(library) as trial:
             trial.ask({"load": str(draft)})
-        if target.exists():
-            target.rename(Path(scratch, "old"))
-        draft.rename(target)
 
 
 def _unpack(source: Path, target: Path) -> None:

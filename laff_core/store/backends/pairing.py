@@ -6,7 +6,6 @@ which moving and mounting keep and copying does not, or else by its host and pat
 """
 
 import json
-import os
 import socket
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 
 from sqlalchemy import Connection, column, delete, insert, inspect, select, table
 
+from laff_core.atomic_write import sync
 from laff_core.errors import InputError, LaffError
 from laff_core.store.backends.base import driver
 from laff_core.store.column_types import Json, PlainText
@@ -46,15 +46,15 @@ def read_link(folder: Path) -> Link | None:
 
 def write_link(path: Path, link: Link, is_secret: bool) -> None:
     path.touch(0o600 if is_secret else 0o666, exist_ok=False)
-    with path.open("w", encoding="utf-8") as file:
-        json.dump(asdict(link), file, indent=2)
-        file.flush()
-        os.fsync(file.fileno())
+    path.write_text(json.dumps(asdict(link), indent=2), encoding="utf-8")
+    sync(path)
 
 
-def place_of(link_file: Path) -> Place:
+def place_of(link_file: Path, folder: Path | None = None) -> Place:
+    """`folder` is the workspace's, if the link is a draft that lies elsewhere."""
+    folder = folder or link_file.parent
     status = link_file.stat()
-    return {"inode": status.st_ino, "host": socket.gethostname(), "folder": str(link_file.parent)}
+    return {"inode": status.st_ino, "host": socket.gethostname(), "folder": str(folder)}
 
 
 def id_of(db: Connection) -> str | None:
