@@ -44,7 +44,7 @@ def segment(
         str | None,
         value(
             "NAME",
-            "auto, prose, legal, unpunctuated, blackstone or deepsegment.",
+            "auto, prose, legal, unpunctuated, lines, blackstone or deepsegment.",
             "the project's, else auto",
         ),
     ] = None,
@@ -77,26 +77,27 @@ def segment(
     laff segment report.pdf --segmenter legal
     """
     reading, format = reading_choices(column, sheet, encoding, delimiter), output.chosen(format)
-    documents = documents_at(paths, output.warn if skip_rejected else None, **reading)
+    skipped = output.warn if skip_rejected else None
+    documents = documents_at(paths, skipped, **reading)
     with output.learning_progress() as listener:
         opened = _project_if_any(workspace, project)
         chosen = _segmenter(opened, segmenter, language, learn_from or (), listener)
-        segmented = ((x, chosen.segment(x.title, x.text)) for x in documents)
+        segmented = chosen.examples(documents, skipped)
         if format == Format.jsonl:
             output.show_json(
                 {
                     "id": x.id,
                     "title": x.title,
                     "text": x.text,
-                    "segments": [y._asdict() for y in ys],
+                    "segments": [y._asdict() for y in x.spans],
                 }
-                for x, ys in segmented
+                for x in segmented
             )
         else:
             rows = (
                 {"document": x.id, **y._asdict(), "quote": getattr(x, y.field)[y.start : y.end]}
-                for x, ys in segmented
-                for y in ys
+                for x in segmented
+                for y in x.spans
             )
             output.show(format, ("document", "field", "start", "end", "quote"), rows)
     if warning := chosen.warning():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from laff_core.corpus.records import Span
 from laff_core.errors import InputError
-from laff_core.segmentation import auto, blackstone, deepsegment, legal, prose, unpunctuated
+from laff_core.segmentation import auto, blackstone, deepsegment, legal, lines, prose, unpunctuated
 from laff_core.segmentation.context import Context
 from laff_core.segmentation.stretches import LONGEST, Stretch, trimmed
 
@@ -22,6 +22,7 @@ SEGMENTERS = {
     "prose": Segmenter(prose.split, "Articles, abstracts and reports"),
     "legal": Segmenter(legal.split, "Statutes and judgments"),
     "unpunctuated": Segmenter(unpunctuated.split, "Transcripts and other text without punctuation"),
+    "lines": Segmenter(lines.split, "Text with one sentence or entry on each line"),
     "blackstone": Segmenter(blackstone.split, "The Blackstone library, for English case law"),
     "deepsegment": Segmenter(
         deepsegment.split, "The DeepSegment library, for text without punctuation"

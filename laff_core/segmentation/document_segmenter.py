@@ -1,10 +1,11 @@
 """One segmenter with its language and tagger, for a run over many documents."""
 
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Document, Span
-from laff_core.errors import InputError
+from laff_core.errors import InputError, LaffError
 from laff_core.segmentation import Context, segment, segmenter_named
 from laff_core.segmentation.context import TaggerSource, no_tagger
 from laff_core.segmentation.training_data import FEWEST_WORDS
@@ -17,10 +18,19 @@ NOTHING_TO_LEARN = f"there are under {FEWEST_WORDS:,} words of punctuated text t
 REMEDY = "Import some, or name a corpus with `laff segmenters learn PATH`"
 
 
-class DocumentSegmenter:
-    """`source` is asked once, when a text first needs the tagger.
+class SegmenterError(InputError):
+    """A segmenter failed on one document. `reason` is the message as it follows a place."""
 
-    Without a tagger, such text is cut into even runs, unless `insist` makes that an error.
+    @property
+    def reason(self) -> str:
+        return str(self)[0].lower() + str(self)[1:]
+
+
+class DocumentSegmenter:
+    """A segmenter that names the document that it fails on, and counts those that it guessed at.
+
+    `source` is asked once, when a text first needs the tagger. Without a tagger, such text is cut
+    into even runs, unless `insist` makes that an error.
     """
 
     def __init__(
@@ -30,20 +40,44 @@ class DocumentSegmenter:
         self._name, self._context = name, Context(language, self._tagger)
         self._source, self._insist = source, insist
         self._found: list[Tagger | None] = []
-        self._went_without = False
+        self._went_without = self._loading = False
         # How many documents needed a tagger and had none.
         self.guessed = 0
 
-    def segment(self, title: str, text: str) -> list[Span]:
-        self._went_without = False
-        spans = segment(title, text, self._name, self._context)
+    def segment(self, document: Document) -> list[Span]:
+        self._went_without = self._loading = False
+        try:
+            spans = segment(document.title, document.text, self._name, self._context)
+        except Exception as error:
+            if self._loading or isinstance(error, InputError | MemoryError):
+                raise
+            if isinstance(error, LaffError):
+                # A side interpreter has failed, and would do so on every document if it is broken.
+                raise LaffError(f"{error} It was reading the document {document.id!r}.") from error
+            raise SegmenterError(
+                f"The {self._name} segmenter failed on the document {document.id!r} "
+                f"({type(error).__name__}: {str(error)[:200]}). Another segmenter may read it."
+            ) from error
         self.guessed += self._went_without
         return spans
 
     def example(self, document: Document) -> Example:
         """The document as a model reads it, without its labels."""
-        spans = self.segment(document.title, document.text)
-        return Example(document.id, document.title, document.text, spans)
+        return Example(document.id, document.title, document.text, self.segment(document))
+
+    def examples(
+        self, documents: Iterable[Document], skipped: Callable[[str], None] | None = None
+    ) -> Iterator[Example]:
+        """Stream examples. A document that fails is an error, unless `skipped` is told of it."""
+        for document in documents:
+            try:
+                yield self.example(document)
+            except SegmenterError as error:
+                if skipped is None:
+                    raise SegmenterError(
+                        f"{error} To leave it out, use --skip-rejected."
+                    ) from error
+                skipped(str(error))
 
     def warning(self) -> str | None:
         """What to tell a person about the documents that were guessed at."""
@@ -57,7 +91,10 @@ class DocumentSegmenter:
 
     def _tagger(self) -> "Tagger | None":
         if not self._found:
+            # What goes wrong in here is no fault of the document.
+            self._loading = True
             self._found.append(self._source())
+            self._loading = False
         if self._found[0] is None:
             if self._insist:
                 raise InputError(

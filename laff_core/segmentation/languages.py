@@ -102,4 +102,6 @@ def _sentencex_splits(language: str, word: str, before_number: bool) -> bool:
     import sentencex
 
     following = "12" if before_number else "Xyzzy"
+    # It takes only valid Unicode, which half a surrogate pair is not.
+    word = word.encode(errors="replace").decode()
     return len(sentencex.segment(language, f"xyzzy {word} {following} xyzzy")) > 1

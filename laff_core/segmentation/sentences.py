@@ -60,6 +60,9 @@ def _is_boundary(text: str, start: int, candidate: re.Match[str], ends_sentence:
     following = following.lstrip(_OPENERS) or following
     if following[0].isdigit() and _BEFORE_NUMBER.search(before):
         return False
+    if word == "." and len(words) == 1:
+        # After a long gap it ends its sentence. With nothing before it, it joins the next one.
+        return stop - start > _WORD
     if word == ".":
         # Tokenised text sets sentence ends apart, and leaves abbreviations their full stop.
         return not words[-2].endswith(".") or following[0].isupper()

@@ -22,14 +22,14 @@ def quotes(text, spans):
     return [text[span.start : span.end] for span in spans if span.field == "text"]
 
 
-def assert_sound(title, text, spans):
+def assert_sound(title, text, spans, longest=LONGEST):
     """In order, trimmed, bounded, and covering all but white space."""
     fields = [span.field for span in spans]
     assert fields == sorted(fields, key=["title", "text"].index)
     for field, source in (("title", title), ("text", text)):
         position = 0
         for _, start, end in (span for span in spans if span.field == field):
-            assert position <= start < end <= min(len(source), start + LONGEST)
+            assert position <= start < end <= min(len(source), start + longest)
             assert not source[position:start].strip()
             assert source[start:end] == source[start:end].strip()
             position = end

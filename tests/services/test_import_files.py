@@ -59,7 +59,7 @@ def test_a_preview_stores_nothing_and_foretells_the_import(corpus_project, tmp_p
         "Would make 1 label from the documents."
     )
     done = corpus_project.imports.run(path, add_labels=True)
-    assert replace(done, segments=0) == preview.report
+    assert done == preview.report
 
 
 def test_columns_that_cannot_be_told_are_offered_and_can_be_mapped(project, tmp_path):

@@ -16,6 +16,7 @@ from laff_core.corpus.near_duplicates import near_duplicate_key
 from laff_core.corpus.records import Document, Split
 from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, portion
+from laff_core.segmentation.document_segmenter import SegmenterError
 from laff_core.services.imports.changes import Changes
 from laff_core.services.imports.labels import IncomingLabels
 from laff_core.services.imports.options import ImportOptions
@@ -64,12 +65,17 @@ class ImportRun:
         for document, place in batch:
             if self._options.ignore_labels:
                 document = replace(document, labels=None, split=None)
-            staged = self._describe(document, place, existing.get(document.id))
-            if self._change and staged.digest != staged.old_digest:
-                found = self._segmenter.segment(document.title, document.text)
+            staged = self._describe(document, existing.get(document.id))
+            if staged.digest != staged.old_digest:
+                try:
+                    found = self._segmenter.segment(document)
+                except SegmenterError as error:
+                    self.reject(place, error.reason)
+                    continue
                 self.report.segments += len(found)
                 texts.append((document.title, document.text, spans.pack(found)))
                 fresh.append(staged)
+            self.labels.use(document.labels or (), place)
             if document.id in seen:
                 self._repeats += 1
                 self._first_repeat = self._first_repeat or f"{document.id!r} ({place})"
@@ -139,10 +145,9 @@ class ImportRun:
                 listener(Progress(f"Storing documents: {done:,}", done / total))
             yield document
 
-    def _describe(self, document: Document, place: str, old: Header | None) -> Staged:
+    def _describe(self, document: Document, old: Header | None) -> Staged:
         whole = f"{len(document.title)} {document.title}{document.text}".encode()
         digest = hashlib.blake2b(whole, digest_size=16).digest()
-        self.labels.use(document.labels or (), place)
         key = near_duplicate_key(document.title, document.text)
         complete = document.labels is not None and document.labels_complete
         split = self._split_of(document, complete, old)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from laff_core.corpus import spans
-from laff_core.corpus.records import Span
+from laff_core.corpus.records import Document, Span
 from laff_core.progress import Listener, Progress, ignore, portion
-from laff_core.segmentation.document_segmenter import DocumentSegmenter
+from laff_core.segmentation.document_segmenter import DocumentSegmenter, SegmenterError
 from laff_core.services.segmenting.service import Segmenting
 from laff_core.store import segment_texts
 from laff_core.store.paging import batches
@@ -22,14 +22,15 @@ class ImportSegmenter:
         self._store = store
         settings = store.settings()
         self._first = DocumentSegmenter(settings.segmenter, settings.language)
-        self._waiting: set[int] = set()
+        # Ids, by the hash of their title and text.
+        self._waiting: dict[int, str] = {}
 
-    def segment(self, title: str, text: str) -> list[Span]:
+    def segment(self, document: Document) -> list[Span]:
         """The segments to stage. It never learns."""
         guessed = self._first.guessed
-        found = self._first.segment(title, text)
+        found = self._first.segment(document)
         if self._first.guessed > guessed:
-            self._waiting.add(hash((title, text)))
+            self._waiting[hash((document.title, document.text))] = document.id
         return found
 
     def finish(self, keys: Sequence[int], listener: Listener = ignore) -> tuple[int, list[str]]:
@@ -38,20 +39,27 @@ class ImportSegmenter:
             return 0, []
         segmenter = Segmenting(self._store).segmenter(portion(listener, 0, _LEARNING))
         gained = done = 0
+        notes = []
         for batch in batches(keys, 100):
             with self._store.read() as db:
                 rows = segment_texts.load(db, batch)
             packed = {}
             for key, title, text, staged in rows:
-                if hash((title, text)) in self._waiting:
-                    found = segmenter.segment(title, text)
-                    packed[key] = spans.pack(found)
-                    gained += len(found) - spans.count(len(staged))
+                if (id := self._waiting.get(hash((title, text)))) is None:
+                    continue
+                try:
+                    found = segmenter.segment(Document(id, title, text))
+                except SegmenterError as error:
+                    notes.append(f"{error} It was cut into even runs of words.")
+                    continue
+                packed[key] = spans.pack(found)
+                gained += len(found) - spans.count(len(staged))
             if packed:
                 with self._store.write() as db:
                     segment_texts.replace_spans(db, packed)
                 done += len(packed)
                 fraction = _LEARNING + (1 - _LEARNING) * done / self._first.guessed
                 listener(Progress("Segmenting text without punctuation", min(fraction, 1)))
-        warning = segmenter.warning()
-        return gained, [f"{warning} Then run `laff resegment`."] if warning else []
+        if warning := segmenter.warning():
+            notes.append(f"{warning} Then run `laff resegment`.")
+        return gained, notes

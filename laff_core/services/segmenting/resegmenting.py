@@ -7,7 +7,10 @@ stopped can simply be repeated.
 from typing import Any
 
 from laff_core.corpus import spans
+from laff_core.corpus.records import Document
 from laff_core.progress import Listener, Progress
+from laff_core.segmentation.document_segmenter import SegmenterError
+from laff_core.services.phrases import counted
 from laff_core.services.segmenting.service import Segmenting
 from laff_core.services.state.edition import current_edition
 from laff_core.services.state.refresh import refresh
@@ -18,6 +21,9 @@ from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
 
+# How many of the documents that could not be segmented a warning names.
+_NAMED = 10
+
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
     segmenter = Segmenting(store).segmenter(listener)
@@ -25,6 +31,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
         keys = documents.keys(db, store.id)
     done = segments = 0
     changed: list[int] = []
+    failures: list[str] = []
     pace = Pace(store.write)
     for batch in batches(keys, 200):
         listener(Progress("Segmenting", done / len(keys)))
@@ -33,14 +40,28 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
             current_edition(store, db)
         differing = []
         for document in stored:
-            found = segmenter.segment(document.title, document.text)
+            try:
+                found = segmenter.segment(
+                    Document(document.header.id, document.title, document.text)
+                )
+            except SegmenterError as error:
+                failures.append(str(error))
+                segments += spans.count(len(document.spans))
+                continue
             segments += len(found)
             if (packed := spans.pack(found)) != document.spans:
                 differing.append((document.header, packed))
         pace.run(differing, lambda db, some: changed.append(_replace(store, db, some)))
         done += len(batch)
-    warning = segmenter.warning()
+    warning = " ".join(filter(None, [segmenter.warning(), _kept(failures)])) or None
     return {"documents": done, "changed": sum(changed), "segments": segments, "warning": warning}
+
+
+def _kept(failures: list[str]) -> str | None:
+    if not failures:
+        return None
+    kept = f"The earlier segments were kept for {counted(len(failures), 'document')}."
+    return " ".join([kept, *failures[:_NAMED]])
 
 
 def _replace(store: ProjectStore, db: Database, differing: list[tuple[Header, bytes]]) -> int:

@@ -1,6 +1,7 @@
 """Segmenting as a project does it: with its segmenter, its language and what it has learned."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -10,7 +11,7 @@ from laff_core.corpus.records import Document, Span
 from laff_core.progress import Listener, ignore
 from laff_core.roles import allow
 from laff_core.segmentation.catalogue import SegmenterInfo, check_ready, describe
-from laff_core.segmentation.document_segmenter import DocumentSegmenter
+from laff_core.segmentation.document_segmenter import DocumentSegmenter, SegmenterError
 from laff_core.segmentation.tagger.record import Record
 from laff_core.services.segmenting.tagger import ProjectTagger
 from laff_core.store.project_store import ProjectStore
@@ -55,7 +56,7 @@ class Segmenting:
     ) -> Iterator[tuple[Document, list[Span]]]:
         """Stream each document with its segments."""
         chosen = self.segmenter(listener, segmenter, learn=learn)
-        return ((x, chosen.segment(x.title, x.text)) for x in documents)
+        return ((x, chosen.segment(x)) for x in documents)
 
     @allow("viewer")
     def must_learn(self, text: str) -> bool:
@@ -64,7 +65,9 @@ class Segmenting:
         if settings.segmenter not in ("auto", "unpunctuated"):
             return False
         trial = DocumentSegmenter(settings.segmenter, settings.language)
-        trial.segment("", text)
+        # Segmenting it in earnest will report the failure, with the document's id.
+        with suppress(SegmenterError):
+            trial.segment(Document("", "", text))
         return trial.guessed > 0 and self._tagger().due()
 
     def learn(
