@@ -17,3 +17,7 @@ LARGEST_NUMBER = 2**31 - 1
 # Requests that are worked on at once. Others wait their turn. The app's own files are served by
 # the same pool of 28 threads, so this must leave some over.
 CONCURRENT_REQUESTS = 8
+
+# How long an idle connection stays open. A request sent just as the server closes one is reset, so
+# this outlasts the pools of clients and proxies: nginx's 60 s, Go's 90 s and Caddy's 120 s.
+KEEP_ALIVE_SECONDS = 620

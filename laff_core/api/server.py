@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from laff_core.api import annif, corrections, documents, jobs, limits, predictions
 from laff_core.api.access import PREFIX, Access, Gate, caller, is_api
 from laff_core.api.auth_middleware import ApiDoor, AppDoor
+from laff_core.api.downloads import DownloadRoute
 from laff_core.api.problems import Problem, problem
 from laff_core.api.projects import Projects
 from laff_core.api.shapes import failures
@@ -34,9 +35,9 @@ _SCHEMES = {
 def with_api(
     app: ASGIApp, workspace: Path, access: Access, accounts: Accounts | None = None
 ) -> ASGIApp:
-    """All that the server answers: the API under /v1, and `app` for the rest."""
+    """All that the server answers: the API under /v1, downloads, and `app` for the rest."""
     accounts = accounts or Accounts(workspace)
-    pages = AppDoor(app, accounts)
+    pages = AppDoor(DownloadRoute(app, accounts), accounts)
     api: ASGIApp = ApiDoor(create_api(workspace), accounts)
     if access.origins:
         api = CORSMiddleware(

@@ -156,6 +156,7 @@ def run_app(
     from streamlit.web.bootstrap import load_config_options
 
     from laff_core.api.access import PREFIX, Access
+    from laff_core.api.limits import KEEP_ALIVE_SECONDS
     from laff_core.api.server import with_api
 
     workspace = accounts.folder
@@ -191,7 +192,9 @@ def run_app(
     )
     app = with_api(pages, workspace, Access(names, frozenset(origins)), accounts)
     # App.run would also watch files and look up this machine's public address on the internet.
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)
+    config = uvicorn.Config(
+        app, log_level="warning", timeout_keep_alive=KEEP_ALIVE_SECONDS, timeout_graceful_shutdown=3
+    )
     # Uvicorn raises the signal again once it has stopped, and the worker must still be stopped.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     worker = [sys.executable, "-P", "-m", "laff_core", "worker", "--exit-with-stdin"]

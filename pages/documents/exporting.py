@@ -4,8 +4,7 @@ from typing import NamedTuple, get_args
 
 import streamlit as st
 
-from laff_app.pages.shared.downloads import FORMATS, exported, file_name
-from laff_app.pages.shared.notices import shown_errors
+from laff_app.pages.shared.downloads import FORMATS, download_button, export_writer, file_name
 from laff_core import Project
 from laff_core.corpus.records import Split
 
@@ -51,7 +50,7 @@ def export_dialog(project: Project) -> None:
             "Format",
             formats,
             default=formats[0],
-            format_func=lambda name: FORMATS[name][0],
+            format_func=FORMATS.__getitem__,
             required=True,
         )
         split = st.selectbox(
@@ -62,28 +61,10 @@ def export_dialog(project: Project) -> None:
             width=200,
         )
     split = "" if kind == "vocabulary" else split
-    place = st.empty()
-    if not place.button("Prepare the file", type="primary"):
-        return
-    bar = place.progress(0, "Exporting")
-    with shown_errors():
-        try:
-            data = exported(
-                project,
-                kind,
-                format,
-                split=split or None,
-                listener=lambda now: bar.progress(min(now.fraction, 1.0), "Exporting"),
-            )
-        finally:
-            place.empty()
-        name = file_name(f"{project.name}-{kind}-{split}", format)
-        st.download_button(
-            f"Download {max(len(data) / 1e6, 0.1):,.1f} MB",
-            data,
-            name,
-            FORMATS[format][1],
-            type="primary",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+    download_button(
+        "Download",
+        export_writer(project, kind, format, split=split or None),
+        file_name(f"{project.name}-{kind}-{split}", format),
+        key="documents",
+        type="primary",
+    )

@@ -9,6 +9,7 @@ import streamlit as st
 from laff_app.pages.evaluate.systems import METRICS
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.charts import COLOURS, MUTED, show_chart
+from laff_app.pages.shared.downloads import file_button
 from laff_app.pages.shared.markup import hover, plain
 from laff_core import Project
 from laff_core.evaluation.metrics import RANKS
@@ -27,7 +28,7 @@ def show_results(project: Project, results: Sequence[Result]) -> None:
         st.subheader("Results", anchor=False)
         result = _choice(results)
         published = _published(result)
-        _take_away(project, result, published)
+        _actions(project, result, published)
     st.caption(plain(f"{tables.conditions(result)} Started {session.local_time(result.started)}."))
     if result.stale:
         st.warning(f"{tables.STALE} Run it again for today's figures.", icon=":material/history:")
@@ -75,13 +76,13 @@ def _published(result: Result) -> list[Row]:
     return result.published([corpus] if corpus else [])
 
 
-def _take_away(project: Project, result: Result, published: Sequence[Row]) -> None:
+def _actions(project: Project, result: Result, published: Sequence[Row]) -> None:
     with st.popover("Export", icon=":material/download:"):
         with st.container(horizontal=True):
-            for suffix, (title, mime) in files.FORMATS.items():
+            for suffix, (title, _) in files.FORMATS.items():
                 data = partial(files.content, result, published, suffix)
                 name = f"{result.setup.experiment}.{suffix}"
-                st.download_button(title, data, name, mime, on_click="ignore")
+                file_button(title, data, name, key=f"experiment_{suffix}", icon=False)
         st.caption("The command that gives these results:")
         st.code(tables.command(result), "sh", wrap_lines=True)
     running = (job.params["experiment"] for job in project.jobs.unfinished("experiment"))

@@ -1,25 +1,30 @@
-"""Files to take away: tables, a document's report, and a model, which can also be brought in."""
+"""Download buttons, which `laff_core/api/downloads.py` serves, and the upload of a model."""
 
 import io
+import json
 import re
-from collections.abc import Iterable
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import IO, Any, Literal
 
 import streamlit as st
 
 from laff_app.pages.shared import roles, session
+from laff_app.pages.shared.assets import asset_path
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_core import Project
+from laff_core.api.downloads import Offer, Writer, register
 from laff_core.corpus.writers import Columns, Row, write_table
+from laff_core.progress import Listener
+from laff_core.roles import Role
 
-# Each ending, with its format's name and media type.
-FORMATS = {
-    "jsonl": ("JSON Lines", "application/jsonl"),
-    "csv": ("CSV", "text/csv"),
-    "xlsx": ("Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
-    "parquet": ("Parquet", "application/vnd.apache.parquet"),
-}
+# Each ending, with its format's name.
+FORMATS = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
+
+_STYLE = json.dumps(asset_path("download.css").read_text(encoding="utf-8"))
+_SCRIPT = f"const STYLE = {_STYLE};\n{asset_path('download.js').read_text(encoding='utf-8')}"
+# A dialog's focus trap does not see into a shadow tree.
+_button = st.components.v2.component("laff_download", js=_SCRIPT, isolate_styles=False)
 
 
 def file_name(stem: str, suffix: str) -> str:
@@ -38,10 +43,47 @@ def table_file(format: str, columns: Columns, rows: Iterable[Row]) -> bytes:
     return stream.getvalue()
 
 
-def exported(project: Project, kind: str, format: str, **choices: Any) -> bytes:
-    stream = io.BytesIO()
-    project.exports.write(kind, stream, format, **choices)
-    return stream.getvalue()
+def download_button(
+    label: str,
+    write: Writer,
+    name: str,
+    *,
+    key: str,
+    type: Literal["primary", "secondary", "tertiary"] = "secondary",
+    icon: bool = True,
+    role: Role = "viewer",
+    disabled: bool = False,
+    help: str | None = None,
+) -> None:
+    """A button that saves what `write` writes as the file `name`. Its texts are plain.
+
+    Pressing it reruns nothing. `write` runs then, in a thread that cannot use Streamlit.
+    """
+    offer, slot = Offer(name, write, session.account().id, role), session.scoped(f"download_{key}")
+    if earlier := st.session_state.get(slot):
+        # A press may be on its way during this run.
+        offer = replace(offer, token=earlier.token)
+    start = register(offer)
+    st.session_state[slot] = offer
+    look = {"label": label, "type": type, "icon": icon, **roles.lock(role, disabled, help)}
+    _button(
+        key=f"download_{offer.token}", data={"start": start, "name": name, **look}, width="content"
+    )
+
+
+def file_button(label: str, content: Callable[[], bytes], name: str, **options: Any) -> None:
+    """A `download_button` for a small file, which `content` makes in memory."""
+
+    def write(stream: IO[bytes], listener: Listener) -> None:
+        stream.write(content())
+
+    download_button(label, write, name, **options)
+
+
+def export_writer(project: Project, kind: str, format: str, **choices: Any) -> Writer:
+    return lambda stream, listener: project.exports.write(
+        kind, stream, format, listener=listener, **choices
+    )
 
 
 def export_button(
@@ -53,38 +95,26 @@ def export_button(
     prefix: str = "",
     **choices: Any,
 ) -> None:
-    """For an export that is quick. The file is made when the button is pressed."""
-    title, mime = FORMATS[format]
-    st.download_button(
-        prefix + title,
-        partial(exported, project, kind, format, **choices),
+    """A button for one export, named after its format."""
+    download_button(
+        prefix + FORMATS[format],
+        export_writer(project, kind, format, **choices),
         file_name(stem, format),
-        mime,
         key=f"export_{kind}_{format}",
-        icon=":material/download:",
         disabled=disabled,
-        on_click="ignore",
     )
 
 
 def model_download(project: Project, number: int) -> None:
-    def packed() -> bytes:
-        stream = io.BytesIO()
-        project.exports.model(stream, number)
-        return stream.getvalue()
-
-    st.download_button(
+    download_button(
         "Export",
-        packed,
+        lambda stream, listener: project.exports.model(stream, number),
         file_name(f"{project.name}-model-{number}", "laff"),
-        "application/octet-stream",
         key=f"export_model_{number}",
         type="tertiary",
-        on_click="ignore",
-        **roles.lock(
-            "admin",
-            help="One file, which another workspace can import. It holds words of your documents.",
-        ),
+        icon=False,
+        role="admin",
+        help="One file, which another workspace can import. It holds words of your documents.",
     )
 
 

@@ -17,7 +17,6 @@ def test_ground_truth_and_a_model_are_taken_away_and_brought_in(page, app, own_p
     press(page, "Export")
     page.get_by_text("Sentence ground truth").click()
     expect(page.get_by_role("radio", name="Parquet")).to_be_checked()
-    press(page, "Prepare the file")
     truth = downloaded(page, page.get_by_role("button", name="Download"), tmp_path)
     assert truth.name == "default-ground-truth.parquet"
     assert next(raw_rows(truth))[1]["document"] == "train-1"
