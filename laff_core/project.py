@@ -1,6 +1,7 @@
 """The one door for pages, the command line and Python. It only delegates."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -59,6 +60,12 @@ class Project:
         return cls(store)
 
     @staticmethod
+    def create(workspace: Folder, name: str, user: str) -> None:
+        """Internal. Make a project in this user's name, unless it exists."""
+        with closing(Workspace(workspace, create=True)) as opened:
+            open_project(opened, name, create=True, user=user)
+
+    @staticmethod
     def names(workspace: Folder = None) -> list[str]:
         """The projects of a workspace, which need not exist yet."""
         try:
@@ -69,6 +76,10 @@ class Project:
             return [store.name for store in all_projects(opened)]
         finally:
             opened.close()
+
+    def acting_as(self, user: str) -> "Project":
+        """Internal. The same project, whose changes carry this name and not the system user's."""
+        return Project(self.store.acting_as(user))
 
     def close(self) -> None:
         """Let go of the database's files. Using the project opens them again."""

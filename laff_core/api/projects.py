@@ -11,6 +11,7 @@ from fastapi import Path as InPath
 from pydantic import AfterValidator
 from starlette.exceptions import HTTPException
 
+from laff_core.api.access import Caller
 from laff_core.api.auth_middleware import visitor_of
 from laff_core.auth.guard import guarded
 from laff_core.auth.visitor import Visitor
@@ -58,8 +59,10 @@ def _projects(request: Request) -> list[Project]:
     return list(request.app.state.projects.all(visitor_of(request)))
 
 
-def _project(request: Request, project_id: PathName) -> Project:
-    return request.app.state.projects.get(project_id, visitor_of(request))
+def _project(request: Request, project_id: PathName, caller: Caller) -> Project:
+    visitor = visitor_of(request)
+    visitor.given_name = caller
+    return request.app.state.projects.get(project_id, visitor)
 
 
 AllProjects = Annotated[list[Project], Depends(_projects)]

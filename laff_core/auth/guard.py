@@ -40,6 +40,7 @@ class _Guard:
         project, visitor, service = self._project, self._visitor, self._service
         if not service and isinstance(getattr(type(project), name, None), cached_property):
             return _Guard(project, visitor, name)
+        project = project.acting_as(visitor.name() or project.store.user)
         member = getattr(getattr(project, service) if service else project, name)
         role = required_role(member) or (None if service else _ATTRIBUTES.get(name))
         check = _CHECKS.get((service, name))

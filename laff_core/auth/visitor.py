@@ -22,6 +22,8 @@ class Visitor:
         self, accounts: Accounts, identify: Callable[[str], Account | None], secret: str | None
     ) -> None:
         self.secret = secret
+        # The name that they give themselves, which counts only where there are no accounts.
+        self.given_name = ""
         self._accounts, self._identify = accounts, identify
         self._seen: tuple[float, Account | None] = (-math.inf, None)
 
@@ -38,6 +40,11 @@ class Visitor:
         if reason := refusal(account.role, role):
             raise ForbiddenError(reason)
         return account
+
+    def name(self) -> str:
+        """The name that their changes carry. It is empty if they have given none."""
+        account = self.account(fresh=False)
+        return (account and account.name) or self.given_name
 
     def standing(self) -> str:
         """Differs whenever an open tab has to be drawn afresh. It is empty with no login."""

@@ -85,7 +85,7 @@ class Jobs:
             for job in waiting:
                 if (job.kind, job.params, job.after) == (kind, as_stored, after):
                     return job
-            return jobs.add(db, self._store.id, kind=kind, params=as_stored, after=after, **needs)
+            return self._add(db, kind=kind, params=as_stored, after=after, **needs)
 
     def run(self, kind: str, params: Params | None = None, listener: Listener = ignore) -> Job:
         """Run a job here and now, where others can still watch and cancel it. Failure raises."""
@@ -94,9 +94,7 @@ class Jobs:
         self.unfinished()
         with self._store.write() as db:
             mine = claims.claimed(db, liveness.this_process(self._store.workspace), attempt=1)
-            job = jobs.add(
-                db, self._store.id, kind=kind, params=dict(params or {}), foreground=True, **mine
-            )
+            job = self._add(db, kind=kind, params=dict(params or {}), foreground=True, **mine)
         return Run(self._store, job, listener).execute()
 
     @allow("viewer")
@@ -142,6 +140,9 @@ class Jobs:
             with self._store.read() as db:
                 return query(db)
         return found
+
+    def _add(self, db: Database, **values: Any) -> Job:
+        return jobs.add(db, self._store.id, user=self._store.user, **values)
 
     def _get(self, db: Database, id: int) -> Job:
         job = jobs.get(db, id)

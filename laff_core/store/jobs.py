@@ -45,6 +45,7 @@ class Job:
     finished_at: datetime | None
     error: str | None
     result: dict[str, Any] | None
+    user: str | None = None
 
     @property
     def finished(self) -> bool:

@@ -1,15 +1,17 @@
 """The projects of a workspace, and the handle through which all else reaches one of them."""
 
-from collections.abc import Callable, Hashable, Iterator
+import copy
+import getpass
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from sqlalchemy import bindparam, insert, select, update
 
 from laff_core.errors import CancelledError, InputError, NotFoundError
-from laff_core.store import deleting, jobs
+from laff_core.store import deleting, events, jobs
 from laff_core.store.tables import projects
 from laff_core.store.workspace import Database, Workspace
 
@@ -38,15 +40,30 @@ _SETTINGS = select(*(projects.c[x.name] for x in fields(ProjectSettings))).where
 _TOUCH = update(projects).where(_THIS).values(revision=projects.c.revision + 1)
 
 
+def system_user() -> str:
+    """The name of whoever runs this process, which acts when no other is given."""
+    try:
+        return getpass.getuser()
+    except (ImportError, KeyError, OSError):
+        return "curator"
+
+
 class ProjectStore:
-    """One project's share of a workspace. Every service is built on one."""
+    """One project's share of a workspace, as one `user` works on it. Services are built on one."""
 
     def __init__(self, workspace: Workspace, id: int, name: str) -> None:
         self.workspace = workspace
         self.id = id
         self.name = name
         self.folder: Path = workspace.folder / "projects" / str(id)
+        self.user = system_user()
         self._cache: dict[Hashable, tuple[Hashable, Any]] = {}
+
+    def acting_as(self, user: str) -> Self:
+        """The same project with the same caches, whose changes carry another name."""
+        other = copy.copy(self)
+        other.user = user
+        return other
 
     def read(self) -> AbstractContextManager[Database]:
         return self.workspace.read()
@@ -83,6 +100,19 @@ class ProjectStore:
         """Note that documents, labels or corrections have changed."""
         db.execute(_TOUCH, {"project": self.id})
 
+    def record_event(
+        self,
+        db: Database,
+        kind: events.Kind,
+        message: str,
+        *,
+        documents: Iterable[str] = (),
+        labels: Iterable[str] = (),
+        model: int | None = None,
+    ) -> None:
+        """Put this transaction's change in History, in the user's name. See events.py."""
+        events.append(db, self.id, self.user, kind, message, documents, labels, model)
+
     def delete(self) -> None:
         deleting.delete_project(self.workspace, self.id)
 
@@ -93,6 +123,7 @@ class ClaimedStore(ProjectStore):
     def __init__(self, store: ProjectStore, job: jobs.Job) -> None:
         super().__init__(store.workspace, store.id, store.name)
         self._cache, self._job = store._cache, job
+        self.user = job.user or ""
 
     @contextmanager
     def write(self) -> Iterator[Database]:
@@ -113,10 +144,13 @@ def all_projects(workspace: Workspace) -> list[ProjectStore]:
         return [ProjectStore(workspace, *row) for row in rows]
 
 
-def open_project(workspace: Workspace, name: str, create: bool = False) -> ProjectStore:
+def open_project(
+    workspace: Workspace, name: str, create: bool = False, user: str | None = None
+) -> ProjectStore:
+    user = user or system_user()
     existing = {store.name: store for store in all_projects(workspace)}
     if name in existing:
-        return existing[name]
+        return existing[name].acting_as(user)
     if not create:
         others = f"Its projects are: {', '.join(existing)}." if existing else ""
         raise NotFoundError(
@@ -129,5 +163,7 @@ def open_project(workspace: Workspace, name: str, create: bool = False) -> Proje
         )
     with workspace.write() as db:
         if db.scalar(select(projects.c.id).where(projects.c.name == name)) is None:
-            db.execute(insert(projects).values(name=name))
-    return open_project(workspace, name)
+            added = db.execute(insert(projects).values(name=name).returning(projects.c.id))
+            store = ProjectStore(workspace, added.scalar_one(), name).acting_as(user)
+            store.record_event(db, "project", "Created the project.")
+    return open_project(workspace, name, user=user)

@@ -195,6 +195,26 @@ corrections = Table(
     sqlite_autoincrement=True,
 )
 
+# Every change other than a correction. See events.py.
+events = Table(
+    "events",
+    metadata,
+    Column("id", Int64, primary_key=True),
+    _owner("project_id", "projects.id"),
+    _required("kind", PlainText),
+    _required("user", PlainText),
+    _required("created_at", Moment),
+    # Its place among the corrections, which does not depend on any host's clock.
+    _required("last_correction", Int64),
+    Column("model", Int64),
+    _required("message", PlainText),
+    # Ids, and no references, since an event outlives a purged document.
+    _required("labels", Json),
+    _required("documents", Json),
+    Index(None, "project_id"),
+    sqlite_autoincrement=True,
+)
+
 # Keys of deliveries that changed nothing, such as an undo with nothing to undo. Delivered again
 # later, they must still change nothing.
 idle_deliveries = Table(
@@ -275,6 +295,8 @@ jobs = Table(
     Column("interruption", PlainText),
     _required("reached", Float, 0.0),
     Column("seconds_left", Float),
+    # Who submitted it. Null if that was before names were kept.
+    Column("user", PlainText),
     Index(None, "state"),
     Index(None, "project_id", "kind"),
     sqlite_autoincrement=True,

@@ -1,6 +1,5 @@
 """What one browser tab is working on: its project, its user and its address."""
 
-import getpass
 import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
@@ -15,6 +14,7 @@ from laff_core.auth.account_admin import Desk
 from laff_core.auth.guard import guarded
 from laff_core.auth.service import Account, Accounts
 from laff_core.auth.visitor import Visitor, login_cookie
+from laff_core.store.project_store import system_user
 
 _LAUNCH = "laff_launch"
 _PROJECT = "laff_project"
@@ -43,6 +43,7 @@ def recognise(launch: Launch) -> Account | None:
         st.session_state.clear()
     if _VISITOR not in st.session_state:
         st.session_state[_VISITOR] = Visitor(launch.accounts, launch.accounts.logged_in, secret)
+        set_curator(unquote(st.context.cookies.get(_CURATOR, "")))
     st.session_state[_LAUNCH] = launch
     return _visitor().account()
 
@@ -104,7 +105,7 @@ def open_project(name: str, create: bool = False) -> Project:
     """The only way from a page to a project, so that every call is checked against the role."""
     if create:
         _visitor().require("admin")
-        Project.open(workspace(), name, create=True).close()
+        Project.create(workspace(), name, curator())
     return guarded(_shared_project(workspace(), name), _visitor())
 
 
@@ -120,16 +121,12 @@ def _shared_project(workspace: Path, name: str) -> Project:
 
 
 def curator() -> str:
-    """The name that this tab's corrections are stored under."""
-    if name := account_name():
-        return name
-    if _CURATOR not in st.session_state:
-        st.session_state[_CURATOR] = unquote(st.context.cookies.get(_CURATOR, "")) or _login_name()
-    return st.session_state[_CURATOR]
+    """The name that this tab's changes are stored under."""
+    return account_name() or _visitor().given_name
 
 
 def set_curator(name: str) -> None:
-    st.session_state[_CURATOR] = " ".join(name.split()) or _login_name()
+    _visitor().given_name = " ".join(name.split()) or system_user()
 
 
 def keep_curator() -> None:
@@ -164,10 +161,3 @@ def local_time(moment: datetime) -> str:
 
 def _visitor() -> Visitor:
     return st.session_state[_VISITOR]
-
-
-def _login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return "curator"

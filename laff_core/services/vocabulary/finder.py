@@ -12,7 +12,7 @@ from laff_core.store.project_store import ProjectStore
 class LabelFinder:
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
-        self._building = Lock()
+        self._building = store.cached("label search lock", None, Lock)
 
     @allow("viewer")
     def find(self, query: str, limit: int = 10) -> list[Hit]:

@@ -1,0 +1,49 @@
+"""Who changed what, and when: the events, and the name that a job acts in."""
+
+import sqlalchemy as sa
+from alembic import op
+
+from laff_core.store.column_types import Int64, PlainText
+
+revision = "0002"
+down_revision = "0001"
+
+SQLITE_ONLY = (
+    """CREATE TRIGGER events_are_final BEFORE UPDATE ON events BEGIN
+        SELECT RAISE(ABORT, 'the event log is append-only');
+    END""",
+)
+
+POSTGRES_ONLY = (
+    """CREATE OR REPLACE FUNCTION refuse_rewriting() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' is append-only';
+    END $$""",
+    """CREATE TRIGGER events_are_final BEFORE UPDATE ON events
+        FOR EACH ROW EXECUTE FUNCTION refuse_rewriting()""",
+)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "events",
+        sa.Column("id", Int64, nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.Column("kind", PlainText, nullable=False),
+        sa.Column("user", PlainText, nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("last_correction", Int64, nullable=False),
+        sa.Column("model", Int64, nullable=True),
+        sa.Column("message", PlainText, nullable=False),
+        sa.Column("labels", sa.JSON(), nullable=False),
+        sa.Column("documents", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_events_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_events"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_events_project_id", "events", ["project_id"])
+    op.add_column("jobs", sa.Column("user", PlainText, nullable=True))
+    is_sqlite = op.get_bind().dialect.name == "sqlite"
+    for statement in SQLITE_ONLY if is_sqlite else POSTGRES_ONLY:
+        op.execute(statement)

@@ -1,0 +1,82 @@
+"""The audit log: who changed what in a project, and when. Corrections have a log of their own.
+
+A service records an event in the transaction that makes the change, so both are stored or neither:
+
+    with store.write() as db:
+        ...
+        store.record_event(db, "trash", "Moved 2 documents to the trash.", documents=["a", "b"])
+
+- The store supplies the name and the time. In a job, the name is that of whoever submitted it.
+- The message is one plain sentence in the past tense, without its subject. It is kept for good, so
+  it never quotes a document's text or title, which a purge must be able to remove.
+- `documents` and `labels` are the ids that History's filters find the event by, and `model` is a
+  model's number. Leave out the documents of a whole corpus.
+- What changes nothing is no event.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Literal, get_args
+
+from sqlalchemy import func, insert, select
+
+from laff_core.store.tables import corrections, events, now
+from laff_core.store.workspace import Database
+
+# These are stored, so none may be renamed.
+Kind = Literal[
+    "project",  # It was created.
+    "settings",  # Its language, segmenter, strategy, dial or URI prefix changed.
+    "import",  # Documents, a vocabulary or corrections came in.
+    "vocabulary",  # A label was added, edited, retired, restored or merged.
+    "documents",  # Documents changed in some other way, such as being segmented again.
+    "assign",  # Documents were shared out among people.
+    "trash",
+    "restore",
+    "purge",
+    "model",  # A model was trained, imported, made active, pinned or removed.
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One change to a project, other than a correction."""
+
+    id: int
+    kind: Kind
+    message: str
+    user: str
+    created_at: datetime
+    documents: list[str]
+    labels: list[str]
+    model: int | None
+
+
+_EVENTS = select(*(events.c[field.name] for field in fields(Event)))
+
+
+def append(
+    db: Database,
+    project: int,
+    user: str,
+    kind: Kind,
+    message: str,
+    documents: Iterable[str],
+    labels: Iterable[str],
+    model: int | None,
+) -> None:
+    # A purge may have taken the newest corrections, and events must keep their order.
+    newest = select(events.c.last_correction).order_by(events.c.id.desc()).limit(1)
+    last = max(db.scalar(select(func.max(corrections.c.id))) or 0, db.scalar(newest) or 0)
+    ids = {"documents": list(dict.fromkeys(documents)), "labels": list(dict.fromkeys(labels))}
+    what = {"kind": kind, "message": message, "model": model, **ids}
+    when = {"created_at": now(), "last_correction": last}
+    db.execute(insert(events).values(project_id=project, user=user, **what, **when))
+
+
+def everything(db: Database, project: int) -> list[Event]:
+    """A project's events, oldest first."""
+    query = _EVENTS.where(events.c.project_id == project).order_by(events.c.id)
+    return [Event(*row) for row in db.execute(query)]
