@@ -1,6 +1,5 @@
 """Keep one child process running for as long as the server does."""
 
-import subprocess
 import sys
 import threading
 import time
@@ -47,16 +46,10 @@ def supervised(command: Sequence[str], pause: float = 1.0, grace: float = 5.0) -
 
 
 def _run(command: Sequence[str], stopping: threading.Event, grace: float) -> int:
-    from laff_core.jobs.processes import Vigil
+    from laff_core.child_process import POLL_SECONDS, ChildProcess
 
-    # In a session of its own, the child gets no Ctrl+C from the terminal, and stops only when told.
-    child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-    vigil = Vigil(child.pid)
-    while child.poll() is None and not stopping.wait(0.25):
-        if vigil.is_stuck():
-            child.kill()
-    try:
-        child.communicate(timeout=grace)
-    except subprocess.TimeoutExpired:
-        child.kill()
-    return child.wait()
+    with ChildProcess(command) as child:
+        while child.poll() is None and not stopping.wait(POLL_SECONDS):
+            if child.has_hung():
+                return child.stop()
+        return child.stop(grace)

@@ -22,8 +22,8 @@ def worker(
 
     `laff serve` has one worker. Start a further one for each GPU.
     """
+    from laff_core.child_process import when_stdin_closes
     from laff_core.jobs import devices
-    from laff_core.jobs.child import when_stdin_closes
     from laff_core.jobs.worker import Worker
     from laff_core.store.location import is_workspace, workspace_folder
 

@@ -5,11 +5,12 @@ against a known digest and read as an archive: nothing in it is installed or run
 """
 
 import hashlib
+import os
 import re
 import shutil
 import subprocess
-import sys
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from queue import Empty, SimpleQueue
@@ -18,6 +19,7 @@ from typing import IO
 
 from laff_core.atomic_write import atomic_write
 from laff_core.cache import cache_folder
+from laff_core.child_process import ChildProcess, python_module
 from laff_core.errors import LaffError
 from laff_core.progress import Listener, Progress, ignore
 
@@ -64,7 +66,7 @@ def _download(source: PackageFile, wheel: Path, listener: Listener) -> None:
 
 def _run_pip(source: PackageFile, folder: str, listener: Listener) -> None:
     command = [
-        *(sys.executable, "-P", "-u", "-m", "pip", "download"),
+        *python_module("pip", "download"),
         *(f"{source.package}=={source.version}", "--dest", folder, "--no-deps"),
         # Even looking at a source package would run its code.
         "--only-binary=:all:",
@@ -73,25 +75,23 @@ def _run_pip(source: PackageFile, folder: str, listener: Listener) -> None:
     ]
     lines: SimpleQueue[str | None] = SimpleQueue()
     progress, complaint = Progress(f"Looking for {source.package}", 0.0), "no reason"
-    with subprocess.Popen(
+    with ChildProcess(
         command,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
+        env={**os.environ, "PYTHONUNBUFFERED": "1"},
+        # pip does not watch its input, so it must end with the terminal.
+        start_new_session=False,
     ) as pip:
         Thread(target=_relay, args=[pip.stdout, lines], daemon=True).start()
-        try:
-            while (line := _next_line(lines)) is not None:
-                if (sizes := _BYTES_SO_FAR.match(line)) and (total := int(sizes[2])):
-                    progress = Progress(f"Downloading {total / 1e6:.0f} MB", int(sizes[1]) / total)
-                elif line.startswith("ERROR: "):
-                    complaint = line.removeprefix("ERROR: ").strip()
-                listener(progress)
-        except BaseException:
-            pip.kill()
-            raise
+        while (line := _next_line(lines)) is not None:
+            if (sizes := _BYTES_SO_FAR.match(line)) and (total := int(sizes[2])):
+                progress = Progress(f"Downloading {total / 1e6:.0f} MB", int(sizes[1]) / total)
+            elif line.startswith("ERROR: "):
+                complaint = line.removeprefix("ERROR: ").strip()
+            listener(progress)
+        pip.wait()
     if pip.returncode:
         raise LaffError(
             f"Could not get the package {source.package} {source.version} from your package "
@@ -99,12 +99,12 @@ def _run_pip(source: PackageFile, folder: str, listener: Listener) -> None:
         )
 
 
-def _relay(output: IO[str], lines: SimpleQueue[str | None]) -> None:
-    try:
+def _relay(output: IO[bytes], lines: SimpleQueue[str | None]) -> None:
+    # The pipe is closed under it when the download is cancelled.
+    with suppress(ValueError, OSError):
         for line in output:
-            lines.put(line)
-    finally:
-        lines.put(None)
+            lines.put(line.decode(errors="replace"))
+    lines.put(None)
 
 
 def _next_line(lines: SimpleQueue[str | None]) -> str | None:

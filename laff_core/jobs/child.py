@@ -2,40 +2,35 @@
 
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from laff_core.child_process import POLL_SECONDS, ChildProcess, python_module, when_stdin_closes
 from laff_core.errors import LaffError
 from laff_core.jobs import claims, devices
 from laff_core.jobs.claims import Interruption
-from laff_core.jobs.processes import Vigil
 from laff_core.jobs.running import Run
 from laff_core.store import jobs
 from laff_core.store.jobs import Job
 from laff_core.store.project_store import all_projects
 from laff_core.store.workspace import Workspace
 
-POLL_SECONDS = 0.25
 # How long a cancelled job has to stop by itself.
 GRACE_SECONDS = 2.0
 
 
 def run_apart(workspace: Workspace, job: Job, stopping: threading.Event) -> Interruption:
     """Run the job until its process ends. The answer is the cause, in case the job has not."""
-    arguments = [str(workspace.folder), str(job.id), str(job.attempt)]
-    command = [sys.executable, "-P", "-m", "laff_core.jobs.child", *arguments]
+    command = python_module(__name__, str(workspace.folder), str(job.id), str(job.attempt))
     env = {**os.environ, devices.VARIABLE: job.device or "cpu"}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=env, start_new_session=True) as child:
-        vigil, deadline = Vigil(child.pid), float("inf")
+    with ChildProcess(command, env=env) as child:
+        deadline = float("inf")
         while child.poll() is None:
             is_over = stopping.wait(POLL_SECONDS) or time.monotonic() > deadline
-            if is_over or vigil.is_stuck():
-                child.kill()
+            if is_over or child.has_hung():
                 return claims.STOPPED if is_over else claims.STUCK
             if not _is_wanted(workspace, job):
                 deadline = min(deadline, time.monotonic() + GRACE_SECONDS)
@@ -55,17 +50,6 @@ def _is_wanted(workspace: Workspace, job: Job) -> bool:
     if current is None or current.cancelling:
         return False
     return (current.state, current.attempt) == ("running", job.attempt)
-
-
-def when_stdin_closes(act: Callable[[], object]) -> None:
-    """A pipe closes however its writer dies, so this is how a child outlives no parent."""
-
-    def wait() -> None:
-        while os.read(sys.stdin.fileno(), 1024):
-            pass
-        act()
-
-    threading.Thread(target=wait, name="parent", daemon=True).start()
 
 
 def main(folder: str, id: str, attempt: str) -> None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import psutil
 
+from laff_core.child_process import python_module
 from laff_core.errors import InputError
 
 # It tells a job's process what the device `auto` means.
@@ -66,7 +67,7 @@ def _has_driver() -> bool:
 
 
 def _ask_torch() -> list[Device]:
-    command = [sys.executable, "-P", "-m", __name__]
+    command = python_module(__name__)
     try:
         answer = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PROBE_SECONDS

@@ -7,15 +7,19 @@ import socket
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import psutil
 
-from laff_core.jobs import claims, processes
-from laff_core.jobs.processes import Stillness
+from laff_core import watchdog
+from laff_core.jobs import claims
 from laff_core.store import jobs, workers
 from laff_core.store.jobs import Job
+from laff_core.store.leases import Term
 from laff_core.store.workspace import Database, Workspace
+from laff_core.watchdog import Watchdog
 
 Process = Mapping[str, Any]
 
@@ -23,11 +27,21 @@ Process = Mapping[str, Any]
 _PATIENCE_WITH_COMMANDS = 10
 
 
+@cache
+def machine() -> str:
+    """A name for the space in which process ids mean the same, which a host name is not."""
+    parts = [socket.gethostname()]
+    with suppress(OSError):
+        parts.append(Path("/proc/sys/kernel/random/boot_id").read_text().strip())
+        parts.append(str(Path("/proc/self/ns/pid").readlink()))
+    return " ".join(parts)
+
+
 def this_process(workspace: Workspace) -> dict[str, Any]:
     process = psutil.Process()
     return {
         "host": socket.gethostname(),
-        "machine": processes.machine(),
+        "machine": machine(),
         "pid": process.pid,
         "started": process.create_time(),
         "workspace": str(workspace.folder),
@@ -35,8 +49,8 @@ def this_process(workspace: Workspace) -> dict[str, Any]:
 
 
 def has_died(process: Process) -> bool:
-    """Known at once for a process on this machine, and never for any other."""
-    if process.get("machine") != processes.machine():
+    """Whether the process is known to be dead, which only one on this machine can be."""
+    if process.get("machine") != machine():
         return False
     try:
         return psutil.Process(process["pid"]).status() == psutil.STATUS_ZOMBIE
@@ -46,7 +60,7 @@ def has_died(process: Process) -> bool:
 
 def nearby(workspace: Workspace, process: Process) -> psutil.Process | None:
     """The process itself, if it is on this machine and serves this copy of the workspace."""
-    here = (processes.machine(), str(workspace.folder))
+    here = (machine(), str(workspace.folder))
     if (process.get("machine"), process.get("workspace")) == here:
         with suppress(psutil.Error):
             found = psutil.Process(process["pid"])
@@ -64,28 +78,27 @@ def recover(workspace: Workspace, seen: Sequence[Job]) -> bool:
     return bool(orphans)
 
 
-class Watch:
-    """A worker's watch over all the others.
+class LeaseMonitor:
+    """A worker's watch over the leases of all workers and jobs.
 
-    An old heartbeat proves nothing after a sleep or an outage, so silence must also be witnessed,
-    from inside transactions that show that the silent one could have written too.
+    It looks from inside transactions, which show that a silent holder could have written too.
     """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._watched: dict[Hashable, Stillness] = {}
+        self._watched: dict[Hashable, Watchdog] = {}
 
     def look(self, db: Database) -> bool:
         """Drop the silent, and say whether a job is overdue but has yet to be watched enough."""
         now, earlier, self._watched = jobs.clock(db), self._watched, {}
 
         def is_silent(key: Hashable, process: Process, heard: datetime, limit: float) -> bool:
-            stillness = self._watched[key] = earlier.get(key) or Stillness()
-            witnessed = stillness.look((heard, self._work_done(process)))
-            return witnessed > (limit / 4 if (now - heard).total_seconds() > limit else limit)
+            timer = self._watched[key] = earlier.get(key) or Watchdog()
+            witnessed = timer.look((heard, self._cpu_seconds(process)))
+            return Term(limit, limit / 4).has_expired(now - heard, witnessed)
 
         for worker in workers.every(db):
-            signs = (worker.process, worker.heartbeat_at, processes.SILENT_SECONDS)
+            signs = (worker.process, worker.heartbeat_at, watchdog.SILENT_SECONDS)
             if has_died(worker.process) or is_silent(worker.id, *signs):
                 workers.remove(db, worker.id)
         undecided = False
@@ -93,7 +106,7 @@ class Watch:
             if job.worker is None or job.heartbeat_at is None or self._is_paused(job):
                 continue
             patient = job.foreground and not job.cancelling
-            limit = processes.SILENT_SECONDS * (_PATIENCE_WITH_COMMANDS if patient else 1)
+            limit = watchdog.SILENT_SECONDS * (_PATIENCE_WITH_COMMANDS if patient else 1)
             if is_silent((job.id, job.attempt), job.worker, job.heartbeat_at, limit):
                 claims.release(db, job, claims.WORKER_SILENT)
             elif not job.foreground:
@@ -101,13 +114,13 @@ class Watch:
         return undecided
 
     def _is_paused(self, job: Job) -> bool:
-        """A person who suspends their own command may come back to it at any time."""
+        """Whether it is a command on this machine, which a person may suspend and resume."""
         is_here = nearby(self._workspace, job.worker or {}) is not None
         return job.foreground and is_here and not job.cancelling
 
-    def _work_done(self, process: Process) -> float | None:
-        """A process can be too busy to send a heartbeat."""
+    def _cpu_seconds(self, process: Process) -> float | None:
+        """A second sign of life, since a process can be too busy to send a heartbeat."""
         with suppress(psutil.Error):
             if found := nearby(self._workspace, process):
-                return processes.work_done(found)
+                return watchdog.cpu_seconds(found)
         return None

@@ -7,7 +7,8 @@ from datetime import datetime
 
 import psutil
 
-from laff_core.jobs import liveness, matching, processes
+from laff_core import watchdog
+from laff_core.jobs import liveness, matching
 from laff_core.jobs.kinds import CPU
 from laff_core.store import disk, jobs, workers
 from laff_core.store.jobs import Job
@@ -76,4 +77,4 @@ def _responds(workspace: Workspace, record: WorkerRecord, now: datetime) -> bool
     with suppress(psutil.Error):
         if process := liveness.nearby(workspace, record.process):
             return process.status() != psutil.STATUS_STOPPED
-    return (now - record.heartbeat_at).total_seconds() < processes.SILENT_SECONDS / 2
+    return (now - record.heartbeat_at).total_seconds() < watchdog.SILENT_SECONDS / 2

@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from laff_core.child_process import POLL_SECONDS
 from laff_core.errors import LaffError, NotFoundError
 from laff_core.jobs import claims, devices, folders, liveness
-from laff_core.jobs.child import POLL_SECONDS, run_apart
+from laff_core.jobs.child import run_apart
 from laff_core.jobs.claims import Interruption
 from laff_core.jobs.devices import Device
 from laff_core.jobs.failures import known_cause
@@ -52,7 +53,7 @@ class Worker:
     ) -> None:
         self._workspace = Workspace(workspace, create=True)
         self._seat = Seat(liveness.this_process(self._workspace), device or devices.cpu())
-        self._watch = liveness.Watch(self._workspace)
+        self._monitor = liveness.LeaseMonitor(self._workspace)
         self._warn = warn
         self._warned: dict[str, float] = {}
         self._stores: dict[int, ProjectStore] = {}
@@ -69,7 +70,7 @@ class Worker:
             self._tidy()
             self._tag_inboxes()
             with self._workspace.write() as db:
-                undecided = self._watch.look(db)
+                undecided = self._monitor.look(db)
             if job := claims.claim(self._workspace, self._seat):
                 cause = self._run_here(job) if job.device == CPU else self._run_apart(job)
                 with self._workspace.write() as db:
@@ -133,7 +134,7 @@ class Worker:
             # A job's process can be too busy to speak for itself, and is watched from here.
             for lane in self._lanes.values():
                 jobs.change(db, lane.job, ["running"], heartbeat_at=now)
-            self._watch.look(db)
+            self._monitor.look(db)
 
     def _fill_lanes(self) -> None:
         for name, lane in list(self._lanes.items()):

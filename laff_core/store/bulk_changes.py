@@ -75,20 +75,20 @@ def of_project(db: Database, project: int) -> list[StoredChange]:
     return [StoredChange(*row) for row in db.execute(_OF_PROJECT, {"project": project})]
 
 
-def silence(db: Database, stored: StoredChange) -> timedelta:
+def heartbeat_age(db: Database, stored: StoredChange) -> timedelta:
     return clock(db) - stored.seen_at
 
 
-def change(db: Database, id: int, held_by: str, **values: Any) -> bool:
-    """Note a sign of life and set these columns, if the change is still that owner's."""
-    statement = update(bulk_changes).where(_row.id == id, _row.owner == held_by)
+def renew(db: Database, id: int, token: str, **values: Any) -> bool:
+    """Note a heartbeat and set these columns, if the fencing token is still the change's."""
+    statement = update(bulk_changes).where(_row.id == id, _row.owner == token)
     return db.execute(statement.values(seen_at=clock(db), **values)).rowcount == 1
 
 
 def take_over(db: Database, stored: StoredChange, owner: str, host: str) -> bool:
     """Become a change's owner, unless it has shown a sign of life since it was read."""
     seen_at = db.scalar(select(_row.seen_at).where(_row.id == stored.id))
-    return seen_at == stored.seen_at and change(db, stored.id, stored.owner, owner=owner, host=host)
+    return seen_at == stored.seen_at and renew(db, stored.id, stored.owner, owner=owner, host=host)
 
 
 def remove(db: Database, id: int) -> None:

@@ -9,8 +9,8 @@ from laff_core.errors import LaffError, NotFoundError
 from laff_core.jobs import roster
 from laff_core.jobs.failures import known_cause
 from laff_core.services.phrases import counted
-from laff_core.services.writing.bulk_change import SILENCE
-from laff_core.store import integrity, jobs, owner_locks, schema
+from laff_core.services.writing.bulk_change import TERM
+from laff_core.store import integrity, jobs, leases, schema
 from laff_core.store.backends.base import DamagedError
 from laff_core.store.location import workspace_folder
 from laff_core.store.workspace import Workspace
@@ -112,8 +112,8 @@ def _search(workspace: Workspace) -> Iterator[Finding]:
 def _changes(workspace: Workspace) -> Iterator[Finding]:
     with workspace.read() as db:
         now, changes = jobs.clock(db), integrity.half_applied(db)
-    locks = {path.stem for path in (workspace.folder / owner_locks.FOLDER).glob("*")}
-    stuck = [name for name, owner, seen in changes if owner not in locks or now - seen > SILENCE]
+    locks = {path.stem for path in (workspace.folder / leases.LOCKS).glob("*")}
+    stuck = [x for x, token, seen in changes if token not in locks or TERM.is_overdue(now - seen)]
     for project in stuck:
         yield Finding(
             "changes",

@@ -2,8 +2,8 @@ import sys
 
 import psutil
 
+from laff_core import watchdog
 from laff_core.cli.supervisor import supervised
-from laff_core.jobs import processes
 from tests.browser.server import wait_until
 
 
@@ -35,7 +35,7 @@ def test_a_child_that_does_not_stop_is_killed(tmp_path):
 
 
 def test_a_child_that_was_stopped_is_replaced(tmp_path, monkeypatch):
-    monkeypatch.setattr(processes, "SILENT_SECONDS", 0.5)
+    monkeypatch.setattr(watchdog, "SILENT_SECONDS", 0.5)
     record = tmp_path / "pids"
     with supervised(child(record, "sys.stdin.read()"), pause=0.01):
         first = wait_until(lambda: started(record), "a child")[0]

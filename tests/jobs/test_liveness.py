@@ -7,10 +7,11 @@ from datetime import timedelta
 import psutil
 import pytest
 
-from laff_core.jobs import liveness, processes
+from laff_core import watchdog
+from laff_core.child_process import ChildProcess
+from laff_core.jobs import liveness
 from laff_core.jobs.devices import cpu
 from laff_core.jobs.matching import Seat
-from laff_core.jobs.processes import Vigil
 from laff_core.store import jobs
 from tests.jobs.stand_ins import announce, claim, eventually, seat
 
@@ -18,14 +19,14 @@ from tests.jobs.stand_ins import announce, claim, eventually, seat
 @pytest.fixture
 def clock(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(processes, "monotonic", lambda: now[0])
+    monkeypatch.setattr(watchdog, "monotonic", lambda: now[0])
     return now
 
 
 @pytest.fixture
 def watch(project, clock):
     """Looks `times` times, `every` seconds apart."""
-    watching = liveness.Watch(project.store.workspace)
+    watching = liveness.LeaseMonitor(project.store.workspace)
 
     def look(times, every=3):
         for _ in range(times):
@@ -110,16 +111,20 @@ def test_a_worker_that_is_too_busy_for_a_heartbeat_keeps_its_job(project, watch)
     this = psutil.Process()
     job = claim(project, seat_of(project, this))
     for _ in range(8):
-        before = processes.work_done(this)
-        while processes.work_done(this) == before:
+        before = watchdog.cpu_seconds(this)
+        while watchdog.cpu_seconds(this) == before:
             pass
         watch(4)
     assert project.jobs.get(job.id).state == "running"
 
 
-def test_a_parent_sees_that_its_child_is_stuck(clock, stopped):
-    vigil, answers = Vigil(stopped.pid), []
-    for step in (0, 3600, *[1] * 60):
-        clock[0] += step
-        answers.append(vigil.is_stuck())
+def test_a_parent_sees_that_its_child_has_hung_and_leaves_none(clock):
+    with ChildProcess([sys.executable, "-S", "-c", "input()"]) as child:
+        process, answers = psutil.Process(child.pid), []
+        process.suspend()
+        eventually(lambda: process.status() == psutil.STATUS_STOPPED)
+        for step in (0, 3600, *[1] * 60):
+            clock[0] += step
+            answers.append(child.has_hung())
     assert (any(answers[:50]), answers[-1]) == (False, True)
+    assert not process.is_running()

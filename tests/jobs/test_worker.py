@@ -8,8 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from laff_core import Project
-from laff_core.jobs import processes
+from laff_core import Project, watchdog
 from laff_core.jobs.devices import Device
 from tests.conftest import OFFLINE
 from tests.jobs.stand_ins import eventually, serving
@@ -90,9 +89,9 @@ def test_a_job_gets_its_workers_device_and_a_stopped_one_is_started_again(projec
         child = child_of(psutil.Process(), job)
         child.suspend()
         assert child.environ()["LAFF_DEVICE"] == "cuda:1"
-        monkeypatch.setattr(processes, "SILENT_SECONDS", 1)
+        monkeypatch.setattr(watchdog, "SILENT_SECONDS", 1)
         eventually(lambda: is_gone(child))
-        monkeypatch.setattr(processes, "SILENT_SECONDS", 60)
+        monkeypatch.setattr(watchdog, "SILENT_SECONDS", 60)
         child_of(psutil.Process(), job, attempt=2)
         assert project.jobs.get(job.id).interruption == "its process stopped responding"
 

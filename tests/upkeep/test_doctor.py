@@ -100,7 +100,7 @@ def test_leftovers_and_waiting_jobs_are_only_notes(curated, workspace):
 def test_a_change_that_nothing_finishes_is_noted(project, workspace):
     with project.store.write() as db:
         id = bulk_changes.add(db, project.store.id, "gone", socket.gethostname())
-        bulk_changes.change(db, id, "gone", stage="committed")
+        bulk_changes.renew(db, id, "gone", stage="committed")
     assert "partly applied" in found(workspace, "note")["changes"]
     Project.open(workspace)
     assert "changes" in found(workspace, "ok")

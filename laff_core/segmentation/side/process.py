@@ -1,7 +1,6 @@
-"""Our end of the protocol that `server.py` describes."""
+"""The client of a side interpreter, by the protocol that `server.py` describes."""
 
 import atexit
-import json
 import re
 import subprocess
 import tempfile
@@ -10,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from laff_core.child_process import ChildProcess
 from laff_core.errors import LaffError
 from laff_core.segmentation.blocks import blocks
 from laff_core.segmentation.side import installation
@@ -29,19 +29,15 @@ class Library:
         python = installation.python(name)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         try:
-            self._process: Any = subprocess.Popen(
-                # -I keeps our packages and the user's out of its sight.
-                [python, "-I", SERVER, name],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._log,
-            )
+            # -I keeps our packages and the user's out of its sight.
+            command = (python, "-I", SERVER, name)
+            self._process = ChildProcess(command, stdout=subprocess.PIPE, stderr=self._log)
         except OSError as error:
             self._log.close()
             raise self._failure(f"{python} would not start: {error.strerror}") from error
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
-        """After any failure the process is gone, so that no later request gets this one's reply."""
+        """The reply. A failure ends the process, so that no later request gets this one's."""
         try:
             reply = self._exchange(request)
             if "error" in reply:
@@ -56,11 +52,8 @@ class Library:
         return self._process.poll() is None
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        for file in (self._process.stdin, self._process.stdout, self._log):
-            with suppress(OSError):
-                file.close()
+        self._process.stop()
+        self._log.close()
 
     def __enter__(self) -> Self:
         return self
@@ -70,9 +63,9 @@ class Library:
 
     def _exchange(self, request: dict[str, Any]) -> dict[str, Any]:
         with suppress(OSError, ValueError):
-            self._process.stdin.write(json.dumps(request).encode() + b"\n")
-            self._process.stdin.flush()
-            return json.loads(self._process.stdout.readline())
+            self._process.send(request)
+            if (reply := self._process.receive()) is not None:
+                return reply
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
         raise self._failure(", saying ".join(["it stopped", *last_words]))

@@ -3,42 +3,40 @@
 It passes through four stages, each of them in short transactions:
 
 reading    Text is stored that no document points to yet.
-staging    It has the project's turn, and writes new documents and labels past the marks up to
-           which they show. What it will do to rows that show already goes into the backlog.
+staging    It has the project's turn, and writes new documents and labels above the high-water
+           marks, up to which rows show. What it will do to older rows goes into the backlog.
 committed  One transaction has moved the marks. The backlog is being worked off.
 over       The turn is free, and text that nothing came to own is being deleted.
 
-Whoever finds a change whose process has died takes it over: backward if it was not committed,
-and forward if it was.
+Its process holds a lease on it. Whoever takes that over rolls the change back if it was not
+committed, and forward if it was.
 """
 
 import socket
-import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from functools import partial
 from typing import Any
-from uuid import uuid4
 
 from laff_core.errors import LaffError, UnavailableError
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.services.state.edition import Edition, adopt_edition, current_edition
 from laff_core.services.writing import backlog
-from laff_core.store import bulk_changes, contents, documents, labels, owner_locks
+from laff_core.store import bulk_changes, contents, documents, labels, leases
 from laff_core.store.bulk_changes import StoredChange, Task
 from laff_core.store.labels import StoredLabel
+from laff_core.store.leases import Lease, Term
 from laff_core.store.pacing import Pace, in_steps
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
+from laff_core.watchdog import Watchdog
 
 # A backlog up to this long is worked off by the commit itself.
 DONE_AT_ONCE = 200
 # Hosts may not see each other's file locks, and a process that is frozen keeps its lock.
-SILENCE = timedelta(minutes=2)
+TERM = Term(seconds=120, witness_seconds=45)
 HEARTBEAT_SECONDS = 30
-# An old heartbeat proves nothing after a sleep or an outage, so silence must also be witnessed.
-WITNESS_SECONDS = 45
 WAIT_SECONDS = 0.05
 _WITH_TURN = ("staging", "committed")
 
@@ -46,20 +44,16 @@ Row = Mapping[str, Any]
 
 
 class BulkChange:
-    """Made by `bulk_change`. Call `take_turn` before staging documents, labels or tasks."""
+    """A change under way. Call `take_turn` before staging documents, labels or tasks."""
 
-    def __init__(self, store: ProjectStore, id: int, owner: str) -> None:
-        self._store, self._id, self._owner = store, id, owner
+    def __init__(self, store: ProjectStore, id: int, token: str) -> None:
+        self._store, self._id = store, id
+        self._renew = partial(_renew, store, id, token)
+        self.write = Lease(store.write, self._renew).write
         self._texts, self._rows = Pace(self.write), Pace(self.write)
-        self._marks: dict[str, int] = {}
+        self._high_water_marks: dict[str, int] = {}
         self._revised: Edition | None = None
         self._moved: list[str] = []
-
-    @contextmanager
-    def write(self) -> Iterator[Database]:
-        with self._store.write() as db:
-            self._note(db)
-            yield db
 
     def add_texts(self, texts: Sequence[tuple[str, str, bytes]]) -> list[int]:
         """Store each title, text and packed spans, and give their keys in order."""
@@ -74,7 +68,7 @@ class BulkChange:
         while True:
             with self.write() as db:
                 if _with_turn(store, db) is None:
-                    self._note(db, stage="staging")
+                    self._renew(db, stage="staging")
                     break
             _wait_out(store, _WITH_TURN, listener)
         return current_edition(store)
@@ -85,10 +79,10 @@ class BulkChange:
         if not changed:
             return before
         after = self._revised = Edition({**before.stored, **changed}, before.revision + 1)
-        self._marks["vocabulary_revision"] = after.revision
+        self._high_water_marks["vocabulary_revision"] = after.revision
         self._moved = after.moved_since(before)
         with self.write() as db:
-            self._note(db, moved_labels=self._moved)
+            self._renew(db, moved_labels=self._moved)
         project = self._store.id
         in_steps(
             self.write, changed.values(), lambda db, x: labels.add(db, project, after.revision, x)
@@ -107,12 +101,12 @@ class BulkChange:
             tasks = bulk_changes.task_ids(db, store.id)
         at_once = len(tasks) <= DONE_AT_ONCE and not self._revised
         with self.write() as db:
-            if self._marks:
-                store.change(db, **self._marks)
+            if self._high_water_marks:
+                store.change(db, **self._high_water_marks)
                 store.touch(db)
             if at_once:
                 backlog.perform(store, db, tasks)
-            self._note(db, stage="over" if at_once else "committed")
+            self._renew(db, stage="over" if at_once else "committed")
             yield db
         if self._revised:
             adopt_edition(store, self._revised)
@@ -121,27 +115,24 @@ class BulkChange:
         project = self._store.id
         bulk_changes.add_tasks(db, project, [x for x in work if isinstance(x, Task)])
         if keys := documents.add(db, project, [x for x in work if not isinstance(x, Task)]):
-            self._marks["last_document"] = keys[-1]
-
-    def _note(self, db: Database, **values: Any) -> None:
-        _note(self._store, db, self._id, self._owner, **values)
+            self._high_water_marks["last_document"] = keys[-1]
 
 
 @contextmanager
 def bulk_change(store: ProjectStore) -> Iterator[BulkChange]:
-    """Whatever is not committed by the end of the block is taken back."""
-    owner = uuid4().hex
-    with owner_locks.holding(store.workspace.folder, owner):
+    """A new change. Whatever is not committed by the end of the block is rolled back."""
+    with leases.locked_token(store.workspace.folder) as token:
         with store.write() as db:
             store.settings(db)
-            id = bulk_changes.add(db, store.id, owner, socket.gethostname())
+            id = bulk_changes.add(db, store.id, token, socket.gethostname())
         try:
-            with _heartbeat(store, id, owner):
-                yield BulkChange(store, id, owner)
+            # Each write renews it, but placing millions of documents writes nothing for long.
+            with _lease(store, id, token).heartbeat(HEARTBEAT_SECONDS):
+                yield BulkChange(store, id, token)
         finally:
-            # What cannot be done now, say on a full disk, is left for `tidy`.
+            # What cannot be done now is left for `tidy`.
             with suppress(LaffError):
-                _conclude(store, id, owner)
+                _conclude(store, id, token)
 
 
 def tidy(store: ProjectStore) -> None:
@@ -171,23 +162,6 @@ def whole_view(store: ProjectStore) -> Iterator[Database]:
         _wait_out(store, ["committed"], ignore)
 
 
-@contextmanager
-def _heartbeat(store: ProjectStore, id: int, owner: str) -> Iterator[None]:
-    """Each write is a sign of life, but placing millions of documents writes nothing for long."""
-    over = threading.Event()
-
-    def beat() -> None:
-        while not over.wait(HEARTBEAT_SECONDS):
-            with suppress(LaffError), store.workspace.write() as db:
-                bulk_changes.change(db, id, owner)
-
-    threading.Thread(target=beat, name="bulk change", daemon=True).start()
-    try:
-        yield
-    finally:
-        over.set()
-
-
 def _with_turn(store: ProjectStore, db: Database) -> StoredChange | None:
     return next((x for x in bulk_changes.of_project(db, store.id) if x.stage in _WITH_TURN), None)
 
@@ -212,36 +186,30 @@ def _abandoned(store: ProjectStore) -> list[StoredChange]:
 
 
 def _is_abandoned(store: ProjectStore, change: StoredChange) -> bool:
-    """A wrong guess is safe: the change fails in its own process, and stores nothing."""
+    """Whether its holder has gone, or has let its lease expire while it has the turn."""
     with store.read() as db:
-        silent = bulk_changes.silence(db, change) > SILENCE
-    if not owner_locks.is_held(store.workspace.folder, change.owner):
-        return silent or change.host == socket.gethostname()
-    if not (silent and change.stage in _WITH_TURN):
+        age = bulk_changes.heartbeat_age(db, change)
+    if not leases.is_locked(store.workspace.folder, change.owner):
+        # Hosts may not see each other's file locks.
+        return TERM.is_overdue(age) or change.host == socket.gethostname()
+    if not (TERM.is_overdue(age) and change.stage in _WITH_TURN):
         return False
-    watched_since = store.cached("silent change", (change.id, change.seen_at), time.monotonic)
-    return time.monotonic() - watched_since >= WITNESS_SECONDS
+    timer = store.cached("silent change", change.id, Watchdog)
+    return TERM.has_expired(age, timer.look(change.seen_at))
 
 
 def _take_over(store: ProjectStore, change: StoredChange, sweep: bool = True) -> None:
-    owner, host = uuid4().hex, socket.gethostname()
-    with owner_locks.holding(store.workspace.folder, owner):
+    with leases.locked_token(store.workspace.folder) as token:
         with store.workspace.write() as db:
-            taken = bulk_changes.take_over(db, change, owner, host)
+            taken = bulk_changes.take_over(db, change, token, socket.gethostname())
         if taken:
-            _conclude(store, change.id, owner, sweep)
+            _conclude(store, change.id, token, sweep)
 
 
-def _conclude(store: ProjectStore, id: int, owner: str, sweep: bool = True) -> None:
-    @contextmanager
-    def write() -> Iterator[Database]:
-        # Not the store's own, which a job may no longer use once it is done or cancelled.
-        with store.workspace.write() as db:
-            _note(store, db, id, owner)
-            yield db
-
+def _conclude(store: ProjectStore, id: int, token: str, sweep: bool = True) -> None:
+    write = _lease(store, id, token).write
     with store.read() as db:
-        found = {x.id: x for x in bulk_changes.of_project(db, store.id) if x.owner == owner}
+        found = {x.id: x for x in bulk_changes.of_project(db, store.id) if x.owner == token}
         if (change := found.get(id)) is None:
             return
         revision = store.settings(db).vocabulary_revision
@@ -261,7 +229,7 @@ def _conclude(store: ProjectStore, id: int, owner: str, sweep: bool = True) -> N
             in_steps(write, hidden, documents.remove)
         in_steps(write, needless, lambda db, rows: labels.remove(db, store.id, rows))
         with write() as db:
-            _note(store, db, id, owner, stage="over")
+            _renew(store, id, token, db, stage="over")
     if sweep:
         with store.read() as db:
             unowned = contents.unowned(db, store.id, id)
@@ -270,8 +238,13 @@ def _conclude(store: ProjectStore, id: int, owner: str, sweep: bool = True) -> N
             bulk_changes.remove(db, id)
 
 
-def _note(store: ProjectStore, db: Database, id: int, held_by: str, **values: Any) -> None:
-    if not bulk_changes.change(db, id, held_by, **values):
+def _lease(store: ProjectStore, id: int, token: str) -> Lease:
+    # Not the store's own writes, which a job may no longer use once it is done or cancelled.
+    return Lease(store.workspace.write, partial(_renew, store, id, token))
+
+
+def _renew(store: ProjectStore, id: int, token: str, db: Database, **values: Any) -> None:
+    if not bulk_changes.renew(db, id, token, **values):
         store.settings(db)
         raise UnavailableError(
             "This change stood still for so long that another process took it over. "

@@ -1,14 +1,12 @@
 """PDFium runs in a process of its own, so that no file can hang the server or end it."""
 
 import atexit
-import json
 import os
 import subprocess
-import sys
 import threading
-from contextlib import suppress
-from typing import IO, NamedTuple, cast
+from typing import IO, NamedTuple
 
+from laff_core.child_process import ChildProcess, python_module
 from laff_core.corpus.readers import limits
 from laff_core.corpus.readers.source import Source
 from laff_core.corpus.readers.texts.pdf_margins import Line
@@ -19,13 +17,13 @@ STAMP = 30
 # The process's exit statuses.
 TOO_SLOW, TOO_BIG = 3, 4
 
-_PROGRAM = (sys.executable, "-P", "-m", "laff_core.corpus.readers.texts.pdf_lines")
+_PROGRAM = python_module("laff_core.corpus.readers.texts.pdf_lines")
 _SIMPLIFY = "Print it to a new PDF, or divide it into parts."
 _DAMAGED = "it is damaged or cut short. Copy or export it again."
 
 # Starting one takes longer than reading most files, so a few are kept.
 _KEPT = 2
-_idle: list["subprocess.Popen[bytes]"] = []
+_idle: list[ChildProcess] = []
 _lock = threading.Lock()
 
 
@@ -52,22 +50,21 @@ def pages_of(source: Source) -> list[Page]:
         try:
             pages, end = _exchange(process, file)
         except BaseException:
-            _stop(process)
+            process.stop()
             raise
     if end == "whole":
         _put_back(process)
         return pages
     if end is None:
         status = process.wait()
-        _stop(process)
+        process.stop()
         raise source.error(_why_it_died(status))
     _put_back(process)
     raise source.error(_why_it_was_refused(end))
 
 
-def _exchange(process: "subprocess.Popen[bytes]", file: IO[bytes]) -> tuple[list[Page], str | None]:
+def _exchange(process: ChildProcess, file: IO[bytes]) -> tuple[list[Page], str | None]:
     """The pages, and how the file ended, which is None if the process died."""
-    requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
     request = Request(
         file.seek(0, os.SEEK_END),
         limits.MOST_PAGES,
@@ -77,19 +74,14 @@ def _exchange(process: "subprocess.Popen[bytes]", file: IO[bytes]) -> tuple[list
         limits.PDF_MEMORY,
     )
     file.seek(0)
+    # A file that changes meanwhile must not put the two ends out of step.
+    sizes = (min(BLOCK, request.size - start) for start in range(0, request.size, BLOCK))
+    process.send(request, (file.read(size).ljust(size) for size in sizes))
     pages: list[Page] = []
-    with suppress(BrokenPipeError):
-        requests.write(json.dumps(request).encode() + b"\n")
-        for start in range(0, request.size, BLOCK):
-            # A file that changes meanwhile must not put the two ends out of step.
-            wanted = min(BLOCK, request.size - start)
-            requests.write(file.read(wanted).ljust(wanted))
-        requests.flush()
-        while (line := replies.readline()).endswith(b"\n"):
-            reply = json.loads(line)
-            if "end" in reply:
-                return pages, reply["end"]
-            pages.append(Page([Line(*x) for x in reply["lines"]], reply["pictured"]))
+    while reply := process.receive():
+        if "end" in reply:
+            return pages, reply["end"]
+        pages.append(Page([Line(*x) for x in reply["lines"]], reply["pictured"]))
     return pages, None
 
 
@@ -115,30 +107,23 @@ def _why_it_died(status: int) -> str:
     return f"the PDF reader stopped while reading it. {_SIMPLIFY}"
 
 
-def _take() -> "subprocess.Popen[bytes]":
+def _take() -> ChildProcess:
     with _lock:
         while _idle:
             if (process := _idle.pop()).poll() is None:
                 return process
-            _stop(process)
-    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
-    # In a session of its own it hears no Ctrl+C. It ends when its input closes.
-    return subprocess.Popen(_PROGRAM, stdin=pipe, stdout=pipe, stderr=quiet, start_new_session=True)
+            process.stop()
+    return ChildProcess(_PROGRAM, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
 
-def _put_back(process: "subprocess.Popen[bytes]") -> None:
+def _put_back(process: ChildProcess) -> None:
     with _lock:
         _idle.append(process)
         while len(_idle) > _KEPT:
-            _stop(_idle.pop(0))
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(BrokenPipeError), process:
-        process.kill()
+            _idle.pop(0).stop()
 
 
 @atexit.register
 def _stop_all() -> None:
     while _idle:
-        _stop(_idle.pop())
+        _idle.pop().stop()
