@@ -7,6 +7,7 @@ import pytest
 
 from laff_core import Project
 from tests import corpora
+from tests.cache import copy_cached
 
 # An encoder that needs no download.
 OFFLINE = {"encoder": "corpus"}
@@ -57,20 +58,36 @@ def empty_workspace(tmp_path_factory):
 @pytest.fixture(scope="session")
 def corpus_workspace(tmp_path_factory):
     """The vocabulary, and the train, dev, test and inbox documents. Copy it before writing."""
-    project = Project.open(tmp_path_factory.mktemp("corpus"), create=True)
-    project.imports.add([*corpora.corpus(), *corpora.documents("inbox")], corpora.LABELS)
+    project = project_with_corpus(tmp_path_factory.mktemp("corpus"))
     project.close()
     return project.workspace
 
 
 @pytest.fixture(scope="session")
-def trained_workspace(corpus_workspace, tmp_path_factory):
+def trained_workspace(tmp_path_factory):
     """The same with model 1 active and the inbox tagged. Copy it before writing."""
-    project = Project.open(copy(corpus_workspace, tmp_path_factory.mktemp("trained")))
+    return copy_cached(build_trained_workspace, tmp_path_factory.mktemp("trained"))
+
+
+def project_with_corpus(folder):
+    project = Project.open(folder, create=True)
+    project.imports.add([*corpora.corpus(), *corpora.documents("inbox")], corpora.LABELS)
+    return project
+
+
+def build_trained_workspace(folder):
+    project = project_with_corpus(folder)
     project.train(OFFLINE)
     project.predictions.tag(["inbox"])
     project.close()
-    return project.workspace
+
+
+@pytest.fixture
+def dummy_recipe(monkeypatch):
+    """Makes each training in this process a few steps long. The model is real, though weak."""
+    from tests import trained
+
+    trained.cut_short(monkeypatch)
 
 
 def copy(source, target):

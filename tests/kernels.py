@@ -1,17 +1,20 @@
-"""Compile the engine's inner loops into their cache, so that no two test processes both do."""
+"""Compile the engine's inner loops into their cache, so that no two test processes both do.
 
+The training that does so also fills the cache of the shared workspace.
+"""
+
+from contextlib import closing
 from tempfile import TemporaryDirectory
 
-from laff_core import Project
-from laff_core.services.curation.corrections.service import Edit
+from laff_core import Edit, Project
 from tests import corpora
+from tests.cache import copy_cached
+from tests.conftest import build_trained_workspace
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        project = Project.open(folder, create=True)
-        project.imports.add(corpora.corpus(), corpora.LABELS)
-        project.train({"encoder": "corpus"})
-        span = project.documents.get("train-1").example.spans[1]
-        project.corrections.record([Edit("add", "train-1", span, [corpora.UNSEEN])])
-        project.train(update=True)
-        project.close()
+        copy_cached(build_trained_workspace, folder)
+        with closing(Project.open(folder)) as project:
+            span = project.documents.get("train-1").example.spans[1]
+            project.corrections.record([Edit("add", "train-1", span, [corpora.UNSEEN])])
+            project.train(update=True)

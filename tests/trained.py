@@ -1,5 +1,6 @@
 """Trained models that the engine's tests share, and small ways to make documents."""
 
+from dataclasses import replace
 from functools import cache
 
 from laff_core.corpus.examples import Example, Verdict
@@ -25,6 +26,18 @@ def hurry(monkeypatch):
     monkeypatch.setattr("laff_core.engine.ranker.FEWEST_STEPS", 5)
     monkeypatch.setattr("laff_core.engine.ranker.EPOCHS", 1)
     monkeypatch.setattr("laff_core.research.networks.gcn.STEPS", 3)
+
+
+def cut_short(monkeypatch):
+    """Hurry, and train for one epoch of large batches unless the settings say otherwise."""
+    filled = Settings.filled
+
+    def brief(settings, *args, **options):
+        short = replace(settings, epochs=settings.epochs or 1, batch=settings.batch or 40)
+        return filled(short, *args, **options)
+
+    hurry(monkeypatch)
+    monkeypatch.setattr(Settings, "filled", brief)
 
 
 @cache

@@ -29,7 +29,7 @@ def refusing(usual_database, trained_workspace, tmp_path_factory):
     return folder
 
 
-def test_the_whole_loop(laff):
+def test_the_whole_loop(laff, dummy_recipe):
     [report] = laff("import train.jsonl.gz --vocab labels.tsv.gz --split train").rows
     assert (report["added"], report["labels_added"]) == (160, 22)
     assert "30 in test" in laff("import test.jsonl.gz --split test --format table").out
