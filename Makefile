@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install $(PIP_ARGS) --constraint requirements.tx
 WORKERS ?= auto
 PARALLEL := --numprocesses $(WORKERS) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo serve test lint browser kernels
+.PHONY: demo serve test test-all lint browser kernels
 
 demo: $(VENV)/.app
 	@$(BIN)/laff demo $(ARGS)
@@ -15,7 +15,11 @@ demo: $(VENV)/.app
 serve: $(VENV)/.app
 	@$(BIN)/laff serve $(ARGS)
 
+# The quick tier. tests/tiers.py says what it leaves out.
 test: browser kernels
+	$(BIN)/pytest $(PARALLEL) -m 'not slow' $(ARGS)
+
+test-all: browser kernels
 	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
 lint: $(VENV)/.dev

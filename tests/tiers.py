@@ -1,0 +1,30 @@
+"""A plugin that marks the slow tier. `make test` leaves it out, and `make test-all` runs it too.
+
+A test is slow by what it uses or where it is. Mark any other with `@pytest.mark.slow`.
+"""
+
+import pytest
+
+SLOW_FIXTURES = {"browser", "postgres", "cluster", "serve", "shell"}
+# Each is the start of a test's id.
+SLOW = ("tests/benchmarks/",)
+ALWAYS_QUICK = ("tests/released/", "tests/pages/reader/test_loop.py")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: only `make test-all` runs it")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _is_slow(item):
+            item.add_marker("slow")
+
+
+def _is_slow(item):
+    if item.nodeid.startswith(ALWAYS_QUICK):
+        return False
+    # The `database` fixture asks for PostgreSQL only as it runs.
+    database = item.callspec.params.get("database") if hasattr(item, "callspec") else None
+    return item.nodeid.startswith(SLOW) or bool(SLOW_FIXTURES & {*item.fixturenames, database})
