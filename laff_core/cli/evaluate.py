@@ -17,6 +17,8 @@ from laff_core.cli.options import (
     value,
 )
 
+_LEAVE_OUT = " --held-out leaves those documents out, as the app does."
+
 
 class Scored(StrEnum):
     train = "train"
@@ -34,6 +36,10 @@ def evaluate(
     corrected: Annotated[
         bool, switch("--corrected", "Score against corrected labels, not imported ones.")
     ] = False,
+    held_out: Annotated[
+        bool,
+        switch("--held-out", "Leave out what the model was trained or tuned on, as the app does."),
+    ] = False,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
@@ -44,17 +50,25 @@ def evaluate(
 
     \b
     laff evaluate --model latest --strategy voting
+    laff evaluate --split dev --held-out
     """
+    from laff_core.services.models.scoreboard import conditions
+    from laff_core.services.models.scoring import score_split
+
     opened, format = open_project(workspace, project), output.chosen(format)
     with output.progress() as listener:
-        result = opened.evaluate(split.value, model, strategy, rare, corrected, listener=listener)
+        result = score_split(
+            opened.store, split.value, model, strategy, rare, corrected, listener, held_out
+        )
     if result["memorised"]:
         output.warn(
             f"It was trained on {result['memorised']:,} of these, or on near-duplicates, "
-            "so the scores flatter it."
+            "so the scores flatter it." + _LEAVE_OUT * (split != Scored.train)
         )
-    elif split == Scored.dev:
-        output.warn("Models are tuned on most of dev, so these scores flatter them a little.")
+    elif split == Scored.dev and not held_out:
+        output.warn(
+            "Models are tuned on most of dev, so these scores flatter them a little." + _LEAVE_OUT
+        )
     if format == Format.jsonl:
         output.show_json([result])
         return
@@ -64,5 +78,9 @@ def evaluate(
         {"metric": name, **{group: values.get(name) for group, values in groups.items()}}
         for name in metrics
     )
-    title = f"Model {result['model']} on {result['documents']:,} {split} documents"
+    title = (
+        f"Model {result['model']} on {result['documents']:,} {'held-out ' * held_out}{split} "
+        f"documents{' as corrected' * corrected}, "
+        + conditions({result["model"]: result["strategy"]}, result["rare"])
+    )
     output.show(format, ["metric", *groups], rows, title)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from laff_core.cli import output
-from laff_core.cli.model_rows import MODEL_COLUMNS, flat_model_row, model_row
+from laff_core.cli.model_rows import model_row, show_scoreboard
 from laff_core.cli.options import (
     Format,
     FormatOption,
@@ -14,22 +14,30 @@ from laff_core.cli.options import (
     open_or_create,
     open_project,
     pairs,
+    switch,
 )
 from laff_core.cli.output import Row
 
 if TYPE_CHECKING:
     from laff_core.jobs.queue import Job, WorkerStatus
+    from laff_core.services.models.scoreboard import Scoreboard
 
 _CHOICES = ("language", "segmenter", "strategy", "rare", "uri_prefix")
 
 
 def status(
+    score: Annotated[
+        bool, switch("--score", "First score the models whose scores are out of date.")
+    ] = False,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
 ) -> None:
     """Show a project's counts, models and jobs, and the workers."""
     opened, format = open_project(workspace, project), output.chosen(format)
+    if score and (pending := opened.reports.scoreboard().pending):
+        with output.progress() as listener:
+            opened.jobs.run("report", {"models": pending}, listener)
     settings, models = opened.settings(), opened.models.all()
     documents = opened.documents.counts()
     counts = {
@@ -48,6 +56,7 @@ def status(
             **counts,
             "active_model": settings.active_model,
             "models": [model_row(info) for info in models],
+            "scoreboard": _scoreboard_rows(opened.reports.scoreboard()),
             "jobs": jobs,
             "workers": workers,
         }
@@ -56,8 +65,10 @@ def status(
     row = documents | counts
     output.show(format, list(row), [row], f"{opened.name}, in {opened.workspace}")
     if format == Format.table:
-        title = "Models, scored on dev" if models else "No model yet. `laff train` makes one."
-        output.show(format, MODEL_COLUMNS, map(flat_model_row, models), title)
+        if models:
+            show_scoreboard(format, models, opened.reports.scoreboard())
+        else:
+            output.say("No model yet. `laff train` makes one.")
         if jobs:
             noted = ({**job, "note": job["error"] or job["holdup"]} for job in jobs)
             output.show(format, ("id", "kind", "state", "fraction", "note"), noted, "Jobs")
@@ -118,6 +129,11 @@ def resegment(
     if warning := row.pop("warning", None):
         output.warn(warning)
     output.show(output.chosen(format), list(row), [row])
+
+
+def _scoreboard_rows(board: "Scoreboard") -> list[Row]:
+    shared = {"documents": len(board.documents), "rare": board.rare}
+    return [{"model": number, **shared, **row._asdict()} for number, row in board.rows.items()]
 
 
 def _job_row(job: "Job", holdup: str | None) -> Row:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from laff_core.cli import output
 from laff_core.cli.cluster import RayOption, WorkersOption, training_on
-from laff_core.cli.model_rows import MODEL_COLUMNS, flat_model_row, model_row
+from laff_core.cli.model_rows import model_row, show_scoreboard
 from laff_core.cli.options import (
     Format,
     FormatOption,
@@ -22,6 +22,7 @@ from laff_core.errors import InputError
 if TYPE_CHECKING:
     from laff_core.project import Project
     from laff_core.services.models.info import Comparison
+    from laff_core.services.models.scoreboard import Scoreboard
 
 _KEYS = [key for key in RECIPES["fast"].keys if all(key in x.keys for x in RECIPES.values())]
 
@@ -48,7 +49,8 @@ def train(
 ) -> None:
     """Train a model, or update the active one.
 
-    The new model becomes active unless it is clearly worse, or another is pinned.
+    The new model becomes active unless it is clearly worse, or another is pinned. An update
+    with nothing new to learn stores no model.
 
     \b
     laff train
@@ -66,16 +68,21 @@ def train(
             output.say(words) if format == Format.table else output.show(format, list(row), [row])
             return
         output.warn(f"{words} Ctrl+C stops it.")
+    newest = opened.settings().last_model
     with training_on(ray, workers), output.progress() as listener:
         info = opened.train(settings, update, listener=listener)
-    for note in info.notes:
+    is_new = info.number > newest
+    if not is_new:
+        output.warn(f"There is nothing new to learn since model {info.number}, so none was stored.")
+    for note in info.notes if is_new else ():
         output.warn(note)
     if format == Format.jsonl:
         output.show_json([model_row(info)])
         return
-    output.show(format, MODEL_COLUMNS, [flat_model_row(info)])
-    if info.comparison and format == Format.table:
-        _show_changes(info.comparison)
+    board = opened.reports.scoreboard()
+    show_scoreboard(format, [info], board)
+    if is_new and info.comparison and format == Format.table:
+        _show_changes(info.number, opened.reports.comparison(info) or info.comparison, board)
 
 
 def _estimate(opened: "Project", params: Row) -> tuple[Row, str]:
@@ -86,12 +93,13 @@ def _estimate(opened: "Project", params: Row) -> tuple[Row, str]:
     return result, in_words(result["seconds"], params["update"])
 
 
-def _show_changes(changes: "Comparison") -> None:
+def _show_changes(number: int, changes: "Comparison", board: "Scoreboard") -> None:
     if changes.verdict == "too few":
         output.say(f"There are too few dev documents to compare it with model {changes.against}.")
     else:
         output.say(
-            f"Against model {changes.against}, on {changes.documents:,} dev documents: "
+            f"Against model {changes.against}, on the same {changes.documents:,} documents, "
+            f"{board.conditions([changes.against, number])}: "
             f"{changes.verdict} (RP@5 {changes.difference:+.1f} ± {changes.margin:.1f})."
         )
     if changes.corrections:

@@ -37,7 +37,7 @@ class _Packed:
 
 @dataclass(frozen=True, slots=True)
 class StrategyReport:
-    """Figures are in percent. `dial` has the scores at each step of DIAL."""
+    """One strategy's figures, in percent. `dial` has the scores at each step of DIAL."""
 
     scores: dict[str, float]
     intervals: dict[str, tuple[float, float]]
@@ -45,13 +45,19 @@ class StrategyReport:
     dial: list[dict[str, float]]
 
 
-def rank(
-    model: "Model", examples: Iterable[Example], aliases: Mapping[str, str | None]
-) -> dict[str, list[Ranking]]:
-    """By strategy, every candidate that the model weighs. Asking for more would change which."""
+def depth(aliases: Mapping[str, str | None]) -> int:
+    """The most labels to ask a model for. More would widen its shortlist, and change its order."""
     from laff_core.engine.scorer import CANDIDATES
 
-    options = PredictOptions(top=CANDIDATES, segments=False, aliases=aliases)
+    # A model makes room for the retired and merged labels that will drop out.
+    return CANDIDATES - min(len(aliases), CANDIDATES // 2)
+
+
+def rank(
+    model: "Model", examples: Iterable[Example], aliases: Mapping[str, str | None], rare: float = 0
+) -> dict[str, list[Ranking]]:
+    """By strategy, each example's candidates in order."""
+    options = PredictOptions(rare=rare, top=depth(aliases), segments=False, aliases=aliases)
     rankings: dict[str, list[Ranking]] = {strategy: [] for strategy in model.strategies}
     for predictions in model.predict_by(model.strategies, examples, options):
         for column, prediction in zip(rankings.values(), predictions, strict=True):
@@ -74,9 +80,27 @@ def report(
     truths: Sequence[Iterable[str]],
     rankings: Sequence[Ranking],
     frequencies: Frequencies,
-    own: Frequencies,
+    dial: list[dict[str, float]],
 ) -> StrategyReport:
-    """Scores weigh labels by `frequencies`, and the dial by the model's `own`."""
+    answers = answers_of(truths, rankings)
+    return StrategyReport(
+        scores(answers, frequencies),
+        dict(intervals(answers, frequencies)),
+        scores_by_group(answers, frequencies),
+        dial,
+    )
+
+
+def dial_scores(
+    truths: Sequence[Iterable[str]],
+    rankings: Sequence[Ranking],
+    frequencies: Frequencies,
+    own: Frequencies,
+) -> list[dict[str, float]]:
+    """The scores at each step of DIAL, from rankings made with the dial at 0.
+
+    Scores weigh labels by `frequencies`, and the dial by the model's `own`.
+    """
     answers = answers_of(truths, rankings)
     labels = {label for answer in answers for label in answer.ranked}
     weights = {label: own.weight(label) for label in labels}
@@ -88,12 +112,7 @@ def report(
             for answer, ranking in zip(answers, rankings, strict=True)
         )
         dial.append(scores(turned, frequencies))
-    return StrategyReport(
-        scores(answers, frequencies),
-        dict(intervals(answers, frequencies)),
-        scores_by_group(answers, frequencies),
-        dial,
-    )
+    return dial
 
 
 def shortened(ranking: Ranking) -> list[tuple[str, float, bool]]:
@@ -106,5 +125,5 @@ def shortened(ranking: Ranking) -> list[tuple[str, float, bool]]:
 
 
 def _lifted(ranking: Ranking, lift: Mapping[str, float]) -> list[str]:
-    """The dial only reorders, so the model need not be asked again for each step."""
+    """The first labels once the dial has reordered them."""
     return [label for label, _, _ in sorted(ranking, key=lambda x: -x[1] * lift[x[0]])[:KEPT]]

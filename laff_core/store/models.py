@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, insert, select, update
 
 from laff_core.store.tables import models
 from laff_core.store.workspace import Database
@@ -12,6 +12,8 @@ from laff_core.store.workspace import Database
 _RECORDS = select(
     *(column for column in models.c if column.name not in ("project_id", "trained_on"))
 )
+# Fields of a record that have no column, and are stored among its scores.
+_WITH_SCORES = ("strategy", "rare", "digest")
 
 
 def records(db: Database, project: int, number: int | None = None) -> list[dict[str, Any]]:
@@ -19,7 +21,11 @@ def records(db: Database, project: int, number: int | None = None) -> list[dict[
     query = _RECORDS.where(models.c.project_id == project).order_by(models.c.number.desc())
     if number is not None:
         query = query.where(models.c.number == number)
-    return [dict(row) for row in db.execute(query).mappings()]
+    found = [dict(row) for row in db.execute(query).mappings()]
+    for record in found:
+        scores = record["scores"]
+        record.update({name: scores.pop(name) for name in _WITH_SCORES if name in scores})
+    return found
 
 
 def key_of(db: Database, project: int, number: int | None) -> int | None:
@@ -29,8 +35,17 @@ def key_of(db: Database, project: int, number: int | None) -> int | None:
 
 def add(db: Database, project: int, record: Mapping[str, Any], trained_on: Iterable[int]) -> int:
     packed = np.array(sorted(trained_on), "<u4").tobytes()
-    statement = insert(models).values(project_id=project, trained_on=packed, **record)
+    values = dict(record)
+    extra = {name: values.pop(name) for name in _WITH_SCORES if name in values}
+    values["scores"] = {**values["scores"], **extra}
+    statement = insert(models).values(project_id=project, trained_on=packed, **values)
     return db.execute(statement.returning(models.c.key)).scalar_one()
+
+
+def mark_learned(db: Database, key: int, last_correction: int) -> None:
+    """Record that the corrections up to this one have nothing more to teach a model."""
+    behind = (models.c.key == key, models.c.last_correction < last_correction)
+    db.execute(update(models).where(*behind).values(last_correction=last_correction))
 
 
 def trained_on(db: Database, key: int) -> set[int]:

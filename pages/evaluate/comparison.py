@@ -33,7 +33,7 @@ def show_ranks(project: Project, systems: Sequence[System], metric: str) -> None
     }
     st.table(rows, border="horizontal")
     st.caption(
-        "Ranges are 95% bootstrap intervals over documents. "
+        "The ranges in brackets are 95% bootstrap intervals over documents. "
         + _verdict(project, systems, f"{metric}@5")
     )
 
@@ -98,7 +98,7 @@ def _cell(system: System, key: str, best: float) -> str:
     score = system.figures.scores[key]
     text = f"**{score:.1f}**" if score == best else f"{score:.1f}"
     if interval := system.figures.intervals.get(key):
-        text += f" :small[:gray[{interval[0]:.1f}–{interval[1]:.1f}]]"
+        text += f"  \n:small[:gray[({interval[0]:.1f}–{interval[1]:.1f})]]"
     return text
 
 

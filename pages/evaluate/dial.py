@@ -18,7 +18,7 @@ from laff_core.services.models.reports import Report
 
 
 def show_dial(project: Project, systems: Sequence[System], report: Report, is_active: bool) -> None:
-    """`report` is the one whose strategies are on offer, as the default if its model is active."""
+    """The dial's curves, and a form for the defaults that offers the strategies of `report`."""
     chart, form = st.columns([2.2, 1], gap="medium")
     with form, st.container(border=True):
         strategy, rare = _defaults(project, report, is_active)
@@ -34,7 +34,7 @@ def show_dial(project: Project, systems: Sequence[System], report: Report, is_ac
         )
         x, y = f"P@{rank}", f"PSP@{rank}"
         figure = go.Figure([_curve(system, x, y) for system in systems])
-        chosen = report.strategies[strategy].dial[_step(rare)]
+        chosen = _scores(report, strategy, rare)
         figure.add_scatter(
             x=[chosen[x]],
             y=[chosen[y]],
@@ -78,20 +78,20 @@ def _defaults(project: Project, report: Report, is_active: bool) -> tuple[str, f
         1.0,
         float(stored[1]),
         0.1,
-        format="%.1f",
+        format="%g",
         key=session.scoped(f"default_rare_{stored}"),
         help="Moves rare labels up the order. It changes no score, and needs no retraining.",
     )
-    before, after = (
-        report.strategies[name].dial[_step(dial)] for name, dial in (stored, (strategy, rare))
-    )
+    before, after = _scores(report, *stored), _scores(report, strategy, rare)
     for column, key in zip(st.columns(2), ("P@1", "PSP@5"), strict=True):
         change = round(after[key] - before[key], 1)
         column.metric(key, f"{after[key]:.1f}", f"{change:+.1f}" if change else None)
 
+    st.caption(f"Model {report.model}, against the defaults as they are.")
+
     def save() -> None:
-        project.configure(strategy=strategy, rare=rare)
-        confirm_done(f"Suggestions now use {strategy}, with the dial at {rare:.1f}.")
+        project.configure(strategy=strategy, rare=round(rare, 6))
+        confirm_done(f"Suggestions now use {strategy}, with the dial at {rare:g}.")
 
     unchanged = (strategy, rare) == stored
     st.button(
@@ -105,5 +105,7 @@ def _defaults(project: Project, report: Report, is_active: bool) -> tuple[str, f
     return strategy, rare
 
 
-def _step(rare: float) -> int:
-    return round(rare * (len(DIAL) - 1))
+def _scores(report: Report, strategy: str, rare: float) -> dict[str, float]:
+    """The scores at the project's own dial, which may lie between steps, or else at a step."""
+    figures = report.strategies[strategy]
+    return figures.scores if rare == report.rare else figures.dial[round(rare * (len(DIAL) - 1))]

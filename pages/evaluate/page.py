@@ -6,7 +6,7 @@ import streamlit as st
 
 from laff_app.pages.evaluate.comparison import show_groups, show_ranks
 from laff_app.pages.evaluate.dial import show_dial
-from laff_app.pages.evaluate.scoring import report_or_progress
+from laff_app.pages.evaluate.scoring import report_or_progress, usual_strategy
 from laff_app.pages.evaluate.systems import METRICS, System
 from laff_app.pages.experiments.view import show_experiments
 from laff_app.pages.shared import session
@@ -14,7 +14,8 @@ from laff_app.pages.shared.charts import COLOURS
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import empty_state
 from laff_core import Project
-from laff_core.services.models.reports import SPLITS, Report
+from laff_core.services.models.held_out import SPLITS
+from laff_core.services.models.reports import Report
 
 _MOST_MODELS = 4
 _VIEWS = ("models", "experiments")
@@ -58,11 +59,13 @@ def _show_models(project: Project) -> None:
     active = next((model.number for model in models if model.active), models[0].number)
     numbers, split, corrected = _choices({x.number: x.recipe for x in models}, active, splits)
     with st.container():
-        found = [report_or_progress(project, number, split, corrected) for number in numbers]
+        found = [
+            report_or_progress(project, number, split, corrected, numbers) for number in numbers
+        ]
     if not numbers:
         st.info("Choose a model to see its scores.", icon=":material/info:")
     if reports := [report for report in found if report]:
-        _show_reports(project, reports, active)
+        _show_reports(project, reports, active, corrected)
 
 
 def _choices(
@@ -99,11 +102,14 @@ def _choices(
     return chosen, split, corrected
 
 
-def _show_reports(project: Project, reports: Sequence[Report], active: int) -> None:
-    st.caption(_scope(reports))
+def _show_reports(
+    project: Project, reports: Sequence[Report], active: int, corrected: bool
+) -> None:
+    st.caption(_scope(reports, corrected))
+    chosen = {report.model: usual_strategy(project, report) for report in reports}
     offered = list(dict.fromkeys(name for report in reports for name in report.strategies))
     # Models of different recipes may have no strategy in common, and each must be seen.
-    usual = list(dict.fromkeys([*offered[:2], *(report.default_strategy for report in reports)]))
+    usual = list(dict.fromkeys([*offered[:2], *chosen.values()]))
     with st.container(horizontal=True, gap="medium"):
         metric = st.segmented_control(
             "Metric",
@@ -123,7 +129,8 @@ def _show_reports(project: Project, reports: Sequence[Report], active: int) -> N
     pairs = [(x, name) for x in reports for name in x.strategies if name in (strategies or offered)]
     systems = [
         System(
-            f"model {report.model} · {name}" if len(reports) > 1 else name,
+            (f"model {report.model} · {name}" if len(reports) > 1 else name)
+            + " (in use)" * (report.model == active and name == chosen[active]),
             COLOURS[place % len(COLOURS)],
             report,
             name,
@@ -140,20 +147,21 @@ def _show_reports(project: Project, reports: Sequence[Report], active: int) -> N
         show_dial(project, systems, report, is_active=report.model == active)
 
 
-def _scope(reports: Sequence[Report]) -> str:
+def _scope(reports: Sequence[Report], corrected: bool) -> str:
+    """What the reports were measured on, which is the same for all of them."""
     first = reports[0]
-    scope = counted(first.documents + first.memorised, f"{first.split} document")
+    documents = counted(first.documents, f"held-out {first.split} document")
     notes = [
-        f"{scope}: the part of dev that no model is fitted on."
-        if first.split == "dev"
-        else f"{scope}."
+        f"Scored on {documents}{' as corrected' * corrected}, with the dial at {first.rare:g}."
     ]
-    notes += [
-        f"Model {report.model} was trained on {report.memorised:,} of them or on their "
-        "near-duplicates, so those are left out."
-        for report in reports
-        if report.memorised
-    ]
+    if first.split == "dev":
+        notes.append("They are the part of dev that no model is fitted on.")
+    if first.memorised:
+        who = f"model {first.model}" if len(reports) == 1 else "one of these models"
+        notes.append(
+            f"That leaves out {first.memorised:,}, because {who} was trained on them or on their "
+            "near-duplicates."
+        )
     notes += [
         f"{report.unknown:.1f}% of their labels are unknown to model {report.model}, and count as "
         "missed."

@@ -8,6 +8,7 @@ from laff_app.pages.inbox.exporting import export_menu
 from laff_app.pages.inbox.intake import take_in
 from laff_app.pages.inbox.sharing import share_out
 from laff_app.pages.shared import links, roles, session
+from laff_app.pages.shared.jobs import follow_training
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import empty_state
 from laff_app.pages.shared.paging import page_buttons, read_page
@@ -22,6 +23,9 @@ _EVERYONE = " "
 
 def render(project: Project) -> None:
     heading = st.container(horizontal=True, vertical_alignment="center")
+    # First, so that a model that arrives while the rest is drawn is noticed.
+    with st.container():
+        follow_training(project)
     take_in(project)
     assignee = _choose_assignee(project)
     chosen = DocumentFilter(splits=("inbox",), assignee=assignee)

@@ -44,6 +44,26 @@ def job_progress(
         follow()
 
 
+def follow_training(project: Project) -> None:
+    """Rerun the page when a first training starts, or another model becomes active."""
+
+    def state() -> tuple[int | None, list[Job]]:
+        active = project.settings().active_model
+        return active, [] if active else project.jobs.unfinished("train")
+
+    active, running = state()
+    if running:
+        job_progress(project, running[0], "Training the first model")
+        return
+
+    @st.fragment(run_every=3)
+    def watch() -> None:
+        if state() != (active, []):
+            st.rerun()
+
+    watch()
+
+
 def job_outcome(job: Job, title: str) -> None:
     """Say so if the job failed or was cancelled."""
     if job.state == "failed":

@@ -9,31 +9,60 @@ from laff_app.pages.shared import links
 from laff_app.pages.shared.curves import show_curves
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.train.scores import HEADLINE
+from laff_core import Project
 from laff_core.jobs.queue import Job
 from laff_core.services.models.info import Comparison, LabelChange, ModelInfo
+from laff_core.services.models.scoreboard import Scoreboard, conditions
 
 _VERDICTS = {
-    "better": "Clearly better than model {against} on the same {documents}.",
-    "same": "No clear difference from model {against} on the same {documents}.",
-    "worse": "Clearly worse than model {against} on the same {documents}.",
-    "too few": "Compared with model {against} on the same {documents}.",
+    "better": "Clearly better than model {against}.",
+    "same": "No clear difference from model {against}.",
+    "worse": "Clearly worse than model {against}.",
+    "too few": "There are too few documents to tell whether it is better than model {against}.",
 }
 
 
-def show_changes(model: ModelInfo, job: Job | None) -> None:
-    comparison = model.comparison
-    title = f"What changed in model {model.number}" if comparison else f"Model {model.number}"
-    st.subheader(title, anchor=False)
-    if comparison:
-        _comparison(model, comparison)
-    elif model.scores:
-        st.markdown(f"Checked on {counted(model.checked, 'dev document')}.")
-        for column, (name, meaning) in zip(
-            st.columns(len(HEADLINE)), HEADLINE.items(), strict=True
-        ):
-            column.metric(name, f"{model.scores[name]:.1f}", help=meaning, border=True)
-    else:
-        st.markdown("There were no dev documents to check it on, so it has no scores.")
+def show_changes(project: Project, model: ModelInfo, board: Scoreboard, job: Job | None) -> None:
+    """Show a model, with the same figures as its row on the scoreboard."""
+    number, then = model.number, model.comparison
+    st.subheader(f"What changed in model {number}" if then else f"Model {number}", anchor=False)
+    now = project.reports.comparison(model)
+    state = "It is the active model." if model.active else "It is not active."
+    st.markdown(f"It learned from {model.learned_from}. {_verdict(number, board, now)} {state}")
+    row = board.rows.get(number)
+    # Tiles as wide as their content wrap on a narrow screen, where columns would cut the figures.
+    with st.container(horizontal=True):
+        if then and then.corrections:
+            st.metric(
+                "Corrections followed",
+                f"{then.followed_after:,} of {then.corrections:,}",
+                **_change(then.followed_before, then.followed_after, ","),
+                help=f"Of the segments and documents corrected since model {then.against}, "
+                "as counted at the end of this training.",
+                border=True,
+                width="content",
+            )
+        if row:
+            for name, meaning in HEADLINE.items():
+                after = round(row.scores[name], 1)
+                change = _change(round(now.before[name], 1), after, ".1f") if now else {}
+                st.metric(
+                    name, f"{after:.1f}", **change, help=meaning, border=True, width="content"
+                )
+    if row:
+        used = board.conditions([number, now.against] if now else [number])
+        st.caption(f"{'Both are scored' if now else 'Scored'} on {board.scope}, {used}.")
+    elif model.scores and number not in board.pending:
+        figures = ", ".join(f"{x} {model.scores[x]:.1f}" for x in HEADLINE if x in model.scores)
+        used = conditions({number: model.strategy} if model.strategy else {}, model.rare)
+        documents = counted(model.checked, "held-out document")
+        st.caption(plain(f"When it was trained, it scored {figures} on {documents}, {used}."))
+    if now and (now.gained or now.lost):
+        gained, lost = st.columns(2, gap="medium")
+        with gained:
+            _labels("Labels that gained", now.gained)
+        with lost:
+            _labels("Labels that lost", now.lost)
     if job and job.interruption:
         st.caption(f":material/history: Its training was resumed after {job.interruption}.")
     for note in model.notes:
@@ -45,34 +74,12 @@ def show_changes(model: ModelInfo, job: Job | None) -> None:
         st.caption(plain(" · ".join(settings)))
 
 
-def _comparison(model: ModelInfo, comparison: Comparison) -> None:
-    documents = counted(comparison.documents, "dev document")
-    verdict = _VERDICTS[comparison.verdict].format(against=comparison.against, documents=documents)
-    st.markdown(verdict + (" It is the active model." if model.active else " It is not active."))
-    names = [name for name in HEADLINE if name in comparison.after]
-    followed, *columns = st.columns([1.4, *[1] * len(HEADLINE)])
-    followed.metric(
-        "Corrections followed",
-        f"{comparison.followed_after:,} of {comparison.corrections:,}",
-        **_change(comparison.followed_before, comparison.followed_after, ","),
-        help="Of the segments and documents corrected since the earlier model.",
-        border=True,
-    )
-    for column, name in zip(columns, names, strict=False):
-        before, after = comparison.before[name], comparison.after[name]
-        column.metric(
-            name,
-            f"{after:.1f}",
-            **_change(round(before, 1), round(after, 1), ".1f"),
-            help=HEADLINE[name],
-            border=True,
-        )
-    if comparison.gained or comparison.lost:
-        gained, lost = st.columns(2, gap="medium")
-        with gained:
-            _labels("Labels that gained", comparison.gained)
-        with lost:
-            _labels("Labels that lost", comparison.lost)
+def _verdict(number: int, board: Scoreboard, comparison: Comparison | None) -> str:
+    if comparison:
+        return _VERDICTS[comparison.verdict].format(against=comparison.against)
+    if number in board.memorised:
+        return "It has no scores, because it was trained on the held-out documents."
+    return "" if board.documents else "There are no held-out documents to score it on."
 
 
 def _change(before: float, after: float, style: str) -> dict[str, Any]:
@@ -88,7 +95,7 @@ def _labels(title: str, changes: Sequence[LabelChange]) -> None:
     with st.container(gap="xsmall"):
         for change in changes[:8]:
             figures = f"F1 {change.before:.0f} → {change.after:.0f}"
-            detail = f":gray[· {figures} on {counted(change.documents, 'dev document')}]"
+            detail = f":gray[· {figures} on {counted(change.documents, 'document')}]"
             links.page_link("documents", f"{plain(change.name, 40)} {detail}", label=change.id)
     if not changes:
         st.caption("None.")

@@ -48,9 +48,11 @@ def _update(project: Project, active: ModelInfo | None, busy: bool) -> None:
 
 def _full_training(project: Project, first: bool, busy: bool) -> None:
     st.subheader("Full training", anchor=False)
-    documents = counted(project.documents.counts()["train"], "training document")
+    count = project.documents.counts()["train"]
     labels = counted(len(project.vocabulary.labels()), "label")
-    st.markdown(f"Learns afresh from **{documents}**, {labels} and the corrections so far.")
+    documents = counted(count, "training document")
+    sources = f"**{documents}**, {labels}" if count else f"the names of **{labels}**"
+    st.markdown(f"Learns afresh from {sources} and the corrections so far.")
     offer = st.empty()
     if gpu := next((worker for worker in project.jobs.workers() if worker.offers_gpu), None):
         with offer:

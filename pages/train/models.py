@@ -6,45 +6,53 @@ import streamlit as st
 
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.downloads import model_download
-from laff_app.pages.shared.markup import counted, duration
+from laff_app.pages.shared.markup import duration
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_app.pages.train.scores import HEADLINE
 from laff_core import Project
 from laff_core.services.models.info import ModelInfo
+from laff_core.services.models.scoreboard import Scoreboard
 
-_WIDTHS = [2.2, 3.5, *[1.2] * len(HEADLINE), 4.0]
+# In pixels. Only the description gives way on a narrow screen.
+_SCORE_WIDTH, _ACTIONS_WIDTH = 68, 260
 # One width for Pin, Unpin and Activate, so that the rows line up.
 _BUTTON_WIDTH = 76
 
 
-def show_models(project: Project, models: Sequence[ModelInfo]) -> None:
+def show_models(project: Project, models: Sequence[ModelInfo], board: Scoreboard) -> None:
     st.subheader("Models", anchor=False)
     with st.container(key="laff_rows_models", gap=None):
-        _, _, *scores, _ = st.columns(_WIDTHS, gap="xsmall")
-        for column, (name, meaning) in zip(scores, HEADLINE.items(), strict=True):
-            column.caption(name, help=meaning)
+        if board.documents:
+            with st.container(horizontal=True, horizontal_alignment="right", gap=None):
+                for name, meaning in HEADLINE.items():
+                    st.caption(name, help=meaning, width=_SCORE_WIDTH)
+                st.space(_ACTIONS_WIDTH)
         for model in models:
-            with st.container(key=f"model_{model.number}"):
-                _row(project, model)
+            key = f"model_{model.number}"
+            with st.container(key=key, horizontal=True, vertical_alignment="center", gap=None):
+                _row(project, model, board)
+    scope = f"Scored on {board.scope}, {board.conditions(board.rows)}. " * bool(board.rows)
     st.caption(
-        "Scores are from the part of dev that no model was tuned on. A new model becomes active "
-        "by itself, unless it is clearly worse there or the active one is pinned."
+        f"{scope}A new model becomes active by itself, unless it is clearly worse or the active "
+        "one is pinned."
     )
 
 
-def _row(project: Project, model: ModelInfo) -> None:
-    name, origin, *scores, actions = st.columns(_WIDTHS, gap="xsmall", vertical_alignment="center")
+def _row(project: Project, model: ModelInfo, board: Scoreboard) -> None:
     state = "Active, pinned" if model.pinned else "Active"
-    name.markdown(f"**Model {model.number}**" + (f" :green-badge[{state}]" if model.active else ""))
+    badge = f" :green-badge[{state}]" if model.active else ""
     how = f"Update of model {model.base}" if model.base else f"Recipe {model.recipe}"
-    origin.caption(
-        f"{how} · {counted(model.documents, 'document')}  \n"
-        f"{session.local_time(model.created_at)} · {duration(model.seconds)} · "
-        f"{model.size / 1e6:,.0f} MB"
-    )
-    for column, metric in zip(scores, HEADLINE, strict=True):
-        column.markdown(f"{model.scores[metric]:.1f}" if metric in model.scores else "–")
-    with actions, st.container(horizontal=True, horizontal_alignment="right"):
+    with st.container(gap=None):
+        st.markdown(f"**Model {model.number}**{badge}")
+        st.caption(
+            f"{how} · {model.learned_from}  \n"
+            f"{session.local_time(model.created_at)} · {duration(model.seconds)} · "
+            f"{model.size / 1e6:,.0f} MB"
+        )
+    row = board.rows.get(model.number)
+    for metric in HEADLINE if board.documents else ():
+        st.markdown(f"{row.scores[metric]:.1f}" if row else "–", width=_SCORE_WIDTH)
+    with st.container(horizontal=True, horizontal_alignment="right", width=_ACTIONS_WIDTH):
         _actions(project, model)
 
 

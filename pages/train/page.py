@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from laff_app.pages.evaluate.scoring import scoreboard_with_progress
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.curves import show_curves
 from laff_app.pages.shared.downloads import model_upload
@@ -12,6 +13,7 @@ from laff_app.pages.train.launch import show_launchers
 from laff_app.pages.train.models import show_models
 from laff_app.pages.train.workers import show_workers
 from laff_core import Project
+from laff_core.jobs.queue import Job
 
 
 def render(project: Project) -> None:
@@ -33,10 +35,21 @@ def render(project: Project) -> None:
             title = "Updating" if job.params.get("update") else "Training"
             job_progress(project, job, title, show_curves)
         if jobs and not running:
-            job_outcome(jobs[0], "The last training")
+            _show_outcome(jobs[0])
+        board = scoreboard_with_progress(project)
     if models:
         shown = next((m for m in models if str(m.number) == session.param("model")), models[0])
-        made_by = next((j for j in jobs if (j.result or {}).get("model") == shown.number), None)
-        show_changes(shown, made_by)
-        show_models(project, models)
+        made = {j.result["model"]: j for j in jobs if j.result and not j.result.get("unchanged")}
+        show_changes(project, shown, board, made.get(shown.number))
+        show_models(project, models, board)
     show_workers(project)
+
+
+def _show_outcome(job: Job) -> None:
+    job_outcome(job, "The last training")
+    if job.result and job.result.get("unchanged"):
+        number = job.result["model"]
+        st.info(
+            f"The last update found nothing new to learn since model {number}, so it stored none.",
+            icon=":material/info:",
+        )

@@ -84,7 +84,7 @@ def test_a_training_fails_with_a_reason_and_leaves_nothing(trained_project, stag
             if progress.stage == stage:
                 limits.enter_context(room_for(20_000))
 
-        project.train(update=True, listener=fill_the_disk)
+        project.train({"seed": 1}, update=True, listener=fill_the_disk)
     assert FULL in eventually(lambda: project.jobs.recent()[0].error)
     assert files(project) == before
     assert project.models.active().number == 1
@@ -99,10 +99,10 @@ def test_a_model_whose_record_finds_no_room_is_taken_back(trained_project, monke
             limits.enter_context(room_for(1))
 
         monkeypatch.setattr(model_files, "publish", publish_and_fill_the_disk)
-        project.train(update=True)
+        project.train({"seed": 1}, update=True)
     assert not model_files.model_folder(project.store, 2).exists()
     monkeypatch.setattr(model_files, "publish", publish)
-    project.jobs.train(update=True)
+    project.jobs.train({"seed": 1}, update=True)
     eventually(lambda: project.jobs.recent("train")[1].finished)
     assert Worker(project.workspace).drain()[0].result["model"] == 2
 

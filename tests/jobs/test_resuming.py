@@ -103,7 +103,7 @@ def test_a_training_goes_on_from_its_checkpoint(project, monkeypatch):
 
 def test_a_late_waker_publishes_no_model(trained_project):
     project = trained_project
-    project.jobs.train(update=True)
+    project.jobs.train({"seed": 1}, update=True)
     job = claim(project)
 
     def lose_the_claim(progress):
@@ -141,7 +141,7 @@ def test_work_that_was_stored_is_not_done_again(trained_project, monkeypatch, ki
 
     project = trained_project
     if kind == "train":
-        project.jobs.train(update=True)
+        project.jobs.train({"seed": 1}, update=True)
     else:
         project.jobs.import_files([project.imports.keep_upload("new.txt", b"Hives.")])
     job = claim(project)

@@ -7,6 +7,7 @@ from laff_core import Project
 from laff_core.corpus.records import Document, Label
 from laff_core.progress import ignore
 from laff_core.services.map import service as maps
+from laff_core.services.models.scoring import score_split
 from tests import corpora
 from tests.browser.pages import choose, main_area, press, settle, visit
 from tests.browser.server import Server, wait_until
@@ -25,7 +26,7 @@ SCREEN_PLACE = """([trace, index]) => {
 def project(trained_workspace, tmp_path_factory):
     """Two models, the first of them active with a small map and a report on test."""
     project = Project.open(copy(trained_workspace, tmp_path_factory.mktemp("exploring")))
-    project.train(update=True)
+    project.train({"seed": 1}, update=True)
     project.models.activate(1)
     for model in (1, 2):
         project.jobs.run("report", {"model": model, "split": "test", "corrected": False}, ignore)
@@ -127,7 +128,8 @@ def test_models_are_compared_and_the_defaults_chosen(page, server, project):
     row = page.get_by_role("row").filter(has_text="model 2 · attention").first
     figures = project.reports.get(2, "test").strategies["attention"]
     low, high = figures.intervals["P@3"]
-    expect(row).to_contain_text(f"{figures.scores['P@3']:.1f} {low:.1f}–{high:.1f}")
+    cell = f"{figures.scores['P@3']:.1f} ({low:.1f}–{high:.1f})"
+    expect(row).to_contain_text(cell, use_inner_text=True)
     expect(main_area(page)).to_contain_text("too close to tell apart")
 
     page.get_by_role("tab", name="Rare-label dial").click()
@@ -137,6 +139,15 @@ def test_models_are_compared_and_the_defaults_chosen(page, server, project):
     press(page, "Use these")
     expect(page.get_by_text("now use voting, with the dial at 0.1")).to_be_visible()
     assert (project.settings().strategy, project.settings().rare) == ("voting", 0.1)
+    expect(main_area(page)).to_contain_text("test documents, with the dial at 0.1")
+    expect(main_area(page)).to_contain_text("model 1 · voting (in use)")
+
+    visit(page, server.url("train"))
+    expect(main_area(page)).to_contain_text("with strategy voting and the dial at 0.1")
+    for model in (1, 2):
+        scores = score_split(project.store, "dev", model, held_out_only=True)
+        figures = " ".join(f"{scores[x]:.1f}" for x in ("P@1", "RP@5", "PSP@5", "microF1"))
+        expect(page.locator(f".st-key-model_{model}")).to_contain_text(figures, use_inner_text=True)
     project.configure(strategy=None, rare=0.0)
 
 

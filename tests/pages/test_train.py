@@ -24,12 +24,17 @@ def test_train_update_compare_activate_and_remove(new_page, app, own_project):
     page.get_by_role("button", name="Settings").click()
     choose(page, "Encoder", "From this corpus alone")
     page.keyboard.press("Escape")
+    inbox = visit(new_page(), app.url("inbox", project=project.name))
+    expect(main_area(inbox)).to_contain_text("Not tagged yet")
     press(page, "Train a model")
     expect(page.get_by_role("progressbar").first).to_be_visible()
     page.close()
 
     page = visit(new_page(), address)
     expect(row(page, 1)).to_contain_text("Active", timeout=180_000)
+    expect(main_area(inbox)).not_to_contain_text("Not tagged yet")
+    expect(main_area(inbox)).not_to_contain_text("Train a model")
+    inbox.close()
     first = project.models.get(1)
     assert first.settings["encoder"] == "corpus"
     expect(row(page, 1)).to_contain_text(f"{first.scores['RP@5']:.1f}")
@@ -43,6 +48,8 @@ def test_train_update_compare_activate_and_remove(new_page, app, own_project):
     expect(page.get_by_test_id("stMetric").first).to_contain_text("1 of 1")
     expect(row(page, 2)).to_contain_text("Active")
     expect(main_area(page)).to_contain_text("0 corrections since model 2")
+    press(page, "Retrain")
+    expect(main_area(page)).to_contain_text("nothing new to learn since model 2", timeout=180_000)
 
     press(row(page, 1), "Activate")
     expect(row(page, 1)).to_contain_text("Active, pinned")

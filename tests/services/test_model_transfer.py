@@ -6,6 +6,7 @@ import pytest
 
 from laff_core import InputError, Label, Project
 from laff_core.store.model_archive import DESCRIPTION
+from laff_core.store.project_store import open_project
 from tests import corpora
 
 HONEY = corpora.sentence("honey")
@@ -46,6 +47,36 @@ def test_an_empty_project_gets_the_model_and_its_vocabulary(project, source):
     assert project.predict(HONEY) == said
     assert list(project.vocabulary.labels()) == corpora.LABELS
     assert project.imports.model(path) == info
+
+
+def test_the_strategy_and_the_dial_travel_with_it(trained_project, source, tmp_path):
+    def imported(name, path, **settings):
+        project = Project(open_project(trained_project.store.workspace, name, create=True))
+        project.configure(**settings)
+        return project, " ".join(project.imports.model(path).notes)
+
+    def as_released(members):
+        description = json.loads(members[DESCRIPTION])
+        for part in (description, description["record"]):
+            del part["strategy"], part["rare"]
+        return members | {DESCRIPTION: json.dumps(description)}
+
+    path = tmp_path / "voting.laff"
+    trained_project.configure(strategy="voting", rare=0.7)
+    trained_project.exports.model(path)
+    copy, notes = imported("copy", path)
+    assert copy.predict(HONEY) == trained_project.predict(HONEY) != source[1]
+    assert "ranks differently" not in notes
+
+    own, notes = imported("own dial", path, rare=0.2)
+    assert own.settings().rare == 0.2
+    assert "used strategy voting and the dial at 0.7" in notes
+
+    old, _ = imported("old file", rewritten(path, tmp_path / "old.laff", as_released))
+    assert old.predict(HONEY) == source[1]
+    for wrong in ({"strategy": "document"}, {"rare": 7}):
+        with pytest.raises(InputError, match="damaged"):
+            imported("bad", rewritten(path, tmp_path / "bad.laff", described(**wrong)))
 
 
 def test_it_leaves_the_active_model_and_knows_what_it_has_memorised(trained_project, source):

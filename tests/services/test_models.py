@@ -75,12 +75,36 @@ def test_an_update_follows_corrections_and_says_what_changed(trained_project):
     assert project.corrections.unlearned() == 2
 
 
+def test_an_update_with_nothing_new_stores_no_model(trained_project):
+    project = trained_project
+    project.corrections.record([Edit("add", "test-1", labels=[corpora.UNSEEN])])
+    project.corrections.record([Edit("add", "inbox-1", labels=[corpora.UNSEEN])])
+    project.corrections.undo(document="inbox-1")
+    project.configure(strategy="voting")
+    assert project.train(update=True).number == 1
+    assert project.jobs.recent("train")[0].result["unchanged"]
+    assert (len(project.models.all()), project.corrections.unlearned()) == (1, 0)
+
+    span = project.documents.get("train-1").example.spans[1]
+    changes = [
+        lambda: project.vocabulary.rename("honey", "runny honey"),
+        lambda: project.documents.trash(["train-2"]),
+        lambda: project.corrections.record([Edit("noise", "train-1", span)]),
+    ]
+    for number, change in enumerate(changes, 2):
+        change()
+        assert [project.train(update=True).number for _ in range(2)] == [number, number]
+    assert [project.train({"seed": 1}, update=True).number for _ in range(2)] == [5, 5]
+
+
 def test_a_pinned_model_stays_active_and_others_can_be_removed(trained_project):
     models = trained_project.models
     models.activate(1)
+    trained_project.vocabulary.add("mead")
     info = trained_project.train(update=True)
     assert not info.active
     assert "pinned" in info.notes[-1]
+    assert trained_project.train(update=True) == info
     with pytest.raises(InputError, match="is active"):
         models.remove(1)
 
@@ -89,7 +113,8 @@ def test_a_pinned_model_stays_active_and_others_can_be_removed(trained_project):
         assert models.derived("map", 2) is None
     assert (models.derived("map", 2) / "points").read_text() == "1"
     models.remove(2)
-    assert [x.name for x in trained_project.store.folder.glob("*/*")] == ["1"]
+    assert {x.name for x in trained_project.store.folder.glob("*/*")} == {"1"}
+    assert (models.derived("map", 1) / "points").read_text() == "1"
     models.unpin()
     info = trained_project.train(update=True)
     assert (info.number, info.active) == (3, True)
@@ -132,9 +157,9 @@ def test_a_cancelled_training_leaves_no_model(trained_project):
             raise CancelledError("Stop.")
 
     with pytest.raises(CancelledError):
-        trained_project.train(update=True, listener=cancel_while_saving)
+        trained_project.train({"seed": 1}, update=True, listener=cancel_while_saving)
     assert [info.number for info in trained_project.models.all()] == [1]
-    assert [x.name for x in trained_project.store.folder.glob("*/*")] == ["1"]
+    assert {x.name for x in trained_project.store.folder.glob("*/*")} == {"1"}
     assert trained_project.jobs.recent()[0].state == "cancelled"
 
 
@@ -157,3 +182,11 @@ def test_five_documents_give_a_model_that_says_it_is_unchecked(project):
     assert (info.documents, info.scores, info.active) == (5, {}, True)
     assert "no scores" in info.notes[-1]
     assert project.predict(corpora.sentence("honey")).labels
+    assert info.learned_from == "5 documents"
+
+
+def test_a_vocabulary_gives_a_model_that_says_so(project):
+    project.imports.add([], corpora.LABELS)
+    assert project.train(OFFLINE).learned_from == "label names alone"
+    board = project.reports.scoreboard()
+    assert (board.documents, board.rows, board.pending) == ((), {}, [])

@@ -1,5 +1,5 @@
 from laff_core.services.curation.corrections.service import Edit
-from laff_core.services.models import snapshot as snapshots
+from laff_core.services.models import held_out
 from laff_core.services.models.snapshot import take_snapshot
 from tests import corpora
 
@@ -43,7 +43,7 @@ def test_a_temporary_snapshot_lasts_as_long_as_any_part_of_it(corpus_project):
 def test_a_huge_dev_split_is_checked_in_part(corpus_project, monkeypatch):
     project = corpus_project
     whole = take_snapshot(project.store)
-    monkeypatch.setattr(snapshots, "MOST_TO_CHECK", 3)
+    monkeypatch.setattr(held_out, "MOST_TO_CHECK", 3)
     capped = take_snapshot(project.store)
     assert len(capped.check) == 3 < len(whole.check)
     assert capped.checked.items() < whole.checked.items()

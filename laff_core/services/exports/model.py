@@ -3,6 +3,7 @@
 from typing import IO
 
 from laff_core.services.models.description import FORMAT, Description, Record, Term
+from laff_core.services.models.predictions import default_strategy
 from laff_core.services.models.service import ModelName, Models
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.store import documents, model_archive, model_files, models
@@ -13,7 +14,7 @@ from laff_core.store.project_store import ProjectStore
 def export_model(store: ProjectStore, stream: IO[bytes], model: ModelName) -> None:
     info = Models(store).get(model)
     # A model whose files are damaged should fail here, and not at the other end.
-    Models(store).load(info.number)
+    loaded = Models(store).load(info.number)
     with store.read() as db:
         settings, edition = store.settings(db), current_edition(store, db)
         memorised = models.trained_on(db, info.key)
@@ -24,6 +25,8 @@ def export_model(store: ProjectStore, stream: IO[bytes], model: ModelName) -> No
         number=info.number,
         language=settings.language,
         segmenter=settings.segmenter,
+        strategy=default_strategy(settings, loaded),
+        rare=settings.rare,
         record=Record.model_validate(info, from_attributes=True),
         labels=[_term(row, edition) for row in edition.stored.values()],
         trained_on=ids,

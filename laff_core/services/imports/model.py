@@ -1,6 +1,7 @@
 """Importing a model from another workspace, with the labels that it needs here."""
 
 import filecmp
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,13 +31,13 @@ if TYPE_CHECKING:
 
 
 def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo:
-    """It becomes active only if no model is. A model that is here already is not stored twice."""
+    """Store the model in a file, unless it is here already. It becomes active if no model is."""
     with model_files.draft(store) as folder:
         described = _described(path, model_archive.unpack(path, folder))
         size = disk.flush(folder)
         if twin := _twin(store, folder, size):
             return twin
-        known = _tried(path, folder, described)
+        known, strategies = _tried(path, folder, described)
         with bulk_change(store) as change:
             edition = change.take_turn()
             rows, notes = _labels_for(path, described, known, edition, add_labels)
@@ -46,10 +47,10 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
             with change.commit() as db:
                 settings = store.settings(db)
                 notes += _adopt_settings(store, db, described, edition)
+                notes += _adopt_ranking(store, db, described, strategies)
                 number = settings.last_model + 1
                 origin = (
-                    f"It was model {described.number} of the project {described.project[:100]!r}, "
-                    "and its scores were measured there."
+                    f"It was model {described.number} of the project {described.project[:100]!r}."
                 )
                 record = described.record.model_dump()
                 record.update(number=number, size=size)
@@ -98,8 +99,8 @@ def _twin(store: ProjectStore, folder: Path, size: int) -> ModelInfo | None:
     return None
 
 
-def _tried(path: Path, folder: Path, described: Description) -> set[str]:
-    """Load the model and have it explain a text. Gives the labels that it can suggest."""
+def _tried(path: Path, folder: Path, described: Description) -> tuple[set[str], Sequence[str]]:
+    """Load the model and have it explain a text. Gives its labels and its strategies."""
     from laff_core.engine.model import Model
 
     try:
@@ -114,7 +115,9 @@ def _tried(path: Path, folder: Path, described: Description) -> set[str]:
         raise _damaged(path, "its weights do not fit its description") from error
     if not known <= {term.id for term in described.labels}:
         raise _damaged(path, "it suggests labels that it does not describe")
-    return known
+    if described.strategy not in (None, *model.strategies):
+        raise _damaged(path, "it lacks the strategy that it names")
+    return known, model.strategies
 
 
 def _rehearse(model: "Model", described: Description) -> None:
@@ -127,7 +130,7 @@ def _rehearse(model: "Model", described: Description) -> None:
 def _labels_for(
     path: Path, described: Description, known: set[str], edition: Edition, add: bool
 ) -> tuple[list[StoredLabel], list[str]]:
-    """Whatever the model suggests has to mean something here, if only a retired label."""
+    """The labels to add, so that all that the model suggests is here, if only as retired."""
     since, matcher = edition.revision + 1, LabelMatcher(edition.stored.values())
     add = add or not edition.controlled
     heirs = {term.successor for term in described.labels if term.id in known}
@@ -156,7 +159,7 @@ def _labels_for(
 def _adopt_settings(
     store: ProjectStore, db: Database, described: Description, edition: Edition
 ) -> list[str]:
-    """An empty project takes on the model's. Any other is told where they differ."""
+    """Give an empty project the model's language and segmenter, or note where they differ."""
     if not edition.stored and not any(documents.counts(db, store.id).values()):
         store.change(db, language=described.language)
         if _available(described.segmenter, described.language):
@@ -167,6 +170,27 @@ def _adopt_settings(
         for name in ("language", "segmenter")
         if (theirs := getattr(described, name)) != (ours := getattr(settings, name))
     ]
+
+
+def _adopt_ranking(
+    store: ProjectStore, db: Database, described: Description, strategies: Sequence[str]
+) -> list[str]:
+    """Take on the strategy and dial of a project's first model, or note where they differ."""
+    if described.rare is None:
+        return []
+    settings = store.settings(db)
+    if settings.active_model is None:
+        # A dial that someone has set here already stands.
+        store.change(db, strategy=described.strategy, rare=settings.rare or described.rare)
+        settings = store.settings(db)
+    theirs, ours = (
+        f"strategy {x.strategy if x.strategy in strategies else strategies[0]} "
+        f"and the dial at {x.rare:g}"
+        for x in (described, settings)
+    )
+    if theirs == ours:
+        return []
+    return [f"Its project used {theirs}, and this one uses {ours}, so it ranks differently here."]
 
 
 def _available(segmenter: str, language: str) -> bool:

@@ -22,7 +22,7 @@ from laff_core.services.documents import Documents
 from laff_core.services.map.layout import layout
 from laff_core.services.models import derived
 from laff_core.services.models.predictions import Predictions
-from laff_core.services.models.service import Models
+from laff_core.services.models.service import MAP, Models
 from laff_core.services.state.edition import current_edition
 from laff_core.store import freshness
 from laff_core.store.paging import batches
@@ -31,7 +31,6 @@ from laff_core.store.project_store import ProjectStore
 if TYPE_CHECKING:
     from laff_core.engine.model import Model
 
-NAME = "map"
 MOST_SEGMENTS = 30_000
 MOST_LABELS = 1500
 # So that one long document cannot fill the map.
@@ -43,7 +42,7 @@ Outcome = Literal["agree", "missed", "extra", "unknown"]
 
 
 class Point(NamedTuple):
-    """`labels` are the assigned ones, or the predicted ones where none is known; best first."""
+    """A segment on the map. `labels` are its assigned ones or else its predicted, best first."""
 
     document: str
     position: int
@@ -62,7 +61,7 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    """`labels` go from the most used on this map to the least."""
+    """One drawing, by `model`. `labels` go from the most used on it to the least."""
 
     model: int
     segments: list[Point]
@@ -80,8 +79,8 @@ class Maps:
     @allow("viewer")
     def get(self) -> Map | None:
         """The active model's map or, until a "map" job has drawn that, the newest there is."""
-        found = derived.newest(self._store, NAME)
-        return found and derived.loaded(self._store, NAME, found[1], _load)
+        found = derived.newest(self._store, MAP)
+        return found and derived.loaded(self._store, MAP, found[1], _load)
 
     @allow("viewer")
     def visible(self, drawn: Map) -> NDArray[np.bool_]:
@@ -110,7 +109,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     rows = _label_rows(store, model, points)
     places = layout(np.concatenate(vectors), model.label_vectors()[rows])
     listener(Progress("Saving the map", 0.98))
-    with models.deriving(NAME, number) as folder:
+    with models.deriving(MAP, number) as folder:
         np.save(folder / "places.npy", places, allow_pickle=False)
         labels = [model.label_ids[row] for row in rows]
         stored = {"model": number, "segments": points, "labels": labels}

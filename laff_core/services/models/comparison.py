@@ -16,7 +16,6 @@ from laff_core.services.state.anchors import anchor
 from laff_core.services.state.edition import Edition
 from laff_core.services.state.verdicts import rules_out
 from laff_core.store import log
-from laff_core.store.predictions import Ranking
 from laff_core.store.project_store import ProjectStore
 
 if TYPE_CHECKING:
@@ -33,11 +32,6 @@ MOST_CORRECTED_DOCUMENTS = 500
 Lesson = tuple[Example, dict[int | None, Verdict]]
 
 
-def answer(example: Example, ranking: Ranking) -> Answer:
-    selected = frozenset(id for id, _, chosen in ranking if chosen)
-    return Answer(example.labels.accepted, [id for id, _, _ in ranking], selected)
-
-
 def compare(
     against: int,
     before: Sequence[Answer],
@@ -46,7 +40,10 @@ def compare(
     edition: Edition,
     followed: tuple[int, int, int],
 ) -> Comparison:
-    """`followed` is how many corrections there are, and how many each model follows."""
+    """Compare answers on the same documents.
+
+    `followed` is how many corrections there are, and how many each model follows.
+    """
     before, after = ([x for x in answers if x.truth] for answers in (before, after))
     old, new = scores(before, frequencies), scores(after, frequencies)
     difference, margin = round(new.get(METRIC, 0) - old.get(METRIC, 0), 2), 0.0

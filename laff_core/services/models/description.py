@@ -11,6 +11,8 @@ FORMAT = 1
 Name = Annotated[str, Field(min_length=1)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Figure = Annotated[float, Field(allow_inf_nan=False, ge=0, lt=1e9)]
+Dial = Annotated[float, Field(ge=0, le=1)]
+Strategy = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,40}$")]
 
 
 class Version(BaseModel):
@@ -39,6 +41,8 @@ class Record(BaseModel):
     scores: dict[str, Figure]
     checked: Count
     notes: list[str]
+    strategy: Strategy | None = None
+    rare: Dial = 0.0
 
 
 class Description(Version):
@@ -46,6 +50,9 @@ class Description(Version):
     number: int
     language: Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
     segmenter: str
+    # How the model ranked in its project. Files of release 0.1 do not say.
+    strategy: Strategy | None = None
+    rare: Dial | None = None
     record: Record
     labels: list[Term]
     # The ids of the documents that it has memorised.

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from laff_core.services.phrases import counted
+
 
 @dataclass(frozen=True, slots=True)
 class LabelChange:
@@ -44,7 +46,11 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class ModelInfo:
-    """`scores` are in percent, on the `checked` documents of dev that no fitting has seen."""
+    """A model's record.
+
+    `scores` are in percent, as measured when it was trained: on the `checked` documents of dev
+    that no fitting had seen, with `strategy` and the dial at `rare`.
+    """
 
     number: int
     recipe: str
@@ -64,6 +70,16 @@ class ModelInfo:
     active: bool
     pinned: bool
     key: int
+    # Release 0.1 did not record the strategy, and always scored with the dial at 0.
+    strategy: str | None = None
+    rare: float = 0.0
+    # A hash of all that it learned from, if it was trained in this project.
+    digest: str | None = None
+
+    @property
+    def learned_from(self) -> str:
+        """What it learned from, in words that follow "It learned from"."""
+        return counted(self.documents, "document") if self.documents else "label names alone"
 
     @property
     def id(self) -> int:

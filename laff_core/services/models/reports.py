@@ -1,7 +1,7 @@
 """Evaluation reports on held-out documents. A job makes each, and it is kept beside its model."""
 
-import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,31 +13,26 @@ from laff_core.errors import InputError
 from laff_core.evaluation import report as reporting
 from laff_core.evaluation.bootstrap import Interval, differences
 from laff_core.evaluation.metrics import Answer, Frequencies, Tally, label_tallies
-from laff_core.evaluation.report import Ranking, StrategyReport
+from laff_core.evaluation.report import DIAL, Ranking, StrategyReport
 from laff_core.progress import Listener, portion, reported
 from laff_core.roles import allow
 from laff_core.services.documents import Documents
 from laff_core.services.models import derived
-from laff_core.services.models.scoring import training_frequencies
+from laff_core.services.models.held_out import HeldOut, digest_of, held_out
+from laff_core.services.models.info import Comparison, ModelInfo
+from laff_core.services.models.scoreboard import (
+    Scoreboard,
+    current_comparison,
+    score_models,
+    scoreboard,
+)
 from laff_core.services.models.service import Models
-from laff_core.services.state.edition import current_edition
-from laff_core.services.state.splits import checks
 from laff_core.store import models as model_queries
-from laff_core.store import rosters
 from laff_core.store.project_store import ProjectStore
-
-SPLITS = ("dev", "test")
-
-
-class HeldOut(NamedTuple):
-    """The documents to score on, by key. `digest` changes with their text or their true labels."""
-
-    ids: dict[int, str]
-    digest: str
 
 
 class Mistake(NamedTuple):
-    """`score` is None for a missed label that was not even among the suggestions."""
+    """A document where a label was missed or wrongly selected. No `score` means not suggested."""
 
     document: str
     score: float | None
@@ -45,8 +40,10 @@ class Mistake(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    """`memorised` counts the documents left out because the model was trained on them.
+    """One model's figures on a split, under every strategy, with the dial at `rare`.
 
+    `snapshot` is a hash of all else that they depend on.
+    `memorised` counts the documents left out because it, or a model beside it, was trained on them.
     `unknown` is the percentage of true labels that the model could never suggest.
     """
 
@@ -59,14 +56,15 @@ class Report:
     strategies: dict[str, StrategyReport]
     folder: Path
     unknown: float = 0.0
+    rare: float = 0.0
 
     def answers(self, strategy: str) -> dict[str, Answer]:
-        """By document."""
+        """The answers, by document."""
         truths, rankings = self._details["truths"], self._details["rankings"][strategy]
         return dict(zip(truths, reporting.answers_of(truths.values(), rankings), strict=True))
 
     def tallies(self, strategy: str) -> dict[str, Tally]:
-        """By label."""
+        """The tallies, by label."""
         if strategy not in self._tallies:
             self._tallies[strategy] = label_tallies(self.answers(strategy).values())
         return self._tallies[strategy]
@@ -101,7 +99,7 @@ class Report:
 
 
 class Reports:
-    """On dev, only the part that no model was fitted on is scored."""
+    """Scores on held-out documents: all of test, or the part of dev that no model is fitted on."""
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
@@ -109,16 +107,35 @@ class Reports:
     @allow("viewer")
     def size(self, split: str, corrected: bool = False) -> int:
         """How many documents a report on this split would score."""
-        return len(_held_out(self._store, split, corrected).ids)
+        held = held_out(self._store, split, corrected)
+        return 0 if held.stand_in else len(held.documents)
 
     @allow("viewer")
-    def get(self, model: int, split: str, corrected: bool = False) -> Report | None:
-        """The report on the split as it is now, or None until a "report" job has made it."""
-        store, name = self._store, _name(split, corrected)
+    def get(
+        self, model: int, split: str, corrected: bool = False, beside: Sequence[int] = ()
+    ) -> Report | None:
+        """The report as the project is now, or None until a "report" job has made it.
+
+        It leaves out the documents that any model `beside` it was trained on.
+        """
+        store, held = self._store, held_out(self._store, split, corrected)
+        left_out, others = _memorised(store, held, model, beside)
+        name = _name(split, corrected, others)
         if (folder := Models(store).derived(name, model)) is None:
             return None
-        report = derived.loaded(store, f"{name} {model}", folder, _load)
-        return report if report.snapshot == _held_out(store, split, corrected).digest else None
+        report = derived.loaded(store, f"{_name(split, corrected)} {model}", folder, _load)
+        current = report.snapshot == _snapshot(held, left_out, store.settings().rare)
+        return report if current else None
+
+    @allow("viewer")
+    def scoreboard(self) -> Scoreboard:
+        """Every model's scores on dev. A "report" job with {"models": pending} fills the gaps."""
+        return scoreboard(self._store)
+
+    @allow("viewer")
+    def comparison(self, model: ModelInfo) -> Comparison | None:
+        """A model beside the one before it, as on the scoreboard, if both are scored there."""
+        return current_comparison(self._store, model)
 
     @allow("viewer")
     def difference(
@@ -137,29 +154,14 @@ class Reports:
         return self._store.cached("report difference", version, compare)
 
 
-def _held_out(store: ProjectStore, split: str, corrected: bool) -> HeldOut:
-    if split not in SPLITS:
-        raise InputError(
-            f"A report is on held-out documents, so choose dev or test, not {split!r}."
-        )
-
-    def take() -> HeldOut:
-        edition = current_edition(store, db)
-        digest, ids = hashlib.sha256(repr(sorted(edition.aliases.items())).encode()), {}
-        for header in rosters.headers(db, store.id, [split]):
-            labels = header.labels if corrected else edition.current(header.imported_labels)
-            held_out = split == "test" or checks(header.family)
-            if labels and held_out and header.imported_complete:
-                ids[header.key] = header.id
-                digest.update(header.digest + repr((header.id, sorted(labels))).encode())
-        return HeldOut(ids, digest.hexdigest())
-
-    with store.read() as db:
-        return store.cached(("held out", split, corrected), store.settings(db).revision, take)
-
-
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
-    """Score every strategy of `model` on `split`. With `corrected`, corrections count as truth."""
+    """Score every strategy of `model` on `split`, or else the scoreboard's `models`.
+
+    With `corrected`, corrections count as truth. `beside` is as in `Reports.get`.
+    """
+    if "models" in params:
+        score_models(store, params["models"], listener)
+        return {"models": params["models"]}
     with scratch.anywhere() as folder:
         return _run(store, params, folder / "scored.examples", listener)
 
@@ -169,50 +171,74 @@ def _run(
 ) -> dict[str, Any]:
     models, split, corrected = Models(store), params["split"], params.get("corrected", False)
     number = models.get(params.get("model")).number
-    model, aliases = models.load(number), current_edition(store).aliases
-    held_out, digest = _held_out(store, split, corrected)
-    with store.read() as db:
-        memorised = model_queries.trained_on(db, model_queries.key_of(db, store.id, number) or 0)
-    ids = [id for key, id in held_out.items() if key not in memorised]
+    model, rare = models.load(number), store.settings().rare
+    held = held_out(store, split, corrected)
+    aliases, frequencies = held.edition.aliases, held.frequencies
+    left_out, others = _memorised(store, held, number, params.get("beside", ()))
+    ids = [document.id for key, document in held.documents.items() if key not in left_out]
     if not ids:
+        who = " or ".join(map(str, [number, *others]))
         raise InputError(
-            f"The {split} split has no labelled document that model {number} has not seen. "
+            f"The {split} split has no labelled document that is new to model {who}. "
             f"Import some into {split}."
         )
     write_examples(Documents(store).examples(ids=ids, imported=not corrected), spool)
     examples = ExampleFile.open(spool)
     truths = {example.id: sorted(example.labels.accepted) for example in examples}
-    frequencies = training_frequencies(store)
     own = Frequencies(model.label_counts, model.train_size)
     strategies, kept = {}, {}
-    watched = reported(examples, len(examples), "Predicting", portion(listener, 0, 0.6))
-    ranked = reporting.rank(model, watched, aliases)
+
+    def rank(dial: float, start: float, end: float) -> dict[str, list[Ranking]]:
+        watched = reported(examples, len(examples), "Predicting", portion(listener, start, end))
+        return reporting.rank(model, watched, aliases, dial)
+
+    plain = rank(0, 0, 0.3 if rare else 0.6)
+    # The model turns the project's own dial, so that these are exactly the labels that users get.
+    ranked = rank(rare, 0.3, 0.6) if rare else plain
+    true = list(truths.values())
     for strategy in reported(ranked, len(ranked), "Scoring", portion(listener, 0.6, 1)):
         rankings = ranked[strategy]
-        strategies[strategy] = asdict(
-            reporting.report(list(truths.values()), rankings, frequencies, own)
-        )
+        dial = reporting.dial_scores(true, plain[strategy], frequencies, own)
+        figures = reporting.report(true, rankings, frequencies, dial)
+        if rare in DIAL:
+            dial[DIAL.index(rare)] = figures.scores
+        strategies[strategy] = asdict(figures)
         kept[strategy] = [reporting.shortened(ranking) for ranking in rankings]
     known = {aliases.get(label, label) for label in model.label_ids}
     true_labels = [label for labels in truths.values() for label in labels]
     summary = {
         "model": number,
         "split": split,
-        "snapshot": digest,
+        "snapshot": _snapshot(held, left_out, rare),
+        "rare": rare,
         "documents": len(examples),
-        "memorised": len(held_out) - len(ids),
+        "memorised": len(left_out),
         "default_strategy": model.default_strategy,
         "unknown": round(100 * sum(x not in known for x in true_labels) / len(true_labels), 1),
     }
-    with models.deriving(_name(split, corrected), number) as folder:
+    with models.deriving(_name(split, corrected, others), number) as folder:
         (folder / "report.json").write_text(json.dumps({**summary, "strategies": strategies}))
         details = {"truths": truths, "rankings": kept, "frequencies": frequencies}
         (folder / "details.json").write_text(json.dumps(details))
     return summary
 
 
-def _name(split: str, corrected: bool) -> str:
-    return f"report-{split}-corrected" if corrected else f"report-{split}"
+def _memorised(
+    store: ProjectStore, held: HeldOut, model: int, beside: Sequence[int]
+) -> tuple[set[int], list[int]]:
+    """The documents that any of these models was trained on, and the models that add to them."""
+    with store.read() as db:
+        keys = {n: model_queries.key_of(db, store.id, n) or 0 for n in {model, *beside}}
+        seen = {n: held.documents.keys() & model_queries.trained_on(db, x) for n, x in keys.items()}
+    return set[int]().union(*seen.values()), sorted(n for n in seen if seen[n] - seen[model])
+
+
+def _snapshot(held: HeldOut, left_out: set[int], rare: float) -> str:
+    return digest_of(held.digest, sorted(left_out), float(rare))
+
+
+def _name(split: str, corrected: bool, beside: Sequence[int] = ()) -> str:
+    return f"report-{split}" + "-corrected" * corrected + "".join(f"-beside-{n}" for n in beside)
 
 
 def _load(folder: Path) -> Report:

@@ -1,7 +1,8 @@
 """From a snapshot to a stored model: train, check, compare, and perhaps activate."""
 
 import json
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,19 +13,18 @@ from laff_core.corpus.writers import replacing
 from laff_core.engine.options import PredictOptions
 from laff_core.engine.training.recipes import train
 from laff_core.engine.training.settings import Settings
-from laff_core.errors import InputError, LaffError
+from laff_core.errors import InputError, LaffError, NotFoundError
 from laff_core.evaluation.metrics import Answer, scores
 from laff_core.progress import Listener, Progress, portion, reported
 from laff_core.segmentation import segment
-from laff_core.services.models import comparison
+from laff_core.services.models import comparison, scoreboard
 from laff_core.services.models.info import Comparison, ModelInfo
-from laff_core.services.models.predictions import keep, rankings
+from laff_core.services.models.scoreboard import Rankings
 from laff_core.services.models.service import Models
 from laff_core.services.models.snapshot import Snapshot, take_snapshot
 from laff_core.services.models.stopwatch import Stopwatch
 from laff_core.services.phrases import counted
-from laff_core.store import disk, model_files, models, predictions
-from laff_core.store.predictions import Ranking
+from laff_core.store import disk, model_files, models
 from laff_core.store.project_store import ProjectStore
 
 if TYPE_CHECKING:
@@ -43,7 +43,10 @@ def settings_for(given: Mapping[str, Any], base: ModelInfo | None) -> Settings:
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
-    """An attempt that follows a crash has the same documents and base model as the first."""
+    """Train a model and store it. An update with nothing new to learn stores none.
+
+    An attempt that follows a crash has the same documents and base model as the first.
+    """
     with scratch.anywhere() as folder:
         return _run(store, params, folder, listener)
 
@@ -68,16 +71,22 @@ def _run(
             "This project has no training documents, so an update would forget all that the "
             "model knows. Import the documents that it was trained on first."
         )
+    # An automatic update's model is deleted in time, so it must not name one that a person made.
+    if base and not params.get("automatic"):
+        same = _already_trained(catalogue, base, snapshot, settings, params.get("settings", {}))
+        if same:
+            return _conclude_unchanged(store, same, snapshot)
     model = train(snapshot.training_set, settings, portion(listener, 0.02, 0.94), base=base_model)
 
     listener(Progress("Checking on dev", 0.94))
     with store.read() as db:
         seen = snapshot.given_away.union(models.trained_on(db, base.key) if base else ())
-    check = {key: text for key, text in snapshot.checked.items() if key not in seen}
+    check = snapshot.checked.keys() - seen
     with model.scorer.encoder.running_on(settings.device):
-        found = _rankings(model, snapshot, check.keys(), portion(listener, 0.94, 0.96))
-    answers = _answers(snapshot, found)
-    changes = _compare_with_active(store, snapshot, model, answers, portion(listener, 0.96, 0.97))
+        found = _rankings(model, snapshot, check, portion(listener, 0.94, 0.96))
+    answers = _answers(snapshot, found, check)
+    compared = _compare_with_active(store, snapshot, model, answers, portion(listener, 0.96, 0.97))
+    changes, earlier = compared or (None, None)
 
     listener(Progress("Trying the model", 0.97))
     _rehearse(model)
@@ -95,6 +104,9 @@ def _run(
             "last_correction": snapshot.last_correction,
             "scores": scores(answers.values(), snapshot.frequencies),
             "checked": sum(bool(answer.truth) for answer in answers.values()),
+            "strategy": found.strategy,
+            "rare": found.rare,
+            "digest": snapshot.digest or None,
             "comparison": changes and asdict(changes),
         }
         listener(Progress("Saving the model", 0.99))
@@ -110,7 +122,42 @@ def _run(
             result = {"model": number, "activated": not obstacle}
             store.conclude(db, result)
             model_files.publish(folder, model_files.model_folder(store, number))
-    keep(store, number, check, list(found.values()), snapshot.settings)
+    # Either model may have been removed already.
+    with suppress(NotFoundError):
+        scoreboard.save(store, number, found)
+        if changes and earlier:
+            scoreboard.save(store, changes.against, earlier)
+    return result
+
+
+def _already_trained(
+    catalogue: Models,
+    base: ModelInfo,
+    snapshot: Snapshot,
+    settings: Settings,
+    asked: Mapping[str, Any],
+) -> ModelInfo | None:
+    """The model that this update would only repeat: its base, or an earlier update of that."""
+    ignored = {"device"} if "epochs" in asked else set(_PER_RUN)
+    wanted = {key: value for key, value in settings.as_dict().items() if key not in ignored}
+    # An update that was kept from becoming active counts only while it still would be.
+    updates = [
+        x
+        for x in catalogue.all()
+        if x.base == base.number and _obstacle(base.number if base.pinned else None, x.comparison)
+    ]
+    for info in (base, *updates):
+        if info.digest == snapshot.digest and wanted.items() <= info.settings.items():
+            return info
+    return None
+
+
+def _conclude_unchanged(store: ProjectStore, info: ModelInfo, snapshot: Snapshot) -> dict[str, Any]:
+    result = {"model": info.number, "activated": info.active, "unchanged": True}
+    with store.write() as db:
+        # Corrections that were undone, or made on held-out documents, are waiting no longer.
+        models.mark_learned(db, info.key, snapshot.last_correction)
+        store.conclude(db, result)
     return result
 
 
@@ -125,21 +172,20 @@ def _base(catalogue: Models, room: Path) -> ModelInfo:
     return base
 
 
-def _rankings(
-    model: "Model", snapshot: Snapshot, keys: Container[int], listener: Listener
-) -> dict[int, Ranking]:
-    """For those of the check documents."""
-    places = {key: at for at, key in enumerate(snapshot.checked) if key in keys}
-    examples = reported(
-        pick(snapshot.check, places.values()), len(places), "Checking on dev", listener
-    )
-    found = rankings(model, examples, snapshot.settings, snapshot.edition)
-    return dict(zip(places, found, strict=True))
+def _rankings(model: "Model", snapshot: Snapshot, keys: Set[int], listener: Listener) -> Rankings:
+    """A model's rankings of those of the check documents."""
+    places = {at: text for at, (key, text) in enumerate(snapshot.checked.items()) if key in keys}
+    examples = reported(pick(snapshot.check, places), len(places), "Checking on dev", listener)
+    texts = zip(places.values(), examples, strict=True)
+    return scoreboard.rank(model, texts, snapshot.settings, snapshot.edition)
 
 
-def _answers(snapshot: Snapshot, found: Mapping[int, Ranking]) -> dict[int, Answer]:
-    check = zip(snapshot.checked, snapshot.check, strict=True)
-    return {key: comparison.answer(example, found[key]) for key, example in check if key in found}
+def _answers(snapshot: Snapshot, found: Rankings, keys: Set[int]) -> dict[int, Answer]:
+    return {
+        key: found.answer(text, example.labels.accepted)
+        for (key, text), example in zip(snapshot.checked.items(), snapshot.check, strict=True)
+        if key in keys
+    }
 
 
 def _compare_with_active(
@@ -148,7 +194,8 @@ def _compare_with_active(
     model: "Model",
     answers: Mapping[int, Answer],
     listener: Listener,
-) -> Comparison | None:
+) -> tuple[Comparison, Rankings] | None:
+    """The comparison, and the active model's rankings behind it."""
     catalogue = Models(store)
     if (rival := catalogue.active()) is None:
         return None
@@ -158,9 +205,13 @@ def _compare_with_active(
         # An active model that is damaged must not stand in the way of its replacement.
         return None
     with store.read() as db:
-        keys = answers.keys() - models.trained_on(db, rival.key)
-        known = {key: row[0] for key, row in predictions.of_model(db, rival.key, keys).items()}
-    earlier = _answers(snapshot, known | _rankings(older, snapshot, keys - known.keys(), listener))
+        unseen = snapshot.checked.keys() - models.trained_on(db, rival.key)
+    stored = scoreboard.load(store, rival.number, snapshot.settings, snapshot.edition)
+    known = stored.labels if stored else {}
+    missing = {key for key in unseen if snapshot.checked[key] not in known}
+    found = _rankings(older, snapshot, missing, listener)
+    found = found._replace(labels=known | found.labels)
+    earlier = _answers(snapshot, found, unseen & answers.keys())
 
     taught = comparison.lessons(store, snapshot, rival.last_correction)
     followed = (
@@ -169,8 +220,8 @@ def _compare_with_active(
         comparison.count_followed(model, taught, snapshot),
     )
     before, after = list(earlier.values()), [answers[key] for key in earlier]
-    frequencies = snapshot.frequencies
-    return comparison.compare(rival.number, before, after, frequencies, snapshot.edition, followed)
+    frequencies, edition = snapshot.frequencies, snapshot.edition
+    return comparison.compare(rival.number, before, after, frequencies, edition, followed), found
 
 
 def _rehearse(model: "Model") -> None:

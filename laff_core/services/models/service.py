@@ -20,6 +20,8 @@ __all__ = ["Comparison", "LabelChange", "ModelInfo", "ModelName", "Models"]
 
 # A number, "latest", or None for the active model.
 ModelName = int | str | None
+# The derived folder of the map, which needs its model only to be drawn.
+MAP = "map"
 
 
 class Models:
@@ -28,7 +30,7 @@ class Models:
 
     @allow("viewer")
     def all(self) -> list[ModelInfo]:
-        """Newest first."""
+        """Every model, newest first."""
         with self._store.read() as db:
             return self._infos(db)
 
@@ -51,7 +53,7 @@ class Models:
 
     @allow("admin")
     def activate(self, model: int | str) -> None:
-        """A model that a person chose is pinned: no newer one takes its place by itself."""
+        """Make a model active and pin it, so that no newer one takes its place by itself."""
         with self._store.write() as db:
             self._store.change(db, active_model=self._get(db, model).number, pinned=True)
 
@@ -69,6 +71,7 @@ class Models:
         in_steps(self._store.write, tagged, lambda db, x: predictions.forget(db, info.key, x))
         with self._store.write() as db:
             models.remove(db, self._removable(db, info.number).key)
+            self._keep_map(db, info.number)
         model_files.remove(self._store, info.number)
 
     def derived(self, name: str, model: ModelName = None) -> Path | None:
@@ -87,6 +90,19 @@ class Models:
             with self._store.write() as db:
                 self._get(db, number)
                 model_files.publish(folder, model_files.derived_folder(self._store, number) / name)
+
+    def _keep_map(self, db: Database, removed: int) -> None:
+        """Hand a removed model's map to the active model, if it is the map on show."""
+        active = self._store.settings(db).active_model
+        newer = [info.number for info in self._infos(db) if info.number > removed]
+        if active is None:
+            return
+        own, *preferred = (
+            model_files.derived_folder(self._store, number) / MAP
+            for number in (removed, active, *newer)
+        )
+        if own.is_dir() and not any(folder.is_dir() for folder in preferred):
+            model_files.publish(own, preferred[0])
 
     def _removable(self, db: Database, model: ModelName) -> ModelInfo:
         info = self._get(db, model)
