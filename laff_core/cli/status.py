@@ -85,9 +85,7 @@ def activate(
 ) -> None:
     """Make a model the active one."""
     models = open_project(workspace, project).models
-    models.activate(model)
-    if not pin:
-        models.unpin()
+    models.activate(model, pin)
     output.warn(f"Model {models.get().number} is active{', and pinned' if pin else ''}.")
 
 

@@ -12,8 +12,16 @@ from laff_core.services.models.service import Models
 from laff_core.services.writing.backlog import forget_predictions
 from laff_core.store import predictions
 from laff_core.store.project_store import ProjectStore
+from laff_core.store.workspace import Database
 
-CHOICES = ("language", "segmenter", "strategy", "rare", "uri_prefix")
+# Each choice's key, and what it is called.
+CHOICES = {
+    "language": "language",
+    "segmenter": "segmenter",
+    "strategy": "strategy",
+    "rare": "rare-label dial",
+    "uri_prefix": "URI prefix",
+}
 
 # Those on offer by name. Any other code will do too.
 LANGUAGES = {
@@ -36,7 +44,7 @@ _CATALOGUE_CODES = {
 
 
 def configure(store: ProjectStore, choices: dict[str, Any]) -> None:
-    """A new segmenter or language applies to the text and the models that come from now on."""
+    """Check and store choices. A new segmenter or language applies only to what comes next."""
     checked = {name: _checked(store, name, value) for name, value in choices.items()}
     if checked.keys() & {"language", "segmenter"}:
         now = store.settings()
@@ -48,7 +56,21 @@ def configure(store: ProjectStore, choices: dict[str, Any]) -> None:
         with store.write() as db:
             if "strategy" in checked and checked["strategy"] != store.settings(db).strategy:
                 predictions.forget_project(db, store.id)
-            store.change(db, **checked)
+            change_settings(store, db, **checked)
+
+
+def change_settings(store: ProjectStore, db: Database, **choices: Any) -> None:
+    """Store choices that have been checked, and put those that differ in History."""
+    now = store.settings(db)
+    changed = {name: value for name, value in choices.items() if value != getattr(now, name)}
+    if changed:
+        store.change(db, **changed)
+        phrases = (
+            f"the {CHOICES[name]} from {_in_words(name, getattr(now, name))} "
+            f"to {_in_words(name, value)}"
+            for name, value in changed.items()
+        )
+        store.record_event(db, "settings", f"Changed {', and '.join(phrases)}.")
 
 
 def language_named(given: str) -> str:
@@ -58,6 +80,14 @@ def language_named(given: str) -> str:
             return code
     code = language_code(given)
     return _CATALOGUE_CODES.get(code, code)
+
+
+def _in_words(name: str, value: Any) -> str:
+    if name == "rare":
+        return f"{value:g}"
+    if name == "language":
+        return LANGUAGES.get(value, str(value))
+    return str(value or ("each model's own" if name == "strategy" else "none"))
 
 
 def _checked(store: ProjectStore, name: str, value: Any) -> Any:

@@ -10,6 +10,7 @@ from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.models.comparison import compare
 from laff_core.services.models.snapshot import take_snapshot
 from laff_core.services.state.edition import Edition
+from laff_core.store import events
 from tests import corpora
 from tests.conftest import OFFLINE
 
@@ -118,6 +119,41 @@ def test_a_pinned_model_stays_active_and_others_can_be_removed(trained_project):
     models.unpin()
     info = trained_project.train(update=True)
     assert (info.number, info.active) == (3, True)
+
+
+def test_each_change_to_models_and_settings_is_in_history(trained_project, tmp_path):
+    def recorded():
+        with project.store.read() as db:
+            return events.everything(db, project.store.id)
+
+    project = trained_project.acting_as("head")
+    before = len(recorded())
+    project.train({"seed": 1}, update=True)
+    project.exports.model(tmp_path / "second.laff")
+    for _ in range(2):
+        project.train(update=True)
+        project.configure(strategy="voting", rare=0.5, language="en")
+    for _ in range(2):
+        project.models.activate(1)
+    for _ in range(2):
+        project.models.unpin()
+    with pytest.raises(InputError, match="is active"):
+        project.models.remove(1)
+    project.models.remove(2)
+    project.imports.model(tmp_path / "second.laff")
+    assert {event.user for event in recorded()[before:]} == {"head"}
+    assert [(event.model, event.message) for event in recorded()[before:]] == [
+        (2, "Trained model 2 as an update of model 1. It became active."),
+        (
+            None,
+            "Changed the strategy from each model's own to voting, "
+            "and the rare-label dial from 0 to 0.5.",
+        ),
+        (1, "Made model 1 active, and pinned it."),
+        (1, "Unpinned model 1."),
+        (2, "Removed model 2."),
+        (3, "Imported model 3."),
+    ]
 
 
 def test_a_clearly_worse_model_does_not_become_active(trained_project):

@@ -18,6 +18,7 @@ from laff_core.services.models.description import FORMAT, Description, Version
 from laff_core.services.models.encoder_names import could_be_path
 from laff_core.services.models.service import ModelInfo, Models
 from laff_core.services.phrases import counted
+from laff_core.services.preferences import change_settings
 from laff_core.services.state.edition import Edition
 from laff_core.services.vocabulary.matching import LabelMatcher
 from laff_core.services.writing.bulk_change import bulk_change
@@ -67,6 +68,10 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
                 if settings.active_model is None:
                     # Else a retraining on the few documents here would take its place.
                     store.change(db, active_model=number, pinned=True)
+                message = f"Imported model {number}"
+                message += f", with {counted(len(rows), 'new label')}." if rows else "."
+                message += " It became active, and pinned." * (settings.active_model is None)
+                store.record_event(db, "model", message, model=number)
                 store.touch(db)
                 model_files.publish(folder, model_files.model_folder(store, number))
     return Models(store).get(number)
@@ -161,9 +166,9 @@ def _adopt_settings(
 ) -> list[str]:
     """Give an empty project the model's language and segmenter, or note where they differ."""
     if not edition.stored and not any(documents.counts(db, store.id).values()):
-        store.change(db, language=described.language)
+        change_settings(store, db, language=described.language)
         if _available(described.segmenter, described.language):
-            store.change(db, segmenter=described.segmenter)
+            change_settings(store, db, segmenter=described.segmenter)
     settings = store.settings(db)
     return [
         f"Its project's {name} was {theirs[:40]!r}, and this one's is {ours!r}."
@@ -181,7 +186,9 @@ def _adopt_ranking(
     settings = store.settings(db)
     if settings.active_model is None:
         # A dial that someone has set here already stands.
-        store.change(db, strategy=described.strategy, rare=settings.rare or described.rare)
+        change_settings(
+            store, db, strategy=described.strategy, rare=settings.rare or described.rare
+        )
         settings = store.settings(db)
     theirs, ours = (
         f"strategy {x.strategy if x.strategy in strategies else strategies[0]} "

@@ -119,6 +119,10 @@ def _run(
             models.add(db, store.id, {**record, "number": number, "notes": notes}, trained_on)
             active = project.active_model if obstacle else number
             store.change(db, last_model=number, active_model=active)
+            how = f"as an update of model {base.number}" if base else f"by recipe {settings.recipe}"
+            outcome = "It did not become active." if obstacle else "It became active."
+            message = f"Trained model {number} {how}. {outcome}"
+            store.record_event(db, "model", message, model=number)
             result = {"model": number, "activated": not obstacle}
             store.conclude(db, result)
             model_files.publish(folder, model_files.model_folder(store, number))

@@ -52,15 +52,21 @@ class Models:
         return model_files.load(model_files.model_folder(self._store, info.number), info.created_at)
 
     @allow("admin")
-    def activate(self, model: int | str) -> None:
-        """Make a model active and pin it, so that no newer one takes its place by itself."""
+    def activate(self, model: int | str, pin: bool = True) -> None:
+        """Make a model active. No newer one takes the place of a pinned model by itself."""
         with self._store.write() as db:
-            self._store.change(db, active_model=self._get(db, model).number, pinned=True)
+            info = self._get(db, model)
+            if info.active:
+                self._set_pinned(db, pin)
+                return
+            self._store.change(db, active_model=info.number, pinned=pin)
+            message = f"Made model {info.number} active{', and pinned it' * pin}."
+            self._store.record_event(db, "model", message, model=info.number)
 
     @allow("admin")
     def unpin(self) -> None:
         with self._store.write() as db:
-            self._store.change(db, pinned=False)
+            self._set_pinned(db, False)
 
     @allow("admin")
     def remove(self, model: int | str) -> None:
@@ -71,6 +77,8 @@ class Models:
         in_steps(self._store.write, tagged, lambda db, x: predictions.forget(db, info.key, x))
         with self._store.write() as db:
             models.remove(db, self._removable(db, info.number).key)
+            message = f"Removed model {info.number}."
+            self._store.record_event(db, "model", message, model=info.number)
             self._keep_map(db, info.number)
         model_files.remove(self._store, info.number)
 
@@ -90,6 +98,13 @@ class Models:
             with self._store.write() as db:
                 self._get(db, number)
                 model_files.publish(folder, model_files.derived_folder(self._store, number) / name)
+
+    def _set_pinned(self, db: Database, pinned: bool) -> None:
+        settings = self._store.settings(db)
+        if settings.pinned != pinned:
+            self._store.change(db, pinned=pinned)
+            message = f"{'Pinned' if pinned else 'Unpinned'} model {settings.active_model}."
+            self._store.record_event(db, "model", message, model=settings.active_model)
 
     def _keep_map(self, db: Database, removed: int) -> None:
         """Hand a removed model's map to the active model, if it is the map on show."""
