@@ -10,6 +10,8 @@ from laff_core.errors import UnavailableError
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # With less than this free, the database cannot count on a transaction.
 _FULL_BYTES = 64 * 1024
+# With less than this, an import or a training may well fill the disk.
+_LOW_BYTES = 10**9
 
 
 class DiskFullError(UnavailableError):
@@ -30,12 +32,20 @@ def unwritable(what: object, error: OSError) -> UnavailableError:
 
 
 def is_full(folder: Path) -> bool:
+    return _has_less_than(_FULL_BYTES, folder)
+
+
+def is_low(folder: Path) -> bool:
+    return _has_less_than(_LOW_BYTES, folder)
+
+
+def _has_less_than(free: int, folder: Path) -> bool:
     try:
         usage = shutil.disk_usage(folder)
     except OSError:
         return False
     # Some network file systems give no figures.
-    return usage.total > 0 and usage.free < _FULL_BYTES
+    return usage.total > 0 and usage.free < free
 
 
 def flush(folder: Path) -> int:

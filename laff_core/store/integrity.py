@@ -8,7 +8,7 @@ from sqlalchemy import Connection, column, exists, func, inspect, select, table
 
 from laff_core.store import copying, search_index
 from laff_core.store.stems import stemmed
-from laff_core.store.tables import bulk_changes, contents, models, projects
+from laff_core.store.tables import bulk_changes, contents, documents, models, projects
 
 _SAMPLES = 20
 
@@ -92,9 +92,23 @@ def project_ids(db: Connection) -> list[int]:
     return list(db.scalars(select(projects.c.id)))
 
 
-def half_applied(db: Connection) -> list[tuple[str, str, datetime]]:
-    """The project, owner and last sign of life of each change that has a backlog to work off."""
+class OpenChange(NamedTuple):
+    """A bulk change that is on record, with the number of its texts that no document shows."""
+
+    project: str
+    stage: str
+    token: str
+    heartbeat_at: datetime
+    hidden_texts: int
+
+
+def open_changes(db: Connection) -> list[OpenChange]:
     change = bulk_changes.c
-    query = select(projects.c.name, change.owner, change.seen_at).join_from(bulk_changes, projects)
-    rows = db.execute(query.where(change.stage == "committed").order_by(change.id))
-    return [(project, owner, seen_at) for project, owner, seen_at in rows]
+    shown = exists().where(
+        documents.c.content_key == contents.c.key, documents.c.key <= projects.c.last_document
+    )
+    stored = (contents.c.project_id == change.project_id, contents.c.bulk_change == change.id)
+    hidden = select(func.count()).where(*stored, ~shown.correlate_except(documents))
+    columns = (change.stage, change.owner, change.seen_at, hidden.scalar_subquery())
+    query = select(projects.c.name, *columns).join_from(bulk_changes, projects)
+    return [OpenChange(*row) for row in db.execute(query.order_by(change.id))]

@@ -17,9 +17,8 @@ from uuid import uuid4
 from filelock import FileLock, Timeout
 
 from laff_core.errors import LaffError
+from laff_core.store.connection import Database, Write
 from laff_core.store.disk import unwritable
-from laff_core.store.pacing import Write
-from laff_core.store.workspace import Database
 
 LOCKS = "locks"
 

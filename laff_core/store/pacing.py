@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
 from itertools import islice
 from typing import TypeVar
 
-from laff_core.store.workspace import Database
+from laff_core.store.connection import Database, Write
 
 T = TypeVar("T")
-Write = Callable[[], AbstractContextManager[Database]]
 
 # What a step aims to spend before its commit, whose own time depends more on the disk.
 STEP_SECONDS = 0.05

@@ -4,15 +4,13 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from sqlalchemy import Connection
-
 from laff_core.errors import LaffError
 from laff_core.progress import ignore
 from laff_core.store import opening, schema
+from laff_core.store.connection import Database
 from laff_core.store.location import is_workspace, workspace_folder
 
-# Lets the layers above name the type without importing SQLAlchemy.
-Database = Connection
+__all__ = ["Database", "Workspace"]
 
 
 class Workspace:

@@ -1,7 +1,7 @@
 """Examining a workspace, even one that is damaged or in use, without changing it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from os import PathLike
 
@@ -20,12 +20,13 @@ from laff_core.upkeep.findings import Finding
 __all__ = ["Finding", "examine"]
 
 _RESTORE = "Restore the last good backup with `laff restore FILE --replace`."
+_FINISH = "Any command that opens the project finishes it. If it stays, restore a backup."
 _REBUILD = "`laff backup`, and then `laff restore FILE --replace`, builds every index afresh."
 
 
 def examine(workspace: str | PathLike[str] | None = None, machine: bool = True) -> list[Finding]:
     """`machine` adds the devices and the optional extras."""
-    folder = workspace_folder(workspace)
+    folder, reusable = workspace_folder(workspace), 0
     try:
         opened = Workspace(folder, only_reading=True)
     except NotFoundError:
@@ -37,7 +38,9 @@ def examine(workspace: str | PathLike[str] | None = None, machine: bool = True) 
     else:
         with closing(opened):
             found = list(_examine(opened))
-    found += _trying("disk", lambda: file_checks.disk(folder))
+            with suppress(LaffError), opened.read() as db:
+                reusable = opened.database.reusable_bytes(db)
+    found += _trying("disk", lambda: file_checks.disk(folder, reusable))
     found += _trying("backups", lambda: file_checks.backups(folder))
     return [*found, *(machine_checks.examine() if machine else ())]
 
@@ -111,18 +114,26 @@ def _search(workspace: Workspace) -> Iterator[Finding]:
 
 def _changes(workspace: Workspace) -> Iterator[Finding]:
     with workspace.read() as db:
-        now, changes = jobs.clock(db), integrity.half_applied(db)
+        now, changes = jobs.clock(db), integrity.open_changes(db)
     locks = {path.stem for path in (workspace.folder / leases.LOCKS).glob("*")}
-    stuck = [x for x, token, seen in changes if token not in locks or TERM.is_overdue(now - seen)]
-    for project in stuck:
-        yield Finding(
-            "changes",
-            "note",
-            f"An import or another large change to the project {project!r} is only partly applied.",
-            "Any command that opens the project finishes it. If it stays, restore a backup.",
-        )
+    stuck = [
+        change
+        for change in changes
+        if (change.token not in locks or TERM.is_overdue(now - change.heartbeat_at))
+        and (change.stage == "committed" or change.hidden_texts)
+    ]
+    for change in stuck:
+        what = f"An import or another large change to the project {change.project!r}"
+        if change.stage == "committed":
+            detail = f"{what} is only partly applied."
+            remedy = _FINISH
+        else:
+            texts = counted(change.hidden_texts, "text")
+            detail = f"{what} was cut short, and left {texts} in the database."
+            remedy = "`laff worker --once` frees their space. On a full disk, free 100 MB first."
+        yield Finding("changes", "note", detail, remedy)
     if not stuck:
-        yield Finding("changes", "ok", "No import or other large change is stuck.")
+        yield Finding("changes", "ok", "No import or other large change is stuck, or left rows.")
 
 
 def _workers(workspace: Workspace) -> Iterator[Finding]:

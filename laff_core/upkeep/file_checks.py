@@ -12,14 +12,14 @@ from safetensors import SafetensorError, safe_open
 
 from laff_core.services.phrases import counted
 from laff_core.store import backup_file, integrity, opening
-from laff_core.store.disk import is_full
+from laff_core.store.disk import is_full, is_low
 from laff_core.store.integrity import RecordedModel
 from laff_core.store.workspace import Workspace
 from laff_core.upkeep import replacing
 from laff_core.upkeep.backups import DRAFT_PREFIX as RESTORING
 from laff_core.upkeep.findings import Finding, size
 
-LITTLE_ROOM_BYTES = 10**9
+_WORTH_SAYING_BYTES = 100_000
 # What has been touched since may belong to work that is under way.
 LEFT_AFTER_SECONDS = 3600
 _DRAFTS = (
@@ -89,12 +89,14 @@ def leftovers(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("leftovers", "ok", "There are none.")
 
 
-def disk(folder: Path) -> Iterator[Finding]:
-    usage = shutil.disk_usage(folder)
-    detail = f"{size(usage.free)} is free."
+def disk(folder: Path, reusable: int = 0) -> Iterator[Finding]:
+    """The free space, and the `reusable` bytes within the database."""
+    detail = f"{size(shutil.disk_usage(folder).free)} is free."
+    if reusable >= _WORTH_SAYING_BYTES:
+        detail += f" The database holds {size(reusable)} more, which it will reuse."
     if is_full(folder):
         yield Finding("disk", "fault", "It is full, so nothing can be saved.", "Free some space.")
-    elif usage.total and usage.free < LITTLE_ROOM_BYTES:
+    elif is_low(folder):
         yield Finding("disk", "note", detail, "Free some space before you import or train.")
     else:
         yield Finding("disk", "ok", detail)

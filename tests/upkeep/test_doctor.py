@@ -7,7 +7,8 @@ import pytest
 
 from laff_core import Project
 from laff_core.errors import NotFoundError
-from laff_core.store import bulk_changes
+from laff_core.jobs.worker import Worker
+from laff_core.store import bulk_changes, contents
 from laff_core.upkeep import backups, doctor
 from tests.workspaces import bytes_of, tamper
 
@@ -103,4 +104,14 @@ def test_a_change_that_nothing_finishes_is_noted(project, workspace):
         bulk_changes.renew(db, id, "gone", stage="committed")
     assert "partly applied" in found(workspace, "note")["changes"]
     Project.open(workspace)
+    assert "changes" in found(workspace, "ok")
+
+
+def test_the_texts_of_an_import_that_was_cut_short_are_noted_until_they_go(project, workspace):
+    store = project.store
+    with store.write() as db:
+        id = bulk_changes.add(db, store.id, "gone", socket.gethostname())
+        contents.add(db, store.id, id, [("", "Hives.", b""), ("", "Wax.", b"")])
+    assert "left 2 texts" in found(workspace, "note")["changes"]
+    Worker(workspace).drain()
     assert "changes" in found(workspace, "ok")

@@ -12,8 +12,9 @@ from laff_core.services.state.refresh import refresh
 from laff_core.services.writing.log_writer import LogWriter
 from laff_core.store import bulk_changes, contents, documents, log, predictions
 from laff_core.store.bulk_changes import Task
+from laff_core.store.connection import Write
 from laff_core.store.log_entries import Correction
-from laff_core.store.pacing import Write, in_steps
+from laff_core.store.pacing import in_steps
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.tables import now
 from laff_core.store.workspace import Database

@@ -15,7 +15,7 @@ committed, and forward if it was.
 import socket
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -23,12 +23,13 @@ from laff_core.errors import LaffError, UnavailableError
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.services.state.edition import Edition, adopt_edition, current_edition
 from laff_core.services.writing import backlog
-from laff_core.store import bulk_changes, contents, documents, labels, leases
+from laff_core.store import bulk_changes, contents, disk, documents, labels, leases
 from laff_core.store.bulk_changes import StoredChange, Task
 from laff_core.store.labels import StoredLabel
 from laff_core.store.leases import Lease, Term
 from laff_core.store.pacing import Pace, in_steps
 from laff_core.store.project_store import ProjectStore
+from laff_core.store.reserve import Reserve
 from laff_core.store.workspace import Database
 from laff_core.watchdog import Watchdog
 
@@ -46,11 +47,11 @@ Row = Mapping[str, Any]
 class BulkChange:
     """A change under way. Call `take_turn` before staging documents, labels or tasks."""
 
-    def __init__(self, store: ProjectStore, id: int, token: str) -> None:
-        self._store, self._id = store, id
+    def __init__(self, store: ProjectStore, id: int, token: str, reserve: Reserve) -> None:
+        self._store, self._id, self._reserve = store, id, reserve
         self._renew = partial(_renew, store, id, token)
         self.write = Lease(store.write, self._renew).write
-        self._texts, self._rows = Pace(self.write), Pace(self.write)
+        self._texts, self._rows = Pace(self._grow), Pace(self._grow)
         self._high_water_marks: dict[str, int] = {}
         self._revised: Edition | None = None
         self._moved: list[str] = []
@@ -85,7 +86,7 @@ class BulkChange:
             self._renew(db, moved_labels=self._moved)
         project = self._store.id
         in_steps(
-            self.write, changed.values(), lambda db, x: labels.add(db, project, after.revision, x)
+            self._grow, changed.values(), lambda db, x: labels.add(db, project, after.revision, x)
         )
         return after
 
@@ -111,6 +112,11 @@ class BulkChange:
         if self._revised:
             adopt_edition(store, self._revised)
 
+    def _grow(self) -> AbstractContextManager[Database]:
+        """A transaction that adds rows, which a rollback would have to delete."""
+        self._reserve.top_up()
+        return self.write()
+
     def _stage(self, db: Database, work: list[Row | Task]) -> None:
         project = self._store.id
         bulk_changes.add_tasks(db, project, [x for x in work if isinstance(x, Task)])
@@ -127,8 +133,9 @@ def bulk_change(store: ProjectStore) -> Iterator[BulkChange]:
             id = bulk_changes.add(db, store.id, token, socket.gethostname())
         try:
             # Each write renews it, but placing millions of documents writes nothing for long.
-            with _lease(store, id, token).heartbeat(HEARTBEAT_SECONDS):
-                yield BulkChange(store, id, token)
+            heartbeat = _lease(store, id, token).heartbeat(HEARTBEAT_SECONDS)
+            with heartbeat, closing(Reserve(store.workspace)) as reserve:
+                yield BulkChange(store, id, token, reserve)
         finally:
             # What cannot be done now is left for `tidy`.
             with suppress(LaffError):
@@ -207,7 +214,14 @@ def _take_over(store: ProjectStore, change: StoredChange, sweep: bool = True) ->
 
 
 def _conclude(store: ProjectStore, id: int, token: str, sweep: bool = True) -> None:
-    write = _lease(store, id, token).write
+    lease, database = _lease(store, id, token), store.workspace.database
+    is_disk_low = disk.is_low(store.workspace.folder)
+
+    def write() -> AbstractContextManager[Database]:
+        if is_disk_low:
+            database.checkpoint()
+        return lease.write()
+
     with store.read() as db:
         found = {x.id: x for x in bulk_changes.of_project(db, store.id) if x.owner == token}
         if (change := found.get(id)) is None:
@@ -234,6 +248,8 @@ def _conclude(store: ProjectStore, id: int, token: str, sweep: bool = True) -> N
         with store.read() as db:
             unowned = contents.unowned(db, store.id, id)
         in_steps(write, unowned, contents.discard)
+        if is_disk_low and (unowned or needless):
+            database.compact(write)
         with write() as db:
             bulk_changes.remove(db, id)
 

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 from laff_core.errors import LaffError, UnavailableError
 from laff_core.store import disk
 from laff_core.store.backends.fair_lock import Line
+from laff_core.store.connection import Write
 
 # How long a writer waits for its turn.
 PATIENCE_SECONDS = 120.0
@@ -100,6 +101,22 @@ class Backend(ABC):
     @abstractmethod
     def skip_keys(self, db: Connection, last: Mapping[str, int]) -> None:
         """Have tables give out only keys above these."""
+
+    @abstractmethod
+    def rollback_bytes(self) -> int:
+        """The space on the workspace's disk that it may take to delete what was just written."""
+
+    @abstractmethod
+    def checkpoint(self) -> None:
+        """Empty the write-ahead log into the database, as far as that can be done at once."""
+
+    @abstractmethod
+    def compact(self, write: Write) -> None:
+        """Free the space of deleted rows, in short transactions."""
+
+    @abstractmethod
+    def reusable_bytes(self, db: Connection) -> int:
+        """The space that the database holds, and will fill before it grows."""
 
     @abstractmethod
     def _begin(self, deadline: float | None) -> Connection:

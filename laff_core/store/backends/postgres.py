@@ -16,6 +16,7 @@ from sqlalchemy.exc import OperationalError
 from laff_core.errors import InputError, LaffError, UnavailableError
 from laff_core.store.backends import base, pairing, urls
 from laff_core.store.backends.base import Backend, DamagedError, driver
+from laff_core.store.connection import Write
 
 # How long a server that has answered before may take to come back.
 RESTART_SECONDS = 15.0
@@ -114,6 +115,18 @@ class Postgres(Backend):
         for name, sequence in db.exec_driver_sql(_SEQUENCES).all():
             if last.get(name):
                 db.exec_driver_sql("SELECT setval(%s::regclass, %s)", (sequence, last[name]))
+
+    def rollback_bytes(self) -> int:
+        return 0
+
+    def checkpoint(self) -> None:
+        """The server does this by itself."""
+
+    def compact(self, write: Write) -> None:
+        """The server's autovacuum does this."""
+
+    def reusable_bytes(self, db: Connection) -> int:
+        return 0
 
     def _begin(self, deadline: float | None) -> Connection:
         """Nothing has been done yet, so a connection that has died can be replaced."""

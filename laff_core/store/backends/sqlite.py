@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,13 +13,17 @@ from laff_core.errors import LaffError
 from laff_core.store.backends import base
 from laff_core.store.backends.base import Backend, DamagedError, driver
 from laff_core.store.backends.fair_lock import take_in_turn
+from laff_core.store.connection import Write
 from laff_core.store.location import LINK
+from laff_core.store.pacing import in_steps
 from laff_core.store.paging import batches
 
 TURNSTILE = ".turnstile"
 # What SQLite adds to a database's name for the files beside it.
 COMPANIONS = ("-wal", "-shm", "-journal")
 _NEARLY_FULL_BYTES = 2**20
+_SMALLEST_STEP_BYTES, _LARGEST_STEP_BYTES = 2**21, 2**26
+_MERGE = "INSERT INTO content_search (content_search, rank) VALUES ('merge', ?)"
 
 
 class Sqlite(Backend):
@@ -82,7 +86,34 @@ class Sqlite(Backend):
             db.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = ?", (name,))
             db.exec_driver_sql("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, key))
 
+    def rollback_bytes(self) -> int:
+        # The file must first grow by all that is in the log, and by a step twice the last one.
+        log = 0
+        with suppress(FileNotFoundError):
+            log = Path(f"{self.path}-wal").stat().st_size
+        growth = log + min(max(2 * log, _SMALLEST_STEP_BYTES), _LARGEST_STEP_BYTES)
+        with self.read() as db:
+            return max(growth - self.reusable_bytes(db), 0)
+
+    def checkpoint(self) -> None:
+        # With no timeout it waits for no reader, and so holds up no writer.
+        with suppress(sqlite3.Error), closing(sqlite3.connect(self._uri, 0, uri=True)) as db:
+            db.execute("PRAGMA synchronous = FULL")
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def compact(self, write: Write) -> None:
+        _merge_search_index(write)
+        with self.read() as db:
+            # A file that was made without this setting cannot shrink, and reuses its pages.
+            pages = _pragma(db, "freelist_count") if _pragma(db, "auto_vacuum") else 0
+        in_steps(write, range(pages), lambda db, x: [_drop_free_page(db) for _ in x])
+        self.checkpoint()
+
+    def reusable_bytes(self, db: Connection) -> int:
+        return _pragma(db, "freelist_count") * _pragma(db, "page_size")
+
     def _connect(self, *_: object) -> sqlite3.Connection:
+        is_new = not self.path.exists()
         # The driver's own transactions cannot take the write lock as they begin.
         connection = sqlite3.connect(
             self._uri,
@@ -92,6 +123,8 @@ class Sqlite(Backend):
             uri=True,
         )
         try:
+            if is_new:
+                connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
             connection.execute(f"PRAGMA foreign_keys = {self._minds_references}")
             # An acknowledged correction must survive a power cut.
             connection.execute("PRAGMA synchronous = FULL")
@@ -132,6 +165,28 @@ class Sqlite(Backend):
                 return self._full()
             return LaffError(f"{failure} Check the disk, and that you may write to the folder.")
         return LaffError(failure)
+
+
+def _merge_search_index(write: Write) -> None:
+    """FTS5 deletes by adding entries, and drops both kinds only when it merges them."""
+    # A negative number of pages begins a merge of the whole index, and a positive one goes on.
+    pages = -200
+    while True:
+        with write() as db:
+            before = driver(db).total_changes
+            db.exec_driver_sql(_MERGE, (pages,))
+            if driver(db).total_changes - before < 2:
+                return
+        pages = abs(pages)
+
+
+def _drop_free_page(db: Connection) -> None:
+    # The driver would stop after one page, whatever the number.
+    driver(db).execute("PRAGMA incremental_vacuum(1)").close()
+
+
+def _pragma(db: Connection, name: str) -> int:
+    return driver(db).execute(f"PRAGMA {name}").fetchone()[0]
 
 
 def _try_to_write(connection: sqlite3.Connection) -> bool:
