@@ -10,8 +10,8 @@ from typing import Any
 from laff_core.corpus.records import Document, Split
 from laff_core.engine.results import Prediction
 from laff_core.errors import InputError, NotFoundError
-from laff_core.jobs.learning import Learning
 from laff_core.jobs.queue import Jobs
+from laff_core.learning import Learning
 from laff_core.progress import Listener, ignore
 from laff_core.research.experiments.service import Experiments
 from laff_core.roles import allow

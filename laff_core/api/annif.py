@@ -18,7 +18,7 @@ from laff_core.api.shapes import BODY_FAILURES
 from laff_core.api.uris import Uris
 from laff_core.corpus.records import Document
 from laff_core.errors import InputError
-from laff_core.jobs.learning import Indexed
+from laff_core.learning import Indexed
 from laff_core.project import Project
 
 TITLE = "LAFF REST API"

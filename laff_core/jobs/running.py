@@ -19,6 +19,7 @@ from laff_core.progress import Listener, Progress, ignore
 from laff_core.store import jobs, model_files
 from laff_core.store.disk import DiskFullError
 from laff_core.store.jobs import Job, State
+from laff_core.store.leases import Lease
 from laff_core.store.project_store import ClaimedStore, ProjectStore
 from laff_core.store.workspace import Database
 
@@ -30,19 +31,23 @@ Ending = Callable[[Database], Job | None]
 
 
 class Run:
-    """Reports stay in memory until the next heartbeat, so the work never waits for the database."""
+    """One attempt at a job.
+
+    Reports stay in memory until the next heartbeat, so the work never waits for the database.
+    """
 
     def __init__(self, store: ProjectStore, job: Job, watcher: Listener = ignore) -> None:
         self.job = job
         self._store, self._watcher = store, watcher
         self._tracker = Tracker(job)
         self._cancelled = False
-        self._over = threading.Event()
 
     def execute(self) -> Job:
         """Run the job and record how it ended. A failure is recorded, and then raised."""
-        heart = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
-        heart.start()
+        with Lease(self._store.write, self._renew).heartbeat(HEARTBEAT_SECONDS):
+            return self._run_to_end()
+
+    def _run_to_end(self) -> Job:
         try:
             result = self._work()
         except KeyboardInterrupt:
@@ -52,9 +57,6 @@ class Run:
             return self._fail(error)
         else:
             return self._end("done", result=result) or replace(self.job, result=result)
-        finally:
-            self._over.set()
-            heart.join()
 
     def _work(self) -> dict[str, Any]:
         store = ClaimedStore(self._store, self.job)
@@ -68,16 +70,13 @@ class Run:
         self._tracker.note(progress)
         self._watcher(progress)
 
-    def _keep_beating(self) -> None:
-        while not self._over.wait(HEARTBEAT_SECONDS):
-            # One missed beat does no harm.
-            with suppress(LaffError), self._store.write() as db:
-                signs = {"heartbeat_at": jobs.clock(db), **self._tracker.columns()}
-                job = jobs.change(db, self.job, ["running"], **signs)
-                self._cancelled = job is None or job.cancelling
+    def _renew(self, db: Database) -> None:
+        signs = {"heartbeat_at": jobs.clock(db), **self._tracker.columns()}
+        job = jobs.change(db, self.job, ["running"], **signs)
+        self._cancelled = job is None or job.cancelling
 
     def _fail(self, error: Exception) -> Job:
-        """Raises, unless the job's work was stored before the error."""
+        """Record a failure and raise it, unless the job's work was stored before it."""
         reason = known_cause(error) or self._explain(error)
         is_outage = isinstance(error, UnavailableError) and not isinstance(error, DiskFullError)
         if isinstance(error, CancelledError):
@@ -94,7 +93,7 @@ class Run:
         raise LaffError(reason) from error
 
     def _end(self, state: State, **values: Any) -> Job | None:
-        # Files go first, which makes room for the ending if they have filled the disk.
+        # Files go first, which makes space for the ending if they have filled the disk.
         with suppress(LaffError):
             with self._store.read() as db:
                 is_held = jobs.is_held(db, self.job)

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from sqlalchemy import func, insert, select, update
 
+from laff_core.store.connection import Database
 from laff_core.store.tables import jobs, now
-from laff_core.store.workspace import Database
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 UNFINISHED: tuple[State, ...] = ("queued", "running")

@@ -1,5 +1,5 @@
-from laff_core.jobs.learning import KEPT_UPDATES, Indexed
 from laff_core.jobs.worker import Worker
+from laff_core.learning import KEPT_UPDATES, Indexed
 from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.models.snapshot import take_snapshot
 from tests import corpora
