@@ -69,16 +69,16 @@ def doctor(format: FormatOption = None, workspace: WorkspaceOption = None) -> No
     """Check a workspace and this machine. It changes nothing, and exits with 1 on a fault."""
     from laff_core.upkeep.doctor import examine
 
-    findings, format = examine(workspace), output.chosen(format)
+    diagnoses, format = examine(workspace), output.chosen(format)
     if format == Format.table:
         # Lines, because a table would cut long paths short.
-        for finding in findings:
-            print(f"{finding.level:<6}{finding.check:<12}{output.printable(finding.detail)}")
-            if finding.remedy:
-                print(f"{'':<18}{output.printable(finding.remedy)}")
+        for diagnosis in diagnoses:
+            print(f"{diagnosis.level:<6}{diagnosis.check:<12}{output.printable(diagnosis.detail)}")
+            if diagnosis.remedy:
+                print(f"{'':<18}{output.printable(diagnosis.remedy)}")
     else:
-        output.show(format, ("check", "level", "detail", "remedy"), map(asdict, findings))
-    if any(finding.level == "fault" for finding in findings):
+        output.show(format, ("check", "level", "detail", "remedy"), map(asdict, diagnoses))
+    if any(diagnosis.level == "fault" for diagnosis in diagnoses):
         raise typer.Exit(1)
 
 

@@ -22,7 +22,7 @@ from laff_core.store.workspace import Workspace
 GRACE_SECONDS = 2.0
 
 
-def run_apart(workspace: Workspace, job: Job, stopping: threading.Event) -> Interruption:
+def run_in_child(workspace: Workspace, job: Job, stopping: threading.Event) -> Interruption:
     """Run the job until its process ends. The answer is the cause, in case the job has not."""
     command = python_module(__name__, str(workspace.folder), str(job.id), str(job.attempt))
     env = {**os.environ, devices.VARIABLE: job.device or "cpu"}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from laff_core.jobs import matching
 from laff_core.jobs.kinds import KINDS, lane_of
-from laff_core.jobs.matching import Seat
+from laff_core.jobs.matching import WorkerIdentity
 from laff_core.store import jobs, workers
 from laff_core.store.jobs import Job, State
 from laff_core.store.workspace import Database, Workspace
@@ -37,17 +37,19 @@ def claimed(db: Database, process: dict[str, Any], attempt: int) -> dict[str, An
     return {"state": "running", "stage": "Starting", "attempt": attempt, "worker": process, **times}
 
 
-def claim(workspace: Workspace, seat: Seat, busy_lanes: Collection[str] = ()) -> Job | None:
+def claim(
+    workspace: Workspace, identity: WorkerIdentity, busy_lanes: Collection[str] = ()
+) -> Job | None:
     """Take the oldest job that is ready and fits. Of several workers, only one ever gets it."""
     with workspace.read() as db:
-        if _next_ready(db, seat, busy_lanes) is None:
+        if _next_ready(db, identity, busy_lanes) is None:
             return None
     with workspace.write() as db:
-        while ready := _next_ready(db, seat, busy_lanes):
+        while ready := _next_ready(db, identity, busy_lanes):
             job, device = ready
             first = jobs.get(db, job.after) if job.after else None
             if first is None or first.state == "done":
-                mine = claimed(db, seat.as_owner(), job.attempt + 1)
+                mine = claimed(db, identity.as_owner(), job.attempt + 1)
                 needs = matching.needs_after(job, device)
                 return jobs.change(db, job, ["queued"], device=device, needs=needs, **mine)
             reason = f"It did not start, because the {first.kind} job before it did not finish."
@@ -56,7 +58,7 @@ def claim(workspace: Workspace, seat: Seat, busy_lanes: Collection[str] = ()) ->
 
 
 def end(db: Database, job: Job, state: State, **values: Any) -> Job | None:
-    """A job whose work is stored is done, whatever has happened to it since."""
+    """End a job. One whose work is stored is done, whatever has happened to it since."""
     current = jobs.get(db, job.id)
     if current and current.result is not None:
         state, values = "done", {**values, "error": None}
@@ -99,13 +101,15 @@ def release(db: Database, job: Job, cause: Interruption) -> Job | None:
     )
 
 
-def _next_ready(db: Database, seat: Seat, busy_lanes: Collection[str]) -> tuple[Job, str] | None:
+def _next_ready(
+    db: Database, identity: WorkerIdentity, busy_lanes: Collection[str]
+) -> tuple[Job, str] | None:
     """A job, and the device that it would run on."""
     unfinished = jobs.unfinished(db)
     ready = [x for x in _unblocked(unfinished) if lane_of(x.kind, x.params) not in busy_lanes]
     others = workers.every(db) if ready else []
     for job in ready:
-        if device := matching.device_for(job, seat, unfinished, others):
+        if device := matching.device_for(job, identity, unfinished, others):
             return job, device
     return None
 
@@ -124,5 +128,5 @@ def _unblocked(unfinished: Sequence[Job]) -> list[Job]:
 
 
 def _work_of(job: Job) -> Hashable:
-    """Jobs that do the same work take turns, so that the later one has the last word."""
+    """A key for jobs that do the same work. They take turns, so the later one wins."""
     return job.project_id, job.kind, job.params.get("update") or repr(job.params)

@@ -34,7 +34,7 @@ def cpu() -> Device:
 
 
 def device_named(name: str) -> Device:
-    """`auto` is the first GPU if there is one, and else the CPU."""
+    """The device of this name. `auto` is the first GPU if there is one, and else the CPU."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,4})?", name):
         raise InputError(f"There is no device {name!r}. Use auto, cpu, cuda:N or mps.")
     if name == "cpu":
@@ -56,7 +56,7 @@ def device_named(name: str) -> Device:
 
 
 def gpus() -> list[Device] | None:
-    """None if there is no driver."""
+    """The GPUs that PyTorch finds, or None if there is no driver."""
     return _ask_torch() if _has_driver() else None
 
 

@@ -13,7 +13,7 @@ _NO_GPU_MEMORY = (
 )
 _GPU = re.compile(r"\b(CUDA|CUBLAS|CUDNN|HIP|MPS)")
 # Libraries that are not written in Python report it only in the text of some other error.
-_WORDS_FOR_NO_ROOM = re.compile(
+_WORDS_FOR_NO_SPACE = re.compile(
     r"No space left on device|Disk quota exceeded|not enough space on the disk|File too large"
     r"|\d+ requested and \d+ written|PytorchStreamWriter failed writing"
 )
@@ -25,8 +25,8 @@ def known_cause(error: Exception) -> str | None:
         return str(error)
     if is_out_of_memory(error):
         return _NO_GPU_MEMORY if _GPU.search(str(error)) else _NO_MEMORY
-    has_no_room = isinstance(error, OSError) and error.errno in disk.NO_ROOM
-    if has_no_room or _WORDS_FOR_NO_ROOM.search(str(error)):
+    has_no_space = isinstance(error, OSError) and error.errno in disk.NO_SPACE
+    if has_no_space or _WORDS_FOR_NO_SPACE.search(str(error)):
         return str(disk.full("this work"))
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename or 'A file'} could not be used: {error.strerror}."

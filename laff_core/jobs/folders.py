@@ -48,5 +48,5 @@ def _root(store: ProjectStore) -> Path:
 
 
 def _stem(job: Job) -> str:
-    """With the time, because a restored database gives out the same ids again."""
+    """The id with the time, because a restored database gives out the same ids again."""
     return f"{job.id}-{job.created_at:%Y%m%dT%H%M%S}"

@@ -84,7 +84,7 @@ def handler_of(name: str) -> Handler:
 
 
 def lane_of(name: str, params: Mapping[str, Any]) -> str:
-    """A job of an unknown kind goes where it fails soonest."""
+    """The lane of a job. One of an unknown kind goes where it fails soonest."""
     lane = KINDS[name].lane if name in KINDS else QUICK
     return lane if isinstance(lane, str) else lane(params)
 

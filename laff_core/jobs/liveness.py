@@ -17,7 +17,7 @@ from laff_core import watchdog
 from laff_core.jobs import claims
 from laff_core.store import jobs, workers
 from laff_core.store.jobs import Job
-from laff_core.store.leases import Term
+from laff_core.store.leases import Expiry
 from laff_core.store.workspace import Database, Workspace
 from laff_core.watchdog import Watchdog
 
@@ -95,7 +95,7 @@ class LeaseMonitor:
         def is_silent(key: Hashable, process: Process, heard: datetime, limit: float) -> bool:
             timer = self._watched[key] = earlier.get(key) or Watchdog()
             witnessed = timer.look((heard, self._cpu_seconds(process)))
-            return Term(limit, limit / 4).has_expired(now - heard, witnessed)
+            return Expiry(limit, limit / 4).has_expired(now - heard, witnessed)
 
         for worker in workers.every(db):
             signs = (worker.process, worker.heartbeat_at, watchdog.SILENT_SECONDS)

@@ -20,7 +20,7 @@ from laff_core.store.workers import WorkerRecord
 
 
 @dataclass(frozen=True, slots=True)
-class Seat:
+class WorkerIdentity:
     """A worker, as the queue knows it."""
 
     process: dict[str, Any]
@@ -29,7 +29,7 @@ class Seat:
 
     @property
     def gpu(self) -> str:
-        """The same for all workers that share a card."""
+        """A name for its card, which is the same for all workers that share it."""
         return self.device.uuid or f"{self.process['host']} {self.device.name}"
 
     def as_owner(self) -> dict[str, Any]:
@@ -43,11 +43,11 @@ def can_take(job: Job, host: str, device: str) -> bool:
 
 
 def device_for(
-    job: Job, seat: Seat, unfinished: Sequence[Job], workers: Sequence[WorkerRecord]
+    job: Job, identity: WorkerIdentity, unfinished: Sequence[Job], workers: Sequence[WorkerRecord]
 ) -> str | None:
     """Where this worker would run the job now. None leaves it for later, or for another."""
-    own = seat.device.name
-    if not can_take(job, seat.process["host"], own):
+    own = identity.device.name
+    if not can_take(job, identity.process["host"], own):
         return None
     if job.needs == CPU:
         return CPU
@@ -55,12 +55,12 @@ def device_for(
         has_better = job.needs == GPU_PREFERRED and any(x.device != CPU for x in workers)
         return None if has_better else CPU
     in_use = {x.worker.get("gpu") for x in unfinished if x.worker and x.device not in (None, CPU)}
-    if seat.gpu not in in_use:
+    if identity.gpu not in in_use:
         return own
     return CPU if job.needs == ANY else None
 
 
 def needs_after(job: Job, device: str) -> str:
-    """Work that was begun on a GPU waits for one, since a CPU might need weeks to finish it."""
+    """What a job needs once begun. If that was on a GPU, a CPU might take weeks."""
     began_on_gpu = job.needs == GPU_PREFERRED and device != CPU
     return device.partition(":")[0] if began_on_gpu else job.needs

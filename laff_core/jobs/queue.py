@@ -10,10 +10,10 @@ import orjson
 
 from laff_core.corpus.records import Split
 from laff_core.errors import NotFoundError
-from laff_core.jobs import claims, liveness, roster
+from laff_core.jobs import claims, liveness, worker_status
 from laff_core.jobs.kinds import kind_named, needs_of
-from laff_core.jobs.roster import WorkerStatus
 from laff_core.jobs.running import Run
+from laff_core.jobs.worker_status import WorkerStatus
 from laff_core.progress import Listener, ignore
 from laff_core.roles import allow
 from laff_core.services.imports.options import ImportOptions
@@ -125,12 +125,12 @@ class Jobs:
     @allow("viewer")
     def workers(self) -> list[WorkerStatus]:
         """Those of the whole workspace, with what each is doing."""
-        return roster.statuses(self._store.workspace)
+        return worker_status.statuses(self._store.workspace)
 
     @allow("viewer")
     def holdup(self, job: Job) -> str | None:
         """Why a job will get nowhere until someone acts, if that is so."""
-        return roster.holdup(self._store.workspace, job)
+        return worker_status.holdup(self._store.workspace, job)
 
     def _current(self, query: Callable[[Database], list[Job]]) -> list[Job]:
         """Whoever first sees that a job's worker has died puts its record right."""

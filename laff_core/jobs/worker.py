@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from laff_core.child_process import POLL_SECONDS
 from laff_core.errors import LaffError, NotFoundError
 from laff_core.jobs import claims, devices, folders, liveness
-from laff_core.jobs.child import run_apart
+from laff_core.jobs.child import run_in_child
 from laff_core.jobs.claims import Interruption
 from laff_core.jobs.devices import Device
 from laff_core.jobs.failures import known_cause
 from laff_core.jobs.kinds import CPU, QUICK, lane_of
-from laff_core.jobs.matching import Seat
+from laff_core.jobs.matching import WorkerIdentity
 from laff_core.jobs.queue import Jobs
 from laff_core.jobs.running import Run
 from laff_core.services.models.predictions import Predictions
@@ -43,7 +43,7 @@ class _Lane(threading.Thread):
 
 
 class Worker:
-    """`warn` hears of trouble that the worker waits out, such as a full disk."""
+    """A worker. `warn` hears of trouble that it waits out, such as a full disk."""
 
     def __init__(
         self,
@@ -52,7 +52,9 @@ class Worker:
         warn: Callable[[str], object] = lambda text: None,
     ) -> None:
         self._workspace = Workspace(workspace, create=True)
-        self._seat = Seat(liveness.this_process(self._workspace), device or devices.cpu())
+        self._identity = WorkerIdentity(
+            liveness.this_process(self._workspace), device or devices.cpu()
+        )
         self._monitor = liveness.LeaseMonitor(self._workspace)
         self._warn = warn
         self._warned: dict[str, float] = {}
@@ -71,8 +73,8 @@ class Worker:
             self._tag_inboxes()
             with self._workspace.write() as db:
                 undecided = self._monitor.look(db)
-            if job := claims.claim(self._workspace, self._seat):
-                cause = self._run_here(job) if job.device == CPU else self._run_apart(job)
+            if job := claims.claim(self._workspace, self._identity):
+                cause = self._run_here(job) if job.device == CPU else self._run_in_child(job)
                 with self._workspace.write() as db:
                     claims.release(db, job, cause)
                     ended.append(jobs.get(db, job.id) or job)
@@ -112,7 +114,7 @@ class Worker:
         with self._surviving(), self._workspace.write() as db:
             for lane in self._lanes.values():
                 claims.release(db, lane.job, claims.STOPPED)
-            workers.remove(db, self._seat.id)
+            workers.remove(db, self._identity.id)
 
     @contextmanager
     def _surviving(self) -> Iterator[None]:
@@ -127,10 +129,12 @@ class Worker:
                     self._warn(f"{cause} The worker keeps trying.")
 
     def _beat(self) -> None:
-        seat, device = self._seat, self._seat.device
+        identity, device = self._identity, self._identity.device
         with self._workspace.write() as db:
             now = jobs.clock(db)
-            workers.save(db, WorkerRecord(seat.id, seat.process, device.name, device.hardware, now))
+            workers.save(
+                db, WorkerRecord(identity.id, identity.process, device.name, device.hardware, now)
+            )
             # A job's process can be too busy to speak for itself, and is watched from here.
             for lane in self._lanes.values():
                 jobs.change(db, lane.job, ["running"], heartbeat_at=now)
@@ -143,10 +147,10 @@ class Worker:
                     claims.release(db, lane.job, lane.cause)
                 del self._lanes[name]
         while not self._stopping.is_set() and (
-            job := claims.claim(self._workspace, self._seat, self._lanes)
+            job := claims.claim(self._workspace, self._identity, self._lanes)
         ):
             name = lane_of(job.kind, job.params)
-            self._lanes[name] = _Lane(job, self._run_here if name == QUICK else self._run_apart)
+            self._lanes[name] = _Lane(job, self._run_here if name == QUICK else self._run_in_child)
             self._lanes[name].start()
 
     def _run_here(self, job: Job) -> Interruption:
@@ -156,8 +160,8 @@ class Worker:
                 Run(store, job).execute()
         return claims.DATABASE_AWAY
 
-    def _run_apart(self, job: Job) -> Interruption:
-        return run_apart(self._workspace, job, self._stopping)
+    def _run_in_child(self, job: Job) -> Interruption:
+        return run_in_child(self._workspace, job, self._stopping)
 
     def _recover(self) -> None:
         with self._workspace.read() as db:
@@ -166,12 +170,12 @@ class Worker:
         held = {lane.job.id for lane in self._lanes.values()}
         for job in unfinished:
             # A claim can be committed even though the connection broke before it said so.
-            if job.worker and job.worker.get("id") == self._seat.id and job.id not in held:
+            if job.worker and job.worker.get("id") == self._identity.id and job.id not in held:
                 with self._workspace.write() as db:
                     claims.release(db, job, claims.DATABASE_AWAY)
 
     def _projects(self) -> dict[int, ProjectStore]:
-        """The same handles each time, since they hold caches."""
+        """Every project by its id, as the same handles each time, since they hold caches."""
         found = all_projects(self._workspace)
         stores = self._stores = {x.id: self._stores.get(x.id, x) for x in found}
         return stores

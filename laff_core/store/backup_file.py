@@ -112,7 +112,7 @@ def _write(
 
 
 def _projects(db: Connection) -> set[str]:
-    """One without a name is being deleted."""
+    """The folders of the projects. One without a name is being deleted."""
     ids = db.scalars(text("SELECT id FROM projects WHERE name IS NOT NULL"))
     return {f"projects/{id}" for id in ids}
 

@@ -1,4 +1,4 @@
-"""Getting files onto the disk for good, and what is said when it has no room for them."""
+"""The free space on a disk, and the errors for a write that finds none."""
 
 import errno
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 from laff_core.atomic_write import sync, sync_names
 from laff_core.errors import UnavailableError
 
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # With less than this free, the database cannot count on a transaction.
 _FULL_BYTES = 64 * 1024
 # With less than this, an import or a training may well fill the disk.
@@ -15,7 +15,7 @@ _LOW_BYTES = 10**9
 
 
 class DiskFullError(UnavailableError):
-    """Unlike an outage, this does not pass by itself."""
+    """The disk has no space. Unlike an outage, this does not pass by itself."""
 
 
 def full(what: object = "this change") -> DiskFullError:
@@ -26,7 +26,7 @@ def full(what: object = "this change") -> DiskFullError:
 
 
 def unwritable(what: object, error: OSError) -> UnavailableError:
-    if error.errno in NO_ROOM:
+    if error.errno in NO_SPACE:
         return full(what)
     return UnavailableError(f"{what} could not be written: {error.strerror}.")
 

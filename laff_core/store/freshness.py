@@ -11,7 +11,7 @@ _document = documents.c
 
 
 def newest_content(db: Database, project: int) -> int:
-    """A number that lies below that of every document which is added or amended from now on."""
+    """A high-water mark of content keys: whatever is added or amended from now on lies above."""
     newest = db.scalar(select(func.max(_document.content_key))) or 0
     # An import that is under way has stored its text already, perhaps before others' text.
     change = bulk_changes.c

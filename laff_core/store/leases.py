@@ -57,7 +57,7 @@ class Lease(NamedTuple):
             thread.join()
 
 
-class Term(NamedTuple):
+class Expiry(NamedTuple):
     """How long a lease lasts without a heartbeat.
 
     An old heartbeat proves nothing after a sleep or an outage, so whoever takes the lease over must

@@ -90,7 +90,7 @@ def checked(folder: Path, url: str | None, only_reading: bool = False) -> tuple[
 
 
 def is_in_use(folder: Path) -> bool:
-    """As far as can be told of a workspace that may be damaged, or whose server may be gone."""
+    """Whether anyone has the workspace open, as far as can be told if it is damaged."""
     link, url = None, url_from_environment()
     with suppress(LaffError):
         link = pairing.read_link(folder)

@@ -1,4 +1,4 @@
-"""Long writing in short transactions, with room between them for everyone else."""
+"""Long writing in short transactions, with pauses between them for everyone else."""
 
 import time
 from collections.abc import Callable, Iterable

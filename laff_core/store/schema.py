@@ -27,7 +27,7 @@ def latest() -> str:
 
 
 def version(db: Connection) -> str | None:
-    """None for a database that LAFF has not set up."""
+    """The schema's version, or None for a database that LAFF has not set up."""
     return stored_version(db) if inspect(db).has_table("alembic_version") else None
 
 
@@ -64,7 +64,7 @@ def upgrade(db: Connection, target: str = "head") -> None:
 
 
 def _broken_references(db: Connection) -> int:
-    """PostgreSQL never stores any."""
+    """How many rows refer to missing ones. PostgreSQL never stores any."""
     if db.dialect.name != "sqlite":
         return 0
     return db.exec_driver_sql("SELECT count(*) FROM pragma_foreign_key_check").scalar_one()

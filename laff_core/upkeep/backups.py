@@ -39,7 +39,7 @@ class Restored:
 def back_up(
     workspace: Folder, path: Path | None = None, listener: Listener = ignore
 ) -> tuple[Path, Manifest]:
-    """`path` is a new file, a backup to replace, or a folder: by default the workspace's own."""
+    """Write a backup to a new file, over a backup, or in a folder: by default `backups/`."""
     with closing(Workspace(workspace, only_reading=True)) as opened:
         if path is None or path.is_dir():
             parent = path or opened.folder / backup_file.FOLDER
@@ -63,7 +63,7 @@ def restore(
     database: str | None = None,
     listener: Listener = ignore,
 ) -> Restored:
-    """`database` is a PostgreSQL URL, "sqlite", or None for what the environment says."""
+    """Restore a backup into `database`: a URL, "sqlite", or None for the environment's."""
     folder, url = workspace_folder(workspace), replacing.url_of(database)
     manifest = backup_file.describe(path)
     _refuse_occupied(folder, replace)

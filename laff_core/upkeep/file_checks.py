@@ -17,7 +17,7 @@ from laff_core.store.integrity import RecordedModel
 from laff_core.store.workspace import Workspace
 from laff_core.upkeep import replacing
 from laff_core.upkeep.backups import DRAFT_PREFIX as RESTORING
-from laff_core.upkeep.findings import Finding, size
+from laff_core.upkeep.diagnosis import Diagnosis, size
 
 _WORTH_SAYING_BYTES = 100_000
 # What has been touched since may belong to work that is under way.
@@ -30,7 +30,7 @@ _DRAFTS = (
 )
 
 
-def models(workspace: Workspace) -> Iterator[Finding]:
+def models(workspace: Workspace) -> Iterator[Diagnosis]:
     with workspace.read() as db:
         recorded = integrity.recorded_models(db)
     faulty = [(x, fault) for x in recorded if (fault := _fault(workspace.folder / x.path, x))]
@@ -40,18 +40,18 @@ def models(workspace: Workspace) -> Iterator[Finding]:
     faulty = [(model, fault) for model, fault in faulty if model.path in kept]
     for model, fault in faulty:
         first = "make another model active or train one, and " if model.active else ""
-        yield Finding(
+        yield Diagnosis(
             "models",
             "fault",
             f"Model {model.number} of the project {model.project!r}: {fault}.",
             f"Put {model.path} back from a backup, or {first}remove it on the Train page.",
         )
     if not faulty:
-        yield Finding("models", "ok", f"{counted(len(kept), 'model')}, with no file missing.")
+        yield Diagnosis("models", "ok", f"{counted(len(kept), 'model')}, with no file missing.")
 
 
 def _fault(folder: Path, model: RecordedModel) -> str | None:
-    """Without loading the model, which takes long and much memory."""
+    """What is wrong with a model's files, found without loading it."""
     files = [x for x in folder.rglob("*") if x.is_file() and not x.name.startswith(".")]
     if not files:
         return "its files are missing"
@@ -69,7 +69,7 @@ def _fault(folder: Path, model: RecordedModel) -> str | None:
     return None
 
 
-def leftovers(workspace: Workspace) -> Iterator[Finding]:
+def leftovers(workspace: Workspace) -> Iterator[Diagnosis]:
     folder = workspace.folder
     # Files are listed first, since whatever is committed later is then still known.
     owned = [*folder.glob("projects/*"), *folder.glob("projects/*/models/*")]
@@ -80,34 +80,36 @@ def leftovers(workspace: Workspace) -> Iterator[Finding]:
     left = [x for x in (*drafts, *owned) if x not in known and _is_left(x)]
     for path in left:
         detail = f"{path.relative_to(folder)} ({size(_bytes_in(path))}) belongs to nothing."
-        yield Finding("leftovers", "note", detail, "Work that was cut short left it. Delete it.")
+        yield Diagnosis("leftovers", "note", detail, "Work that was cut short left it. Delete it.")
     replaced = sorted(folder.glob(f"{replacing.ASIDE_PREFIX}*"))
     for path in replaced:
         detail = f"{path.name} ({size(_bytes_in(path))}) is from before a restore or a move."
-        yield Finding("leftovers", "note", detail, "Delete it once you are sure of the new one.")
+        yield Diagnosis("leftovers", "note", detail, "Delete it once you are sure of the new one.")
     if not left and not replaced:
-        yield Finding("leftovers", "ok", "There are none.")
+        yield Diagnosis("leftovers", "ok", "There are none.")
 
 
-def disk(folder: Path, reusable: int = 0) -> Iterator[Finding]:
+def disk(folder: Path, reusable: int = 0) -> Iterator[Diagnosis]:
     """The free space, and the `reusable` bytes within the database."""
     detail = f"{size(shutil.disk_usage(folder).free)} is free."
     if reusable >= _WORTH_SAYING_BYTES:
         detail += f" The database holds {size(reusable)} more, which it will reuse."
     if is_full(folder):
-        yield Finding("disk", "fault", "It is full, so nothing can be saved.", "Free some space.")
+        yield Diagnosis("disk", "fault", "It is full, so nothing can be saved.", "Free some space.")
     elif is_low(folder):
-        yield Finding("disk", "note", detail, "Free some space before you import or train.")
+        yield Diagnosis("disk", "note", detail, "Free some space before you import or train.")
     else:
-        yield Finding("disk", "ok", detail)
+        yield Diagnosis("disk", "ok", detail)
 
 
-def backups(folder: Path) -> Iterator[Finding]:
+def backups(folder: Path) -> Iterator[Diagnosis]:
     if times := [x.stat().st_mtime for x in (folder / backup_file.FOLDER).glob("*.zip")]:
-        yield Finding("backups", "ok", f"The last one here is of {date.fromtimestamp(max(times))}.")
+        yield Diagnosis(
+            "backups", "ok", f"The last one here is of {date.fromtimestamp(max(times))}."
+        )
     else:
         remedy = "Unless you keep them elsewhere, run `laff backup`."
-        yield Finding("backups", "note", "The workspace's folder has none.", remedy)
+        yield Diagnosis("backups", "note", "The workspace's folder has none.", remedy)
 
 
 def _is_left(path: Path) -> bool:

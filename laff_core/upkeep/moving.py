@@ -23,7 +23,7 @@ class Moved:
 def move(
     workspace: str | PathLike[str] | None, target: str | None, listener: Listener = ignore
 ) -> Moved:
-    """`target` is a PostgreSQL URL, "sqlite", or None for the URL in the environment."""
+    """Move the rows to `target`: a PostgreSQL URL, "sqlite", or None for the environment's."""
     folder, url = workspace_folder(workspace), replacing.url_of(target)
     if target is None and url is None:
         raise InputError(f"Give a PostgreSQL URL or the word sqlite, or set {URL_VARIABLE}.")

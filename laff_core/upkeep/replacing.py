@@ -17,7 +17,7 @@ ASIDE_PREFIX = "replaced-"
 
 
 def url_of(choice: str | None) -> str | None:
-    """None stands for SQLite. With no choice, the environment decides."""
+    """The chosen URL, or None for SQLite. With no choice, the environment decides."""
     if choice is None:
         return url_from_environment()
     return None if choice.strip().lower() == SQLITE else choice

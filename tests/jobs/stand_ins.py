@@ -8,7 +8,7 @@ import pytest
 
 from laff_core.jobs import claims
 from laff_core.jobs.devices import Device
-from laff_core.jobs.matching import Seat
+from laff_core.jobs.matching import WorkerIdentity
 from laff_core.jobs.running import Run
 from laff_core.jobs.worker import Worker
 from laff_core.store import jobs, workers
@@ -20,7 +20,7 @@ class Death(BaseException):
 
 
 def seat(device="cpu", host="elsewhere"):
-    return Seat({"host": host, "pid": 1}, Device(device, "A test card, 80 GB"))
+    return WorkerIdentity({"host": host, "pid": 1}, Device(device, "A test card, 80 GB"))
 
 
 def announce(project, seat):

@@ -11,7 +11,7 @@ from laff_core import watchdog
 from laff_core.child_process import ChildProcess
 from laff_core.jobs import liveness
 from laff_core.jobs.devices import cpu
-from laff_core.jobs.matching import Seat
+from laff_core.jobs.matching import WorkerIdentity
 from laff_core.store import jobs
 from tests.jobs.stand_ins import announce, claim, eventually, seat
 
@@ -49,7 +49,7 @@ def stopped():
 
 def seat_of(project, process):
     own = liveness.this_process(project.store.workspace)
-    return Seat({**own, "pid": process.pid, "started": process.create_time()}, cpu())
+    return WorkerIdentity({**own, "pid": process.pid, "started": process.create_time()}, cpu())
 
 
 def beat(project, job, hours=0, **columns):

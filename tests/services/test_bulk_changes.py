@@ -15,7 +15,7 @@ from laff_core.services.documents import DocumentFilter
 from laff_core.services.imports import feed
 from laff_core.services.writing import backlog, bulk_change
 from laff_core.store import deleting, documents, freshness, label_use, pacing
-from laff_core.store.leases import Term
+from laff_core.store.leases import Expiry
 from laff_core.store.project_store import ProjectStore, open_project
 from tests import corpora
 
@@ -248,12 +248,12 @@ def test_a_frozen_import_loses_its_turn_and_then_stores_nothing(project, monkeyp
     project.imports.add(OLD, corpora.LABELS)
 
     def freeze():
-        if rows(project)["documents"] > len(OLD) and bulk_change.TERM.seconds:
-            monkeypatch.setattr(bulk_change, "TERM", Term(0, 45))
+        if rows(project)["documents"] > len(OLD) and bulk_change.EXPIRY.seconds:
+            monkeypatch.setattr(bulk_change, "EXPIRY", Expiry(0, 45))
             # It may only have been asleep, along with whoever looks.
             bulk_change.tidy(project.store)
             assert rows(project)["documents"] > len(OLD)
-            monkeypatch.setattr(bulk_change, "TERM", Term(0, 0))
+            monkeypatch.setattr(bulk_change, "EXPIRY", Expiry(0, 0))
             project.imports.add(NEW[:1])
 
     with watched(project, freeze), pytest.raises(LaffError, match="took it over"):

@@ -19,7 +19,7 @@ REVISION = select(projects.c.revision)
 @pytest.fixture
 def apart(monkeypatch):
     """Handles that are opened from now on share nothing, like those of different processes."""
-    monkeypatch.setattr(fair_lock.Line, "of", lambda _: fair_lock.Line())
+    monkeypatch.setattr(fair_lock.FairLock, "of", lambda _: fair_lock.FairLock())
 
 
 def test_a_read_is_one_view_and_holds_up_no_writer(project):
@@ -55,17 +55,17 @@ def test_a_writer_does_not_wait_for_ever(project, workspace, apart, monkeypatch)
 
 
 def test_threads_are_served_in_the_order_that_they_came():
-    line, served, threads = fair_lock.Line(), [], []
+    lock, served, threads = fair_lock.FairLock(), [], []
 
     def wait(number):
-        with line.turn(60):
+        with lock.hold(60):
             served.append(number)
 
-    with line.turn(60):
+    with lock.hold(60):
         for number in range(8):
             threads.append(threading.Thread(target=wait, args=[number]))
             threads[-1].start()
-            while len(line._waiting) < number + 2:
+            while len(lock._waiting) < number + 2:
                 threading.Event().wait(0.001)
     wait(8)
     assert served == list(range(9))

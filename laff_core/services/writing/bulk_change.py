@@ -26,7 +26,7 @@ from laff_core.services.writing import backlog
 from laff_core.store import bulk_changes, contents, disk, documents, labels, leases
 from laff_core.store.bulk_changes import StoredChange, Task
 from laff_core.store.labels import StoredLabel
-from laff_core.store.leases import Lease, Term
+from laff_core.store.leases import Expiry, Lease
 from laff_core.store.pacing import Pace, in_steps
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.reserve import Reserve
@@ -36,7 +36,7 @@ from laff_core.watchdog import Watchdog
 # A backlog up to this long is worked off by the commit itself.
 DONE_AT_ONCE = 200
 # Hosts may not see each other's file locks, and a process that is frozen keeps its lock.
-TERM = Term(seconds=120, witness_seconds=45)
+EXPIRY = Expiry(seconds=120, witness_seconds=45)
 HEARTBEAT_SECONDS = 30
 WAIT_SECONDS = 0.05
 _WITH_TURN = ("staging", "committed")
@@ -198,11 +198,11 @@ def _is_abandoned(store: ProjectStore, change: StoredChange) -> bool:
         age = bulk_changes.heartbeat_age(db, change)
     if not leases.is_locked(store.workspace.folder, change.owner):
         # Hosts may not see each other's file locks.
-        return TERM.is_overdue(age) or change.host == socket.gethostname()
-    if not (TERM.is_overdue(age) and change.stage in _WITH_TURN):
+        return EXPIRY.is_overdue(age) or change.host == socket.gethostname()
+    if not (EXPIRY.is_overdue(age) and change.stage in _WITH_TURN):
         return False
     timer = store.cached("silent change", change.id, Watchdog)
-    return TERM.has_expired(age, timer.look(change.seen_at))
+    return EXPIRY.has_expired(age, timer.look(change.seen_at))
 
 
 def _take_over(store: ProjectStore, change: StoredChange, sweep: bool = True) -> None:

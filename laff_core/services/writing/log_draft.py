@@ -31,7 +31,7 @@ class LogDraft(LogWriter):
         return [*super()._entries(id), *self._by_document[id]]
 
     def _flush(self) -> None:
-        """Its view is only for reading."""
+        """Write nothing, since its view is only for reading."""
 
     def _note_idle(self, key: str) -> None:
         raise InputError("That step has just been taken from somewhere else.")

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from laff_core.errors import LaffError, UnavailableError
 from laff_core.store import disk
-from laff_core.store.backends.fair_lock import Line
+from laff_core.store.backends.fair_lock import FairLock
 from laff_core.store.connection import Write
 
 # How long a writer waits for its turn.
@@ -37,7 +37,7 @@ class Backend(ABC):
 
     def __init__(self, name: str, url: URL, **connect_args: Any) -> None:
         self.name = name
-        self._line = Line.of(name)
+        self._lock = FairLock.of(name)
         self._engine = create_engine(
             url,
             connect_args=connect_args,
@@ -55,7 +55,7 @@ class Backend(ABC):
     def write(self) -> Iterator[Connection]:
         """The only writer until the block ends. By then its changes are on disk."""
         deadline = time.monotonic() + PATIENCE_SECONDS
-        with self._line.turn(PATIENCE_SECONDS) as came:
+        with self._lock.hold(PATIENCE_SECONDS) as came:
             if not came:
                 raise self._busy()
             with self._transaction(deadline) as db:

@@ -1,4 +1,4 @@
-"""Letting writers take turns, so that none is overtaken for ever."""
+"""Fair locks, with which writers take turns and none starves."""
 
 import os
 import sys
@@ -14,25 +14,25 @@ POLL_SECONDS = 0.001
 # Whoever holds the turnstile for longer may be frozen, and is ignored.
 TURNSTILE_SECONDS = 1.0
 
-_lines: "WeakValueDictionary[str, Line]" = WeakValueDictionary()
+_locks: "WeakValueDictionary[str, FairLock]" = WeakValueDictionary()
 _making = threading.Lock()
 
 
-class Line:
-    """The threads of this process that want one database: first come, first served."""
+class FairLock:
+    """A lock for the threads of one process, which get it in the order in which they asked."""
 
     def __init__(self) -> None:
         self._waiting: deque[threading.Event] = deque()
         self._guard = threading.Lock()
 
     @staticmethod
-    def of(database: str) -> "Line":
+    def of(database: str) -> "FairLock":
         with _making:
-            return _lines.setdefault(database, Line())
+            return _locks.setdefault(database, FairLock())
 
     @contextmanager
-    def turn(self, seconds: float) -> Iterator[bool]:
-        """Gives whether the turn came in time."""
+    def hold(self, seconds: float) -> Iterator[bool]:
+        """Hold the lock for the block, and give whether it came in time."""
         mine = threading.Event()
         try:
             with self._guard:
@@ -65,7 +65,7 @@ def take_in_turn(turnstile: Path, try_to_take: Callable[[], bool], deadline: flo
 
 @contextmanager
 def _opened(turnstile: Path) -> Iterator[Callable[[], bool]]:
-    """Where the file cannot be locked, anyone may enter: turns are then only less fair."""
+    """A function that tries to enter. Where files cannot be locked, anyone may."""
     handle = None
     with suppress(OSError):
         handle = os.open(turnstile, os.O_RDONLY | os.O_CREAT, 0o666)
@@ -79,7 +79,7 @@ def _opened(turnstile: Path) -> Iterator[Callable[[], bool]]:
 
 
 def _lock(handle: int, on: bool) -> bool:
-    """False only if another has the lock."""
+    """Lock or unlock the file, and give False only if another has the lock."""
     if sys.platform != "win32":
         import fcntl
 

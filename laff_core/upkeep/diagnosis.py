@@ -5,8 +5,11 @@ from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
-    """A note is worth knowing. A fault means that something is lost, or does not work."""
+class Diagnosis:
+    """One result of a check.
+
+    A note is worth knowing. A fault means that something is lost, or does not work.
+    """
 
     check: str
     level: Literal["ok", "note", "fault"]
