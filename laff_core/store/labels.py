@@ -24,6 +24,7 @@ class StoredLabel(NamedTuple):
     successor: str | None = None
     notation: str = ""
     deprecated: bool = False
+    dropped_synonyms: list[str] | None = None
 
 
 def load(db: Database, project: int, revision: int) -> dict[str, StoredLabel]:

@@ -91,6 +91,8 @@ labels = Table(
     _required("notation", PlainText),
     # What the last vocabulary said. Only a change in it withdraws or restores the label.
     _required("deprecated", Boolean),
+    # Names of labels merged into it, which a person has deleted from its synonyms.
+    Column("dropped_synonyms", Json),
 )
 
 # Text is written before the documents that own it, in short transactions, so that a large import

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from laff_app.pages.shared import links, roles, session
-from laff_app.pages.shared.markup import plain
+from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done
 from laff_core import Project
 from laff_core.corpus.records import Label
@@ -64,21 +64,30 @@ def edit_label(project: Project, label: Label) -> None:
 
 
 def show_withdrawn(project: Project, id: str) -> None:
-    label, successor = project.vocabulary.get(id), project.vocabulary.aliases()[id]
+    label, successor = project.vocabulary.get(id), project.vocabulary.merged_into(id)
+    today, key = project.vocabulary.aliases()[id], session.scoped(f"labels_restore_{id}")
+
+    def restore() -> str:
+        project.vocabulary.restore(id)
+        return f"Restored {label.name}."
+
     st.header(plain(label.name, 120), anchor=False)
     if successor:
         name = plain(project.vocabulary.name(successor), 80)
-        links.page_link("labels", f"Merged into **{name}**", ":material/merge:", label=successor)
+        text = f"Merged into **{name}**"
+        if today is None:
+            text += ", which is out of use too"
+        elif today != successor:
+            text += f", which is now part of **{plain(project.vocabulary.name(today), 80)}**"
+        links.page_link("labels", text, ":material/merge:", label=successor)
     else:
         st.markdown("This label is retired, so it is neither suggested nor counted.")
     st.caption("Restoring it brings back its documents and corrections as they were.")
-    st.button(
-        "Restore",
-        type="primary",
-        on_click=project.vocabulary.restore,
-        args=[id],
-        **roles.lock("curator"),
-    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        lock = roles.lock("curator")
+        st.button("Restore", type="primary", on_click=_attempt, args=[key, restore], **lock)
+        links.page_link("history", "Its history", ":material/history:", label=id)
+    _show_refusal(key)
 
 
 def _rename(project: Project, label: Label, popover: str) -> None:
@@ -86,7 +95,7 @@ def _rename(project: Project, label: Label, popover: str) -> None:
 
     def rename() -> str:
         name, synonyms = st.session_state[f"{form}_name"], st.session_state[f"{form}_more"]
-        # Unless they were edited, synonyms that came with a merged label must stay that label's.
+        # Unless they were edited, synonyms keep their spacing and anyone else's change.
         edited = synonyms.splitlines() != list(label.synonyms)
         project.vocabulary.rename(label.id, name, synonyms.splitlines() if edited else None)
         return f"Saved {name}."
@@ -130,6 +139,8 @@ def _retire(project: Project, label: Label, popover: str) -> None:
     st.caption(
         "It is no longer suggested or counted. Its corrections are kept, so this can be undone."
     )
+    if narrower := project.label_profiles.hierarchy().children[label.id]:
+        st.caption(f"What is under it ({counted(len(narrower), 'label')}) moves up one level.")
     st.button("Retire", type="primary", on_click=_attempt, args=[popover, retire])
 
 

@@ -38,8 +38,11 @@ def show_overview(project: Project, scored: Scored | None) -> None:
         _weakest(project, scored)
     if withdrawn := project.vocabulary.withdrawn():
         with st.expander(f"Merged and retired ({len(withdrawn):,})"):
-            for label, successor in withdrawn[:_MOST_WITHDRAWN]:
-                label_link(project, label.id, f" :gray[{'merged' if successor else 'retired'}]")
+            for label, _ in withdrawn[:_MOST_WITHDRAWN]:
+                fate = "merged" if project.vocabulary.merged_into(label.id) else "retired"
+                label_link(project, label.id, f" :gray[{fate}]")
+            if len(withdrawn) > _MOST_WITHDRAWN:
+                st.caption(f"These are the first {_MOST_WITHDRAWN}.")
 
 
 def _long_tail(project: Project, counts: dict[str, int]) -> None:

@@ -32,6 +32,7 @@ class Scored(NamedTuple):
 def show_profile(project: Project, label: Label, scored: Scored | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(plain(label.name, 120), anchor=False)
+        links.page_link("history", "Its history", ":material/history:", label=label.id)
         edit_label(project, label)
     about = [f"Id {plain(label.id, 80)}"]
     if label.synonyms:

@@ -54,6 +54,20 @@ class Edition:
         )
         return ids | self.covered(merged, revision) if merged else ids
 
+    def with_merged(self, id: str) -> list[str]:
+        """A label, and all that have been merged into it, directly or through others."""
+        return sorted(self.covered(frozenset([id]), self.revision))
+
+    def inherited_names(self, id: str) -> list[str]:
+        """The names and synonyms that come to a label from those merged into it."""
+        names = []
+        for row in self._merged.get(id, ()):
+            passed_on = [
+                x for x in self.inherited_names(row.id) if x not in (row.dropped_synonyms or ())
+            ]
+            names += [row.name, *row.synonyms, *passed_on]
+        return names
+
     def translated(self, verdict: Verdict) -> Verdict:
         """A verdict in today's labels. A merged label is right if any of its parts was."""
         if not self.aliases:
@@ -90,17 +104,32 @@ class Edition:
 
     def _live_labels(self) -> Iterable[Label]:
         """A label inherits the names of those merged into it, so that they still find it."""
-        inherited: dict[str | None, list[str]] = {}
-        for id, successor in self.aliases.items():
-            inherited.setdefault(successor, []).extend(
-                [self.stored[id].name, *self.stored[id].synonyms]
-            )
         for row in self.stored.values():
             if not row.withdrawn:
-                parents = [id for id in self.current(row.parents) if id != row.id]
-                names = dict.fromkeys([*row.synonyms, *inherited.get(row.id, ())])
+                dropped = row.dropped_synonyms or ()
+                inherited = [name for name in self.inherited_names(row.id) if name not in dropped]
+                names = dict.fromkeys([*row.synonyms, *inherited])
                 names.pop(row.name, None)
-                yield Label(row.id, row.name, tuple(parents), tuple(names), row.notation)
+                yield Label(row.id, row.name, self._live_parents(row), tuple(names), row.notation)
+
+    def _live_parents(self, row: StoredLabel) -> tuple[str, ...]:
+        """A merged parent is replaced by its successor, and a retired one by its own parents."""
+        parents, waiting = [], list(row.parents)
+        for id in waiting:
+            heir = self.aliases.get(id, id)
+            # A successor that is this label, or is under it, would close a cycle.
+            if heir is None or (heir != id and self._is_under(heir, row.id)):
+                waiting += [above for above in self.stored[id].parents if above not in waiting]
+            elif heir != row.id and heir not in parents:
+                parents.append(heir)
+        return tuple(parents)
+
+    def _is_under(self, id: str, ancestor: str) -> bool:
+        line = [id]
+        for label in line:
+            if label in self.stored:
+                line += [above for above in self.stored[label].parents if above not in line]
+        return ancestor in line
 
 
 def current_edition(store: ProjectStore, db: Database | None = None) -> Edition:

@@ -1,6 +1,7 @@
 """Reading and editing a project's labels. No edit rewrites a document's import or the log."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 
@@ -62,6 +63,11 @@ class Vocabulary:
         return [(_label(edition.row(id)), successor) for id, successor in edition.aliases.items()]
 
     @allow("viewer")
+    def merged_into(self, id: str) -> str | None:
+        """The label that this one was merged into, which may itself be out of use by now."""
+        return current_edition(self._store).row(id).successor
+
+    @allow("viewer")
     def counts(self, split: Split | None = "train") -> dict[str, int]:
         """How many documents have each label, corrections included. Unused labels are absent."""
         store = self._store
@@ -99,13 +105,11 @@ class Vocabulary:
     def rename(self, id: str, name: str, synonyms: Iterable[str] | None = None) -> None:
         def renamed(edition: Edition) -> StoredLabel:
             row = edition.row(id)
-            row = row._replace(
-                name=row.name if name == row.name else _free_name(edition, name, id),
-                synonyms=row.synonyms if synonyms is None else _names(synonyms),
-                renamed=True,
-            )
-            checked_label(_label(row))
-            return row
+            new = row if name == row.name else row._replace(name=_free_name(edition, name, id))
+            if synonyms is not None:
+                new = _with_synonyms(edition, new, _names(synonyms))
+            checked_label(_label(new))
+            return row if new == row else new._replace(renamed=True)
 
         self._revise(renamed)
 
@@ -129,15 +133,63 @@ class Vocabulary:
     @allow("curator")
     def restore(self, id: str) -> None:
         """Take back a merge or a retirement."""
-        self._revise(lambda edition: edition.row(id)._replace(withdrawn=0, successor=None))
+
+        def restored(edition: Edition) -> StoredLabel:
+            row = edition.row(id)
+            if row.withdrawn and (other := _namesake(edition, row.name, id)):
+                raise InputError(
+                    f"Another label in use is called {other.name!r}. Rename or retire that one, "
+                    "and then restore this one."
+                )
+            return row._replace(withdrawn=0, successor=None)
+
+        self._revise(restored)
 
     def _revise(self, edit: Callable[[Edition], StoredLabel]) -> StoredLabel:
         with bulk_change(self._store) as change:
             edition = change.take_turn()
             row = edit(edition)
             change.stage_labels(edition, [row])
-            with change.commit():
+            with change.commit() as db:
+                if row != (old := edition.stored.get(row.id)):
+                    concerned = filter(None, [row.id, row.successor, old and old.successor])
+                    message = _describe(edition, old, row)
+                    self._store.record_event(db, "vocabulary", message, labels=concerned)
                 return row
+
+
+def _describe(edition: Edition, old: StoredLabel | None, new: StoredLabel) -> str:
+    """An edit of one label as History says it. `edition` is the one before the edit."""
+    name = f"“{new.name}”"
+    if old is None:
+        return f"Added the label {name}."
+    if new.withdrawn and not old.withdrawn:
+        into = new.successor and edition.name(new.successor)
+        return f"Merged {name} into “{into}”." if into else f"Retired {name}."
+    if old.withdrawn and not new.withdrawn:
+        return f"Restored {name}, which had been {'merged' if old.successor else 'retired'}."
+    before, after = (
+        {*row.synonyms, *edition.inherited_names(row.id)} - {*(row.dropped_synonyms or ())}
+        for row in (old, new)
+    )
+    edits = [
+        f"{verb} {', '.join(f'“{x}”' for x in sorted(names))}"
+        for verb, names in (("added", after - before), ("deleted", before - after))
+        if names
+    ]
+    sentences = [f"Renamed “{old.name}” to {name}."] if old.name != new.name else []
+    if edits or not sentences:
+        sentences.append(f"Edited the synonyms of {name}: {' and '.join(edits) or 'reordered'}.")
+    return " ".join(sentences)
+
+
+def _with_synonyms(edition: Edition, row: StoredLabel, wanted: list[str]) -> StoredLabel:
+    """Names that came with a merged label stay that label's, so that restoring it takes them."""
+    inherited = edition.inherited_names(row.id)
+    own = [name for name in wanted if name in row.synonyms or name not in inherited]
+    shown = {*wanted, row.name}
+    dropped = list(dict.fromkeys(name for name in inherited if name not in shown))
+    return row._replace(synonyms=own, dropped_synonyms=dropped or None)
 
 
 def _label(row: StoredLabel) -> Label:
@@ -170,12 +222,21 @@ def _free_name(edition: Edition, name: str, owner: str | None = None) -> str:
     name = _tidy(name)
     if not name:
         raise InputError("A label needs a name.")
-    for label in edition.labels:
-        if label.id != owner and label.name.casefold() == name.casefold():
-            raise InputError(
-                f"There is already a label called {label.name!r}. Use it, or choose another name."
-            )
+    if other := _namesake(edition, name, owner):
+        raise InputError(
+            f"There is already a label called {other.name!r}. Use it, or choose another name."
+        )
     return name
+
+
+def _namesake(edition: Edition, name: str, owner: str | None) -> Label | None:
+    """Another label in use whose name reads the same."""
+    folded = _folded(name)
+    return next((x for x in edition.labels if x.id != owner and _folded(x.name) == folded), None)
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name.casefold()).split())
 
 
 def _free_id(edition: Edition, name: str) -> str:
