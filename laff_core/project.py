@@ -16,6 +16,7 @@ from laff_core.progress import Listener, ignore
 from laff_core.research.experiments.service import Experiments
 from laff_core.roles import allow
 from laff_core.services import preferences
+from laff_core.services.curation.corrections.history import History
 from laff_core.services.curation.corrections.service import Corrections
 from laff_core.services.curation.review.service import Review
 from laff_core.services.curation.similar.service import Similar
@@ -175,6 +176,11 @@ class Project:
     def label_search(self) -> LabelFinder:
         """Internal."""
         return LabelFinder(self.store)
+
+    @cached_property
+    def history(self) -> History:
+        """Internal."""
+        return History(self.store)
 
     @cached_property
     def inbox(self) -> Inbox:

@@ -112,7 +112,7 @@ async def caller(
         Header(
             alias="LAFF-User",
             max_length=600,
-            description="The name that corrections are stored under, percent-encoded. "
+            description="The name that changes are stored under, percent-encoded. "
             "Where there are accounts it is ignored, and they take the account's name.",
         ),
     ] = ANONYMOUS,

@@ -7,6 +7,8 @@ from datetime import datetime
 from laff_core.errors import InputError
 from laff_core.roles import allow
 from laff_core.services.documents import DocumentFilter, Documents
+from laff_core.services.phrases import counted
+from laff_core.services.writing.checks import check_key
 from laff_core.store import documents, rosters
 from laff_core.store.pacing import in_steps
 from laff_core.store.project_store import ProjectStore
@@ -22,6 +24,7 @@ class Inbox:
     @allow("curator")
     def assign(self, ids: Iterable[str], assignee: str | None) -> None:
         name = (assignee or "").strip() or None
+        check_key("A document", "assignee", name or "")
         with self._store.read() as db:
             headers = documents.require(db, self._store.id, ids)
         self._hand_out((header.key, name) for header in headers)
@@ -35,6 +38,8 @@ class Inbox:
         names = list(dict.fromkeys(name.strip() for name in assignees if name.strip()))
         if not names:
             raise InputError("Name at least one person to share the documents among.")
+        for name in names:
+            check_key("A document", "assignee", name)
         with self._store.read() as db:
             loads = Counter(documents.workloads(db, self._store.id))
             if ids is None:
@@ -66,7 +71,20 @@ class Inbox:
 
     def _hand_out(self, dealt: Iterable[tuple[int, str | None]]) -> None:
         def assign(db: Database, batch: list[tuple[int, str | None]]) -> None:
-            documents.change(db, {key: {"assignee": name} for key, name in batch})
-            self._store.touch(db)
+            names = dict(batch)
+            moved = [x for x in documents.by_key(db, list(names)) if x.assignee != names[x.key]]
+            if moved:
+                documents.change(db, {x.key: {"assignee": names[x.key]} for x in moved})
+                message = _describe(Counter(names[x.key] for x in moved))
+                self._store.record_event(db, "assign", message, documents=[x.id for x in moved])
+                self._store.touch(db)
 
         in_steps(self._store.write, dealt, assign)
+
+
+def _describe(shares: Counter[str | None]) -> str:
+    total = counted(shares.total(), "document")
+    if len(shares) > 1:
+        return f"Shared out {total}: {', '.join(f'{n:,} to {x}' for x, n in shares.items())}."
+    [name] = shares
+    return f"Assigned {total} to {name}." if name else f"Unassigned {total}."

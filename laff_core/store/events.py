@@ -14,13 +14,15 @@ A service records an event in the transaction that makes the change, so both are
 - What changes nothing is no event.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Literal, get_args
 
 from sqlalchemy import func, insert, select
 
+from laff_core.store import log, paging
+from laff_core.store.paging import Page, batches
 from laff_core.store.tables import corrections, events, now
 from laff_core.store.workspace import Database
 
@@ -80,3 +82,35 @@ def everything(db: Database, project: int) -> list[Event]:
     """A project's events, oldest first."""
     query = _EVENTS.where(events.c.project_id == project).order_by(events.c.id)
     return [Event(*row) for row in db.execute(query)]
+
+
+def newest_places(
+    db: Database,
+    project: int,
+    document: str | None,
+    user: str | None,
+    kind: str | None,
+    labels: Sequence[str],
+    limit: int,
+) -> Page[tuple[int, int]]:
+    """For each event that matches, newest first: the last correction before it, and its own id."""
+    query = select(events.c.last_correction, events.c.id).where(events.c.project_id == project)
+    for column, value in ((events.c.user, user), (events.c.kind, kind)):
+        if value is not None:
+            query = query.where(column == value)
+    if document is not None:
+        query = query.where(log.lists_any(events.c.documents, [document]))
+    if labels:
+        query = query.where(log.lists_any(events.c.labels, labels))
+    total = db.scalar(select(func.count()).select_from(query.subquery()))
+    rows = db.execute(query.order_by(events.c.id.desc()).limit(paging.offset(limit)))
+    return Page([(last, id) for last, id in rows], total or 0)
+
+
+def by_id(db: Database, ids: Iterable[int]) -> dict[int, Event]:
+    queries = (_EVENTS.where(events.c.id.in_(batch)) for batch in batches(ids))
+    return {row.id: Event(*row) for query in queries for row in db.execute(query)}
+
+
+def users(db: Database, project: int) -> list[str]:
+    return list(db.scalars(select(events.c.user).where(events.c.project_id == project).distinct()))

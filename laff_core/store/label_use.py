@@ -2,6 +2,7 @@
 
 from sqlalchemy import func, select
 
+from laff_core.store import paging
 from laff_core.store.tables import document_labels, documents, published
 from laff_core.store.workspace import Database
 
@@ -19,7 +20,7 @@ def companions(db: Database, project: int, label: str, limit: int) -> list[tuple
         .group_by(other.c.label)
         .order_by(func.count().desc(), other.c.label)
     )
-    return [(id, count) for id, count in db.execute(query.limit(limit))]
+    return [(id, count) for id, count in db.execute(query.limit(paging.offset(limit)))]
 
 
 def sample(db: Database, project: int, label: str, limit: int) -> list[str]:
@@ -32,4 +33,4 @@ def sample(db: Database, project: int, label: str, limit: int) -> list[str]:
         .group_by(documents.c.family)
         .order_by(documents.c.family)
     )
-    return list(db.scalars(query.limit(limit)))
+    return list(db.scalars(query.limit(paging.offset(limit))))

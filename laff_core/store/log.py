@@ -1,5 +1,6 @@
 """Queries on the correction log, which only ever grows."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -211,20 +212,48 @@ def page(
     document: str | None,
     user: str | None,
     action: str | None,
-    quoted_labels: Sequence[str],
+    labels: Sequence[str],
     offset: int,
     limit: int,
 ) -> Page[Correction]:
-    """Entries, newest first. `quoted_labels` are ids as JSON strings, any of which must occur."""
-    conditions = [_log.project_id == project]
+    """The entries that match, newest first. Of the `labels`, any one will do."""
+    ids = newest_ids(db, project, document, user, action, labels, limit, offset)
+    entries = by_id(db, ids.rows)
+    return Page([entries[id] for id in ids.rows], ids.total)
+
+
+def newest_ids(
+    db: Database,
+    project: int,
+    document: str | None,
+    user: str | None,
+    action: str | None,
+    labels: Sequence[str],
+    limit: int,
+    offset: int = 0,
+) -> Page[int]:
+    """The ids of the entries that `page` gives."""
+    query = select(_log.id).where(_log.project_id == project)
+    if document is not None:
+        query = query.join(documents).where(documents.c.project_id == project)
     for column, value in ((documents.c.id, document), (_log.user, user), (_log.action, action)):
         if value is not None:
-            conditions.append(column == value)
-    if quoted_labels:
-        listed = cast(_log.labels, Text)
-        # Unlike LIKE, this minds letter case on every database.
-        conditions.append(or_(*(func.replace(listed, id, "") != listed for id in quoted_labels)))
-    total = db.scalar(select(func.count()).join_from(corrections, documents).where(*conditions))
-    query = _ENTRIES.where(*conditions).order_by(_log.id.desc())
-    query = query.offset(paging.offset(offset)).limit(limit)
-    return Page([_entry(row) for row in db.execute(query)], total or 0)
+            query = query.where(column == value)
+    if labels:
+        query = query.where(lists_any(_log.labels, labels))
+    total = db.scalar(select(func.count()).select_from(query.subquery()))
+    query = query.order_by(_log.id.desc()).offset(paging.offset(offset))
+    return Page(list(db.scalars(query.limit(paging.offset(limit)))), total or 0)
+
+
+def by_id(db: Database, ids: Iterable[int]) -> dict[int, Correction]:
+    queries = (_ENTRIES.where(_log.id.in_(batch)) for batch in batches(ids))
+    return {row.id: _entry(row) for query in queries for row in db.execute(query)}
+
+
+def lists_any(column: ColumnElement[Any], ids: Iterable[str]) -> ColumnElement[bool]:
+    """Whether a JSON list of strings has any of these."""
+    listed = cast(column, Text)
+    quoted = (json.dumps(id, ensure_ascii=False) for id in ids)
+    # Unlike LIKE, this minds letter case on every database.
+    return or_(*(func.replace(listed, id, "") != listed for id in quoted))

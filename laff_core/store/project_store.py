@@ -48,6 +48,18 @@ def system_user() -> str:
         return "curator"
 
 
+@contextmanager
+def _refusing_overflow(transaction: AbstractContextManager[Database]) -> Iterator[Database]:
+    """Python's integers have no limit, and SQLite's driver fails on them with no database error."""
+    try:
+        with transaction as db:
+            yield db
+    except OverflowError as error:
+        if "SQLite" not in str(error):
+            raise
+        raise InputError("A number is too large. Use one of up to 18 digits.") from error
+
+
 class ProjectStore:
     """One project's share of a workspace, as one `user` works on it. Services are built on one."""
 
@@ -66,10 +78,10 @@ class ProjectStore:
         return other
 
     def read(self) -> AbstractContextManager[Database]:
-        return self.workspace.read()
+        return _refusing_overflow(self.workspace.read())
 
     def write(self) -> AbstractContextManager[Database]:
-        return self.workspace.write()
+        return _refusing_overflow(self.workspace.write())
 
     def conclude(self, db: Database, result: dict[str, Any]) -> None:
         """Say that this transaction stores the last of a job's work, which must not be done twice.
@@ -127,7 +139,7 @@ class ClaimedStore(ProjectStore):
 
     @contextmanager
     def write(self) -> Iterator[Database]:
-        with self.workspace.write() as db:
+        with super().write() as db:
             if not jobs.is_held(db, self._job):
                 raise CancelledError(f"Job {self._job.id} has ended, or gone to another worker.")
             yield db

@@ -1,1 +1,1 @@
-"""History: every correction, with revert and export."""
+"""History: every change, with revert and export for corrections."""

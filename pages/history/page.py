@@ -1,49 +1,61 @@
-"""The correction log: who changed what, and when."""
+"""History: who changed what in a project, and when."""
 
 from collections.abc import Sequence
 from itertools import groupby
 
 import streamlit as st
 
+from laff_app.pages.history import wording
 from laff_app.pages.history.transfer import export_log, import_log
-from laff_app.pages.history.wording import ACTIONS, describe
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import counted, plain
-from laff_app.pages.shared.notices import confirm_done, empty_state
+from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors, warn
 from laff_app.pages.shared.paging import page_buttons, read_page
 from laff_core import Project
+from laff_core.errors import NotFoundError
+from laff_core.services.curation.corrections.history import Event
 from laff_core.services.curation.corrections.service import Correction
+from laff_core.services.state.document import DocumentState
+from laff_core.store.log_entries import REVERSALS
 
 _PAGE_SIZE = 25
+_COLUMNS = (2, 8, 1.5)
+_MOST_LINKS = 4
 
 
 def render(project: Project) -> None:
-    users = project.corrections.users()
+    users = project.history.users()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("History", anchor=False)
         import_log(project)
-        if users:
+        if project.corrections.history(limit=0).total:
             export_log(project)
     if not users:
-        advice = "Every label that anyone accepts, rejects or adds is kept here, and can be undone."
-        empty_state("No corrections yet", advice, "inspect", "Inspect a document")
+        advice = "Every change to this project is listed here, and every correction can be undone."
+        empty_state("No changes yet", advice, "inspect", "Inspect a document")
         return
     query = _filters(project, users)
     page = read_page(
         "history",
         tuple(query.items()),
         _PAGE_SIZE,
-        lambda offset, limit: project.corrections.history(**query, offset=offset, limit=limit),
+        lambda offset, limit: project.history.timeline(**query, offset=offset, limit=limit),
     )
     if not page.rows:
-        empty_state("No correction matches", "Try fewer filters.")
+        whole = " A document's id must be whole, and in its own case." if query["document"] else ""
+        empty_state("No change matches", f"Try fewer filters.{whole}")
         return
-    st.markdown(f"**{counted(page.total, 'entry', 'entries')}**, newest first")
+    st.markdown(f"**{counted(page.total, 'change')}**, newest first")
     with st.container(key="laff_rows_history", gap=None):
-        for _, entries in groupby(page.rows, key=lambda entry: entry.group):
+        for _, rows in groupby(page.rows, lambda x: x.id if isinstance(x, Event) else x.group):
+            step = list(rows)
             with st.container():
-                _group(project, list(entries))
+                if isinstance(step[0], Event):
+                    _event(project, step[0])
+                else:
+                    entries = [row for row in step if isinstance(row, Correction)]
+                    _group(project, entries, page.group_sizes[entries[0].group])
     page_buttons("history", page.total, _PAGE_SIZE)
 
 
@@ -59,7 +71,7 @@ def _filters(project: Project, users: Sequence[str]) -> dict[str, str | None]:
         )
         label = label_filter(project)
         user = st.selectbox(
-            "Curator",
+            "Person",
             users,
             index=None,
             format_func=lambda name: name or "Unnamed",
@@ -69,57 +81,98 @@ def _filters(project: Project, users: Sequence[str]) -> dict[str, str | None]:
             width=200,
             persist_state="session",
         )
-        action = st.selectbox(
-            "Action",
-            list(ACTIONS),
+        kind = st.selectbox(
+            "Kind of change",
+            list(wording.KINDS),
             index=None,
-            format_func=ACTIONS.__getitem__,
-            key=session.scoped("history_action"),
-            placeholder="Any action",
+            format_func=wording.KINDS.__getitem__,
+            key=session.scoped("history_kind"),
+            placeholder="Any change",
             label_visibility="collapsed",
-            width=180,
+            width=200,
             persist_state="session",
         )
-    return {"document": document.strip() or None, "label": label, "user": user, "action": action}
+    return {"document": document.strip() or None, "label": label, "user": user, "kind": kind}
 
 
-def _group(project: Project, entries: Sequence[Correction]) -> None:
+def _byline(change: Correction | Event, suffix: str = "") -> None:
+    with st.container(gap=None):
+        st.markdown(plain(change.user or "Unnamed", 24) + suffix)
+        st.caption(session.local_time(change.created_at))
+
+
+def _event(project: Project, event: Event) -> None:
+    who, what, _ = st.columns(_COLUMNS)
+    with who:
+        _byline(event)
+    with what, st.container(gap=None):
+        st.markdown(wording.describe_event(event))
+        if not (event.labels or event.documents):
+            return
+        with st.container(horizontal=True, vertical_alignment="center"):
+            for id in event.labels[:_MOST_LINKS]:
+                name = plain(project.vocabulary.name(id), 30)
+                links.page_link("labels", name, ":material/sell:", label=id)
+            for id in event.documents[:_MOST_LINKS]:
+                _document_link(_document(project, id), id)
+            if more := len(event.labels[_MOST_LINKS:]) + len(event.documents[_MOST_LINKS:]):
+                st.markdown(f":gray[and {more:,} more]", width="content")
+
+
+def _group(project: Project, entries: Sequence[Correction], size: int) -> None:
     """What a person did in one step, which is also undone in one step."""
     first = entries[0]
-    who, what, action = st.columns([2, 8, 1.3])
-    model = f" :gray[· model {first.model}]" if first.model else ""
-    with who, st.container(gap=None):
-        st.markdown(plain(first.user or "Unnamed", 24) + model)
-        st.caption(session.local_time(first.created_at))
+    who, what, action = st.columns(_COLUMNS)
+    with who:
+        _byline(first, f" :gray[· model {first.model}]" if first.model else "")
     with what:
         for entry in entries:
             with st.container(gap=None):
-                st.markdown(describe(entry, project.vocabulary.name))
-                quote = f" :gray[“{plain(entry.quote, 100)}”]" if entry.quote else ""
-                text = plain(entry.document, 30) + quote
-                links.document_link(entry.document, text, _segment_number(project, entry))
-    if first.action not in ("undo", "redo"):
+                st.markdown(wording.describe(entry, project.vocabulary.name))
+                _document_link(_document(project, entry.document), entry.document, entry)
+        if size > len(entries):
+            st.caption(f"This step has {counted(size, 'correction')}, which are undone as one.")
+    if edits := [entry for entry in entries if entry.action not in REVERSALS]:
+        undone = all(entry.undone for entry in edits)
         action.button(
-            "Reinstate" if first.undone else "Revert",
-            key=f"revert_{first.id}",
+            "Reinstate" if undone else "Revert",
+            key=session.scoped(f"revert_{first.id}"),
             width="stretch",
             on_click=_reverse,
-            args=[project, first],
+            args=[project, first.group, undone],
             **roles.lock("curator"),
         )
 
 
-def _segment_number(project: Project, entry: Correction) -> int | None:
-    """Where the entry's text starts now, as boundaries may have moved since."""
+def _document(project: Project, id: str) -> DocumentState | None:
+    """None for one that has been purged."""
+    try:
+        return project.documents.get(id)
+    except NotFoundError:
+        return None
+
+
+def _document_link(state: DocumentState | None, id: str, entry: Correction | None = None) -> None:
+    if state is None:
+        st.markdown(f":small[:gray[{plain(id, 30)} (purged)]]", width="content")
+        return
+    quote = f" :gray[“{plain(entry.quote, 100)}”]" if entry and entry.quote else ""
+    trashed = " :gray-badge[in the trash]" * state.trashed
+    links.document_link(id, plain(id, 30) + trashed + quote, entry and _segment(state, entry))
+
+
+def _segment(state: DocumentState, entry: Correction) -> int | None:
+    """The number of the segment where the entry's text starts now, as boundaries may move."""
     if entry.span is None:
         return None
     field, start, _ = entry.span
-    spans = project.documents.get(entry.document).example.spans
+    spans = state.example.spans
     numbers = (n for n, span in enumerate(spans, 1) if span.field == field and span.end > start)
     return next(numbers, None)
 
 
-def _reverse(project: Project, entry: Correction) -> None:
-    reverse = project.corrections.reinstate if entry.undone else project.corrections.revert
-    changed = counted(len(reverse(entry.group, user=session.curator())), "correction")
-    confirm_done(f"Reinstated {changed}." if entry.undone else f"Reverted {changed}.")
+def _reverse(project: Project, group: str, undone: bool) -> None:
+    with shown_errors(warn):
+        reversal = project.history.reinstate(group) if undone else project.history.revert(group)
+        message = wording.describe_reversal(reversal, "Reinstated" if undone else "Reverted")
+        (warn if reversal.count and reversal.unchanged else confirm_done)(message)

@@ -1,8 +1,9 @@
-"""Entries of the correction log, in words."""
+"""Corrections and events, in words."""
 
 from collections.abc import Callable
 
-from laff_app.pages.shared.markup import plain
+from laff_app.pages.shared.markup import counted, plain
+from laff_core.services.curation.corrections.history import Event, Reversal
 from laff_core.services.curation.corrections.service import Correction
 
 ACTIONS = {
@@ -17,6 +18,19 @@ ACTIONS = {
     "undo": "Undid",
     "redo": "Redid",
 }
+EVENTS = {
+    "vocabulary": "Vocabulary",
+    "import": "Import",
+    "assign": "Sharing out",
+    "trash": "Trash",
+    "restore": "Restore",
+    "purge": "Purge",
+    "documents": "Documents",
+    "model": "Model",
+    "settings": "Settings",
+    "project": "Project",
+}
+KINDS = {**ACTIONS, **EVENTS}
 _COLOURS = {"accept": "green", "add": "green", "confirm": "green", "reject": "red"}
 _MOST_LABELS = 6
 
@@ -38,3 +52,23 @@ def describe(entry: Correction, name_of: Callable[[str], str]) -> str:
     if entry.undone:
         parts.append(":orange-badge[undone]")
     return " ".join(parts)
+
+
+def describe_event(event: Event) -> str:
+    """One line of Markdown that says what was done."""
+    return f":blue-badge[{EVENTS.get(event.kind, 'Other')}] {plain(event.message, 600)}"
+
+
+def describe_reversal(reversal: Reversal, verb: str) -> str:
+    """Plain text that says what came of a revert or a reinstatement."""
+    if not reversal.count:
+        return f"That had been {verb.lower()} already."
+    done = f"{verb} {counted(reversal.count, 'correction')}"
+    if not reversal.unchanged:
+        return f"{done}."
+    [first, *others] = reversal.unchanged
+    which = f"“{first}” and {len(others):,} more stay" if others else f"“{first}” stays"
+    if later := sum(reversal.unchanged.values()):
+        cause = f"because of {counted(later, 'later correction')} there"
+        return f"{done}, but {which} the same {cause}, which you can revert."
+    return f"{done}, but {which} the same: the step adds nothing, or its label is retired."

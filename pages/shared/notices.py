@@ -1,7 +1,8 @@
 """Empty states, errors and confirmations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from uuid import uuid4
 
 import streamlit as st
 
@@ -30,22 +31,33 @@ def show_error(message: object) -> None:
 
 
 @contextmanager
-def shown_errors() -> Iterator[None]:
-    """Show a failure with a known cause where it happened, and go on with the page."""
+def shown_errors(show: Callable[[str], None] = show_error) -> Iterator[None]:
+    """Show a failure with a known cause where it happened, and go on with the page.
+
+    A callback has no place on the page, so it passes `warn`.
+    """
     try:
         yield
     except Exception as error:
-        if not show_script_error(error):
+        if not (cause := known_cause(error)):
             raise
+        show(cause)
 
 
 def show_script_error(error: Exception) -> bool:
     """Show a failure whose cause is known. Any other is a fault, and keeps its traceback."""
     if cause := known_cause(error):
         show_error(cause)
+        # A failed callback ends the run before anything is drawn, even the sidebar.
+        st.button("Back to the page", key=uuid4().hex, icon=":material/arrow_back:")
     return bool(cause)
 
 
 def confirm_done(message: str) -> None:
     """Tell the user that an action is stored. `message` is plain text."""
     st.toast(plain(message), icon=":material/check:")
+
+
+def warn(message: str) -> None:
+    """Tell the user, until they dismiss it, that an action did less than they may expect."""
+    st.toast(plain(message), icon=":material/warning:", duration="infinite")

@@ -1,3 +1,8 @@
+import random
+from contextlib import suppress
+from graphlib import TopologicalSorter
+from unicodedata import normalize
+
 import pytest
 
 from laff_core import Document, InputError
@@ -101,3 +106,63 @@ def test_a_persons_label_is_held_to_what_an_import_would_take(corpus_project):
             vocabulary.add(name)
         with pytest.raises(InputError, match=complaint):
             vocabulary.rename(label.id, name)
+
+
+def test_a_synonym_from_a_merge_can_be_deleted_and_comes_back_with_its_label(project):
+    vocabulary = project.vocabulary
+    for name, synonyms in (("ale", ["bitter"]), ("beer", []), ("drink", ["beverage"])):
+        vocabulary.add(name, synonyms=synonyms)
+    vocabulary.merge("ale", "beer")
+    vocabulary.merge("beer", "drink")
+    vocabulary.rename("drink", "drink", ["beverage", "bitter", "tipple"])
+    assert set(vocabulary.get("drink").synonyms) == {"beverage", "bitter", "tipple"}
+    said = "Edited the synonyms of “drink”: added “tipple” and deleted “ale”, “beer”."
+    assert project.history.timeline().rows[0].message == said
+    vocabulary.restore("beer")
+    assert vocabulary.get("drink").synonyms == ("beverage", "tipple")
+    assert vocabulary.get("beer").synonyms == ("ale", "bitter")
+
+
+def test_no_edits_lead_to_two_labels_in_use_with_one_name_or_to_a_cycle(project):
+    vocabulary, rng = project.vocabulary, random.Random(1)
+    names = ["caf\u00e9", "CAFE\u0301", "tea", "Tea", "mate", "cocoa"]
+    ids = [vocabulary.add("tea").id]
+    vocabulary.retire("tea")
+    ids.append(vocabulary.add("Tea").id)
+    with pytest.raises(InputError, match="Another label in use is called 'Tea'"):
+        vocabulary.restore("tea")
+    for _ in range(60):
+        one, other, name = rng.choice(ids), rng.choice(ids), rng.choice(names)
+        edit, *arguments = rng.choice(
+            [
+                ("add", name, None, [one]),
+                ("rename", one, name),
+                ("merge", one, other),
+                ("retire", one),
+                ("restore", one),
+            ]
+        )
+        with suppress(InputError):
+            if added := getattr(vocabulary, edit)(*arguments):
+                ids.append(added.id)
+        live = vocabulary.labels()
+        assert len({normalize("NFC", x.name.casefold()) for x in live}) == len(live)
+        TopologicalSorter({x.id: x.parents for x in live}).prepare()
+
+
+def test_what_was_under_a_withdrawn_label_moves_up(project):
+    vocabulary = project.vocabulary
+    for name, parents in (("top", []), ("food", ["top"]), ("fruit", ["food"]), ("fig", ["fruit"])):
+        vocabulary.add(name, parents=parents)
+
+    def parents():
+        return {x.id: x.parents for x in vocabulary.labels() if x.parents}
+
+    before = parents()
+    vocabulary.retire("fruit")
+    assert parents() == {"food": ("top",), "fig": ("food",)}
+    vocabulary.restore("fruit")
+    vocabulary.merge("food", "fig")
+    assert parents() == {"fruit": ("top",), "fig": ("fruit",)}
+    vocabulary.restore("food")
+    assert parents() == before

@@ -1,6 +1,5 @@
 """Making, undoing and listing corrections."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
@@ -89,8 +88,14 @@ class Corrections:
         """Bring back the edits of a group that was undone."""
 
         def write(writer: LogWriter) -> None:
-            if not (key and writer.has(key)):
-                writer.reverse(writer.group(group), "redo", key or new_key())
+            if key and writer.has(key):
+                return
+            entries, own = writer.group(group), key or new_key()
+            if any(entry.undone for entry in entries):
+                # Moving a correction to its new place also undid the old one.
+                moved = writer.targets(entry for entry in entries if entry.action == "undo")
+                writer.reverse(moved, "undo", own)
+            writer.reverse(entries, "redo", own)
 
         return self._write(write, user, None, self._size_of(group))
 
@@ -119,10 +124,8 @@ class Corrections:
     ) -> Page[Correction]:
         """Entries, newest first. `label` also finds those on labels that were merged into it."""
         with self._store.read() as db:
-            aliases = current_edition(self._store, db).aliases
-            ids = [label, *(id for id in aliases if aliases[id] == label)] if label else []
-            quoted = [json.dumps(id, ensure_ascii=False) for id in ids]
-            return log.page(db, self._store.id, document, user, action, quoted, offset, limit)
+            ids = current_edition(self._store, db).with_merged(label) if label else []
+            return log.page(db, self._store.id, document, user, action, ids, offset, limit)
 
     @allow("viewer")
     def users(self) -> list[str]:
