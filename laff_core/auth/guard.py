@@ -12,7 +12,11 @@ from laff_core.auth import inputs, permissions
 from laff_core.auth.service import Account
 from laff_core.auth.visitor import Visitor
 from laff_core.errors import ForbiddenError
+from laff_core.jobs.queue import Jobs
+from laff_core.research.experiments.service import Experiments
 from laff_core.roles import Role, required_role
+from laff_core.services.exports.service import Exports
+from laff_core.services.imports.service import Imports
 
 if TYPE_CHECKING:
     from laff_core.project import Project
@@ -20,6 +24,8 @@ if TYPE_CHECKING:
 # A call's arguments by name, which a check may change.
 Given = dict[str, Any]
 Check = Callable[["Project", Visitor, Given], None]
+# What a method needs checked besides its role, by the method itself and not by its name.
+_CHECKS: dict[object, Check] = {}
 # The project's plain attributes, which cannot carry a mark as methods do.
 _ATTRIBUTES: dict[str, Role] = {"name": "viewer", "workspace": "viewer", "store": "admin"}
 
@@ -43,7 +49,7 @@ class _Guard:
         project = project.acting_as(visitor.name() or project.store.user)
         member = getattr(getattr(project, service) if service else project, name)
         role = required_role(member) or (None if service else _ATTRIBUTES.get(name))
-        check = _CHECKS.get((service, name))
+        check = _CHECKS.get(getattr(member, "__func__", None))
         if role is None:
             raise ForbiddenError(f"No role may use {service or 'project'}.{name} from here.")
         if not callable(member):
@@ -55,6 +61,8 @@ class _Guard:
             account = visitor.require(role)
             if role == "viewer" and check is None:
                 return member(*args, **kwargs)
+            # This refuses a deleted project, which a callback may still hold.
+            project.settings()
             call = inspect.signature(member).bind(*args, **kwargs)
             call.apply_defaults()
             _sign(account, call.arguments)
@@ -71,6 +79,31 @@ def _sign(account: Account, given: Given) -> None:
         given["user"] = account.name
 
 
+def _checks(method: Callable[..., object], *reads: str) -> Callable[[Check], Check]:
+    """Attach a check to a method, naming the parameters that it reads.
+
+    If the method or one of those is renamed, importing this module fails.
+    """
+    if missing := set(reads) - inspect.signature(method).parameters.keys():
+        raise TypeError(f"{method.__qualname__} has no parameter {', '.join(sorted(missing))}.")
+
+    def attach(check: Check) -> Check:
+        _CHECKS[method] = check
+        return check
+
+    return attach
+
+
+@_checks(Jobs.submit, "kind", "params")
+def _submit(project: "Project", visitor: Visitor, given: Given) -> None:
+    _job(project, visitor, given["kind"], given["params"] or {})
+
+
+@_checks(Jobs.train, "settings", "update")
+def _train(project: "Project", visitor: Visitor, given: Given) -> None:
+    _job(project, visitor, "train", given)
+
+
 def _job(project: "Project", visitor: Visitor, kind: str, params: Mapping[str, Any]) -> None:
     if kind not in permissions.JOBS:
         raise ForbiddenError(f"No role may submit a job of the kind {kind!r} from here.")
@@ -78,11 +111,23 @@ def _job(project: "Project", visitor: Visitor, kind: str, params: Mapping[str, A
     inputs.check_settings(project.store, params.get("settings") or {})
 
 
+@_checks(Jobs.is_long, "training_params")
+def _estimate(project: "Project", visitor: Visitor, given: Given) -> None:
+    inputs.check_settings(project.store, given["training_params"]["settings"])
+
+
+@_checks(Jobs.cancel, "id")
 def _cancel(project: "Project", visitor: Visitor, given: Given) -> None:
     job = project.jobs.get(given["id"])
     visitor.require(permissions.to_cancel(job.kind, job.params))
 
 
+@_checks(Jobs.import_files, "paths", "vocabulary", "choices")
+@_checks(Imports.run, "paths", "vocabulary", "choices")
+@_checks(Imports.preview, "paths", "vocabulary", "choices")
+@_checks(Imports.add, "choices")
+@_checks(Imports.corrections, "path")
+@_checks(Imports.model, "path")
 def _import(project: "Project", visitor: Visitor, given: Given) -> None:
     for name in ("path", "paths", "vocabulary"):
         inputs.check_uploaded(project.store, given.get(name))
@@ -90,17 +135,11 @@ def _import(project: "Project", visitor: Visitor, given: Given) -> None:
         given["choices"] = {**given["choices"], "inbox_only": True}
 
 
-_CHECKS: dict[tuple[str, str], Check] = {
-    ("jobs", "submit"): lambda p, v, given: _job(p, v, given["kind"], given["params"] or {}),
-    ("jobs", "train"): lambda p, v, given: _job(p, v, "train", given),
-    ("jobs", "is_long"): lambda p, v, given: inputs.check_settings(
-        p.store, given["training_params"]["settings"]
-    ),
-    ("jobs", "cancel"): _cancel,
-    ("jobs", "import_files"): _import,
-    **{("imports", name): _import for name in ("run", "preview", "add", "corrections", "model")},
-    ("experiments", "remaining"): lambda p, v, given: inputs.check_settings(
-        p.store, given["setup"].settings
-    ),
-    ("exports", "model"): lambda p, v, given: inputs.check_stream(given["target"]),
-}
+@_checks(Experiments.remaining, "setup")
+def _experiment(project: "Project", visitor: Visitor, given: Given) -> None:
+    inputs.check_settings(project.store, given["setup"].settings)
+
+
+@_checks(Exports.model, "target")
+def _export_model(project: "Project", visitor: Visitor, given: Given) -> None:
+    inputs.check_stream(given["target"])

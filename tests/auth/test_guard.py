@@ -1,3 +1,4 @@
+import inspect
 import io
 import re
 from dataclasses import replace
@@ -8,11 +9,11 @@ from typing import get_type_hints
 import pytest
 
 from laff_core import Document, Label, Project
-from laff_core.auth import permissions
+from laff_core.auth import guard, permissions
 from laff_core.auth.guard import guarded
 from laff_core.auth.inputs import SERVER_SETTINGS
 from laff_core.auth.visitor import Visitor
-from laff_core.errors import ForbiddenError, InputError
+from laff_core.errors import ForbiddenError, InputError, NotFoundError
 from laff_core.jobs.kinds import KINDS
 from laff_core.research.experiments.plan import Setup
 from laff_core.roles import covers, required_role
@@ -93,6 +94,39 @@ def test_pages_and_routes_have_no_way_round_the_handle():
     ways = re.compile(r"Project\.open|Project\(|Workspace\(|laff_core\.distributed")
     found = {path.name for path in SHELLS if ways.search(path.read_text(encoding="utf-8"))}
     assert found == {"session.py", "projects.py"}
+
+
+def test_a_check_cannot_come_loose_from_its_method():
+    offered = {vars(SERVICES[service])[name] for service, name in MEMBERS if service}
+    assert guard._CHECKS.keys() <= offered
+    with pytest.raises(TypeError, match="no parameter file"):
+        guard._checks(SERVICES["imports"].model, "file")
+
+
+def test_every_method_that_takes_a_path_has_a_check():
+    takers = {
+        method.__qualname__
+        for method in (vars(SERVICES[service])[name] for service, name in MEMBERS if service)
+        if method not in guard._CHECKS
+        and any("Path" in str(x.annotation) for x in inspect.signature(method).parameters.values())
+    }
+    # It deletes only what is an upload.
+    assert takers == {"Imports.discard_uploads"}
+
+
+def test_a_callback_writes_in_the_accounts_name_until_its_project_is_deleted(
+    as_role, trained_project
+):
+    curator = as_role("curator")
+    retire, submit = curator.vocabulary.retire, curator.jobs.submit
+    retire("honey")
+    assert curator.history.timeline().rows[0].user == submit("map").user == "curator-1"
+    trained_project.delete()
+    Project.open(trained_project.workspace, trained_project.name, create=True)
+    with pytest.raises(NotFoundError, match="has been deleted"):
+        retire("wine")
+    with pytest.raises(NotFoundError, match="has been deleted"):
+        submit("map")
 
 
 def test_a_callback_is_checked_when_it_runs(accounts, as_role):
