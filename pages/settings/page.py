@@ -110,5 +110,5 @@ def _delete(project: Project, typed: str) -> None:
     if running := project.jobs.unfinished():
         raise InputError(f"A job ({running[0].kind}) is under way. Cancel it, or let it finish.")
     project.delete()
-    session.forget_project(project.name)
+    session.leave_project()
     links.open_page("start", project=None, new=1)

@@ -71,6 +71,10 @@ def _render(entry: Entry, names: Sequence[str]) -> None:
     name = session.project_name()
     with shown_errors():
         if name is not None and name in names:
+            if session.was_replaced(name):
+                advice = "A new project has the same name. Nothing that you just did was stored."
+                empty_state("This project was deleted", advice, entry.name, "Open the new one")
+                return
             project = session.open_project(name)
         elif entry.needs_project:
             _no_project(name)

@@ -14,10 +14,12 @@ from laff_core.auth.account_admin import Desk
 from laff_core.auth.guard import guarded
 from laff_core.auth.service import Account, Accounts
 from laff_core.auth.visitor import Visitor, login_cookie
+from laff_core.errors import NotFoundError
 from laff_core.store.project_store import system_user
 
 _LAUNCH = "laff_launch"
 _PROJECT = "laff_project"
+_PROJECT_ID = "laff_project_id"
 _CURATOR = "laff_curator"
 _VISITOR = "laff_visitor"
 _STAY = "laff_stay"
@@ -52,13 +54,28 @@ def begin(launch: Launch) -> list[str]:
     """Settle this run's project, and return the names of all that there are."""
     names = Project.names(launch.workspace)
     previous = st.session_state.get(_PROJECT)
-    usual = next((name for name in (previous, launch.project, *names) if name in names), None)
-    current = param("project") or usual
-    if current != previous:
-        for key in [key for key in st.session_state if str(key).startswith(_SCOPED)]:
-            del st.session_state[key]
+    usual = next((name for name in (launch.project, *names) if name in names), None)
+    # A tab stays with a project that has been deleted, or its next click would act on another.
+    current = param("project") or previous or usual
+    if current != previous or (current not in names and _PROJECT_ID in st.session_state):
+        _drop_project_state()
     st.session_state[_PROJECT] = current
     return names
+
+
+def was_replaced(name: str) -> bool:
+    """Whether another project has taken the name of this tab's since its last run."""
+    id = _shared_project(workspace(), name).store.id
+    if replaced := st.session_state.get(_PROJECT_ID, id) != id:
+        _drop_project_state()
+    st.session_state[_PROJECT_ID] = id
+    return replaced
+
+
+def _drop_project_state() -> None:
+    st.session_state.pop(_PROJECT_ID, None)
+    for key in [key for key in st.session_state if str(key).startswith(_SCOPED)]:
+        del st.session_state[key]
 
 
 def arrive(page: str) -> None:
@@ -109,12 +126,22 @@ def open_project(name: str, create: bool = False) -> Project:
     return guarded(_shared_project(workspace(), name), _visitor())
 
 
-def forget_project(name: str) -> None:
-    """A new project may take the name of a deleted one."""
-    _shared_project.clear(workspace(), name)
+def leave_project() -> None:
+    """Let go of a project that this tab has deleted."""
+    st.session_state[_PROJECT] = None
 
 
-@st.cache_resource(show_spinner=False)
+def _still_exists(project: Project) -> bool:
+    """Any tab or program may delete a project, and make another of the same name."""
+    try:
+        project.settings()
+    except NotFoundError:
+        project.close()
+        return False
+    return True
+
+
+@st.cache_resource(show_spinner=False, validate=_still_exists)
 def _shared_project(workspace: Path, name: str) -> Project:
     """One object for all tabs, so that they share its models and caches."""
     return Project.open(workspace, name)
