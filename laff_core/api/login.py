@@ -44,7 +44,7 @@ class Login:
         wanted = own_path(request.query_params.get("next", "/"))
         onward = RedirectResponse(wanted, 303, _UNCACHED)
         if request.method != "POST":
-            return onward if account else _page(wanted)
+            return onward if account else _page(wanted, logged_out=bool(visitor.secret))
         if account is ANYONE:
             return onward
         form = await _form(request)
@@ -88,8 +88,11 @@ async def _form(request: Request) -> dict[str, str]:
     return dict(parse_qsl(body.decode(errors="replace")))
 
 
-def _page(wanted: str, name: str = "", refusal: str = "", status: int = 200) -> Response:
-    html = _template().render(action=login_address(wanted), name=name, refusal=refusal)
+def _page(
+    wanted: str, name: str = "", refusal: str = "", status: int = 200, logged_out: bool = False
+) -> Response:
+    action = login_address(wanted)
+    html = _template().render(action=action, name=name, refusal=refusal, logged_out=logged_out)
     return HTMLResponse(html, status, _UNCACHED)
 
 

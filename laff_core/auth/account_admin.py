@@ -19,11 +19,11 @@ class Desk:
         self._accounts.log_out(self._visitor.secret or "")
 
     def change_password(self, current: str, new: str) -> None:
-        """It ends every login of the account, this one too."""
+        """It ends every other login of the account."""
         me = self._me()
         if not self._accounts.is_password(me.name, current, f"account {me.id}"):
             raise InputError("The current password is wrong.")
-        self._accounts.set_password(me.name, new)
+        self._accounts.set_password(me.name, new, keep_login=self._visitor.secret)
 
     def tokens(self) -> list[Token]:
         """An admin sees everyone's."""

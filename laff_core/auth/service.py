@@ -90,14 +90,14 @@ class Accounts:
             stored.change(db, account.id, role=chosen)
         return account._replace(role=chosen)
 
-    def set_password(self, name: str, password: str) -> None:
-        """It ends every login of the account."""
+    def set_password(self, name: str, password: str, keep_login: str | None = None) -> None:
+        """It ends every login of the account, except the one whose secret is `keep_login`."""
         passwords.check(password, name)
         hashed = passwords.hashed(password)
         with self.workspace().write() as db:
             account = self.get(name, db)
             stored.change(db, account.id, password_hash=hashed)
-            stored.end_logins(db, account.id)
+            stored.end_logins(db, account.id, passwords.digest(keep_login) if keep_login else "")
 
     def remove(self, name: str) -> None:
         """Its logins and tokens go with it. Its corrections stay, under its name."""

@@ -84,8 +84,8 @@ def end_login(db: Database, digest: str) -> None:
     db.execute(delete(logins).where(logins.c.digest == digest))
 
 
-def end_logins(db: Database, account: int) -> None:
-    db.execute(delete(logins).where(logins.c.account_id == account))
+def end_logins(db: Database, account: int, spared: str = "") -> None:
+    db.execute(delete(logins).where(logins.c.account_id == account, logins.c.digest != spared))
 
 
 def add_token(db: Database, **values: Any) -> None:

@@ -35,7 +35,7 @@ def render(project: Project | None) -> None:
 
 
 def _password(desk: Desk) -> None:
-    with st.form("own_password", border=False, width=360):
+    with st.form("own_password", border=False, width=360, clear_on_submit=True):
         current = st.text_input(
             "Current password", type="password", autocomplete="current-password"
         )
@@ -44,7 +44,7 @@ def _password(desk: Desk) -> None:
             for label in ("New password", "New password again")
         )
         st.caption(
-            f"At least {passwords.SHORTEST} characters. Changing it logs you out everywhere. "
+            f"At least {passwords.SHORTEST} characters. Changing it logs you out everywhere else. "
             "Your tokens keep working."
         )
         if st.form_submit_button("Change the password", type="primary"):
@@ -52,4 +52,4 @@ def _password(desk: Desk) -> None:
                 if new != again:
                     raise InputError("The two new passwords differ. Type them again.")
                 desk.change_password(current, new)
-                st.rerun()
+                st.success("Your password is changed.", icon=":material/check:")

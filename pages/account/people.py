@@ -4,7 +4,7 @@ import streamlit as st
 
 from laff_app.pages.shared import session
 from laff_app.pages.shared.markup import plain
-from laff_app.pages.shared.notices import confirm_done, shown_errors
+from laff_app.pages.shared.notices import confirm_done, shown_errors, warn
 from laff_core.auth import names, passwords
 from laff_core.auth.account_admin import Desk
 from laff_core.auth.service import Account
@@ -39,13 +39,15 @@ def _row(desk: Desk, account: Account, is_last_admin: bool) -> None:
     key = f"role_{account.id}_{account.role}"
 
     def set_role() -> None:
-        changed = desk.set_role(account.name, st.session_state[key])
-        confirm_done(f"{changed.name} now has the role {changed.role}.")
+        with shown_errors(warn):
+            chosen, st.session_state[key] = st.session_state[key], account.role
+            changed = desk.set_role(account.name, chosen)
+            confirm_done(f"{changed.name} now has the role {changed.role}.")
 
+    st.session_state.setdefault(key, account.role)
     role.selectbox(
         f"Role of {plain(account.name)}",
         ROLES,
-        ROLES.index(account.role),
         format_func=str.title,
         key=key,
         on_change=set_role,

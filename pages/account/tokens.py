@@ -4,7 +4,7 @@ import streamlit as st
 
 from laff_app.pages.shared import session
 from laff_app.pages.shared.markup import plain
-from laff_app.pages.shared.notices import confirm_done, shown_errors
+from laff_app.pages.shared.notices import confirm_done, shown_errors, warn
 from laff_core.auth import names
 from laff_core.auth.account_admin import Desk
 from laff_core.auth.tokens import Token
@@ -35,7 +35,8 @@ def show_tokens(desk: Desk) -> None:
 
 def _row(desk: Desk, token: Token) -> None:
     def revoke() -> None:
-        confirm_done(f"Revoked {desk.revoke_token(token.id).name}.")
+        with shown_errors(warn):
+            confirm_done(f"Revoked {desk.revoke_token(token.id).name}.")
 
     name, use, action = st.columns([5, 3.5, 1.3], vertical_alignment="center")
     mine = token.account.id == session.account().id

@@ -171,9 +171,11 @@ def test_ones_own_password_changes_only_with_the_old_one(accounts):
         desk.change_password("a guess", "another few words")
     with pytest.raises(InputError, match="asks for the old one"):
         desk.reset_password("ADMIN-1", "another few words")
+    elsewhere = Desk(accounts, visitor(accounts, "admin-1"))
     desk.change_password(PASSWORD, "another few words")
+    assert desk.tokens() == []
     with pytest.raises(ForbiddenError, match="login has ended"):
-        desk.tokens()
+        elsewhere.tokens()
 
 
 def test_the_inbox_is_shared_only_among_those_who_can_correct(accounts):

@@ -230,5 +230,7 @@ def test_an_admin_manages_accounts_and_tokens(page, server, accounts):
     for label in ("New password", "New password again"):
         page.get_by_label(label, exact=True).fill("another few words")
     press(main, "Change the password")
-    expect(page).to_have_title("Log in · LAFF")
+    expect(main).to_contain_text("Your password is changed.")
     assert accounts.is_password("admin-3", "another few words", "")
+    accounts.set_password("admin-3", PASSWORD)
+    expect(page.get_by_role("status")).to_have_text("You have been logged out.")
