@@ -1,3 +1,5 @@
+import http.client
+import select
 import signal
 import socket
 import subprocess
@@ -32,6 +34,15 @@ def test_it_listens_on_loopback_alone_and_gives_no_warning(server):
     sockets = psutil.Process(server.process.pid).net_connections()
     assert [s.laddr for s in sockets if s.status == "LISTEN"] == [("127.0.0.1", server.port)]
     assert "unencrypted" not in server.log
+
+
+def test_an_idle_connection_stays_open_past_uvicorns_five_seconds(server):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port)
+    connection.request("GET", "/health")
+    assert connection.getresponse().read() == b"ok"
+    closed, _, _ = select.select([connection.sock], [], [], 6)
+    connection.close()
+    assert not closed
 
 
 def test_ctrl_c_stops_the_server_and_its_worker_quietly(server):
