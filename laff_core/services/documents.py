@@ -15,6 +15,9 @@ from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.state.refresh import refresh
 from laff_core.services.writing.bulk_change import whole_view
 from laff_core.store import documents, log, models, predictions
+from laff_core.store.documents import Header
+from laff_core.store.events import Kind
+from laff_core.store.id_index import IdIndex
 from laff_core.store.pacing import in_steps
 from laff_core.store.paging import Page
 from laff_core.store.predictions import Ranking
@@ -175,28 +178,50 @@ class Documents:
                     raise InputError(f"{header.id!r} is not in the trash. Move it there first.")
                 keys.append(header.key)
 
+        purged = 0
+
         def purge(db: Database, batch: list[int]) -> None:
+            nonlocal purged
             # Someone may have restored one in the meantime.
-            documents.purge(db, [x for x in documents.by_key(db, batch) if x.trashed_at])
-            store.touch(db)
+            if doomed := [x for x in documents.by_key(db, batch) if x.trashed_at]:
+                # First, so that the event comes after the corrections that go with them.
+                self._record(db, "purge", "Purged {}.", doomed)
+                documents.purge(db, doomed)
+                store.touch(db)
+                purged += len(doomed)
 
         in_steps(store.write, keys, purge)
-        return len(keys)
+        return purged
 
     def _set_trashed(self, ids: Iterable[str], when: datetime | None) -> int:
-        """Each document stands by itself, so a run that was stopped can simply be repeated."""
-        store = self._store
+        """Trash or restore in steps. A run that was stopped can simply be repeated."""
+        store, moved = self._store, 0
+
+        def to_move(headers: list[Header]) -> list[Header]:
+            return [x for x in headers if (x.trashed_at is None) != (when is None)]
+
         with store.read() as db:
             current_edition(store, db)
-            headers = documents.require(db, store.id, ids)
-            keys = [x.key for x in headers if (x.trashed_at is None) != (when is None)]
+            keys = [x.key for x in to_move(documents.require(db, store.id, ids))]
 
         def move(db: Database, batch: list[int]) -> None:
-            documents.change(db, {key: {"trashed_at": when} for key in batch})
-            refresh(store, db, current_edition(store, db), batch)
+            nonlocal moved
+            # Someone may have moved or purged one in the meantime.
+            if headers := to_move(documents.by_key(db, batch)):
+                documents.change(db, {x.key: {"trashed_at": when} for x in headers})
+                refresh(store, db, current_edition(store, db), [x.key for x in headers])
+                if when:
+                    self._record(db, "trash", "Moved {} to the trash.", headers)
+                else:
+                    self._record(db, "restore", "Restored {} from the trash.", headers)
+                moved += len(headers)
 
         in_steps(store.write, keys, move)
-        return len(keys)
+        return moved
+
+    def _record(self, db: Database, kind: Kind, message: str, headers: list[Header]) -> None:
+        what = "1 document" if len(headers) == 1 else f"{len(headers):,} documents"
+        self._store.record_event(db, kind, message.format(what), documents=(x.id for x in headers))
 
     def _model_key(self, db: Database) -> int | None:
         return models.key_of(db, self._store.id, self._store.settings(db).active_model)
@@ -205,4 +230,6 @@ class Documents:
         if filter.label is not None:
             successor = current_edition(self._store, db).aliases.get(filter.label)
             filter = replace(filter, label=successor or filter.label)
-        return Search(db, self._store.id, filter, self._model_key(db) if filter.errors else None)
+        store, model_key = self._store, self._model_key(db) if filter.errors else None
+        id_index = store.cached("id_index", None, lambda: IdIndex(store.id))
+        return Search(db, store.id, filter, model_key, id_index)

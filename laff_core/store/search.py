@@ -2,24 +2,42 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, false, func, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    and_,
+    case,
+    false,
+    func,
+    literal,
+    or_,
+    select,
+    union_all,
+)
 
 from laff_core.corpus.records import Split
 from laff_core.errors import InputError
 from laff_core.store import paging, search_index
+from laff_core.store.documents import by_id
+from laff_core.store.id_index import IdIndex
 from laff_core.store.tables import contents, document_labels, documents, predictions, published
 from laff_core.store.workspace import Database
 
 EXCERPT = 240
+# Matches in the text rank between these. The lowest comes first.
+_FIRST, _LAST = -1e9, 1e9
+# A query, and what to order it by, if anything.
+_Ranked = tuple[Select[Any], ColumnElement[Any] | None]
 
 
 @dataclass(frozen=True, slots=True)
 class DocumentFilter:
     """Which documents to list. Every condition that is set must hold."""
 
-    # Words that must all occur, "a phrase", a prefix*, or a document's id.
+    # Words that must all occur, "a phrase", a prefix*, or any part of a document's id.
     search: str = ""
     label: str | None = None
     splits: tuple[Split, ...] = ()
@@ -30,6 +48,8 @@ class DocumentFilter:
     assignee: str | None = None
     confirmed_since: datetime | None = None
     trashed: bool = False
+    # Only these documents, as far as they exist.
+    ids: tuple[str, ...] | None = None
 
 
 class Listed(NamedTuple):
@@ -52,12 +72,20 @@ class Search:
     """One filter, applied to one project. `model_key` says whose errors are meant."""
 
     def __init__(
-        self, db: Database, project: int, filter: DocumentFilter, model_key: int | None
+        self,
+        db: Database,
+        project: int,
+        filter: DocumentFilter,
+        model_key: int | None,
+        ids: IdIndex,
     ) -> None:
         self._db = db
         self._filter = filter
-        self._phrases = search_index.phrases(filter.search)
+        self._id_index = ids
         self._conditions = _conditions(project, filter, model_key)
+        if filter.ids is not None:
+            keys = [header.key for header in by_id(db, project, filter.ids).values()]
+            self._conditions.append(documents.c.key.in_(search_index.key_table(db, keys)))
 
     def count(self) -> int:
         return self._db.scalar(self._select(func.count(), ordered=False)) or 0
@@ -105,13 +133,44 @@ class Search:
             named = documents.c.id == wanted
             if self._db.scalar(select(documents.c.key).where(named, *self._conditions)):
                 query = query.where(named)
-            elif not self._phrases:
-                query = query.where(false())
             else:
-                hits = search_index.hits(self._db, self._phrases, ranked=ordered)
-                query = query.join(hits, hits.c.key == documents.c.content_key)
-                query = query.order_by(hits.c.rank) if ordered else query
+                match = self._in_ids_or_text if self._keys_by_id else self._in_text
+                query, rank = match(query, ordered)
+                query = query.order_by(rank) if ordered and rank is not None else query
         return query.order_by(documents.c.key) if ordered else query
+
+    @cached_property
+    def _keys_by_id(self) -> list[int]:
+        return self._id_index.keys(self._db, self._filter.search.strip().rstrip("*"))
+
+    def _in_text(self, query: Select[Any], ranked: bool) -> _Ranked:
+        """Narrow a query on `documents` to those whose title or text has every phrase."""
+        phrases, rank = search_index.phrases(self._filter.search), None
+        if not phrases:
+            return query.where(false()), None
+        if unspaced := [phrase for phrase in phrases if phrase.is_unspaced]:
+            in_title = [search_index.contains(self._db, contents.c.title, x) for x in unspaced]
+            in_text = [search_index.contains(self._db, contents.c.text, x) for x in unspaced]
+            query = query.join(contents).where(*map(or_, in_title, in_text))
+            rank = case((or_(*in_title), -1.0), else_=0.0)
+        if indexed := [phrase for phrase in phrases if not phrase.is_unspaced]:
+            hits = search_index.hits(self._db, indexed, ranked)
+            return query.join(hits, hits.c.key == documents.c.content_key), hits.c.get("rank")
+        return query, rank
+
+    def _in_ids_or_text(self, query: Select[Any], ranked: bool) -> _Ranked:
+        """A plain word is likelier meant for the text, and anything else for the shortest id."""
+        row = documents.c
+        is_word = self._filter.search.strip().rstrip("*").isalpha()
+        id_rank = func.length(row.id) + literal(_LAST if is_word else _FIRST)
+        in_id = select(row.key, id_rank.label("rank"))
+        in_id = in_id.where(row.key.in_(search_index.key_table(self._db, self._keys_by_id)))
+        in_text, rank = self._in_text(select(row.key).select_from(documents), ranked)
+        in_text = in_text.add_columns(literal(0.0) if rank is None else rank)
+        both = union_all(in_id, in_text.where(*self._conditions)).subquery()
+        best = select(both.c.key, func.min(both.c.rank).label("rank")).group_by(both.c.key)
+        found = best.subquery()
+        return query.join(found, found.c.key == row.key), found.c.rank
 
 
 def _conditions(

@@ -3,16 +3,32 @@
 On SQLite it is FTS5, kept current by triggers. PostgreSQL's own search stems differently, and
 loses its place in a long text. So there each text is stored as its stems, in which a phrase is a
 substring. An index of the distinct stems picks the candidates, and the ranking is FTS5's BM25.
+
+The index knows a word by the spaces around it. In scripts that have none, the text is scanned.
 """
 
+import json
 import math
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import CTE, Connection, column, select, table, text
+from sqlalchemy import (
+    CTE,
+    ColumnElement,
+    Connection,
+    Select,
+    cast,
+    column,
+    func,
+    select,
+    table,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from laff_core.progress import Listener, Progress
+from laff_core.store.column_types import Int64, Json
 from laff_core.store.paging import batches
 from laff_core.store.stems import stemmed
 from laff_core.store.tables import contents
@@ -22,6 +38,11 @@ _FTS5 = table("content_search", column("rowid"), column("rank"), column("content
 # A tsvector holds a megabyte, and 2,046 bytes a term. A text with more is always a candidate.
 _MOST_TERM_BYTES, _LONGEST_TERM, _ANY_TERM = 900_000, 100, "*"
 _MOST_QUERY_TERMS = 32
+# Thai, Lao, Myanmar, Khmer, kana and Han. Also Hangul, which joins particles to its words.
+_UNSPACED = re.compile(
+    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    r"\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]"
+)
 
 _ADD = """INSERT INTO content_search (key, size, terms, title, text)
     VALUES (%s, %s, array_to_tsvector(string_to_array(%s, ' ')), %s, %s)"""
@@ -47,6 +68,11 @@ class Phrase(NamedTuple):
     words: str
     is_prefix: bool
 
+    @property
+    def is_unspaced(self) -> bool:
+        """Whether it is in a script that the index cannot split into words."""
+        return _UNSPACED.search(self.words) is not None
+
 
 def phrases(search: str) -> list[Phrase]:
     """A user's words, "phrases" and prefixes*. Nothing else that they type is an operator."""
@@ -69,6 +95,27 @@ def hits(db: Connection, wanted: Sequence[Phrase], ranked: bool) -> CTE:
         hits = _stem_hits(db, wanted, ranked)
     # Or the database may search the index again for every document.
     return hits.prefix_with("MATERIALIZED")
+
+
+def contains(db: Connection, field: ColumnElement[str], phrase: Phrase) -> ColumnElement[bool]:
+    """Whether a field holds the phrase as a substring, whatever the case of its ASCII letters."""
+    part = phrase.words.strip().rstrip("*").encode()
+    if part.lower() != part.upper():
+        field = func.lower(field)
+    position = func.instr if _is_fts5(db) else func.strpos
+    return position(field, part.lower().decode()) > 0
+
+
+def key_table(db: Connection, keys: Sequence[int]) -> Select[int]:
+    """Any number of keys as a query with one parameter. Its column is `value`."""
+    if _is_fts5(db):
+        return select(func.json_each(json.dumps(list(keys))).table_valued("value").c.value)
+    return select(func.unnest(cast(list(keys), ARRAY(Int64))).label("value"))
+
+
+def as_list(db: Connection, values: ColumnElement[Any]) -> ColumnElement[Any]:
+    """An aggregate of all values as a list. With no rows, it is empty or None."""
+    return (func.json_group_array if _is_fts5(db) else func.json_agg)(values, type_=Json)
 
 
 def add(db: Connection, rows: Iterable[tuple[int, str, str]]) -> None:
