@@ -60,7 +60,9 @@ def save(
         show(Format(format.value), list(columns), rows)
     else:
         with destination(path, is_text=False) as stream:
-            write_table(stream, format.value, columns, rows)
+            notes = write_table(stream, format.value, columns, rows)
+        for note in notes:
+            warn(note)
 
 
 def printable(text: str) -> str:

@@ -3,16 +3,18 @@
 import codecs
 import csv
 import io
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from traceback import walk_tb
 from typing import IO, Any
-from uuid import uuid4
+from zipfile import ZipFile
 
 import orjson
 
+from laff_core.atomic_write import atomic_write
 from laff_core.corpus.formulas import guarded, needs_guard
 from laff_core.corpus.list_cells import join_list
 from laff_core.errors import InputError
@@ -23,6 +25,8 @@ Columns = Mapping[str, type]
 
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 _EXCEL_WIDTHS = {"title": 40, "text": 70, "quote": 70, "evidence": 70, "name": 30}
+_CUT_MARK = " […cut]"
+_CUTS_NAMED = 3
 _PARQUET_GROUP = 5000
 
 
@@ -41,11 +45,14 @@ def csv_lines(columns: Iterable[str], rows: Iterable[Row]) -> Iterator[bytes]:
         yield line.getvalue().encode()
 
 
-def write_table(stream: IO[bytes], format: str, columns: Columns, rows: Iterable[Row]) -> None:
-    """Write a whole file. JSON Lines has all of a row's keys, and the others only `columns`."""
+def write_table(stream: IO[bytes], format: str, columns: Columns, rows: Iterable[Row]) -> list[str]:
+    """Write a whole file, and return notes for the user on whatever its format could not hold.
+
+    JSON Lines has all of a row's keys, and the others only `columns`.
+    """
     if format not in TABLE_FORMATS:
         raise InputError(f"There is no format called {format!r}. Use: {', '.join(TABLE_FORMATS)}.")
-    TABLE_FORMATS[format](stream, columns, rows)
+    return TABLE_FORMATS[format](stream, columns, rows) or []
 
 
 @contextmanager
@@ -53,24 +60,17 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A stream whose bytes appear at `path` once they are all written, and otherwise never."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name the file to write.")
-    # A device or a pipe is written to, never replaced.
-    in_place = path.exists() and not path.is_file()
-    draft = path if in_place else path.resolve().with_name(f".laff-{uuid4().hex}.part")
-    try:
-        stream = draft.open("wb")
-    except OSError as error:
-        raise InputError(f"{path} cannot be written ({error.strerror}). Choose another.") from error
-    try:
-        with stream:
-            yield stream
-            if not in_place:
-                stream.flush()
-                os.fsync(stream.fileno())
-        if not in_place:
-            draft.replace(path.resolve())
-    finally:
-        if not in_place:
-            draft.unlink(missing_ok=True)
+    with ExitStack() as stack:
+        try:
+            # A device or a pipe is written to, never replaced.
+            in_place = path.exists() and not path.is_file()
+            draft = path if in_place else stack.enter_context(atomic_write(path.resolve()))
+            stream = stack.enter_context(draft.open("wb"))
+        except OSError as error:
+            raise InputError(
+                f"{path} cannot be written ({error.strerror}). Choose another."
+            ) from error
+        yield stream
 
 
 def _cell(value: Any) -> str | float:
@@ -95,11 +95,10 @@ def _write_csv(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None
     stream.writelines(csv_lines(columns, rows))
 
 
-def _write_excel(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
+def _write_excel(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> list[str]:
     """Every string is stored as one, so it needs no guard and 007 stays 007."""
-    from xlsxwriter import Workbook
-
-    with Workbook(stream, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+    cut: list[str] = []
+    with _workbook(stream) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         # This keeps a cell text even after someone has edited it.
         literal = book.add_format({"quote_prefix": True})
@@ -118,19 +117,57 @@ def _write_excel(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> No
                 value = row.get(name)
                 if isinstance(value, int | float):
                     sheet.write(number, column, value)
-                elif text := _text(value):
-                    _check_fits(text, name, row, list(columns))
+                elif whole := _text(value):
+                    if (text := _fitted(whole)) != whole:
+                        cut.append(f"the {name} of {str(row.get(next(iter(columns))))[:80]!r}")
                     sheet.write_string(number, column, text, literal if needs_guard(text) else None)
         sheet.autofilter(0, 0, number, len(columns) - 1)
+    return [_cut_note(cut)] if cut else []
 
 
-def _check_fits(text: str, name: str, row: Row, columns: Sequence[str]) -> None:
-    # Excel counts an emoji as two characters.
-    if len(text.encode("utf-16-le")) // 2 > _EXCEL_CHARACTERS:
-        raise InputError(
-            f"The {name} of {str(row.get(columns[0]))[:80]!r} is longer than the "
-            f"{_EXCEL_CHARACTERS:,} characters that an Excel cell holds. Use another format."
-        )
+@contextmanager
+def _workbook(stream: IO[bytes]) -> Iterator[Any]:
+    """A workbook that is written to `stream` at the end, and leaves nothing behind if it fails."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True}
+    with TemporaryDirectory(prefix="laff-excel-", ignore_cleanup_errors=True) as folder:
+        book = Workbook(stream, {**options, "tmpdir": folder})
+        try:
+            yield book
+            book.close()
+        except FileCreateError as error:
+            # XlsxWriter leaves its zip open, which would print a traceback when it is collected.
+            [cause] = error.args
+            for frame, _ in walk_tb(cause.__traceback__):
+                for archive in (x for x in frame.f_locals.values() if isinstance(x, ZipFile)):
+                    with suppress(OSError, ValueError):
+                        archive.close()
+            raise cause from None
+        finally:
+            for sheet in book.worksheets():
+                with suppress(OSError):
+                    sheet.row_data_fh.close()
+
+
+def _fitted(text: str) -> str:
+    """`text`, or as much of it as an Excel cell holds. Excel counts an emoji as two characters."""
+    units = text.encode("utf-16-le")
+    if len(units) <= 2 * _EXCEL_CHARACTERS:
+        return text
+    kept = units[: 2 * (_EXCEL_CHARACTERS - len(_CUT_MARK))]
+    return kept.decode("utf-16-le", errors="ignore") + _CUT_MARK
+
+
+def _cut_note(cells: Sequence[str]) -> str:
+    count = "1 cell was" if len(cells) == 1 else f"{len(cells):,} cells were"
+    others = f" and {len(cells) - _CUTS_NAMED:,} more" if len(cells) > _CUTS_NAMED else ""
+    return (
+        f"{count} cut at Excel's limit of {_EXCEL_CHARACTERS:,} characters, and marked"
+        f"{_CUT_MARK}: {', '.join(cells[:_CUTS_NAMED])}{others}. "
+        "To keep all of the text, or to import it again, use another format."
+    )
 
 
 def _write_parquet(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None:
@@ -146,7 +183,7 @@ def _write_parquet(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> 
             writer.write_table(pa.Table.from_pylist(group, schema))
 
 
-TABLE_FORMATS: dict[str, Callable[[IO[bytes], Columns, Iterable[Row]], None]] = {
+TABLE_FORMATS: dict[str, Callable[[IO[bytes], Columns, Iterable[Row]], list[str] | None]] = {
     "jsonl": _write_json_lines,
     "csv": _write_csv,
     "xlsx": _write_excel,

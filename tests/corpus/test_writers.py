@@ -1,4 +1,8 @@
+import errno
+import gc
 import io
+import sys
+import tempfile
 import zipfile
 
 import openpyxl
@@ -43,14 +47,47 @@ def test_a_real_error_in_a_workbook_is_rejected(tmp_path):
     assert "spreadsheet error #N/A" in rejected.reason
 
 
-@pytest.mark.parametrize(
-    ("texts", "message"), [(["🐝" * 16_384], "text of 'a' is longer"), ("abc", "holds 3 rows")]
-)
-def test_what_excel_cannot_hold_is_refused_and_not_cut(monkeypatch, texts, message):
+def test_more_rows_than_excel_holds_are_refused(monkeypatch):
     monkeypatch.setattr(writers, "_EXCEL_ROWS", 3)
-    rows = ({"id": "a", "text": text} for text in texts)
-    with pytest.raises(InputError, match=message):
-        writers.write_table(io.BytesIO(), "xlsx", {"id": str, "text": str}, rows)
+    stream = io.BytesIO()
+    with pytest.raises(InputError, match="holds 3 rows"):
+        writers.write_table(stream, "xlsx", {"id": str}, [{"id": "a"}] * 3)
+    assert not stream.getvalue()
+
+
+def test_a_text_too_long_for_excel_is_cut_marked_and_named(tmp_path):
+    texts = {"fits": "x" * 32_767, "long": "x" * 32_768, "bees": "x" + "🐝" * 16_384}
+    with writers.replacing(path := tmp_path / "a.xlsx") as stream:
+        rows = ({"id": id, "text": text} for id, text in texts.items())
+        [note] = writers.write_table(stream, "xlsx", {"id": str, "text": str}, rows)
+    assert [row["text"] for _, row in raw_rows(path)] == [
+        texts["fits"],
+        "x" * 32_760 + " […cut]",
+        "x" + "🐝" * 16_379 + " […cut]",
+    ]
+    assert note.startswith("2 cells were cut")
+    assert "the text of 'long', the text of 'bees'." in note
+
+
+class SmallDisk(io.BytesIO):
+    writelines = io.IOBase.writelines
+
+    def write(self, data):
+        if self.tell() + len(data) > 1000:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return super().write(data)
+
+
+@pytest.mark.parametrize("format", writers.TABLE_FORMATS)
+def test_a_full_disk_is_one_error_and_leaves_nothing(tmp_path, monkeypatch, format):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    gc.collect()
+    monkeypatch.setattr(sys, "unraisablehook", (tracebacks := []).append)
+    rows = ({"id": f"document {number}"} for number in range(2000))
+    with pytest.raises(OSError, match="No space left"):
+        writers.write_table(SmallDisk(), format, {"id": str}, rows)
+    gc.collect()
+    assert (tracebacks, list(tmp_path.iterdir())) == ([], [])
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -3,6 +3,7 @@ import pytest
 from laff_core import Document, InputError
 from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.documents import DocumentFilter
+from laff_core.store import events
 from tests import corpora
 
 
@@ -38,6 +39,56 @@ def test_search_takes_whatever_is_typed_as_words(small, search, ids):
     assert ([row.id for row in page.rows], page.total) == (ids, len(ids))
 
 
+@pytest.mark.parametrize(
+    ("search", "ids"),
+    [
+        ("ärger-20", ["ÄRGER-2011.pdf", "Ärger-2011-annex"]),
+        ("2011", ["ÄRGER-2011.pdf", "Ärger-2011-annex", "zh"]),
+        ("annex", ["th", "Ärger-2011-annex"]),
+        ('"annex"', ["th"]),
+        ("pdfä", []),
+        ("%", []),
+        ("蜂蜜", ["ja", "zh"]),
+        ("蜂蜜 进口", ["zh"]),
+        ("蜂蜜 2011", ["zh"]),
+        ("dna测序", ["zh"]),
+        ("ハチミツ*", ["ja"]),
+        ("น้ำผึ้ง", ["th"]),
+        ("벌꿀", ["ko"]),
+        ("蜜蜂", []),
+    ],
+)
+def test_search_finds_parts_of_ids_and_of_unspaced_sentences(project, search, ids):
+    project.imports.add(
+        [Document("Ärger-2011-annex", "", "Wax."), Document("gone-2011", "", "蜂蜜")]
+    )
+    project.documents.trash(["gone-2011"])
+    assert project.documents.ids(DocumentFilter(search="ÄRG")) == ["Ärger-2011-annex"]
+    project.imports.add(
+        [
+            Document("zh", "", "我们从加纳进口蜂蜜并使用DNA测序。 2011"),
+            Document("ja", "蜂蜜の輸入", "ガーナからハチミツを輸入する。"),
+            Document("th", "Annex", "เรานำเข้าน้ำผึ้งจากกานา"),
+            Document("ko", "", "가나에서 벌꿀을 수입한다."),
+            Document("ÄRGER-2011.pdf", "", "Combs."),
+        ]
+    )
+    page = project.documents.find(DocumentFilter(search=search))
+    assert ([row.id for row in page.rows], page.total) == (ids, len(ids))
+
+
+def test_an_export_keeps_to_a_filter(small):
+    small.corrections.record([Edit("add", id, labels=["y"]) for id in ("a", "c/1(2)")])
+
+    def exported(kind, column, **conditions):
+        return [x[column] for x in small.exports.rows(kind, within=DocumentFilter(**conditions))]
+
+    assert exported("documents", "id", search="wax", label="x") == ["a"]
+    assert exported("documents", "id", ids=("c/1(2)", "b", "purged")) == ["b", "c/1(2)"]
+    assert exported("documents", "id", ids=()) == []
+    assert exported("corrections", "document", search="wax") == ["a"]
+
+
 def test_filters_combine_and_pages_cover_them(corpus_project):
     wanted = [x.id for x in corpora.documents("dev") if "honey" in x.labels]
     chosen = DocumentFilter(label="honey", splits=("dev",))
@@ -71,6 +122,21 @@ def test_the_trash_hides_a_document_and_only_purging_loses_it(small):
     assert (documents.counts()["trash"], small.corrections.history().total) == (0, 0)
     with pytest.raises(InputError, match="no document"):
         documents.get("a")
+
+
+def test_each_move_and_purge_is_an_event_and_one_that_changes_nothing_is_none(small):
+    for _ in range(2):
+        small.documents.trash(["a", "b"])
+    small.documents.restore(["b", "c/1(2)"])
+    assert (small.documents.purge([]), small.documents.purge()) == (0, 1)
+    with small.store.read() as db:
+        recorded = events.everything(db, small.store.id)
+    assert [(x.kind, x.message, x.documents) for x in recorded[-3:]] == [
+        ("trash", "Moved 2 documents to the trash.", ["a", "b"]),
+        ("restore", "Restored 1 document from the trash.", ["b"]),
+        ("purge", "Purged 1 document.", ["a"]),
+    ]
+    assert sum(x.kind == "trash" for x in recorded) == 1
 
 
 def test_the_error_filter_follows_corrections(trained_project):

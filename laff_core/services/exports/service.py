@@ -1,6 +1,7 @@
 """Stored data as rows and as files, in shapes that import again."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import chain, tee
 from os import PathLike
@@ -14,7 +15,7 @@ from laff_core.engine.results import Prediction
 from laff_core.errors import InputError
 from laff_core.progress import Listener, ignore, reported
 from laff_core.roles import allow
-from laff_core.services.documents import DocumentFilter, Documents
+from laff_core.services.documents import EVERY, DocumentFilter, Documents
 from laff_core.services.exports import rows as export_rows
 from laff_core.services.exports.document_report import render_report
 from laff_core.services.exports.prediction_rows import label_rows, prediction_row
@@ -36,7 +37,8 @@ class Exports:
     """The trash is never exported.
 
     `confirmed` keeps only documents whose labels a person confirmed. `since` keeps those
-    confirmed from then on, or the corrections made from then on.
+    confirmed from then on, or the corrections made from then on. `within` keeps the documents
+    that pass a filter, or the corrections on them.
     """
 
     def __init__(self, store: ProjectStore) -> None:
@@ -51,6 +53,7 @@ class Exports:
         model: ModelName = None,
         flat: bool = False,
         listener: Listener = ignore,
+        within: DocumentFilter = EVERY,
     ) -> Iterator[Row]:
         """What JSON Lines holds or, with `flat`, rows with the kind's COLUMNS."""
         _check(kind, split, since, confirmed, model)
@@ -58,12 +61,14 @@ class Exports:
         if kind == "vocabulary":
             return ({name: getattr(x, name) for name in COLUMNS[kind]} for x in edition.labels)
         if kind == "corrections":
-            rows = self._corrections(split, since)
+            rows = self._corrections(split, since, within)
             return ({"current_labels": row["labels"], **row} for row in rows) if flat else rows
-        chosen = DocumentFilter(
-            splits=(split,) if split else (),
-            review="confirmed" if confirmed else None,
-            confirmed_since=since,
+        chosen = replace(
+            within,
+            splits=(split,) if split else within.splits,
+            review="confirmed" if confirmed else within.review,
+            confirmed_since=since or within.confirmed_since,
+            trashed=False,
         )
         documents = Documents(self._store)
         states = reported(documents.states(chosen), documents.count(chosen), "Exporting", listener)
@@ -81,15 +86,20 @@ class Exports:
         return _some(y for x in rows for y in export_rows.ground_truth(x, edition.names))
 
     @allow("viewer")
-    def write(self, kind: str, stream: IO[bytes], format: str = "jsonl", **choices: Any) -> None:
-        """Write jsonl, csv, xlsx or parquet. `choices` are those of `rows`."""
-        rows = self.rows(kind, flat=format != "jsonl", **choices)
-        write_table(stream, format, COLUMNS[kind], rows)
+    def write(
+        self, kind: str, stream: IO[bytes], format: str = "jsonl", **choices: Any
+    ) -> list[str]:
+        """Write jsonl, csv, xlsx or parquet, and return notes on any text that had to be cut.
 
-    def save(self, kind: str, path: str | PathLike[str], **choices: Any) -> None:
+        `choices` are those of `rows`.
+        """
+        rows = self.rows(kind, flat=format != "jsonl", **choices)
+        return write_table(stream, format, COLUMNS[kind], rows)
+
+    def save(self, kind: str, path: str | PathLike[str], **choices: Any) -> list[str]:
         """Write a file, whole or not at all, in the format that its name ends in."""
         with replacing(Path(path)) as stream:
-            self.write(kind, stream, Path(path).suffix.lower().removeprefix("."), **choices)
+            return self.write(kind, stream, Path(path).suffix.lower().removeprefix("."), **choices)
 
     @allow("viewer")
     def report(self, document: str | Prediction, model: ModelName = None) -> str:
@@ -121,11 +131,15 @@ class Exports:
         info = Models(self._store).active() if model is None else Models(self._store).get(model)
         return info.number if info else None
 
-    def _corrections(self, split: Split | None, since: datetime | None) -> Iterator[Row]:
+    def _corrections(
+        self, split: Split | None, since: datetime | None, within: DocumentFilter
+    ) -> Iterator[Row]:
+        ids = None if within == EVERY else set(Documents(self._store).ids(within))
         with whole_view(self._store) as db:
             edition = current_edition(self._store, db)
             for entry in log.everything(db, self._store.id, split):
-                if since is None or entry.created_at >= since:
+                is_recent = since is None or entry.created_at >= since
+                if is_recent and (ids is None or entry.document in ids):
                     yield export_rows.correction(entry) | self._in_todays_labels(entry, edition)
 
     def _in_todays_labels(self, entry: Correction, edition: Edition) -> dict[str, Any]:
