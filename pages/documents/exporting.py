@@ -1,12 +1,14 @@
 """Exporting the project's data as a file."""
 
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import streamlit as st
 
+from laff_app.pages.documents.filters import describe
 from laff_app.pages.shared.downloads import FORMATS, download_button, export_writer, file_name
+from laff_app.pages.shared.markup import counted, plain
 from laff_core import Project
-from laff_core.corpus.records import Split
+from laff_core.services.documents import EVERY, DocumentFilter
 
 
 class Kind(NamedTuple):
@@ -30,41 +32,65 @@ _KINDS = {
         "The active model's labels, each with the sentence behind it.",
         ("xlsx", "csv", "jsonl", "parquet"),
     ),
-    "corrections": Kind("Corrections", "The whole log.", ("jsonl", "csv", "xlsx", "parquet")),
-    "vocabulary": Kind("Vocabulary", "The labels in use.", ("csv", "xlsx", "jsonl", "parquet")),
+    "corrections": Kind(
+        "Corrections", "The log of who changed what.", ("jsonl", "csv", "xlsx", "parquet")
+    ),
+    "vocabulary": Kind(
+        "Vocabulary",
+        "All the labels in use, whichever documents are chosen.",
+        ("csv", "xlsx", "jsonl", "parquet"),
+    ),
 }
 
 
+class Scope(NamedTuple):
+    """A choice of documents. `stem` goes into the file's name."""
+
+    title: str
+    detail: str
+    stem: str
+    filter: DocumentFilter
+
+
+def export_scopes(
+    project: Project, listed: DocumentFilter, selected: DocumentFilter
+) -> list[Scope]:
+    """What can be exported from the list as it stands, the narrowest first."""
+    count, scopes = project.documents.count, []
+    if selected.ids:
+        title = counted(len(selected.ids), "selected document")
+        scopes.append(Scope(title, "Those that you ticked, on any page.", "selected", selected))
+    if listed != EVERY and (matching := count(listed)):
+        title = counted(matching, "matching document")
+        scopes.append(Scope(title, describe(project, listed), "matching", listed))
+    return [*scopes, Scope(f"All documents ({count():,})", "Without the trash.", "", EVERY)]
+
+
 @st.dialog("Export", width="medium")
-def export_dialog(project: Project) -> None:
-    kind = st.radio(
-        "What to export",
+def export_dialog(project: Project, scopes: list[Scope]) -> None:
+    left, right = st.columns([3, 2], gap="medium")
+    kind = left.radio(
+        "What",
         list(_KINDS),
         format_func=lambda name: _KINDS[name].title,
         captions=[kind.purpose for kind in _KINDS.values()],
-        label_visibility="collapsed",
     )
-    formats, counts = _KINDS[kind].formats, project.documents.counts()
-    with st.container(horizontal=True, gap="medium"):
-        format = st.segmented_control(
-            "Format",
-            formats,
-            default=formats[0],
-            format_func=FORMATS.__getitem__,
-            required=True,
-        )
-        split = st.selectbox(
-            "Split",
-            ["", *(name for name in get_args(Split) if counts[name])],
-            format_func=lambda name: f"{name} · {counts[name]:,}" if name else "All documents",
-            disabled=kind == "vocabulary",
-            width=200,
-        )
-    split = "" if kind == "vocabulary" else split
-    download_button(
-        "Download",
-        export_writer(project, kind, format, split=split or None),
-        file_name(f"{project.name}-{kind}-{split}", format),
-        key="documents",
-        type="primary",
+    place = right.radio(
+        "Of which documents",
+        range(len(scopes)),
+        format_func=lambda place: scopes[place].title,
+        captions=[plain(scope.detail) for scope in scopes],
+        disabled=kind == "vocabulary",
     )
+    scope, formats = scopes[-1 if kind == "vocabulary" else place], _KINDS[kind].formats
+    format = st.segmented_control(
+        "Format", formats, default=formats[0], format_func=FORMATS.__getitem__, required=True
+    )
+    name = file_name(f"{project.name}-{kind}-{scope.stem}", format)
+    lacks_model = kind == "predictions" and project.models.active() is None
+    with st.container(horizontal=True, vertical_alignment="center"):
+        write = export_writer(project, kind, format, within=scope.filter)
+        download_button(
+            "Download", write, name, key="documents", type="primary", disabled=lacks_model
+        )
+        st.caption("Predictions need a model. Train one first." if lacks_model else plain(name))

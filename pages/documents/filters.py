@@ -7,6 +7,7 @@ import streamlit as st
 
 from laff_app.pages.shared import session
 from laff_app.pages.shared.label_filter import label_filter
+from laff_app.pages.shared.markup import shorten
 from laff_core import Project
 from laff_core.services.documents import DocumentFilter
 
@@ -25,7 +26,7 @@ def choose_filter(project: Project, trashed: bool) -> DocumentFilter:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         search = st.text_input(
             "Search",
-            key=_key("search"),
+            key=_key("search", trashed),
             type="search",
             live="400ms",
             placeholder="Search text, titles and ids",
@@ -33,9 +34,9 @@ def choose_filter(project: Project, trashed: bool) -> DocumentFilter:
             persist_state="session",
         )
         label = label_filter(project)
-        split = _choice("split", "Any split", _SPLITS, 120)
-        review = _choice("review", "Any review state", _REVIEW, 180)
-        errors = _choice("errors", "Right or wrong", _ERRORS, 165)
+        split = _choice("split", "Any split", _SPLITS, trashed, 120)
+        review = _choice("review", "Any review state", _REVIEW, trashed, 180)
+        errors = None if trashed else _choice("errors", "Right or wrong", _ERRORS, trashed, 165)
     return DocumentFilter(
         search=search.strip(),
         label=label,
@@ -46,19 +47,31 @@ def choose_filter(project: Project, trashed: bool) -> DocumentFilter:
     )
 
 
-def clear_filter() -> None:
+def describe(project: Project, chosen: DocumentFilter) -> str:
+    """The conditions that are set, in the controls' own words. It is plain text."""
+    parts = [
+        chosen.search and f"Search “{shorten(chosen.search, 60)}”",
+        chosen.label and f"Label “{shorten(project.vocabulary.name(chosen.label), 60)}”",
+        *(_SPLITS[split] for split in chosen.splits),
+        chosen.review and _REVIEW[chosen.review],
+        chosen.errors and _ERRORS[chosen.errors],
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def clear_filter(trashed: bool) -> None:
     for name in _KEYS:
-        st.session_state[_key(name)] = "" if name == "search" else None
+        st.session_state[_key(name, trashed)] = "" if name == "search" else None
     session.set_params(label=None)
 
 
-def _choice(name: str, anything: str, options: Mapping[str, str], width: int) -> Any:
+def _choice(name: str, anything: str, options: Mapping[str, str], trashed: bool, width: int) -> Any:
     return st.selectbox(
         name.title(),
         list(options),
         index=None,
         format_func=options.__getitem__,
-        key=_key(name),
+        key=_key(name, trashed),
         placeholder=anything,
         label_visibility="collapsed",
         width=width,
@@ -66,5 +79,6 @@ def _choice(name: str, anything: str, options: Mapping[str, str], width: int) ->
     )
 
 
-def _key(name: str) -> str:
-    return session.scoped(f"documents_{name}")
+def _key(name: str, trashed: bool) -> str:
+    """The trash has filters of its own."""
+    return session.scoped(f"{'trash' if trashed else 'documents'}_{name}")

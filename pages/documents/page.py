@@ -1,13 +1,15 @@
 """The project's documents, and its trash."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from laff_app.pages.documents.exporting import export_dialog
+from laff_app.pages.documents.exporting import export_dialog, export_scopes
 from laff_app.pages.documents.filters import choose_filter, clear_filter
-from laff_app.pages.documents.rows import show_row, tick_key
+from laff_app.pages.documents.rows import show_row
+from laff_app.pages.documents.selection import Selection
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import counted
@@ -16,7 +18,7 @@ from laff_app.pages.shared.paging import page_buttons, read_page
 from laff_app.pages.shared.uploads import import_form, import_status
 from laff_core import Project
 from laff_core.corpus.records import Split
-from laff_core.services.documents import DocumentFilter
+from laff_core.services.documents import EVERY, DocumentFilter
 
 _PAGE_SIZE = 20
 _LABELLED: tuple[Split, ...] = ("train", "dev", "test")
@@ -25,47 +27,53 @@ _LABELLED: tuple[Split, ...] = ("train", "dev", "test")
 def render(project: Project) -> None:
     counts = project.documents.counts()
     trashed = bool(session.param("trash"))
-    _header(project, trashed, counts["trash"])
+    exporting = _header(project, trashed, counts["trash"])
+    selection = Selection.of(project, trashed)
     if trashed and not counts["trash"]:
         empty_state("The trash is empty", "Deleted documents wait here until you purge them.")
         return
     if not trashed and sum(counts.values()) == counts["trash"]:
         advice = "Upload some above, or bring a corpus together with its vocabulary."
         empty_state("No documents yet", advice, "start")
+        if exporting:
+            export_dialog(project, export_scopes(project, EVERY, EVERY))
         return
     chosen = choose_filter(project, trashed)
+    if exporting:
+        export_dialog(project, export_scopes(project, chosen, selection.filter()))
     with st.container():
-        if chosen.errors and not trashed:
+        if chosen.errors:
             _error_check(project, chosen)
-    page = read_page("documents", chosen, _PAGE_SIZE, partial(project.documents.find, chosen))
+    name = "trash" if trashed else "documents"
+    page = read_page(name, chosen, _PAGE_SIZE, partial(project.documents.find, chosen))
     if not page.rows:
         empty_state("No document matches", "Try fewer words, or fewer filters.")
-        st.button("Clear the filters", on_click=clear_filter)
+        st.button("Clear the filters", on_click=clear_filter, args=[trashed])
         return
-    _actions(project, chosen, [row.id for row in page.rows], page.total)
+    _actions(project, chosen, selection, [row.id for row in page.rows], page.total)
     with st.container(key="laff_rows_documents", gap=None):
         for row in page.rows:
             with st.container():
-                show_row(project, row, trashed, with_errors=bool(chosen.errors))
-    page_buttons("documents", page.total, _PAGE_SIZE)
+                show_row(project, row, selection, trashed, with_errors=bool(chosen.errors))
+    page_buttons(name, page.total, _PAGE_SIZE)
 
 
-def _header(project: Project, trashed: bool, in_trash: int) -> None:
+def _header(project: Project, trashed: bool, in_trash: int) -> bool:
+    """Draw the title and the uploader, and tell whether Export was pressed."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Trash" if trashed else "Documents", anchor=False)
         if trashed:
             links.page_link("documents", "Back to the documents", ":material/arrow_back:")
-            return
+            return False
         links.page_link("documents", f"Trash ({in_trash:,})", ":material/delete:", trash=1)
-        if st.button("Export", icon=":material/download:"):
-            export_dialog(project)
-    if not roles.may("curator"):
-        return
-    form, status = st.expander("Upload documents", icon=":material/upload:"), st.container()
-    with status:
-        import_status(project, earlier=False)
-    with form:
-        import_form(project, with_vocabulary=False)
+        exporting = st.button("Export", icon=":material/download:")
+    if roles.may("curator"):
+        form, status = st.expander("Upload documents", icon=":material/upload:"), st.container()
+        with status:
+            import_status(project, earlier=False)
+        with form:
+            import_form(project, with_vocabulary=False)
+    return exporting
 
 
 def _error_check(project: Project, chosen: DocumentFilter) -> None:
@@ -90,43 +98,59 @@ def _error_check(project: Project, chosen: DocumentFilter) -> None:
                 st.rerun()
 
 
-def _actions(project: Project, chosen: DocumentFilter, shown: Sequence[str], total: int) -> None:
-    ticked = [document for document in shown if st.session_state.get(tick_key(document))]
+def _actions(
+    project: Project, chosen: DocumentFilter, selection: Selection, shown: Sequence[str], total: int
+) -> None:
+    ticked = selection.filter()
+    listed = project.documents.count(replace(chosen, ids=ticked.ids)) if ticked.ids else 0
 
-    def tick_all(value: bool) -> None:
-        for document in shown:
-            st.session_state[tick_key(document)] = value
-
-    def move(documents: Sequence[str]) -> None:
-        (project.documents.restore if chosen.trashed else project.documents.trash)(documents)
-        tick_all(False)
-        moved = counted(len(documents), "document")
+    def move(which: DocumentFilter) -> None:
+        documents = project.documents
+        number = (documents.restore if chosen.trashed else documents.trash)(documents.ids(which))
+        selection.clear()
+        moved = counted(number, "document")
         confirm_done(f"Restored {moved}." if chosen.trashed else f"Moved {moved} to the trash.")
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        summary = f"**{counted(total, 'document')}**" + (
-            f" · {len(ticked)} selected" if ticked else ""
-        )
+        summary = f"**{counted(total, 'document')}**"
+        if selection.ids:
+            summary += f" · {len(selection.ids):,} selected"
+        if unlisted := len(selection.ids) - listed:
+            summary += f", :orange[{unlisted:,} of them outside these filters]"
         st.markdown(summary, width="stretch")
-        if len(ticked) < len(shown):
-            st.button("Select this page", type="tertiary", on_click=tick_all, args=[True])
-        if ticked:
-            st.button("Select none", type="tertiary", on_click=tick_all, args=[False])
-        verb = "Restore" if chosen.trashed else "Move to trash"
-        st.button(verb, on_click=move, args=[ticked], **roles.lock("curator", not ticked))
-        if len(ticked) == len(shown) < total and roles.may("curator"):
+        is_page_ticked = selection.ids.issuperset(shown)
+        if selection.ids and not is_page_ticked:
+            st.button("Select none", type="tertiary", on_click=selection.clear)
+        st.button(
+            "Select none" if is_page_ticked else "Select this page",
+            key="documents_select",
+            type="tertiary",
+            on_click=selection.clear if is_page_ticked else partial(selection.add, shown),
+        )
+        st.button(
+            "Restore" if chosen.trashed else "Move to trash",
+            on_click=lambda: move(selection.filter()),
+            **roles.lock("curator", not selection.ids),
+        )
+        if is_page_ticked and listed < total and roles.may("curator"):
             every = f"Restore all {total:,}" if chosen.trashed else f"Move all {total:,} to trash"
-            st.button(every, on_click=lambda: move(project.documents.ids(chosen)))
-        purge = "Purge selected" if ticked else f"Purge all {total:,}"
+            st.button(every, on_click=move, args=[chosen])
+        purge = "Purge selected" if selection.ids else f"Purge all {total:,}"
         if chosen.trashed and st.button(purge, **roles.lock("admin")):
-            _confirm_purge(project, ticked or project.documents.ids(chosen))
+            _confirm_purge(project, project.documents.ids(ticked if selection.ids else chosen))
 
 
 @st.dialog("Purge for good?")
 def _confirm_purge(project: Project, documents: Sequence[str]) -> None:
     number = counted(len(documents), "document")
     st.markdown(f"This deletes {number}, with all corrections. It cannot be undone.")
+    st.caption(
+        "History keeps the ids, and earlier backups and exports keep their copies. Some words "
+        "stay in the files of existing models and their maps, until those models are removed."
+    )
     if st.button(f"Purge {number}", type="primary"):
         with shown_errors():
-            confirm_done(f"Purged {counted(project.documents.purge(documents), 'document')}.")
+            # Someone else may have restored or purged some since this opened.
+            still = project.documents.ids(DocumentFilter(ids=tuple(documents), trashed=True))
+            confirm_done(f"Purged {counted(project.documents.purge(still), 'document')}.")
             st.rerun()

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from laff_app.pages.shared import links, session
+from laff_app.pages.documents.selection import Selection
+from laff_app.pages.shared import links
 from laff_app.pages.shared.markup import plain
 from laff_core import Project
 from laff_core.services.documents import DocumentRow
@@ -13,20 +14,19 @@ _MOST_LABELS = 6
 _REVIEW = {"started": " :orange-badge[started]", "confirmed": " :green-badge[confirmed]"}
 
 
-def tick_key(document: str) -> str:
-    return session.scoped(f"documents_tick_{document}")
-
-
-def show_row(project: Project, row: DocumentRow, trashed: bool, with_errors: bool) -> None:
+def show_row(
+    project: Project, row: DocumentRow, selection: Selection, trashed: bool, with_errors: bool
+) -> None:
     title = plain(row.title or row.excerpt or row.id, 120)
     tick, body, state = st.columns([0.3, 10, 1.9], gap="xsmall")
-    tick.checkbox(f"Select {title}", key=tick_key(row.id), label_visibility="collapsed")
+    with tick:
+        selection.checkbox(row.id, f"Select {title}")
     with body, st.container(gap=None):
         if trashed:
             st.markdown(f"**{title}**")
         else:
             links.document_link(row.id, f"**{title}**")
-        st.caption(plain(row.id, 30) + (f" · {plain(row.excerpt, 135)}" if row.title else ""))
+        st.caption(plain(row.id, 60) + (f" · {plain(row.excerpt, 135)}" if row.title else ""))
         if labels := _errors(project, row) if with_errors else _labels(project, row):
             st.markdown(labels)
     state.markdown(f":gray-badge[{row.split}]{_REVIEW.get(row.review, '')}", text_alignment="right")

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -53,6 +55,43 @@ def test_paging_search_and_filters(page, app, project):
     page.wait_for_url("**/inspect?*document=inbox-2*")
 
 
+def test_ticks_survive_paging_and_export_follows_them_and_the_search(page, app, project):
+    def exported(scope):
+        dialog = page.get_by_role("dialog")
+        expect(dialog.get_by_role("radio", name=scope)).to_be_checked()
+        with page.expect_download() as download:
+            dialog.get_by_role("button", name="Download").press("Enter")
+        page.keyboard.press("Escape")
+        expect(dialog).to_have_count(0)
+        return [json.loads(line)["id"] for line in download.value.path().read_text().splitlines()]
+
+    page.emulate_media(color_scheme="dark")
+    visit(page, app.url("documents", project=project.name))
+    first = page.locator(".st-key-laff_rows_documents").get_by_role("checkbox").first
+    first.press("Space")
+    expect(main_area(page)).to_contain_text("1 selected")
+    page.get_by_role("button", name="Page 3").click()
+    expect(titles(page)).to_have_count(8)
+    settle(page)
+    first.press("Space")
+    expect(main_area(page)).to_contain_text("2 selected")
+    page.get_by_role("button", name="Page 1").click()
+    expect(titles(page)).to_have_count(20)
+    expect(first).to_be_checked()
+
+    page.get_by_placeholder("Search text").fill("BOX-")
+    expect(main_area(page)).to_contain_text("3 documents · 2 selected, 2 of them outside")
+    press(page, "Export")
+    assert exported("2 selected documents") == ["train-1", "train-41"]
+    press(page, "Move to trash")
+    expect_total(page, "3 documents")
+    press(page, "Export")
+    assert exported("3 matching documents") == ["inbox-1", "inbox-2", "inbox-3"]
+    page.get_by_role("link", name="Trash (2)").click()
+    expect_total(page, "2 documents")
+    expect(page.get_by_placeholder("Search text")).to_have_value("")
+
+
 def test_trash_restore_and_purge(page, app, project):
     visit(page, app.url("documents", project=project.name))
     press(page, "Select this page")
@@ -65,6 +104,7 @@ def test_trash_restore_and_purge(page, app, project):
     expect_total(page, "28 documents")
     press(page, "Purge all 28")
     assert project.documents.counts()["trash"] == 28
+    page.get_by_role("dialog").wait_for()
     press(page.get_by_role("dialog"), "Purge 28 documents")
     expect(main_area(page)).to_contain_text("The trash is empty")
     assert project.documents.ids() == [document.id for document in TRAIN[:20]]
