@@ -91,7 +91,7 @@ def create_api(workspace: Path) -> FastAPI:
 
 
 def _description(api: FastAPI) -> dict[str, Any]:
-    """FastAPI describes its own kind of error, which this API never gives."""
+    """The OpenAPI description, without FastAPI's own kind of error, which is never given."""
     description = api.openapi()
     for path in description["paths"].values():
         for operation in path.values():

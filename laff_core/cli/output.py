@@ -79,7 +79,7 @@ def warn(text: str) -> None:
 
 
 def write(lines: Iterable[bytes]) -> None:
-    """Always UTF-8, whatever the locale."""
+    """Write bytes to standard output, so that it is UTF-8 whatever the locale."""
     sys.stdout.flush()
     sys.stdout.buffer.writelines(lines)
     sys.stdout.buffer.flush()

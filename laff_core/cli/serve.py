@@ -103,7 +103,7 @@ def exposure(host: str, host_names: Sequence[str]) -> str | None:
 
 
 def checked_origin(origin: str) -> str:
-    """As a browser writes it."""
+    """The origin as a browser writes it."""
     form = r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]+)?/?"
     if not (parts := re.fullmatch(form, origin.lower())):
         raise InputError(

@@ -96,7 +96,7 @@ def _write_csv(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None
 
 
 def _write_excel(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> list[str]:
-    """Every string is stored as one, so it needs no guard and 007 stays 007."""
+    """One sheet. Every string is stored as one, so it needs no guard and 007 stays 007."""
     cut: list[str] = []
     with _workbook(stream) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})

@@ -81,7 +81,7 @@ class Documents:
     def find(
         self, filter: DocumentFilter = EVERY, offset: int = 0, limit: int = 50
     ) -> Page[DocumentRow]:
-        """Best match first when searching, and otherwise in the order of import."""
+        """A page of documents: best match first when searching, else in the order of import."""
         with self._store.read() as db:
             edition, search = current_edition(self._store, db), self._search(db, filter)
             listed = search.page(offset, limit)
@@ -183,12 +183,12 @@ class Documents:
         def purge(db: Database, batch: list[int]) -> None:
             nonlocal purged
             # Someone may have restored one in the meantime.
-            if doomed := [x for x in documents.by_key(db, batch) if x.trashed_at]:
+            if headers := [x for x in documents.by_key(db, batch) if x.trashed_at]:
                 # First, so that the event comes after the corrections that go with them.
-                self._record(db, "purge", "Purged {}.", doomed)
-                documents.purge(db, doomed)
+                self._record(db, "purge", "Purged {}.", headers)
+                documents.purge(db, headers)
                 store.touch(db)
-                purged += len(doomed)
+                purged += len(headers)
 
         in_steps(store.write, keys, purge)
         return purged

@@ -164,7 +164,10 @@ def kin(db: Database, project: int) -> Iterator[tuple[bytes, int, Split]]:
 
 
 def add(db: Database, project: int, rows: Sequence[Mapping[str, Any]]) -> list[int]:
-    """Gives their keys. They show once the project's `last_document` has reached these."""
+    """Insert documents and give their keys.
+
+    They show once the project's `last_document` has reached these.
+    """
     if not rows:
         return []
     values = [{"project_id": project, **row} for row in rows]
@@ -199,14 +202,14 @@ def _label(db: Database, project: int, rows: Sequence[tuple[int, str, Sequence[s
         db.exec_driver_sql(f"INSERT INTO document_labels ({columns}) VALUES ({marks})", values)
 
 
-def purge(db: Database, doomed: Sequence[Header]) -> None:
+def purge(db: Database, headers: Sequence[Header]) -> None:
     """Delete documents with their text, corrections and predictions."""
-    remove(db, (header.key for header in doomed))
-    content_queries.discard(db, (header.content_key for header in doomed))
+    remove(db, (header.key for header in headers))
+    content_queries.discard(db, (header.content_key for header in headers))
 
 
 def remove(db: Database, keys: Iterable[int]) -> None:
-    """The same, but leave their text."""
+    """Delete documents with their corrections and predictions, but leave their text."""
     for batch in batches(keys):
         db.execute(delete(documents).where(documents.c.key.in_(batch)))
 

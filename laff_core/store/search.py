@@ -127,7 +127,7 @@ class Search:
         )
 
     def _select(self, *columns: Any, ordered: bool = True) -> Select[Any]:
-        """Best match first when searching, and otherwise oldest first."""
+        """The query: best match first when searching, and otherwise oldest first."""
         query = select(*columns).select_from(documents).where(*self._conditions)
         if wanted := self._filter.search.strip():
             named = documents.c.id == wanted
@@ -159,7 +159,7 @@ class Search:
         return query, rank
 
     def _in_ids_or_text(self, query: Select[Any], ranked: bool) -> _Ranked:
-        """A plain word is likelier meant for the text, and anything else for the shortest id."""
+        """Like `_in_text`, with matches in ids: last for a plain word, and otherwise first."""
         row = documents.c
         is_word = self._filter.search.strip().rstrip("*").isalpha()
         id_rank = func.length(row.id) + literal(_LAST if is_word else _FIRST)

@@ -158,24 +158,24 @@ def _stem_hits(db: Connection, wanted: Sequence[Phrase], ranked: bool) -> CTE:
     stems = stemmed([phrase.words for phrase in wanted])
     needles = [x[:-1] if y.is_prefix else x for x, y in zip(stems, wanted, strict=True) if x]
     if not ranked:
-        matches = text(f"SELECT key {_MATCHES}").bindparams(**_looking_for(needles))
+        matches = text(f"SELECT key {_MATCHES}").bindparams(**_query_params(needles))
         return matches.columns(column("key")).cte("hits")
     total, usual = db.execute(text("SELECT count(*), avg(size) FROM content_search")).one()
     # The rarity of a single phrase scales every rank alike.
     rarities = {x: _rarity(db, x, total) if len(needles) > 1 else 1.0 for x in set(needles)}
     matches = text(f"SELECT key, {_RANK} AS rank {_MATCHES}").bindparams(
-        usual=float(usual or 1), rarities=[rarities[x] for x in needles], **_looking_for(needles)
+        usual=float(usual or 1), rarities=[rarities[x] for x in needles], **_query_params(needles)
     )
     return matches.columns(column("key"), column("rank")).cte("hits")
 
 
 def _rarity(db: Connection, needle: str, total: int) -> float:
-    having = db.execute(text(f"SELECT count(*) {_MATCHES}"), _looking_for([needle])).scalar_one()
+    having = db.execute(text(f"SELECT count(*) {_MATCHES}"), _query_params([needle])).scalar_one()
     return max(math.log((total - having + 0.5) / (having + 0.5)), 1e-6)
 
 
-def _looking_for(needles: Sequence[str]) -> dict[str, object]:
-    """Stems have no quotes, backslashes or other marks that a tsquery would read as syntax."""
+def _query_params(needles: Sequence[str]) -> dict[str, object]:
+    """The parameters of _MATCHES. Stems have no marks that a tsquery would read as syntax."""
     stems = list(dict.fromkeys("".join(needles).split()))[:_MOST_QUERY_TERMS]
     terms = [f"'{x.rstrip('.')[:_LONGEST_TERM]}'" + ":*" * (not x.endswith(".")) for x in stems]
     candidates = f"({' & '.join(terms)}) | '{_ANY_TERM}'" if terms else "'.'"

@@ -14,24 +14,24 @@ _SET_UP = """
         word, content='', columnsize=0, tokenize='porter unicode61 remove_diacritics 2');
     CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance);
     BEGIN"""
-_MOST_KEPT, _LONGEST_KEPT = 200_000, 40
+_CACHE_SIZE, _LONGEST_CACHED = 200_000, 40
 
-_kept: dict[str, str] = {}
+_cache: dict[str, str] = {}
 
 
 def stemmed(texts: Sequence[str]) -> list[str]:
     """Each text as its stems, with a space before and a full stop after each: " honei. plan."."""
     words = set(chain.from_iterable(text.split() for text in texts))
-    found = {word: stems for word in words if (stems := _kept.get(word)) is not None}
+    found = {word: stems for word in words if (stems := _cache.get(word)) is not None}
     if new := list(words - found.keys()):
-        found |= _ask_sqlite(new)
-        if len(_kept) > _MOST_KEPT:
-            _kept.clear()
-        _kept.update({x: found[x] for x in new[:_MOST_KEPT] if len(x) <= _LONGEST_KEPT})
+        found |= _tokenize(new)
+        if len(_cache) > _CACHE_SIZE:
+            _cache.clear()
+        _cache.update({x: found[x] for x in new[:_CACHE_SIZE] if len(x) <= _LONGEST_CACHED})
     return ["".join(map(found.__getitem__, text.split())) for text in texts]
 
 
-def _ask_sqlite(words: Sequence[str]) -> dict[str, str]:
+def _tokenize(words: Sequence[str]) -> dict[str, str]:
     found: defaultdict[int, list[str]] = defaultdict(list)
     with closing(sqlite3.connect(":memory:")) as db:
         # The stemmer works on bytes, and may cut a character in two.

@@ -77,7 +77,7 @@ def _header(project: Project, trashed: bool, in_trash: int) -> bool:
 
 
 def _error_check(project: Project, chosen: DocumentFilter) -> None:
-    """Errors are known only for documents that the active model has been run on."""
+    """Offer to run the active model on the documents whose errors are not known yet."""
     if project.models.active() is None:
         st.info("Errors are a model's disagreements with the labels, and there is no model yet.")
         links.page_link("train", "Train a model", ":material/model_training:")

@@ -46,7 +46,7 @@ def _submit(project: Project, setup: Setup) -> None:
 
 
 def _size(project: Project) -> int | None:
-    """None for all the documents."""
+    """How many documents to train on, or None for all."""
     total = project.documents.counts()["train"]
     quick = st.toggle(
         "Quick",

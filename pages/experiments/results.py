@@ -23,7 +23,7 @@ _BADGES = {"holds": "green", "holds in part": "green", "mixed": "orange", "does 
 
 
 def show_results(project: Project, results: Sequence[Result]) -> None:
-    """`results` are of one experiment under different setups, the latest first."""
+    """Show one of an experiment's results, which are for different setups, the latest first."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Results", anchor=False)
         result = _choice(results)

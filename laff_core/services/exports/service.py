@@ -34,7 +34,7 @@ _FROM_A_MODEL = ("sentences", "ground-truth", "predictions")
 
 
 class Exports:
-    """The trash is never exported.
+    """A project's data, reports and models as files. The trash is never exported.
 
     `confirmed` keeps only documents whose labels a person confirmed. `since` keeps those
     confirmed from then on, or the corrections made from then on. `within` keeps the documents
@@ -83,7 +83,7 @@ class Exports:
         rows = self._sentences(states, model)
         if kind == "sentences":
             return chain.from_iterable(map(export_rows.flat_segments, rows)) if flat else rows
-        return _some(y for x in rows for y in export_rows.ground_truth(x, edition.names))
+        return _non_empty(y for x in rows for y in export_rows.ground_truth(x, edition.names))
 
     @allow("viewer")
     def write(
@@ -140,9 +140,9 @@ class Exports:
             for entry in log.everything(db, self._store.id, split):
                 is_recent = since is None or entry.created_at >= since
                 if is_recent and (ids is None or entry.document in ids):
-                    yield export_rows.correction(entry) | self._in_todays_labels(entry, edition)
+                    yield export_rows.correction(entry) | self._current_labels(entry, edition)
 
-    def _in_todays_labels(self, entry: Correction, edition: Edition) -> dict[str, Any]:
+    def _current_labels(self, entry: Correction, edition: Edition) -> dict[str, Any]:
         """What an entry says to a project that never had the labels since merged or retired."""
         if not edition.aliases:
             return {}
@@ -158,7 +158,7 @@ class Exports:
         return {"current_labels": current, "withdrawn": sorted(withdrawn)} if withdrawn else {}
 
     def _sentences(self, states: Iterable[DocumentState], model: ModelName) -> Iterator[Row]:
-        """Derived labels need a model. Without one, only corrected segments have theirs."""
+        """Documents with their segments. Without a model, only corrected ones have labels."""
         if (number := self._model(model)) is None:
             return (_with_segments(x, [None] * len(x.example.spans)) for x in states)
         states, ahead = tee(states)
@@ -186,8 +186,8 @@ def _check(
         raise InputError(f"No model has a part in an export of {kind}. Leave it out.")
 
 
-def _some(rows: Iterator[Row]) -> Iterator[Row]:
-    """An empty data set would only fail later, in the tool that loads it."""
+def _non_empty(rows: Iterator[Row]) -> Iterator[Row]:
+    """The rows, or an error if there are none, since an empty data set fails only when loaded."""
     first = next(rows, None)
     if first is None:
         raise InputError(
