@@ -116,7 +116,7 @@ def dial_scores(
 
 
 def shortened(ranking: Ranking) -> list[tuple[str, float, bool]]:
-    """What a user would be shown: the top ten and any others that are selected."""
+    """The part of a ranking that users see: the top ten and any others that are selected."""
     return [
         (label, round(score, 3), selected)
         for place, (label, score, selected) in enumerate(ranking)

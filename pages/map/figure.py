@@ -40,7 +40,7 @@ class Layer:
 def layers(
     drawn: Map, visible: NDArray[np.bool_], colouring: str, ids: set[str], name: str
 ) -> list[Layer]:
-    """Back to front. Any `ids` are those of one label, called `name`, to pick out."""
+    """The layers, back to front. Any `ids` are those of one label, called `name`, to show."""
     colours = _label_colours(drawn)
     ranks = {id: rank for rank, id in enumerate(drawn.labels)}
 
@@ -144,7 +144,7 @@ def _spread(drawn: Map, rows: list[int], names: list[str | None]) -> list[int]:
 
 @lru_cache(maxsize=2)
 def _label_colours(drawn: Map) -> list[str]:
-    """Labels that lie together share a colour, so a point of another colour is out of place."""
+    """Each label's colour. Neighbours share one, so a point of another colour is out of place."""
     places = drawn.label_places
     if len(places) <= len(_PALETTE):
         return _PALETTE[: len(places)]

@@ -21,7 +21,7 @@ _ESTIMATE = "train_estimate"
 
 
 def show_launchers(project: Project, active: ModelInfo | None, running: Sequence[Job]) -> None:
-    """While a training runs, another can start only if there is a worker to spare."""
+    """The cards for an update and a full training. A second run needs a worker to spare."""
     workers = sum(worker.responding for worker in project.jobs.workers())
     busy = len(running) >= max(workers, 1)
     update, afresh = st.columns(2, gap="medium")

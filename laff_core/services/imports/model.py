@@ -36,9 +36,9 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
     with model_files.draft(store) as folder:
         described = _described(path, model_archive.unpack(path, folder))
         size = disk.flush(folder)
-        if twin := _twin(store, folder, size):
-            return twin
-        known, strategies = _tried(path, folder, described)
+        if identical := _identical_model(store, folder, size):
+            return identical
+        known, strategies = _validated(path, folder, described)
         with bulk_change(store) as change:
             edition = change.take_turn()
             rows, notes = _labels_for(path, described, known, edition, add_labels)
@@ -95,7 +95,7 @@ def _described(path: Path, data: bytes) -> Description:
     return described
 
 
-def _twin(store: ProjectStore, folder: Path, size: int) -> ModelInfo | None:
+def _identical_model(store: ProjectStore, folder: Path, size: int) -> ModelInfo | None:
     names = [file.name for file in folder.iterdir()]
     for info in Models(store).all():
         other = model_files.model_folder(store, info.number)
@@ -104,13 +104,13 @@ def _twin(store: ProjectStore, folder: Path, size: int) -> ModelInfo | None:
     return None
 
 
-def _tried(path: Path, folder: Path, described: Description) -> tuple[set[str], Sequence[str]]:
+def _validated(path: Path, folder: Path, described: Description) -> tuple[set[str], Sequence[str]]:
     """Load the model and have it explain a text. Gives its labels and its strategies."""
     from laff_core.engine.model import Model
 
     try:
         model = Model.load(folder)
-        _rehearse(model, described)
+        _try_predicting(model, described)
         known = set(model.label_ids)
     except MemoryError:
         raise
@@ -125,7 +125,7 @@ def _tried(path: Path, folder: Path, described: Description) -> tuple[set[str], 
     return known, model.strategies
 
 
-def _rehearse(model: "Model", described: Description) -> None:
+def _try_predicting(model: "Model", described: Description) -> None:
     text = " ".join(term.name for term in described.labels[:20]).strip()
     labels = Verdict(frozenset(model.label_ids[:1]), complete=True)
     example = Example("", "", text, [Span("text", 0, len(text))], labels)

@@ -29,7 +29,7 @@ LABELS_LISTED = 10
 MOST_CORRECTED_DOCUMENTS = 500
 
 # A document, and the verdicts to meet by position. None is the document's own.
-Lesson = tuple[Example, dict[int | None, Verdict]]
+CorrectedExample = tuple[Example, dict[int | None, Verdict]]
 
 
 def compare(
@@ -59,7 +59,7 @@ def compare(
     )  # fmt: skip
 
 
-def lessons(store: ProjectStore, snapshot: Snapshot, since: int) -> list[Lesson]:
+def corrected_since(store: ProjectStore, snapshot: Snapshot, since: int) -> list[CorrectedExample]:
     """What people have said about training documents since a log entry, the latest first."""
     trained = snapshot.trained
     with store.read() as db:
@@ -92,13 +92,15 @@ def lessons(store: ProjectStore, snapshot: Snapshot, since: int) -> list[Lesson]
     return found
 
 
-def count_followed(model: "Model", taught: Sequence[Lesson], snapshot: Snapshot) -> int:
+def count_followed(
+    model: "Model", corrected: Sequence[CorrectedExample], snapshot: Snapshot
+) -> int:
     strategy = default_strategy(snapshot.settings, model)
     options = PredictOptions(strategy, aliases=snapshot.edition.aliases)
-    predictions = model.predict([example for example, _ in taught], options)
+    predictions = model.predict([example for example, _ in corrected], options)
     return sum(
         _meets(found.labels if place is None else found.segments[place].predicted, verdict)
-        for (_, wanted), found in zip(taught, predictions, strict=True)
+        for (_, wanted), found in zip(corrected, predictions, strict=True)
         for place, verdict in wanted.items()
     )
 

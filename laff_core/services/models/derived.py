@@ -1,4 +1,4 @@
-"""What the services that keep files beside a model have in common."""
+"""Finding and caching the files that are derived from a model."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -20,7 +20,7 @@ def newest(store: ProjectStore, name: str) -> tuple[int, Path] | None:
 
 
 def stamp(folder: Path) -> tuple[Path, int, int]:
-    """Differs whenever the folder has been built again."""
+    """A cache key that differs whenever the folder has been built again."""
     status = folder.stat()
     return folder, status.st_ino, status.st_mtime_ns
 

@@ -7,7 +7,7 @@ _PART = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,95}"
 
 
 def could_be_path(encoder: object) -> bool:
-    """A folder outranks a model of the same name, so the form alone is not enough."""
+    """Whether an encoder's name could be read as a path. A folder outranks a name on the hub."""
     name = str(encoder).strip()
     if name in ("auto", "corpus", "static"):
         return False

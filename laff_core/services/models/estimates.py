@@ -29,7 +29,7 @@ def in_words(seconds: float, update: bool, place: str = "this machine") -> str:
 
 
 def roughly(seconds: float) -> str:
-    """No more exactly than an estimate deserves, such as "about 25 minutes"."""
+    """A duration in round words, such as "about 25 minutes"."""
     minutes = round(seconds / 60)
     if minutes < 2:
         return "about a minute" if minutes else "under a minute"

@@ -27,7 +27,7 @@ KEPT_LABELS = 10
 
 
 class Predictions:
-    """A `strategy` or `rare` of None takes the project's default."""
+    """A project's predictions. A `strategy` or `rare` of None takes the project's default."""
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
@@ -134,7 +134,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
 
 
 def default_strategy(settings: ProjectSettings, model: "Model") -> str | None:
-    """The project's choice, if this model offers it."""
+    """The project's strategy, if this model offers it."""
     return settings.strategy if settings.strategy in model.strategies else None
 
 

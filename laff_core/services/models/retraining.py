@@ -52,20 +52,20 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
 
 
 def _run(
-    store: ProjectStore, params: dict[str, Any], room: Path, listener: Listener
+    store: ProjectStore, params: dict[str, Any], job_folder: Path, listener: Listener
 ) -> dict[str, Any]:
-    stopwatch = Stopwatch(room)
+    stopwatch = Stopwatch(job_folder)
     listener = stopwatch.watching(listener)
-    catalogue = Models(store)
-    base = _base(catalogue, room) if params.get("update") else None
+    service = Models(store)
+    base = _base(service, job_folder) if params.get("update") else None
     settings = settings_for(params.get("settings", {}), base)
     listener(Progress("Reading the project", 0))
-    snapshot = take_snapshot(store, room / "snapshot", portion(listener, 0, 0.02))
+    snapshot = take_snapshot(store, job_folder / "snapshot", portion(listener, 0, 0.02))
     if not snapshot.training_set.labels:
         raise InputError(
             "There is nothing to train on. Import a vocabulary or labelled documents first."
         )
-    base_model = catalogue.load(base.number) if base else None
+    base_model = service.load(base.number) if base else None
     if base_model and base_model.train_size and not snapshot.training_set.train:
         raise InputError(
             "This project has no training documents, so an update would forget all that the "
@@ -73,7 +73,7 @@ def _run(
         )
     # An automatic update's model is deleted in time, so it must not name one that a person made.
     if base and not params.get("automatic"):
-        same = _already_trained(catalogue, base, snapshot, settings, params.get("settings", {}))
+        same = _already_trained(service, base, snapshot, settings, params.get("settings", {}))
         if same:
             return _conclude_unchanged(store, same, snapshot)
     model = train(snapshot.training_set, settings, portion(listener, 0.02, 0.94), base=base_model)
@@ -89,7 +89,7 @@ def _run(
     changes, earlier = compared or (None, None)
 
     listener(Progress("Trying the model", 0.97))
-    _rehearse(model)
+    _warm_up(model)
 
     listener(Progress("Saving the model", 0.98))
     with model_files.draft(store) as folder:
@@ -135,7 +135,7 @@ def _run(
 
 
 def _already_trained(
-    catalogue: Models,
+    service: Models,
     base: ModelInfo,
     snapshot: Snapshot,
     settings: Settings,
@@ -147,7 +147,7 @@ def _already_trained(
     # An update that was kept from becoming active counts only while it still would be.
     updates = [
         x
-        for x in catalogue.all()
+        for x in service.all()
         if x.base == base.number and _obstacle(base.number if base.pinned else None, x.comparison)
     ]
     for info in (base, *updates):
@@ -165,12 +165,12 @@ def _conclude_unchanged(store: ProjectStore, info: ModelInfo, snapshot: Snapshot
     return result
 
 
-def _base(catalogue: Models, room: Path) -> ModelInfo:
+def _base(service: Models, job_folder: Path) -> ModelInfo:
     """The model that was active when the job first started."""
-    note = room / "base.json"
+    note = job_folder / "base.json"
     if note.exists():
-        return catalogue.get(json.loads(note.read_bytes()))
-    base = catalogue.get()
+        return service.get(json.loads(note.read_bytes()))
+    base = service.get()
     with replacing(note) as file:
         file.write(json.dumps(base.number).encode())
     return base
@@ -200,35 +200,35 @@ def _compare_with_active(
     listener: Listener,
 ) -> tuple[Comparison, Rankings] | None:
     """The comparison, and the active model's rankings behind it."""
-    catalogue = Models(store)
-    if (rival := catalogue.active()) is None:
+    service = Models(store)
+    if (active := service.active()) is None:
         return None
     try:
-        older = catalogue.load(rival.number)
+        older = service.load(active.number)
     except LaffError:
         # An active model that is damaged must not stand in the way of its replacement.
         return None
     with store.read() as db:
-        unseen = snapshot.checked.keys() - models.trained_on(db, rival.key)
-    stored = scoreboard.load(store, rival.number, snapshot.settings, snapshot.edition)
+        unseen = snapshot.checked.keys() - models.trained_on(db, active.key)
+    stored = scoreboard.load(store, active.number, snapshot.settings, snapshot.edition)
     known = stored.labels if stored else {}
     missing = {key for key in unseen if snapshot.checked[key] not in known}
     found = _rankings(older, snapshot, missing, listener)
     found = found._replace(labels=known | found.labels)
     earlier = _answers(snapshot, found, unseen & answers.keys())
 
-    taught = comparison.lessons(store, snapshot, rival.last_correction)
+    corrected = comparison.corrected_since(store, snapshot, active.last_correction)
     followed = (
-        sum(len(wanted) for _, wanted in taught),
-        comparison.count_followed(older, taught, snapshot),
-        comparison.count_followed(model, taught, snapshot),
+        sum(len(wanted) for _, wanted in corrected),
+        comparison.count_followed(older, corrected, snapshot),
+        comparison.count_followed(model, corrected, snapshot),
     )
     before, after = list(earlier.values()), [answers[key] for key in earlier]
     frequencies, edition = snapshot.frequencies, snapshot.edition
-    return comparison.compare(rival.number, before, after, frequencies, edition, followed), found
+    return comparison.compare(active.number, before, after, frequencies, edition, followed), found
 
 
-def _rehearse(model: "Model") -> None:
+def _warm_up(model: "Model") -> None:
     """Explain one document, as the app will. Code that is compiled on first use is then ready."""
     label = model.lexicon.labels[0]
     spans = segment("", label.name)

@@ -10,7 +10,7 @@ _NOTED_EVERY_SECONDS = 5.0
 
 
 class Stopwatch:
-    """`folder` is the job's, which passes from one attempt to the next."""
+    """A job's running time, kept in its `folder`, which passes from one attempt to the next."""
 
     def __init__(self, folder: Path) -> None:
         self._file, self._noted = folder / "seconds", 0.0
