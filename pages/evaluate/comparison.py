@@ -6,18 +6,17 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from laff_app.pages.evaluate.systems import System
-from laff_app.pages.shared.charts import show_chart
+from laff_app.pages.shared.charts import ink, show_chart
 from laff_app.pages.shared.markup import counted, hover, plain
 from laff_core import Project
 from laff_core.evaluation.metrics import FREQUENT, GROUPS, RANKS
+from laff_core.services.models.comparison import FEWEST_TO_TELL
 
 _GROUP_NOTES = {
     "frequent": f"{FREQUENT} or more training documents",
     "few-shot": f"1 to {FREQUENT - 1} training documents",
     "unseen": "no training document",
 }
-# With fewer documents than this, resampling them says little.
-_FEWEST_TO_TELL = 30
 
 
 def show_ranks(project: Project, systems: Sequence[System], metric: str) -> None:
@@ -88,7 +87,7 @@ def _bars(system: System, keys: Sequence[str]) -> go.Bar:
         bars.error_y = {
             "array": [high - score for score, (_, high) in zip(scores, ranges, strict=True)],
             "arrayminus": [score - low for score, (low, _) in zip(scores, ranges, strict=True)],
-            "color": "#6b777c",
+            "color": ink(),
             "thickness": 1.2,
         }
     return bars
@@ -107,7 +106,7 @@ def _verdict(project: Project, systems: Sequence[System], key: str) -> str:
     if len(systems) < 2 or key not in systems[0].figures.intervals:
         return ""
     first, second, *_ = sorted(systems, key=lambda system: -system.figures.scores[key])
-    if min(first.report.documents, second.report.documents) < _FEWEST_TO_TELL:
+    if min(first.report.documents, second.report.documents) < FEWEST_TO_TELL:
         return "There are too few documents to tell which is best."
     gap = project.reports.difference(
         (second.report, second.strategy), (first.report, first.strategy)

@@ -19,6 +19,11 @@ ACCENT, WARNING, MUTED = COLOURS[0], COLOURS[1], COLOURS[-1]
 HEAT = [[0.0, "rgba(20, 150, 139, 0.04)"], [1.0, "rgba(20, 150, 139, 1)"]]
 
 
+def ink() -> str:
+    """A colour for lines that cross both the background and the bars, in the present theme."""
+    return "#e4eaeb" if st.context.theme.type == "dark" else "#56656a"
+
+
 def show_chart(
     figure: go.Figure, key: str, height: int = 320, tools: bool = False, **options: Any
 ) -> Any:

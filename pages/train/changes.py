@@ -11,13 +11,14 @@ from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.train.scores import HEADLINE
 from laff_core import Project
 from laff_core.jobs.queue import Job
+from laff_core.services.models.comparison import METRIC
 from laff_core.services.models.info import Comparison, LabelChange, ModelInfo
 from laff_core.services.models.scoreboard import Scoreboard, conditions
 
 _VERDICTS = {
-    "better": "Clearly better than model {against}.",
-    "same": "No clear difference from model {against}.",
-    "worse": "Clearly worse than model {against}.",
+    "better": "Clearly better than model {against} on {metric}.",
+    "same": "No clear difference from model {against} on {metric}.",
+    "worse": "Clearly worse than model {against} on {metric}.",
     "too few": "There are too few documents to tell whether it is better than model {against}.",
 }
 
@@ -76,7 +77,9 @@ def show_changes(project: Project, model: ModelInfo, board: Scoreboard, job: Job
 
 def _verdict(number: int, board: Scoreboard, comparison: Comparison | None) -> str:
     if comparison:
-        return _VERDICTS[comparison.verdict].format(against=comparison.against)
+        return _VERDICTS[comparison.verdict].format(
+            against=comparison.against, metric=plain(METRIC)
+        )
     if number in board.memorised:
         return "It has no scores, because it was trained on the held-out documents."
     return "" if board.documents else "There are no held-out documents to score it on."

@@ -14,7 +14,7 @@ from laff_core.services.models.info import ModelInfo
 from laff_core.services.models.scoreboard import Scoreboard
 
 # In pixels. Only the description gives way on a narrow screen.
-_SCORE_WIDTH, _ACTIONS_WIDTH = 68, 260
+_SCORE_WIDTH, _ACTIONS_WIDTH = 60, 272
 # One width for Pin, Unpin and Activate, so that the rows line up.
 _BUTTON_WIDTH = 76
 
@@ -24,8 +24,8 @@ def show_models(project: Project, models: Sequence[ModelInfo], board: Scoreboard
     with st.container(key="laff_rows_models", gap=None):
         if board.documents:
             with st.container(horizontal=True, horizontal_alignment="right", gap=None):
-                for name, meaning in HEADLINE.items():
-                    st.caption(name, help=meaning, width=_SCORE_WIDTH)
+                for name in HEADLINE:
+                    st.caption(name, width=_SCORE_WIDTH)
                 st.space(_ACTIONS_WIDTH)
         for model in models:
             key = f"model_{model.number}"

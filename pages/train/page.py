@@ -50,6 +50,6 @@ def _show_outcome(job: Job) -> None:
     if job.result and job.result.get("unchanged"):
         number = job.result["model"]
         st.info(
-            f"The last update found nothing new to learn since model {number}, so it stored none.",
+            f"There was nothing new to learn since model {number}, so the update stored no model.",
             icon=":material/info:",
         )
