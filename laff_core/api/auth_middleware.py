@@ -35,7 +35,7 @@ _NEEDS_ACCOUNTS = (
 _UNAVAILABLE = "LAFF cannot use its database just now. Try again soon, or run `laff doctor`."
 
 
-class _Door:
+class _AuthMiddleware:
     """ASGI middleware that fails shut."""
 
     def __init__(self, app: ASGIApp, accounts: Accounts) -> None:
@@ -64,8 +64,11 @@ class _Door:
         raise NotImplementedError
 
 
-class AppDoor(_Door):
-    """Before every page, file, upload, download and websocket."""
+class AppDoor(_AuthMiddleware):
+    """Authentication by login cookie, for the app.
+
+    Before every page, file, upload, download and websocket.
+    """
 
     def __init__(self, app: ASGIApp, accounts: Accounts) -> None:
         super().__init__(app, accounts)
@@ -110,8 +113,11 @@ class AppDoor(_Door):
         return None
 
 
-class ApiDoor(_Door):
-    """A browser's login also serves for reading, so that links into the API work."""
+class ApiDoor(_AuthMiddleware):
+    """Authentication by token, for the API.
+
+    A browser's login also serves for reading, so that links into the API work.
+    """
 
     def __init__(self, app: ASGIApp, accounts: Accounts) -> None:
         super().__init__(app, accounts)

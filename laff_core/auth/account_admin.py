@@ -10,7 +10,9 @@ from laff_core.errors import ForbiddenError, InputError
 from laff_core.roles import Role, covers
 
 
-class Desk:
+class AccountAdmin:
+    """The accounts and tokens, as far as one visitor may manage them."""
+
     def __init__(self, accounts: Accounts, visitor: Visitor) -> None:
         self._accounts, self._visitor = accounts, visitor
         self._tokens = Tokens(accounts)
@@ -19,14 +21,20 @@ class Desk:
         self._accounts.log_out(self._visitor.secret or "")
 
     def change_password(self, current: str, new: str) -> None:
-        """It ends every other login of the account."""
+        """Change the visitor's own password.
+
+        It ends every other login of the account.
+        """
         me = self._me()
         if not self._accounts.is_password(me.name, current, f"account {me.id}"):
             raise InputError("The current password is wrong.")
         self._accounts.set_password(me.name, new, keep_login=self._visitor.secret)
 
     def tokens(self) -> list[Token]:
-        """An admin sees everyone's."""
+        """The visitor's tokens.
+
+        An admin sees everyone's.
+        """
         return self._tokens.all(self._token_owner())
 
     def create_token(self, name: str, role: str) -> str:
@@ -36,7 +44,10 @@ class Desk:
         return self._tokens.revoke(id, self._token_owner())
 
     def curators_named(self, given: Sequence[str]) -> list[str]:
-        """As their accounts spell them, so that work is only given to those who can do it."""
+        """The curators that these names stand for.
+
+        As their accounts spell them, so that work is only given to those who can do it.
+        """
         if self._visitor.require("curator") is ANYONE:
             return list(given)
         able = {folded(x.name): x.name for x in self._accounts.all() if covers(x.role, "curator")}

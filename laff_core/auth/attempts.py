@@ -31,7 +31,10 @@ class Attempt(NamedTuple):
 
 
 class Attempts:
-    """An attempt counts as failed from its start, so that many at once gain nothing."""
+    """A rate limiter for logins.
+
+    An attempt counts as failed from its start, so that many at once gain nothing.
+    """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock

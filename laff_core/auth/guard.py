@@ -35,6 +35,8 @@ def guarded(project: "Project", visitor: Visitor) -> "Project":
 
 
 class _Guard:
+    """A proxy for a project or one of its services, which denies by default."""
+
     __slots__ = ("_project", "_service", "_visitor")
 
     def __init__(self, project: "Project", visitor: Visitor, service: str) -> None:

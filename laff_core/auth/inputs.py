@@ -33,7 +33,10 @@ def check_settings(store: ProjectStore, settings: Mapping[str, Any]) -> None:
 
 
 def check_uploaded(store: ProjectStore, given: Any) -> None:
-    """`given` is a path, several, or None."""
+    """Refuse any file that is not an upload.
+
+    `given` is a path, several, or None.
+    """
     paths: Iterable[Any] = [given] if isinstance(given, str | PathLike) else given or ()
     if not all(uploads.is_upload(store, Path(path)) for path in paths):
         raise InputError("Only uploaded files can be read here. Upload it, or use `laff import`.")

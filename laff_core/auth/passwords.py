@@ -37,7 +37,10 @@ def hashed(password: str) -> str:
 
 
 def matches(password: str, stored: str | None) -> bool:
-    """With nothing stored it takes just as long, so that time tells nobody which names exist."""
+    """Whether a password is the one that was hashed.
+
+    With nothing stored it takes just as long, so that time tells nobody which names exist.
+    """
     decoy = _decoy()
     try:
         with _turns:
@@ -55,7 +58,10 @@ def new_secret() -> str:
 
 
 def digest(secret: str) -> str:
-    """A secret has 256 random bits, so a quick hash hides it as well as a slow one."""
+    """The hash that a login's or a token's secret is stored as.
+
+    A secret has 256 random bits, so a quick hash hides it as well as a slow one.
+    """
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 

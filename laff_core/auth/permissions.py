@@ -15,7 +15,10 @@ JOBS: dict[str, Role] = {
 
 
 def to_start(kind: str, params: Mapping[str, Any]) -> Role:
-    """A curator trains as the project does already, or as LAFF does by default."""
+    """The role that may submit a job.
+
+    A curator trains as the project does already, or as LAFF does by default.
+    """
     if kind == "import":
         return "curator" if params.get("inbox_only") else "admin"
     settings = params.get("settings")

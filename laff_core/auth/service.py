@@ -21,7 +21,10 @@ LOGIN_LASTS = timedelta(days=14)
 
 
 class Accounts:
-    """The workspace need not exist yet. Threads may share this."""
+    """A workspace's accounts and logins.
+
+    The workspace need not exist yet. Threads may share this.
+    """
 
     def __init__(self, folder: str | PathLike[str] | None = None) -> None:
         self.folder = workspace_folder(folder)
@@ -71,7 +74,10 @@ class Accounts:
         return name
 
     def add(self, name: str, password: str, role: str | None = None) -> Account:
-        """With no `role`, the first account is an admin, and any other a curator."""
+        """Add an account.
+
+        With no `role`, the first account is an admin, and any other a curator.
+        """
         name, chosen = self.free_name(name), role and role_named(role)
         passwords.check(password, name)
         values = {"folded_name": names.folded(name), "password_hash": passwords.hashed(password)}
@@ -91,7 +97,10 @@ class Accounts:
         return account._replace(role=chosen)
 
     def set_password(self, name: str, password: str, keep_login: str | None = None) -> None:
-        """It ends every login of the account, except the one whose secret is `keep_login`."""
+        """Set an account's password.
+
+        It ends every login of the account, except the one whose secret is `keep_login`.
+        """
         passwords.check(password, name)
         hashed = passwords.hashed(password)
         with self.workspace().write() as db:
@@ -100,7 +109,10 @@ class Accounts:
             stored.end_logins(db, account.id, passwords.digest(keep_login) if keep_login else "")
 
     def remove(self, name: str) -> None:
-        """Its logins and tokens go with it. Its corrections stay, under its name."""
+        """Remove an account.
+
+        Its logins and tokens go with it. Its corrections stay, under its name.
+        """
         with self.workspace().write() as db:
             account = self.get(name, db)
             _keep_an_admin(db, account)
@@ -129,7 +141,10 @@ class Accounts:
         return secret
 
     def is_password(self, name: str, password: str, address: str) -> bool:
-        """Asking counts as an attempt to log in."""
+        """Whether this is the account's password.
+
+        Asking counts as an attempt to log in.
+        """
         return self._proven(name, password, address) is not None
 
     def logged_in(self, secret: str) -> Account | None:

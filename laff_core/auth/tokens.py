@@ -21,6 +21,8 @@ _USE_NOTED_EVERY = timedelta(minutes=1)
 
 
 class Tokens:
+    """A workspace's API tokens."""
+
     def __init__(self, accounts: Accounts) -> None:
         self._accounts = accounts
         self._noted: dict[int, datetime] = {}
@@ -54,7 +56,10 @@ class Tokens:
             return [_capped(x) for x in stored.all_tokens(db) if wanted in (None, x.account.id)]
 
     def revoke(self, id: int, owner: str | None = None) -> Token:
-        """With `owner`, only a token of that account."""
+        """Revoke a token.
+
+        With `owner`, only a token of that account.
+        """
         for token in self.all(owner):
             if token.id == id:
                 with self._accounts.workspace().write() as db:

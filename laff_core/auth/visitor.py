@@ -16,7 +16,10 @@ _READS_TRUST_SECONDS = 1.0
 
 
 class Visitor:
-    """`identify` finds the account of a login's or a token's `secret`."""
+    """The person or program behind one tab or one request.
+
+    `identify` finds the account of a login's or a token's `secret`.
+    """
 
     def __init__(
         self, accounts: Accounts, identify: Callable[[str], Account | None], secret: str | None
@@ -28,7 +31,10 @@ class Visitor:
         self._seen: tuple[float, Account | None] = (-math.inf, None)
 
     def account(self, fresh: bool = True) -> Account | None:
-        """None if they have to log in."""
+        """Their account.
+
+        None if they have to log in.
+        """
         if fresh or time.monotonic() - self._seen[0] > _READS_TRUST_SECONDS:
             self._seen = (time.monotonic(), self._look())
         return self._seen[1]
@@ -47,7 +53,10 @@ class Visitor:
         return (account and account.name) or self.given_name
 
     def standing(self) -> str:
-        """Differs whenever an open tab has to be drawn afresh. It is empty with no login."""
+        """A fingerprint of their login and role.
+
+        Differs whenever an open tab has to be drawn afresh. It is empty with no login.
+        """
         account = self.account(fresh=False)
         return f"{account.role}-{digest(self.secret or '')[:12]}" if account else ""
 
@@ -58,6 +67,9 @@ class Visitor:
 
 
 def login_cookie(host: str) -> str:
-    """Browsers share cookies between ports, and one machine may serve two workspaces."""
+    """The name of the login's cookie, which includes the port.
+
+    Browsers share cookies between ports, and one machine may serve two workspaces.
+    """
     port = host.rpartition(":")[2]
     return f"laff_login_{port}" if port.isascii() and port.isdigit() else "laff_login"

@@ -16,7 +16,10 @@ from laff_core.store.workspace import Database
 
 
 class Inbox:
-    """`Documents.find` lists it. A running worker stores suggestions for it unasked."""
+    """The documents that wait for labels, and who is to do each.
+
+    `Documents.find` lists it. A running worker stores suggestions for it unasked.
+    """
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store

@@ -9,7 +9,7 @@ from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_core import InputError, Project
 from laff_core.auth import passwords
-from laff_core.auth.account_admin import Desk
+from laff_core.auth.account_admin import AccountAdmin
 
 _ABLE = {
     "viewer": "You can read, get suggestions and export.",
@@ -34,7 +34,7 @@ def render(project: Project | None) -> None:
             section(session.desk())
 
 
-def _password(desk: Desk) -> None:
+def _password(accounts: AccountAdmin) -> None:
     with st.form("own_password", border=False, width=360, clear_on_submit=True):
         current = st.text_input(
             "Current password", type="password", autocomplete="current-password"
@@ -51,5 +51,5 @@ def _password(desk: Desk) -> None:
             with shown_errors():
                 if new != again:
                     raise InputError("The two new passwords differ. Type them again.")
-                desk.change_password(current, new)
+                accounts.change_password(current, new)
                 st.success("Your password is changed.", icon=":material/check:")

@@ -6,7 +6,7 @@ from laff_app.pages.shared import session
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, shown_errors, warn
 from laff_core.auth import names, passwords
-from laff_core.auth.account_admin import Desk
+from laff_core.auth.account_admin import AccountAdmin
 from laff_core.auth.service import Account
 from laff_core.roles import PURPOSES, ROLES
 
@@ -14,21 +14,21 @@ _LAST_ADMIN = "This is the last admin. Make someone else an admin first."
 _PASSWORD_HELP = f"At least {passwords.SHORTEST} characters. They can change it once logged in."
 
 
-def show_people(desk: Desk) -> None:
-    everyone = desk.everyone()
+def show_people(accounts: AccountAdmin) -> None:
+    everyone = accounts.everyone()
     admins = [account for account in everyone if account.role == "admin"]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("A role holds in every project, and a change applies at once.", width="stretch")
         if st.button("Add an account", type="primary", icon=":material/person_add:"):
-            _add(desk)
+            _add(accounts)
     with st.container(key="laff_rows_accounts", gap=None):
         for account in everyone:
             with st.container(key=f"account_{account.id}"):
-                _row(desk, account, is_last_admin=admins == [account])
+                _row(accounts, account, is_last_admin=admins == [account])
     st.caption("  \n".join(f"**{role.title()}** · {PURPOSES[role]}" for role in ROLES))
 
 
-def _row(desk: Desk, account: Account, is_last_admin: bool) -> None:
+def _row(accounts: AccountAdmin, account: Account, is_last_admin: bool) -> None:
     name, role, actions = st.columns([4.5, 2, 3.2], vertical_alignment="center")
     is_me = account.id == session.account().id
     with name, st.container(gap=None):
@@ -41,7 +41,7 @@ def _row(desk: Desk, account: Account, is_last_admin: bool) -> None:
     def set_role() -> None:
         with shown_errors(warn):
             chosen, st.session_state[key] = st.session_state[key], account.role
-            changed = desk.set_role(account.name, chosen)
+            changed = accounts.set_role(account.name, chosen)
             confirm_done(f"{changed.name} now has the role {changed.role}.")
 
     st.session_state.setdefault(key, account.role)
@@ -56,14 +56,14 @@ def _row(desk: Desk, account: Account, is_last_admin: bool) -> None:
     )
     with actions, st.container(horizontal=True, horizontal_alignment="right"):
         if not is_me and st.button("Set a password", key=f"reset_{account.id}"):
-            _reset(desk, account)
+            _reset(accounts, account)
         help = _LAST_ADMIN if is_last_admin else None
         if st.button("Remove", key=f"remove_{account.id}", disabled=is_last_admin, help=help):
-            _remove(desk, account)
+            _remove(accounts, account)
 
 
 @st.dialog("Add an account")
-def _add(desk: Desk) -> None:
+def _add(accounts: AccountAdmin) -> None:
     with st.form("new_account", border=False):
         name = st.text_input(
             "Name", max_chars=names.LONGEST, help="For logging in, and on their corrections."
@@ -78,31 +78,31 @@ def _add(desk: Desk) -> None:
         )
         if st.form_submit_button("Add the account", type="primary"):
             with shown_errors():
-                confirm_done(f"Added {desk.add(name, password, role).name}.")
+                confirm_done(f"Added {accounts.add(name, password, role).name}.")
                 st.rerun()
 
 
 @st.dialog("Set a password")
-def _reset(desk: Desk, account: Account) -> None:
+def _reset(accounts: AccountAdmin, account: Account) -> None:
     st.markdown(f"This logs **{plain(account.name)}** out everywhere. Their tokens keep working.")
     with st.form("reset_password", border=False):
         password = _new_password()
         if st.form_submit_button("Set the password", type="primary"):
             with shown_errors():
-                desk.reset_password(account.name, password)
+                accounts.reset_password(account.name, password)
                 confirm_done(f"Changed the password of {account.name}.")
                 st.rerun()
 
 
 @st.dialog("Remove this account?")
-def _remove(desk: Desk, account: Account) -> None:
+def _remove(accounts: AccountAdmin, account: Account) -> None:
     st.markdown(
         f"**{plain(account.name)}** is logged out, and their tokens stop working. "
         "Their corrections stay, under their name."
     )
     if st.button("Remove the account", type="primary"):
         with shown_errors():
-            desk.remove(account.name)
+            accounts.remove(account.name)
             confirm_done(f"Removed {account.name}.")
             st.rerun()
 

@@ -6,12 +6,12 @@ from laff_app.pages.shared import session
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, shown_errors, warn
 from laff_core.auth import names
-from laff_core.auth.account_admin import Desk
+from laff_core.auth.account_admin import AccountAdmin
 from laff_core.auth.tokens import Token
 from laff_core.roles import ROLES, covers
 
 
-def show_tokens(desk: Desk) -> None:
+def show_tokens(accounts: AccountAdmin) -> None:
     st.markdown("A token lets a program use the REST API in your name, until you revoke it.")
     offered = [role for role in ROLES if covers(session.account().role, role)]
     form = st.form("new_token", border=False, clear_on_submit=True)
@@ -23,20 +23,20 @@ def show_tokens(desk: Desk) -> None:
         asked = st.form_submit_button("Create a token", type="primary")
     with st.container(), shown_errors():
         if asked:
-            secret = desk.create_token(name, role)
+            secret = accounts.create_token(name, role)
             st.success("Copy the token now. It is not shown again.", icon=":material/key:")
             st.code(secret, language=None)
             st.caption("Send it as `Authorization: Bearer TOKEN`, or as the password of Basic.")
     with st.container(key="laff_rows_tokens", gap=None):
-        for token in reversed(desk.tokens()):
+        for token in reversed(accounts.tokens()):
             with st.container(key=f"token_{token.id}"):
-                _row(desk, token)
+                _row(accounts, token)
 
 
-def _row(desk: Desk, token: Token) -> None:
+def _row(accounts: AccountAdmin, token: Token) -> None:
     def revoke() -> None:
         with shown_errors(warn):
-            confirm_done(f"Revoked {desk.revoke_token(token.id).name}.")
+            confirm_done(f"Revoked {accounts.revoke_token(token.id).name}.")
 
     name, use, action = st.columns([5, 3.5, 1.3], vertical_alignment="center")
     mine = token.account.id == session.account().id

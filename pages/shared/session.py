@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import streamlit as st
 
 from laff_core import Project
-from laff_core.auth.account_admin import Desk
+from laff_core.auth.account_admin import AccountAdmin
 from laff_core.auth.guard import guarded
 from laff_core.auth.service import Account, Accounts
 from laff_core.auth.visitor import Visitor, login_cookie
@@ -92,8 +92,8 @@ def workspace() -> Path:
     return st.session_state[_LAUNCH].workspace
 
 
-def desk() -> Desk:
-    return Desk(st.session_state[_LAUNCH].accounts, _visitor())
+def desk() -> AccountAdmin:
+    return AccountAdmin(st.session_state[_LAUNCH].accounts, _visitor())
 
 
 def account() -> Account:

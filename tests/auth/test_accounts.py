@@ -7,7 +7,7 @@ import pytest
 from argon2 import PasswordHasher
 
 from laff_core.auth import passwords, service
-from laff_core.auth.account_admin import Desk
+from laff_core.auth.account_admin import AccountAdmin
 from laff_core.auth.attempts import TooManyAttemptsError
 from laff_core.auth.service import Accounts
 from laff_core.auth.tokens import Tokens
@@ -148,44 +148,49 @@ def test_a_token_notes_its_use_without_waiting_for_a_writer(accounts):
 
 def test_only_an_admin_manages_other_people(accounts):
     admins_token, _ = Tokens(accounts).create("admin-1", "backup")
-    desk = Desk(accounts, visitor(accounts, "curator-1"))
+    managing = AccountAdmin(accounts, visitor(accounts, "curator-1"))
     for call in (
-        desk.everyone,
-        lambda: desk.add("admin-2", PASSWORD, "admin"),
-        lambda: desk.set_role("curator-1", "admin"),
-        lambda: desk.reset_password("admin-1", "another few words"),
-        lambda: desk.remove("viewer-1"),
+        managing.everyone,
+        lambda: managing.add("admin-2", PASSWORD, "admin"),
+        lambda: managing.set_role("curator-1", "admin"),
+        lambda: managing.reset_password("admin-1", "another few words"),
+        lambda: managing.remove("viewer-1"),
     ):
         with pytest.raises(ForbiddenError, match="Only an admin"):
             call()
-    desk.create_token("catalogue", "viewer")
-    assert [token.name for token in desk.tokens()] == ["catalogue"]
+    managing.create_token("catalogue", "viewer")
+    assert [token.name for token in managing.tokens()] == ["catalogue"]
     with pytest.raises(NotFoundError):
-        desk.revoke_token(admins_token.id)
-    assert len(Desk(accounts, visitor(accounts, "admin-1")).tokens()) == 2
+        managing.revoke_token(admins_token.id)
+    assert len(AccountAdmin(accounts, visitor(accounts, "admin-1")).tokens()) == 2
 
 
 def test_ones_own_password_changes_only_with_the_old_one(accounts):
-    desk = Desk(accounts, visitor(accounts, "admin-1"))
+    managing = AccountAdmin(accounts, visitor(accounts, "admin-1"))
     with pytest.raises(InputError, match="current password is wrong"):
-        desk.change_password("a guess", "another few words")
+        managing.change_password("a guess", "another few words")
     with pytest.raises(InputError, match="asks for the old one"):
-        desk.reset_password("ADMIN-1", "another few words")
-    elsewhere = Desk(accounts, visitor(accounts, "admin-1"))
-    desk.change_password(PASSWORD, "another few words")
-    assert desk.tokens() == []
+        managing.reset_password("ADMIN-1", "another few words")
+    elsewhere = AccountAdmin(accounts, visitor(accounts, "admin-1"))
+    managing.change_password(PASSWORD, "another few words")
+    assert managing.tokens() == []
     with pytest.raises(ForbiddenError, match="login has ended"):
         elsewhere.tokens()
 
 
 def test_the_inbox_is_shared_only_among_those_who_can_correct(accounts):
-    desk = Desk(accounts, visitor(accounts, "curator-1"))
-    assert desk.curators_named(["Curator-1", "admin-1", "curator-1"]) == ["curator-1", "admin-1"]
+    managing = AccountAdmin(accounts, visitor(accounts, "curator-1"))
+    assert managing.curators_named(["Curator-1", "admin-1", "curator-1"]) == [
+        "curator-1",
+        "admin-1",
+    ]
     with pytest.raises(InputError, match="Use: admin-1, curator-1"):
-        desk.curators_named(["viewer-1"])
+        managing.curators_named(["viewer-1"])
 
 
 def test_the_first_account_cannot_be_made_in_a_browser(project):
     accounts = Accounts(project.workspace)
     with pytest.raises(ForbiddenError, match="laff users add"):
-        Desk(accounts, Visitor(accounts, accounts.logged_in, None)).add("x", PASSWORD, "admin")
+        AccountAdmin(accounts, Visitor(accounts, accounts.logged_in, None)).add(
+            "x", PASSWORD, "admin"
+        )

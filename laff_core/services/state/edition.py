@@ -12,7 +12,10 @@ from laff_core.store.workspace import Database
 
 
 class Edition:
-    """Documents and the log keep the ids they were given. This says what those ids mean now."""
+    """The vocabulary at one revision.
+
+    Documents and the log keep the ids they were given. This says what those ids mean now.
+    """
 
     def __init__(self, stored: Mapping[str, StoredLabel], revision: int) -> None:
         self.stored = stored
@@ -133,7 +136,10 @@ class Edition:
 
 
 def current_edition(store: ProjectStore, db: Database | None = None) -> Edition:
-    """Cached. A large vocabulary is slow to load, so call it once before taking the write lock."""
+    """The project's vocabulary as it is now.
+
+    Cached. A large vocabulary is slow to load, so call it once before taking the write lock.
+    """
     if db is None:
         with store.read() as db:
             return current_edition(store, db)

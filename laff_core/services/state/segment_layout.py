@@ -21,7 +21,10 @@ def _order(span: Span) -> tuple[bool, int]:
 
 
 class SegmentLayout:
-    """Whatever is done to it, the spans stay in order, trimmed, and cover all of the text."""
+    """A document's segments, each with its verdict.
+
+    Whatever is done to it, the spans stay in order, trimmed, and cover all of the text.
+    """
 
     def __init__(self, title: str, text: str, spans: Iterable[Span]) -> None:
         self.sources = {"title": title, "text": text}

@@ -9,7 +9,10 @@ UNKNOWN = Verdict()
 
 
 def apply(verdict: Verdict, action: str, labels: frozenset[str], later: frozenset[str]) -> Verdict:
-    """`later` holds the labels that did not exist when the correction was made."""
+    """The verdict after one correction.
+
+    `later` holds the labels that did not exist when the correction was made.
+    """
     accepted, rejected = verdict.accepted, verdict.rejected
     if action in ("accept", "add"):
         return replace(verdict, accepted=accepted | labels, rejected=rejected - labels)

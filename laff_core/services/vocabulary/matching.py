@@ -13,7 +13,10 @@ Keys = Callable[[StoredLabel], Iterable[str]]
 
 
 class LabelMatcher:
-    """The surest way of matching that finds anything decides. Each index is built when needed."""
+    """Finds the label that an id, URI, notation, name or synonym refers to.
+
+    The surest way of matching that finds anything decides. Each index is built when needed.
+    """
 
     def __init__(self, rows: Iterable[StoredLabel]) -> None:
         self._rows = {row.id: row for row in rows}

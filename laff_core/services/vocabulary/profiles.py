@@ -29,7 +29,10 @@ class Quote(NamedTuple):
 
 
 class Hierarchy:
-    """A label may have several parents, and may be in a cycle. Each can be reached from `roots`."""
+    """The graph of broader and narrower labels.
+
+    A label may have several parents, and may be in a cycle. Each can be reached from `roots`.
+    """
 
     def __init__(self, labels: Iterable[Label]) -> None:
         ordered = sorted(labels, key=lambda label: label.name.casefold())

@@ -18,7 +18,10 @@ from laff_core.store.project_store import ProjectStore
 
 
 class Vocabulary:
-    """What is given out is shared and cached until the vocabulary changes: do not alter it."""
+    """A project's labels.
+
+    What is given out is shared and cached until the vocabulary changes: do not alter it.
+    """
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
@@ -85,7 +88,10 @@ class Vocabulary:
         parents: Iterable[str] = (),
         synonyms: Iterable[str] = (),
     ) -> Label:
-        """Without an `id`, one is made from the name."""
+        """Add a label.
+
+        Without an `id`, one is made from the name.
+        """
 
         def added(edition: Edition) -> StoredLabel:
             wording = _free_name(edition, name)

@@ -27,7 +27,10 @@ def describe(
     stands: Sequence[Verdict],
     edition: Edition,
 ) -> str:
-    """`deeds` are entries, each with the edit that it is, undoes or redoes."""
+    """A conflict in words.
+
+    `deeds` are entries, each with the edit that it is, undoes or redoes.
+    """
     clauses = []
     for who, theirs in groupby(deeds[-_NAMED:], lambda deed: deed[0].user):
         name = "you, from another tab or program," if who == user else who or "someone"

@@ -44,7 +44,10 @@ class Notices:
 def notices(
     store: ProjectStore, keys: Iterable[str], seen: Mapping[str, int], origin: str
 ) -> Notices:
-    """They follow from the log alone, so a repeated delivery is told the same again."""
+    """The conflicts and warnings for entries that were just stored.
+
+    They follow from the log alone, so a repeated delivery is told the same again.
+    """
     conflicts: list[Conflict] = []
     mine: dict[str, list[Correction]] = {}
     with store.read() as db:
@@ -57,8 +60,8 @@ def notices(
             earlier = (entry for entry in logs[header.key] if entry.id < own[0].id)
             if foreign := {x.id for x in earlier if _is_foreign(x, own[0].user, last_seen, origin)}:
                 [document] = documents.load(db, [header.key])
-                history = _History(document, logs[header.key], current_edition(store, db))
-                conflicts += history.conflicts(own, foreign, last_seen)
+                document_log = _DocumentLog(document, logs[header.key], current_edition(store, db))
+                conflicts += document_log.conflicts(own, foreign, last_seen)
     return Notices(conflicts, sorted(id for id, header in headers.items() if header.trashed_at))
 
 
@@ -70,7 +73,7 @@ def _is_foreign(entry: Correction, user: str, seen: int | None, origin: str) -> 
     return seen is not None and entry.id > seen and not from_here
 
 
-class _History:
+class _DocumentLog:
     def __init__(
         self, document: StoredDocument, entries: Sequence[Correction], edition: Edition
     ) -> None:

@@ -41,6 +41,8 @@ class Reversal(NamedTuple):
 
 
 class History:
+    """Every change to a project, and the reverting of corrections."""
+
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
 
@@ -54,7 +56,10 @@ class History:
         offset: int = 0,
         limit: int = 50,
     ) -> Timeline:
-        """`kind` is a correction's action or an event's kind. `label` covers its merged ones."""
+        """The changes that match, newest first.
+
+        `kind` is a correction's action or an event's kind. `label` covers its merged ones.
+        """
         project, start = self._store.id, max(offset, 0)
         end = start + max(limit, 0)
         with self._store.read() as db:
