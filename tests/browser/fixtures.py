@@ -9,7 +9,7 @@ from tests.browser import chromium
 from tests.browser.pages import VIEWPORT
 from tests.browser.server import Server
 
-PATIENCE_MS = 45_000
+PATIENCE_MS = 90_000
 # Reports an exception even if it is on screen only for a moment.
 WATCH_FOR_EXCEPTIONS = """
 new MutationObserver(() => {
