@@ -164,11 +164,15 @@ def write_vocabulary(path, labels=LABELS):
     return path
 
 
-def write_folder(folder):
-    """Write a benchmark corpus: labels.tsv.gz, SPLIT.jsonl.gz and SPLIT.sentences.jsonl.gz."""
+def write_folder(folder, **sizes):
+    """Write a benchmark corpus: labels.tsv.gz, SPLIT.jsonl.gz and SPLIT.sentences.jsonl.gz.
+
+    `sizes` has the number of documents, by split, where it is not the usual one.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     write_vocabulary(folder / "labels.tsv.gz")
     for split in ("train", "dev", "test"):
-        write_documents(folder / f"{split}.jsonl.gz", documents(split), splits=False)
-        write_jsonl(folder / f"{split}.sentences.jsonl.gz", map(sentence_labels, documents(split)))
+        items = documents(split, sizes.get(split))
+        write_documents(folder / f"{split}.jsonl.gz", items, splits=False)
+        write_jsonl(folder / f"{split}.sentences.jsonl.gz", map(sentence_labels, items))
     return folder

@@ -3,14 +3,14 @@
 import pytest
 
 from benchmarks import ablation, clusters, growth, sentences, update
-from tests import corpora
-from tests.trained import model
+from laff_core.store.model_files import model_folder
+from tests import corpora, trained
 
 
 @pytest.fixture
 def printed(tmp_path, capsys):
-    def run(benchmark, *flags, encoder=("--encoder", "corpus")):
-        corpora.write_folder(tmp_path / "corpus")
+    def run(benchmark, *flags, encoder=("--encoder", "corpus"), **sizes):
+        corpora.write_folder(tmp_path / "corpus", **sizes)
         benchmark.main([str(tmp_path / "corpus"), *encoder, *flags])
         lines = capsys.readouterr().out.splitlines()[2:]
         rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in lines]
@@ -21,25 +21,25 @@ def printed(tmp_path, capsys):
     return run
 
 
-def test_ablation(printed, tmp_path, monkeypatch):
+def test_ablation(printed, trained_project, monkeypatch):
     monkeypatch.setattr(ablation, "LEFT_OUT", {"word weights": ("linear",)})
-    model().save(tmp_path)
-    rows = printed(ablation, "--model", str(tmp_path))
+    rows = printed(ablation, "--model", str(model_folder(trained_project.store, 1)))
     assert rows["`learned`"][-1] > rows["`voting`"][-1]
     assert rows["… without word weights"][0] > 90
 
 
-def test_growth(printed):
+def test_growth(printed, monkeypatch):
+    trained.hurry(monkeypatch)
     rows = printed(growth, "--sizes", "0", "20")
     assert rows["20"][1] > rows["0"][1] > 50
 
 
 def test_sentences(printed):
-    assert min(printed(sentences)["train"]) > 80
+    assert min(printed(sentences, train=80)["train"]) > 80
 
 
 def test_update(printed):
-    before, after = printed(update, "--corrections", "2")["Followed, of 2"]
+    before, after = printed(update, "--corrections", "2", train=30, dev=20)["Followed, of 2"]
     assert (before, after) == (0, 2)
 
 

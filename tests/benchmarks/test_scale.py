@@ -34,7 +34,7 @@ def test_a_step_is_measured_in_a_process_of_its_own(tmp_path):
     assert found["names found, %"] == 100
 
 
-def test_documents_are_imported_predicted_and_browsed(monkeypatch, capsys):
+def test_documents_are_imported_predicted_and_browsed(monkeypatch, capsys, dummy_recipe):
     monkeypatch.setattr(scale, "measure", perform)
     scale.main(["documents", "--documents", "100", "--vocabulary", "12", "--sample", "25"])
     lines = capsys.readouterr().out.splitlines()

@@ -11,7 +11,6 @@ import pytest
 
 from laff_core import Project
 from laff_core.engine.training import settings
-from tests import trained
 from tests.docs import sample_files
 from tests.docs.manual import PAGES, ROOT, blocks
 from tests.docs.shell import Shell, has_curl, parse, serving, statements
@@ -86,13 +85,12 @@ def named_files(tmp_path_factory):
 
 
 @pytest.fixture
-def shell(named_files, tmp_path, workspace, monkeypatch):
+def shell(named_files, tmp_path, workspace, monkeypatch, dummy_recipe):
     monkeypatch.chdir(shutil.copytree(named_files, tmp_path / "files"))
     monkeypatch.setenv("LAFF_WORKSPACE", str(workspace))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     # The usual encoder is a download.
     monkeypatch.setattr(settings, "DEFAULT_ENCODER", settings.CORPUS_ENCODER)
-    trained.hurry(monkeypatch)
     return Shell(monkeypatch)
 
 
