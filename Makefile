@@ -34,7 +34,7 @@ browser: $(VENV)/.dev
 kernels: $(VENV)/.kernels
 
 $(VENV)/.kernels: $(VENV)/.dev $(shell grep -rl --include='*.py' '^@kernel' laff_core)
-	$(BIN)/python -m tests.kernels
+	env -u LAFF_DATABASE_URL OMP_NUM_THREADS=1 $(BIN)/python -m tests.kernels
 	@touch $@
 
 $(BIN)/pip:

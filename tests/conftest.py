@@ -1,5 +1,6 @@
 """Workspaces and projects that tests share. The corpus is in corpora.py."""
 
+import gc
 import os
 import shutil
 
@@ -7,7 +8,7 @@ import pytest
 
 from laff_core import Project
 from tests import corpora
-from tests.cache import copy_cached
+from tests.cache import copy_cached, current_key
 
 # An encoder that needs no download.
 OFFLINE = {"encoder": "corpus"}
@@ -16,6 +17,7 @@ THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 
 def pytest_configure(config):
     """Test processes that run side by side get a thread each, and so does all that they start."""
+    current_key()  # Now, since the source may be edited while the tests run.
     if config.getoption("numprocesses", None):
         for library in THREAD_LIMITS:
             os.environ.setdefault(f"{library}_NUM_THREADS", "1")
@@ -25,6 +27,11 @@ def pytest_collection_modifyitems(items):
     """Files that use a server go first, so that no process is left with a slow one at the end."""
     slow = {item.path for item in items if {"app", "browser"}.intersection(item.fixturenames)}
     items.sort(key=lambda item: item.path not in slow)
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from searching all imported libraries again and again."""
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):

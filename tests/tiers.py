@@ -5,9 +5,13 @@ A test is slow by what it uses or where it is. Mark any other with `@pytest.mark
 
 import pytest
 
-SLOW_FIXTURES = {"browser", "postgres", "cluster", "serve", "shell"}
-# Each is the start of a test's id.
-SLOW = ("tests/benchmarks/",)
+# Chromium, PostgreSQL, Ray, a server besides the shared one, and the shell of the docs' examples.
+SLOW_FIXTURES = {"browser", "postgres", "cluster", "serve", "server", "shell"}
+# Each of these is the start of a test's id.
+SLOW = (
+    "tests/api/test_description.py::test_schemathesis",
+    "tests/benchmarks/",
+)
 ALWAYS_QUICK = ("tests/released/", "tests/pages/reader/test_loop.py")
 
 
