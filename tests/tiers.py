@@ -9,8 +9,10 @@ import pytest
 SLOW_FIXTURES = {"browser", "postgres", "cluster", "serve", "server", "shell"}
 # Each of these is the start of a test's id.
 SLOW = (
+    "tests/api/test_annif.py::test_what_is_learned",
     "tests/api/test_description.py::test_schemathesis",
     "tests/benchmarks/",
+    "tests/engine/training/test_recipes.py",
 )
 ALWAYS_QUICK = ("tests/released/", "tests/pages/reader/test_loop.py")
 

@@ -80,6 +80,7 @@ def test_a_killed_process_lets_go_of_its_run(corpus_project):
     assert kept.result("run") is None
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_figures_of_train_and_evaluate(corpus_project, laff, tmp_path):  # noqa: F811
     assert laff(f"experiment strategies --show {FLAGS}").status == 2
     rows = laff(f"experiment strategies {FLAGS} --published medline --export {tmp_path}").rows
@@ -105,6 +106,7 @@ def test_the_command_gives_the_figures_of_train_and_evaluate(corpus_project, laf
     assert f"{rows[0]['PSP@5']:.2f}" in shown.out and "voting beats probability" in shown.out
 
 
+@pytest.mark.slow
 def test_the_label_tree_stands_in(corpus_project):
     pytest.importorskip("napkinxc", reason="The label-tree extra is not installed.")
     run(corpus_project, "pfastrexml")
@@ -122,6 +124,7 @@ def test_a_missing_extra_is_named_before_anything_trains(corpus_project, monkeyp
     assert corpus_project.experiments.results() == []
 
 
+@pytest.mark.slow
 def test_a_subset_of_aplc(corpus_project):
     run(corpus_project, "aplc-proportions", documents=40)
     [result] = corpus_project.experiments.results("aplc-proportions")
