@@ -106,7 +106,7 @@ class Sqlite(Backend):
         with self.read() as db:
             # A file that was made without this setting cannot shrink, and reuses its pages.
             pages = _pragma(db, "freelist_count") if _pragma(db, "auto_vacuum") else 0
-        in_steps(write, range(pages), lambda db, x: [_drop_free_page(db) for _ in x])
+        in_steps(write, range(pages), _drop_free_pages)
         self.checkpoint()
 
     def reusable_bytes(self, db: Connection) -> int:
@@ -180,9 +180,10 @@ def _merge_search_index(write: Write) -> None:
         pages = abs(pages)
 
 
-def _drop_free_page(db: Connection) -> None:
+def _drop_free_pages(db: Connection, pages: list[int]) -> None:
     # The driver would stop after one page, whatever the number.
-    driver(db).execute("PRAGMA incremental_vacuum(1)").close()
+    for _ in pages:
+        driver(db).execute("PRAGMA incremental_vacuum(1)").close()
 
 
 def _pragma(db: Connection, name: str) -> int:
