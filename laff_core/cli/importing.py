@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 _NEW_LABELS_SHOWN = 20
 _WHAT = "What to import"
 _PLACING = "Where documents go"
+_AGAIN = "Importing again"
 _LABELS = "Labels"
 
 
@@ -91,6 +92,20 @@ def import_(
     assignee: Annotated[
         str | None, value("NAME", "Who gets the new inbox documents.", heading=_PLACING)
     ] = None,
+    keep_both: Annotated[
+        bool,
+        switch(
+            "--keep-both", "Add a file that has a stored document's name and other text.", _AGAIN
+        ),
+    ] = False,
+    match_similar: Annotated[
+        bool,
+        switch(
+            "--match-similar",
+            "Let rows without ids update documents of nearly the same text.",
+            _AGAIN,
+        ),
+    ] = False,
     add_labels: Annotated[
         bool, switch("--add-labels", "Add labels that the vocabulary lacks.", _LABELS)
     ] = False,
@@ -143,6 +158,7 @@ def import_(
         "assignee": assignee, "add_labels": add_labels, "drop_labels": drop_labels,
         "retire_missing": retire_missing, "skip_rejected": skip_rejected, "language": language,
         "ignore_labels": ignore_labels, "separator": separator,
+        "keep_both": keep_both, "match_similar": match_similar,
         **reading_choices(column, sheet, encoding, delimiter),
         "vocabulary_columns": column_choices(vocab_column), "vocabulary_sheet": vocab_sheet,
     }  # fmt: skip
@@ -174,7 +190,7 @@ def import_(
         with open_or_create(workspace, project) as opened, output.progress() as listener:
             _take_language(opened, language)
             report = opened.imports.run(files, vocab, listener=listener, **choices)
-        warnings = [*report.rejections(), *report.unknowns(), *report.notes]
+        warnings = [*report.rejections(), *report.unknowns(), *report.resemblances(), *report.notes]
         _report(format, _row(report), report.summary(), warnings)
 
 
@@ -226,7 +242,7 @@ def _show_preview(format: Format, preview: Preview) -> None:
         if names := [label["name"] for label in report.new_labels[:_NEW_LABELS_SHOWN]]:
             more = report.labels_added - len(names)
             output.say(f"New labels: {'; '.join(names)}" + (f"; {more:,} more." if more else "."))
-    faults = [*report.rejections(), *report.unknowns()]
+    faults = [*report.rejections(), *report.unknowns(), *report.resemblances()]
     row = _row(report) | {"refusal": preview.refusal, "documents": documents}
     row["layouts"] = [{"place": place, **asdict(layout)} for place, layout in layouts]
     summary = report.summary(done=False) if preview.finished else "It could not be read through."

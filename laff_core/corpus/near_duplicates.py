@@ -46,6 +46,11 @@ def near_duplicate_key(title: str, text: str) -> bytes:
     return ((least * np.uint32(0x85EBCA6B)) >> 16).astype("<u2").tobytes()
 
 
+def agreement(one: bytes, other: bytes) -> float:
+    """The share of places in which two keys agree."""
+    return float((np.frombuffer(one, "<u2") == np.frombuffer(other, "<u2")).mean())
+
+
 def families(keys: Sequence[bytes]) -> list[int]:
     """For each key, the position of the first key that a chain of near-duplicates links it to."""
     return list(joined_families(b"".join(keys)))

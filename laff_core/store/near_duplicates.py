@@ -1,6 +1,6 @@
 """Queries on the sketches of documents' wording, by which near-duplicates are known."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from sqlalchemy import select
 
@@ -20,6 +20,14 @@ def with_sketches(db: Database, project: int, near_duplicate_keys: Iterable[byte
         for batch in batches(set(near_duplicate_keys))
         for key in db.scalars(query.where(table.near_duplicate_key.in_(batch)))
     )
+
+
+def digests(db: Database, project: int, trash: bool = True) -> Iterator[tuple[str, bytes]]:
+    """Each document's id, with the digest of its title and text."""
+    table = documents.c
+    query = select(table.id, table.digest).where(table.project_id == project, published(project))
+    query = query if trash else query.where(table.trashed_at.is_(None))
+    return ((row[0], row[1]) for row in db.execute(query.execution_options(yield_per=2000)))
 
 
 def of_split(db: Database, project: int, split: str) -> dict[int, bytes]:

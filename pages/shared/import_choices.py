@@ -32,6 +32,8 @@ _SPLITS = {
     "ignore": "Ignore labels: all in the inbox",
 }
 _UNKNOWN = {"add_labels": "Add the unknown labels", "drop_labels": "Leave them out"}
+_NAMESAKES = {True: "Same name: keep both", False: "Same name: replace the text"}
+_AMENDING = "Each stored document takes the row's text, and keeps its corrections."
 _OF_DOCUMENTS = {"columns", "sheet", "encoding", "delimiter", "separator"}
 _OF_THE_VOCABULARY = {"vocabulary_columns", "vocabulary_sheet", "language"}
 _NO_CUTS = {"dev_from": None, "test_from": None}
@@ -78,14 +80,28 @@ def placing(request: "Request", preview: Preview) -> None:
             on_change=lambda: request.choose(**{x: x == st.session_state[key] for x in _UNKNOWN}),
         )
     if report.labels_missing or choices.get("retire_missing"):
-        box = _key(request, "retire")
-        st.checkbox(
-            "Withdraw the labels that this edition lacks",
-            bool(choices.get("retire_missing")),
-            key=box,
-            help="The Labels page can restore them.",
-            on_change=lambda: request.choose(retire_missing=st.session_state[box]),
-        )
+        label = "Withdraw the labels that this edition lacks"
+        _checkbox(request, "retire_missing", label, "The Labels page can restore them.")
+    if report.similar:
+        _checkbox(request, "match_similar", "Match similar rows to the stored documents", _AMENDING)
+    if preview.namesakes:
+
+        def choose_both(value: bool) -> None:
+            request.choose(keep_both=value)
+
+        keep = bool(choices.get("keep_both"))
+        _select(request, "Files with a stored name", _NAMESAKES, keep, choose_both, 250, quiet=True)
+
+
+def _checkbox(request: "Request", name: str, label: str, help: str) -> None:
+    key = _key(request, name)
+    st.checkbox(
+        label,
+        bool(request.choices.get(name)),
+        key=key,
+        help=help,
+        on_change=lambda: request.choose(**{name: st.session_state[key]}),
+    )
 
 
 def _date(request: "Request", name: str) -> None:

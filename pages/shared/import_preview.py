@@ -1,6 +1,6 @@
 """What uploaded files hold and would change, before any of it is stored."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from laff_app.pages.shared import import_choices, session
-from laff_app.pages.shared.downloads import table_file
+from laff_app.pages.shared.downloads import file_button, table_file
 from laff_app.pages.shared.flags import without_flags
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import show_error
@@ -29,7 +29,8 @@ class Request:
     uploads: list[str]
     paths: list[Path]
     vocabulary: Path | None
-    choices: dict[str, Any] = field(default_factory=dict)
+    # A file's name says little of what it is, so it replaces a document only if a person says so.
+    choices: dict[str, Any] = field(default_factory=lambda: {"keep_both": True})
     preview: Preview | None = None
     # How many choices have been made.
     turn: int = 0
@@ -46,9 +47,16 @@ class Request:
 
 
 def offer_import(
-    project: Project, files: Sequence[UploadedFile], vocabulary: UploadedFile | None, at_once: bool
+    project: Project,
+    files: Sequence[UploadedFile],
+    vocabulary: UploadedFile | None,
+    at_once: bool,
+    discard: Callable[[], None] | None = None,
 ) -> Request | None:
-    """Gives the request once it should start. `at_once` does not ask about a routine one."""
+    """Show the preview, and give the request once it should start.
+
+    `at_once` does not ask about a routine one. `discard` is for a button that gives the files up.
+    """
     request = _request(project, files, vocabulary)
     waiting = st.empty()
     if request.preview is None:
@@ -78,8 +86,11 @@ def offer_import(
                 disabled=preview.refusal is not None,
             )
             import_choices.placing(request, preview)
+            if discard:
+                st.button("Discard", type="tertiary", on_click=discard)
         with st.container():
             show_faults(preview.report, done=False)
+            _show_lookalikes(request, preview)
         import_choices.reading(request, preview)
         if preview.finished:
             _show(preview)
@@ -93,18 +104,18 @@ def show_notes(report: ImportReport) -> None:
         st.info("  \n".join(lines), icon=":material/info:")
 
 
-def show_faults(report: ImportReport, done: bool) -> None:
+def show_faults(report: ImportReport, done: bool, key: str = "") -> None:
     """Rows that were not read, and labels that the vocabulary lacks, each with its place."""
     if report.rejected:
         fate = "Skipped" if done else "Cannot be read"
         columns: dict[str, type] = dict.fromkeys(("place", "reason", "excerpt"), str)
         heading = f"{fate}: {len(report.rejected):,}"
-        _faults(heading, report.rejections(), f"rejected-{done}", columns, report.rejected)
+        _faults(heading, report.rejections(), f"rejected-{key}", columns, report.rejected)
     if report.unknown_labels:
         unknown = counted(len(report.unknown_labels), "label")
         heading = f"Left out {unknown}" if done else f"The vocabulary lacks {unknown}"
         columns = {"label": str, "name": str, "documents": int, "place": str, "hint": str}
-        _faults(heading, report.unknowns(), f"unknown-{done}", columns, report.unknown_labels)
+        _faults(heading, report.unknowns(), f"unknown-{key}", columns, report.unknown_labels)
 
 
 def _request(
@@ -142,7 +153,30 @@ def _is_routine(preview: Preview) -> bool:
     report = preview.report
     changes = report.updated or report.deleted or report.labels_added or report.labels_read
     unread = report.rejected or any("--column text" in note for note in report.notes)
-    return not (preview.refusal or changes or unread) and [*report.splits] == ["inbox"]
+    clashes = preview.namesakes or preview.drops_or_doubles
+    return not (preview.refusal or changes or unread or clashes) and [*report.splits] == ["inbox"]
+
+
+def _show_lookalikes(request: Request, preview: Preview) -> None:
+    """Files and rows that may be stored documents, and may be others."""
+    if names := preview.namesakes:
+        listed = ", ".join(plain(name, 80) for name in names[:_FAULTS_SHOWN])
+        heading = f"The project has other text under the name of {counted(len(names), 'file')}"
+        st.warning(f"**{heading}**: {listed}", icon=":material/warning:")
+    if similar := preview.report.similar:
+        if request.choices.get("match_similar"):
+            st.markdown("**These rows update the stored documents, which keep their corrections.**")
+        else:
+            st.warning(
+                "**Some rows have no id, and nearly the text of a stored document.** Unless you "
+                "match them, each becomes a second document, without the first one's corrections.",
+                icon=":material/warning:",
+            )
+        rows = ((x["place"], x["stored"], x["new"]) for x in similar[:_FAULTS_SHOWN])
+        _table(("Row", "Stored", "In the file"), rows)
+        if len(similar) > _FAULTS_SHOWN:
+            columns: dict[str, type] = dict.fromkeys(similar[0], str)
+            _download("similar", columns, similar)
 
 
 def _show(preview: Preview) -> None:
@@ -189,13 +223,9 @@ def _faults(
     shown = "\n".join(f"- {plain(without_flags(line), 400)}" for line in lines[:_FAULTS_SHOWN])
     st.warning(f"**{heading}**\n{shown}", icon=":material/warning:")
     if len(lines) > _FAULTS_SHOWN:
-        st.download_button(
-            f"Download all {len(lines):,}",
-            partial(table_file, "csv", columns, rows),
-            f"{key.partition('-')[0]}.csv",
-            "text/csv",
-            key=key,
-            icon=":material/download:",
-            type="tertiary",
-            on_click="ignore",
-        )
+        _download(key, columns, rows)
+
+
+def _download(key: str, columns: Mapping[str, type], rows: Sequence[Mapping[str, Any]]) -> None:
+    content, name = partial(table_file, "csv", columns, rows), f"{key.partition('-')[0]}.csv"
+    file_button(f"Download all {len(rows):,}", content, name, key=key, type="tertiary")

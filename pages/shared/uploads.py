@@ -9,7 +9,9 @@ from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.import_preview import offer_import, show_faults, show_notes
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import plain
+from laff_app.pages.shared.upload_queue import UploadQueue
 from laff_core import Project
+from laff_core.jobs.queue import Job
 from laff_core.services.imports.service import ImportReport
 
 DOCUMENT_FORMATS = (
@@ -20,58 +22,56 @@ _VOCABULARY_FORMATS = (
     "SKOS, MeSH, EuroVoc, Annif's forms, or a table with id, name, parents and synonyms. A new "
     "edition keeps models and corrections working. Without one, documents make their own labels."
 )
+_UPLOADERS = ("documents", "vocabulary", "drop")
 
 
 def import_form(project: Project, with_vocabulary: bool) -> None:
     """Take files, show what they would change, and queue their import."""
     columns = st.columns(2 if with_vocabulary else 1)
-    files = columns[0].file_uploader(
-        "Documents",
-        accept_multiple_files=True,
-        key=_uploader_key("documents"),
-        help=f"{DOCUMENT_FORMATS} Documents without labels go to the inbox.",
-    )
-    vocabulary = None
+    with columns[0]:
+        help = f"{DOCUMENT_FORMATS} Documents without labels go to the inbox."
+        files = _uploader("documents", "Documents", help)
+    vocabularies = []
     if with_vocabulary:
-        vocabulary = columns[1].file_uploader(
-            "Vocabulary (optional)", key=_uploader_key("vocabulary"), help=_VOCABULARY_FORMATS
-        )
-    _queue(project, files, vocabulary, at_once=False)
+        with columns[1]:
+            vocabularies = _uploader("vocabulary", "Vocabulary (optional)", _VOCABULARY_FORMATS)
+    _offer(project, files, vocabularies[-1] if vocabularies else None, at_once=False)
 
 
 def drop_zone(project: Project, label: str) -> None:
-    """The same, except that files which only add to the inbox need no second look."""
+    """The import form, except that files which only add to the inbox need no second look."""
     roles.explain("curator", "add documents")
-    if not roles.may("curator"):
-        return
-    files = st.file_uploader(
-        label, accept_multiple_files=True, key=_uploader_key("drop"), help=DOCUMENT_FORMATS
-    )
-    _queue(project, files, None, at_once=True)
+    if roles.may("curator"):
+        _offer(project, _uploader("drop", label, DOCUMENT_FORMATS), None, at_once=True)
 
 
 def import_status(project: Project, earlier: bool) -> None:
-    """Progress, or the report of this tab's last import. `earlier` shows anyone's last import.
+    """Progress, or the reports of this tab's last imports. `earlier` shows anyone's last import.
 
-    Call it before the form, which it empties once an import has succeeded. After a failure
+    Call it before the form, which it empties once all of its files are imported. After a failure
     the files stay, so that the user can change an option and try again.
     """
-    own = st.session_state.get(session.scoped("upload_job"))
-    latest = project.jobs.recent("import", limit=1)
-    job = project.jobs.get(own) if own else latest[0] if latest else None
-    if job is None or (job.finished and not (own and _is_news(own)) and not earlier):
-        return
-    if not job.finished:
-        job_progress(project, job, "Importing")
-    elif job.state != "done" or job.result is None:
+    queue = _queue()
+    own = [project.jobs.get(id) for id in queue.submissions]
+    queue.take_back(own)
+    files = [x for name in _UPLOADERS for x in _files(name, queue.generation)]
+    if files and all(x.finished for x in own) and not any(queue.waits(x.file_id) for x in files):
+        queue.generation += 1
+    for job in own or project.jobs.recent("import", limit=1):
+        if not job.finished:
+            job_progress(project, job, "Importing")
+        elif (own and _is_news(job.id)) or earlier:
+            _show_outcome(job)
+
+
+def _show_outcome(job: Job) -> None:
+    if job.state != "done" or job.result is None:
         job_outcome(job, "The import")
-    else:
-        if own:
-            st.session_state[session.scoped("upload_turn")] = own
-        report = ImportReport(**job.result)
-        st.success(plain(report.summary()), icon=":material/check:")
-        show_notes(report)
-        show_faults(report, done=True)
+        return
+    report = ImportReport(**job.result)
+    st.success(plain(report.summary()), icon=":material/check:")
+    show_notes(report)
+    show_faults(report, done=True, key=str(job.id))
 
 
 def _is_news(job: int) -> bool:
@@ -80,18 +80,48 @@ def _is_news(job: int) -> bool:
     return first == session.stay()
 
 
-def _uploader_key(name: str) -> str:
-    # A new key is the one way to empty an uploader.
-    return session.scoped(f"upload_{name}_{st.session_state.get(session.scoped('upload_turn'), 0)}")
+def _queue() -> UploadQueue:
+    return st.session_state.setdefault(session.scoped("upload_queue"), UploadQueue())
 
 
-def _queue(
+def _uploader(name: str, label: str, help: str) -> list[UploadedFile]:
+    """Draw an uploader, and give those of its files that no import has taken.
+
+    A new key is the one way to empty an uploader, and a file may be on its way to the old one just
+    then. So the old one keeps its place on the page, hidden, and is still read.
+    """
+    queue = _queue()
+    generations = range(max(queue.generation - 1, 0), queue.generation + 1)
+    with st.container(gap=None):
+        for generation in sorted(generations, key=lambda number: number % 2):
+            with st.container(key=f"laff_{name}_{generation % 2}"):
+                several, key = name != "vocabulary", _key(name, generation)
+                st.file_uploader(label, accept_multiple_files=several, key=key, help=help)
+        if queue.generation:
+            st.html(f"<style>.st-key-laff_{name}_{generations[0] % 2} {{display: none}}</style>")
+    return [x for number in generations for x in _files(name, number) if queue.waits(x.file_id)]
+
+
+def _key(name: str, generation: int) -> str:
+    return session.scoped(f"upload_{name}_{generation}")
+
+
+def _files(name: str, generation: int) -> list[UploadedFile]:
+    held = st.session_state.get(_key(name, generation))
+    return [x for x in (held if isinstance(held, list) else [held]) if isinstance(x, UploadedFile)]
+
+
+def _offer(
     project: Project, files: Sequence[UploadedFile], vocabulary: UploadedFile | None, at_once: bool
 ) -> None:
-    own = st.session_state.get(session.scoped("upload_job"))
-    if not (files or vocabulary) or (own and not project.jobs.get(own).finished):
+    queue, ids = _queue(), {file.file_id for file in [*files, vocabulary] if file}
+    if not ids:
         return
-    if request := offer_import(project, files, vocabulary, at_once):
+    at_once = at_once and ids.isdisjoint(queue.returned)
+    if request := offer_import(
+        project, files, vocabulary, at_once, lambda: queue.settled.update(ids)
+    ):
+        earlier = [project.jobs.get(id) for id in queue.submissions]
         job = project.jobs.import_files(request.paths, request.vocabulary, **request.choices)
-        st.session_state[session.scoped("upload_job")] = job.id
+        queue.submit(job.id, ids, earlier)
         st.rerun()

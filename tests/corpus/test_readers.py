@@ -219,6 +219,28 @@ def test_encodings(write, encoding, text):
     assert records(write("a.txt", text.encode(encoding)), Document)[0].text == text
 
 
+@pytest.mark.parametrize(
+    ("declared", "encoding", "word"),
+    [("iso-8859-2", "iso8859-2", "łódź"), ("latin1", "cp1252", "“5 €”"), ("latin1", "utf-8", "é")],
+)
+@pytest.mark.parametrize("padding", [0, 300_000])
+def test_a_declared_encoding_is_used_unless_it_is_stale(write, declared, encoding, word, padding):
+    page = f'<meta charset="{declared}">{" " * padding}<p>{word}</p>'.encode(encoding)
+    [document] = records(write("a.html", page), Document | Note)
+    assert document.text == word
+
+
+@pytest.mark.parametrize("first", ["", "Crème. "], ids=["one encoding", "two"])
+def test_a_guessed_encoding_is_named_in_a_note(write, first):
+    path = write("a.txt", first.encode() + "Größere Änderungen für Käse.".encode("cp1252"))
+    assert "not UTF-8 was read as" in records(path, Note)[0].text
+
+
+def test_a_byte_order_mark_goes_before_a_named_encoding(write):
+    path = write("a.txt", "café".encode("utf-8-sig"))
+    assert records(path, Document, encoding="cp850")[0].text == "café"
+
+
 def test_a_named_encoding_is_used(write):
     path = write("a.txt", "café".encode("cp850"))
     assert records(path, Document, encoding="cp850")[0].text == "café"
@@ -242,8 +264,7 @@ def test_a_named_encoding_is_used(write):
         ("a.jsonl", '{"text": "A", "labels": [true]}', "True is not valid in labels"),
         ("a.jsonl", '{"text": "A", "split": "spare"}', "no split called 'spare'"),
         ("a.jsonl", '{"text": "A \\ud83d"}', r"half a character \(\\ud83d\)"),
-        ("a.jsonl", GOOD.encode() + GOOD.encode("cp1252"), "line 2: it has bytes that are not"),
-        ("a.jsonl", GOOD.encode("cp1252") * 9 + GOOD.encode(), "it has bytes that are not"),
+        ("a.jsonl", GOOD.encode("utf-8-sig") + GOOD.encode("cp1252"), "line 2: it has bytes that"),
         ("a.jsonl.gz", gzip.compress(GOOD.encode() * 99, mtime=0)[:-9], "damaged or cut short"),
         ("a.tsv", "id\tname\n1\thoney", "labels but no documents"),
         ("a.xml", "<notes><note>A</note></notes>", "does not read this format"),

@@ -6,6 +6,7 @@ from laff_core.corpus.readers import read_documents
 from laff_core.corpus.records import Document, Note
 from laff_core.errors import InputError
 from tests.corpus.files import column, docx, pdf, records
+from tests.segmentation.texts import pieces
 
 
 def only(path):
@@ -93,8 +94,9 @@ def test_word(write):
         f"<w:sdt><w:sdtContent><w:p>{run('The end.')}</w:p></w:sdtContent></w:sdt>"
     )
     path = write("a.docx", docx(body, f"<w:footnote><w:p>{run('A note.')}</w:p></w:footnote>"))
-    text = "Bees often swarm.\n\nWax\t5\nHoney\t7\n\nThe end.\n\nA note."
+    text = "Bees often swarm.\n\nWax\t5\n\nHoney\t7\n\nThe end.\n\nA note."
     assert only(path) == Document("a.docx", "Honey", text)
+    assert pieces(text)[1:3] == ["Wax\t5", "Honey\t7"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "iso-8859-15"])
@@ -108,9 +110,10 @@ def test_html(write, encoding):
       b</pre><footer>Imprint</footer>"""
     text = (
         "It costs 5\xa0€ & is sweet.\nVery.\n\nKinds:\n\nclear\nset\n\n"
-        "Wax\t5\nMead\t7\n\na\n      b"
+        "Wax\t5\n\nMead\t7\n\na\n      b"
     )
     assert only(write("a.html", page.encode(encoding))) == Document("a.html", "Honey", text)
+    assert {"Wax\t5", "Mead\t7"} < {*pieces(text)}
 
 
 def test_the_main_part_of_a_page(write):

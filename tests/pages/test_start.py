@@ -45,7 +45,7 @@ def test_german_files_go_from_no_project_through_training_to_inspect(page, app, 
     assert project.documents.count() == 0
     press(page, "Import")
     expect(page.get_by_test_id("stMetric").last).to_contain_text(str(len(german.TOPICS)))
-    expect(page.get_by_test_id("stFileChip")).to_have_count(0)
+    expect(page.locator('[data-testid="stFileChip"]:visible')).to_have_count(0)
     assert project.documents.get("001").example.title.startswith("Mitteilung aus")
 
     press(page, "Train a model")

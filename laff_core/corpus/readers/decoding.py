@@ -1,79 +1,46 @@
-"""Which encoding a file's bytes are in."""
+"""Encoding detection, by chardet, which takes XML's and HTML's declarations first."""
 
 import codecs
-import re
+from typing import NamedTuple
 
 # UTF-32 comes first because its mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_DECLARATION = re.compile(
-    rb"""<(?:\?xml|meta)[^<>]*(?:encoding|charset)\s*=["'\s]*([\w-]+)""", re.I
-)
-_UTF8_ACCENT = re.compile(
-    rb"(?<![\x80-\xff])(?:\xc3[\x80-\xbf]|\xe2\x80[\x80-\xbf])(?![\x80-\xff])"
-)
-# What Windows, Excel for Mac and older Unix systems save.
+_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8-sig": (codecs.BOM_UTF8,),
+}
+# What Windows, Excel for Mac and Unix systems save. Each rare one would be mistaken for these.
 _CANDIDATES = (
-    *(f"cp{page}" for page in (*range(1250, 1258), 850, 874, 932, 949)),
-    *("mac-roman", "iso8859-2", "koi8-r", "euc-jp", "gb18030", "big5"),
+    *("ascii", "utf-8", *_MARKS, "utf-16-le", "utf-16-be"),
+    *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)),
+    *(f"iso8859-{part}" for part in (1, 2, 5, 6, 7, 8, 9, 13, 15)),
+    *("mac-roman", "koi8-r", "koi8-u", "shift_jis", "euc-jp", "euc-kr", "gb18030", "big5"),
 )
-# A few accents fit many encodings about equally, and then the commonest is the best guess.
-_NEAR_TIE = 0.98
 
 
-def evident(head: bytes) -> str | None:
-    """The encoding that the first bytes leave in no doubt."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows as a zero in every other byte.
-    even, odd = head[:40:2], head[1:40:2]
-    if odd and 0 not in even and odd.count(0) > len(odd) // 2:
-        return "utf-16-le"
-    if odd and 0 not in odd and even.count(0) > len(even) // 2:
-        return "utf-16-be"
-    return None
+class Encoding(NamedTuple):
+    name: str
+    # Whether it rests on how the text reads, and on no mark, declaration or structure.
+    guessed: bool = False
 
 
-def is_utf8(sample: bytes) -> bool:
-    """Whether it is UTF-8, if perhaps with some damage, which decoding then points to."""
-    text = sample.decode(errors="ignore")
-    sound = len(text) - len(text.encode("ascii", "ignore"))
-    return sound >= len(sample) - len(text.encode())
+def marked(head: bytes) -> str | None:
+    """The encoding that a byte order mark declares. It holds even if later bytes are damaged."""
+    return next((name for name, marks in _MARKS.items() if head.startswith(marks)), None)
 
 
-def declared(head: bytes) -> str | None:
-    """The encoding that XML or a web page says it is in, unless that is UTF-8."""
-    found = _DECLARATION.search(head[:4096]) if head.lstrip().startswith(b"<") else None
-    try:
-        name = codecs.lookup(found[1].decode()).name if found else "utf-8"
-        "a".encode(name)
-    except (LookupError, ValueError):
-        return None
-    # Browsers read these two so, and pages rely on it.
-    return None if name.startswith("utf") else "cp1252" if name in ("iso8859-1", "ascii") else name
+def detect(sample: bytes) -> Encoding:
+    """The encoding of a file that starts with these bytes. Binary data counts as UTF-8."""
+    import chardet
 
-
-def guess(sample: bytes) -> str | None:
-    """The encoding that reads best, if any does."""
-    from chardet import detect_all
-
-    lines = [line for line in sample.splitlines() if not line.isascii()][:500]
-    found = detect_all(
-        b"\n".join(lines),
-        ignore_threshold=True,
+    found = chardet.detect(
+        sample,
+        max_bytes=len(sample) + 1,
         include_encodings=_CANDIDATES,
         prefer_superset=False,
         compat_names=False,
     )
-    fits = {result["encoding"]: result["confidence"] for result in found}
-    near_tie = fits.get("cp1252", -1) >= _NEAR_TIE * found[0]["confidence"]
-    best = "cp1252" if near_tie else found[0]["encoding"]
-    # It would make "Ã©" of the lines that are in UTF-8.
-    mixed = any(_UTF8_ACCENT.search(line) and is_utf8(line) for line in lines)
-    return None if mixed else best
+    name = found["encoding"] or "utf-8"
+    guessed = found["mime_type"] == "text/plain" and not name.startswith(("utf", "ascii"))
+    # Browsers read Latin-1 so, and pages rely on it.
+    return Encoding("cp1252" if name == "iso8859-1" else name, guessed)

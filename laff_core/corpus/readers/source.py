@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 from laff_core.corpus.readers import decoding, limits
 from laff_core.corpus.readers.options import AUTOMATIC, ReadOptions, Wanted
@@ -27,6 +27,7 @@ DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzip
 
 _BLOCK = 1 << 18
 _OPENING = 1 << 16
+_DECLARED_WITHIN = 1 << 12
 _IN_MEMORY = 1 << 26
 _EXCERPT = 120
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -34,6 +35,9 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
+
+# Where a document's id is from: the file states it, or it is the file's name or a hash of the text.
+IdOrigin = Literal["stated", "name", "text"]
 
 
 class Entry(NamedTuple):
@@ -44,6 +48,7 @@ class Entry(NamedTuple):
     fraction: float
     # Whether it is a label that a document named, and no vocabulary defined.
     brought: bool = False
+    id_origin: IdOrigin = "stated"
 
 
 class FileError(InputError):
@@ -163,7 +168,7 @@ class Source:
     @cached_property
     def opening(self) -> str:
         """The first text that is not white space: enough to tell the format by."""
-        encoding = decoding.evident(self.head) or "utf-8"
+        encoding = decoding.marked(self.head) or self._detected.name
         return self.head[:_OPENING].decode(encoding, errors="replace").lstrip()
 
     @property
@@ -174,12 +179,15 @@ class Source:
     def chunks(self) -> Iterator[str]:
         """The text in pieces, less any byte order mark."""
         blocks = iter([self.head]) if len(self.head) < _BLOCK else self.blocks()
-        self.encoding = decoding.evident(self.head) or self.options.encoding
+        self.encoding = decoding.marked(self.head) or self.options.encoding
+        if self.encoding is None and self._detected.name.startswith("utf-16"):
+            self.encoding = self._detected.name
+        # Any other encoding starts like ASCII, so it is settled at the first block that is not.
         decoder, line = codecs.getincrementaldecoder(self.encoding or "ascii")(), 1
         for block in chain(blocks, [b""]):
             if self.encoding is None and not block.isascii():
                 block += next(blocks, b"")
-                self.encoding = self._encoding_of(block)
+                self.encoding, self.encoding_guessed = self._detect_at(block)
                 decoder = codecs.getincrementaldecoder(self.encoding)()
             try:
                 text = decoder.decode(block, final=not block)
@@ -244,14 +252,17 @@ class Source:
             raise self.error(f"it cannot be read ({error.strerror}).") from error
         return Member(partial(io.BytesIO, data), len(data), limits.Allowance(self.name, len(data)))
 
-    def _encoding_of(self, sample: bytes) -> str:
-        if decoding.is_utf8(sample):
-            return "utf-8"
-        if named := decoding.declared(self.head):
-            return named
-        guessed = decoding.guess(sample)
-        self.encoding_guessed = guessed is not None
-        return guessed or "utf-8"
+    @cached_property
+    def _detected(self) -> decoding.Encoding:
+        return decoding.detect(self.head)
+
+    def _detect_at(self, block: bytes) -> decoding.Encoding:
+        if block == self.head:
+            return self._detected
+        # The start of the file may declare it.
+        return decoding.detect(
+            self.head[:_DECLARED_WITHIN] + block if self.head.isascii() else block
+        )
 
 
 @contextmanager

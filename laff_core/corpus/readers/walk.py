@@ -75,14 +75,14 @@ def read_all(files: Sequence[Found], depth: int = 0) -> Iterator[Entry]:
         entries = _read_one(source, depth, alone=len(files) == 1)
         if source in subjects:
             entries = annif_folder.labelled(entries, subjects[source])
-        for record, place, fraction, brought in (
-            entries if len(files) == 1 else _or_rejected(entries)
-        ):
+        for entry in entries if len(files) == 1 else _or_rejected(entries):
+            record = entry.record
             labelled = isinstance(record, Document) and record.labels is not None
             if divided and split and labelled and isinstance(record, Document) and not record.split:
                 record = replace(record, split=split)
                 placed[split] += 1
-            yield Entry(record, place, (done + fraction * source.size) / total, brought)
+            fraction = (done + entry.fraction * source.size) / total
+            yield entry._replace(record=record, fraction=fraction)
         done += source.size
         source.release()
     if placed:

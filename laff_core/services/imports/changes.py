@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any, get_args
 
-from laff_core.corpus.records import Split
+from laff_core.corpus.records import Document, Split
 from laff_core.errors import LaffError
-from laff_core.services.imports.report import LISTED, ImportReport
+from laff_core.services.imports.report import INDEXED, LISTED, ImportReport
 from laff_core.services.phrases import counted
 from laff_core.services.state.anchors import anchor
+from laff_core.services.state.document import replay
 from laff_core.services.state.edition import Edition
 from laff_core.services.writing.backlog import document_task
 from laff_core.store import documents, log, segment_texts
@@ -21,9 +22,14 @@ from laff_core.store.tables import now
 
 Work = dict[str, Any] | Task
 
+_LABEL_COLUMNS = ("imported_labels", "imported_complete", "vocabulary_revision")
+
 
 class Changes:
-    """`report` is complete once all of `work` has been drawn."""
+    """The rows and tasks of one import. `report` is complete once all of `work` has been drawn.
+
+    `unstored` has the new text of corrected documents in a dry run, which stores none.
+    """
 
     def __init__(
         self,
@@ -31,11 +37,16 @@ class Changes:
         edition: Edition,
         meanings: Mapping[str, str | None],
         report: ImportReport,
+        unstored: Mapping[str, Document],
     ) -> None:
         self._store, self._edition, self._meanings, self._report = store, edition, meanings, report
+        self._unstored = unstored
         self._destinations: Counter[str | None] = Counter()
-        self._in_trash = 0
+        self._in_trash = self._still_corrected = 0
         self._beyond_inbox = False
+        # The first documents that it writes to, and how many stored ones it updates.
+        self.touched: list[str] = []
+        self.updated = 0
 
     @property
     def reach_beyond_inbox(self) -> bool:
@@ -53,8 +64,13 @@ class Changes:
         for old in existing.values():
             if not old.trashed_at:
                 self._report.deleted += 1
+                self._touch(old.id)
                 yield document_task(old.id, {}, withdrawn=True)
         self._sum_up(absent=len(only_withdrawn) - len(existing))
+
+    def _touch(self, id: str) -> None:
+        if len(self.touched) <= INDEXED:
+            self.touched.append(id)
 
     def _existing(self, ids: Iterable[str]) -> dict[str, Header]:
         with self._store.read() as db:
@@ -82,6 +98,7 @@ class Changes:
         columns = self._columns(document, old)
         if old is None:
             report.added += 1
+            self._touch(document.id)
             self._beyond_inbox |= split != "inbox"
             labels = self._edition.current(columns["imported_labels"])
             derived = {"split": split, "labels": labels, "trashed_at": now() if doomed else None}
@@ -89,14 +106,18 @@ class Changes:
             return
         # Only what differs is set, so that it takes back nothing that people do in the meantime.
         changed = {name: x for name, x in columns.items() if getattr(old, name, None) != x}
-        report.updated += bool(changed)
+        visible = changed.keys() - {"family", "imported_split", *_LABEL_COLUMNS}
+        relabelled, moved = self._outcome(document, old, columns)
+        report.updated += bool(visible or relabelled or moved)
         self._beyond_inbox |= bool(changed) and (old.split, document.split) != ("inbox", "inbox")
         report.amended += "digest" in changed
-        report.moved += "imported_split" in changed
-        report.relabelled += "imported_labels" in changed
-        if old.corrected and changed.get("content_key"):
+        report.moved += moved
+        report.relabelled += relabelled
+        if old.corrected and (changed.get("content_key") or old.id in self._unstored):
             self._count_anchors(old, document.content_key)
+        self.updated += bool(changed)
         if changed or doomed:
+            self._touch(old.id)
             yield document_task(old.id, changed, doomed)
 
     def _columns(self, staged: Staged, old: Header | None) -> dict[str, Any]:
@@ -117,10 +138,33 @@ class Changes:
             columns["vocabulary_revision"] = self._edition.revision
         return columns
 
+    def _outcome(self, staged: Staged, old: Header, columns: dict[str, Any]) -> tuple[bool, bool]:
+        """Whether its labels and its split change, once people's corrections are applied."""
+        new = old._replace(**{name: x for name, x in columns.items() if name in Header._fields})
+        given = set(self._edition.current(new.imported_labels))
+        if not old.corrected:
+            before = set(self._edition.current(old.imported_labels)), old.imported_complete
+            return before != (given, new.imported_complete), old.split != new.imported_split
+        with self._store.read() as db:
+            stored = next(documents.load(db, [old.key]), None)
+            entries = log.of_documents(db, [old.key]).get(old.key, ())
+        if stored is None:
+            return False, False
+        was, after = (replay(stored._replace(header=x), entries, self._edition) for x in (old, new))
+        earlier, later = was.example.labels, after.example.labels
+        if staged.labels is not None and given != later.accepted:
+            self._report.overruled += after.review == "confirmed"
+            self._still_corrected += after.review != "confirmed"
+        relabelled = (earlier.accepted, earlier.complete) != (later.accepted, later.complete)
+        return relabelled, was.split != after.split
+
     def _count_anchors(self, old: Header, content_key: int) -> None:
         with self._store.read() as db:
             entries = log.of_documents(db, [old.key]).get(old.key, ())
-            [(_, title, text, _)] = segment_texts.load(db, [content_key])
+            if document := self._unstored.get(old.id):
+                title, text = document.title, document.text
+            else:
+                [(_, title, text, _)] = segment_texts.load(db, [content_key])
         for entry in entries:
             if entry.span and not entry.target and not entry.undone:
                 lost = anchor(entry, title, text, amended_at=now()) is None
@@ -135,6 +179,11 @@ class Changes:
             report.notes.append(
                 f"The trash keeps {counted(self._in_trash, 'document')} of this import. "
                 "The Documents page can restore them."
+            )
+        if self._still_corrected:
+            report.notes.append(
+                "People's corrections still apply, so the labels of "
+                f"{counted(self._still_corrected, 'document')} differ from the file's."
             )
         if absent:
             lacking = counted(absent, "document")

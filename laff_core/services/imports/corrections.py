@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,11 +14,14 @@ from laff_core.corpus.readers import json_lines, raw_rows
 from laff_core.corpus.readers.source import Source
 from laff_core.corpus.records import Span
 from laff_core.errors import InputError
-from laff_core.services.imports.report import CorrectionsReport
+from laff_core.services.imports.report import CorrectionsReport, event_ids
+from laff_core.services.phrases import counted
 from laff_core.services.state.document import TRAINING_SPLITS
+from laff_core.services.writing.bulk_change import bulk_change
 from laff_core.services.writing.checks import LONGEST_KEY
-from laff_core.services.writing.log_draft import drafting
+from laff_core.services.writing.log_draft import LogDraft
 from laff_core.services.writing.log_writer import LogWriter, new_key
+from laff_core.store.bulk_changes import Task
 from laff_core.store.log_entries import ACTIONS, REVERSALS, Correction, Edit
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.tables import now
@@ -36,7 +40,7 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
     group = new_key()
     documents: list[str] = []
     derived = 0
-    with drafting(store, user) as writer:
+    with _importing(store, user) as writer:
         for where, row in rows:
             if isinstance(row, dict) and "action" not in row and {"document", "start"} <= {*row}:
                 row = _as_sentence_labels(row)
@@ -60,6 +64,23 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
     held_out = sum(split not in TRAINING_SPLITS for split in splits)
     read, new = len(documents), len(stored)
     return CorrectionsReport(read, new, read - new, len(set(documents)), held_out, derived)
+
+
+@contextmanager
+def _importing(store: ProjectStore, user: str) -> Iterator[LogDraft]:
+    """A draft whose entries are stored at the end of the block, along with their event."""
+    with bulk_change(store) as change:
+        change.take_turn()
+        with store.read() as db:
+            draft = LogDraft(store, db, user)
+            yield draft
+        entries = draft.finish()
+        change.stage(map(Task.appending, entries))
+        with change.commit() as db:
+            if entries:
+                message = f"Imported {counted(len(entries), 'correction')}."
+                ids = event_ids(entry.document for entry in entries)
+                store.record_event(db, "import", message, documents=ids)
 
 
 def _rows(source: Source, path: Path) -> Iterator[tuple[str, object]]:

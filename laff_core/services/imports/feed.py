@@ -7,7 +7,7 @@ from laff_core.corpus.readers import Entry, LayoutError, ReadOptions, read
 from laff_core.corpus.records import Deletion, Document, Label, Layout, Note, Rejected
 from laff_core.errors import InputError
 from laff_core.progress import Listener, Progress
-from laff_core.services.imports.run import ImportRun
+from laff_core.services.imports.run import ImportRun, Incoming
 
 BATCH_DOCUMENTS = 500
 BATCH_CHARACTERS = 3_000_000
@@ -42,17 +42,18 @@ class Feed:
     def files(
         self, paths: Sequence[Path], text_only: bool, options: ReadOptions, listener: Listener
     ) -> None:
+        self._run.from_files = True
         entries = read(paths, "text" if text_only else "anything", options)
         self.entries(_keeping_layouts(entries, self._run.preview.layouts), listener)
 
     def entries(self, entries: Iterable[Entry], listener: Listener) -> None:
         listener(Progress("Reading documents", 0))
-        batch: list[tuple[Document, str]] = []
+        batch: list[Incoming] = []
         characters = total = 0
         for entry in entries:
             record = entry.record
             if isinstance(record, Document):
-                batch.append((record, entry.place))
+                batch.append(Incoming(record, entry.place, entry.id_origin))
                 characters, total = characters + len(record.text), total + 1
             # A deletion applies to what came before it.
             due = len(batch) == BATCH_DOCUMENTS or characters > BATCH_CHARACTERS

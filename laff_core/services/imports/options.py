@@ -31,6 +31,10 @@ class ImportOptions:
     # Withdraw the labels that an earlier edition of the vocabulary had, and this one lacks.
     retire_missing: bool = False
     skip_rejected: bool = False
+    # A file that has a stored document's name and other text is added, and replaces nothing.
+    keep_both: bool = False
+    # A row without an id updates the stored document whose text it nearly has.
+    match_similar: bool = False
     # Refuse to change the vocabulary, or any document outside the inbox. Curators import so.
     inbox_only: bool = False
     # How to read the documents or, if there are none, the vocabulary.

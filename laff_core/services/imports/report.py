@@ -1,5 +1,6 @@
 """What an import read, and what it changed or would change."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -8,6 +9,8 @@ from laff_core.services.phrases import counted
 
 # How many ids and new labels a report names.
 LISTED = 1000
+# History finds an import by its documents and labels, if it changed no more than this many.
+INDEXED = 200
 
 
 @dataclass(slots=True)
@@ -22,6 +25,8 @@ class ImportReport:
     amended: int = 0
     relabelled: int = 0
     moved: int = 0
+    # Documents that keep other labels than the files give, because a person confirmed theirs.
+    overruled: int = 0
     # Moved to the trash, because their publisher withdrew them.
     deleted: int = 0
     splits: dict[str, int] = field(default_factory=dict)
@@ -43,6 +48,9 @@ class ImportReport:
     unknown_labels: list[dict[str, Any]] = field(default_factory=list)
     # Rows and files that could not be read. Each has place, reason and excerpt.
     rejected: list[dict[str, str]] = field(default_factory=list)
+    # Rows without ids that nearly have a stored document's text. Each has place, that document's
+    # id, and the wording of both as stored and new.
+    similar: list[dict[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
@@ -64,6 +72,9 @@ class ImportReport:
         }
         if any(updates.values()):
             sentences.append(f"Updates: {_listed(updates)}.")
+        if self.overruled:
+            confirmed = counted(self.overruled, "document")
+            sentences.append(f"A person's confirmation overrules the file on {confirmed}.")
         if self.deleted:
             withdrawn = counted(self.deleted, "withdrawn document")
             sentences.append(f"{'Moved' if done else 'Would move'} {withdrawn} to the trash.")
@@ -82,8 +93,28 @@ class ImportReport:
             sentences.append(f"Skipped {len(self.rejected):,} that could not be read.")
         return " ".join(sentences) or ("Nothing changed." if done else "Nothing would change.")
 
+    def event(self, updated: int) -> str | None:
+        """History's sentence, if anything changed. `updated` includes overruled documents."""
+        parts = [
+            f"{what}{counted(number, noun)}"
+            for what, number, noun in (
+                ("", self.added, "new document"),
+                ("changes to ", updated, "document"),
+                ("the withdrawal of ", self.deleted, "document"),
+                ("", self.labels_added, "new label"),
+                ("changes to ", self.labels_updated, "label"),
+                ("the withdrawal of ", self.labels_withdrawn, "label"),
+            )
+            if number
+        ]
+        listed = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+        return f"Imported {listed}." if parts else None
+
     def rejections(self) -> list[str]:
         return [f"{row['place']}: {row['reason']}" for row in self.rejected]
+
+    def resemblances(self) -> list[str]:
+        return [f"{x['place']}: “{x['new']}” is like “{x['stored']}”." for x in self.similar]
 
     def unknowns(self) -> list[str]:
         return [
@@ -109,6 +140,10 @@ class Preview:
     # The first few. The documents' labels are given by name.
     documents: list[Document] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
+    # The stored documents that have a file's name, and other text.
+    namesakes: list[str] = field(default_factory=list)
+    # Whether a document would give way to another with its id, or be stored a second time.
+    drops_or_doubles: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +182,12 @@ class CorrectionsReport:
                 "count as confirmed. If nobody checked them, revert this on the History page."
             )
         return notes
+
+
+def event_ids(ids: Iterable[str]) -> list[str]:
+    """The ids that an import's event is found by. Those of a whole corpus are left out."""
+    distinct = list(dict.fromkeys(ids))
+    return distinct if len(distinct) <= INDEXED else []
 
 
 def _listed(counts: dict[str, int]) -> str:

@@ -7,20 +7,24 @@ file, so memory stays small. A dry run takes the same steps, and writes nothing.
 import hashlib
 from array import array
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice, starmap
+from typing import NamedTuple
 
 from laff_core.corpus import spans
 from laff_core.corpus.near_duplicates import near_duplicate_key
+from laff_core.corpus.readers import IdOrigin
 from laff_core.corpus.records import Document, Split
 from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, portion
 from laff_core.segmentation.document_segmenter import SegmenterError
+from laff_core.services.imports import matching
 from laff_core.services.imports.changes import Changes
+from laff_core.services.imports.identity import Ids, copies
 from laff_core.services.imports.labels import IncomingLabels
 from laff_core.services.imports.options import ImportOptions
-from laff_core.services.imports.report import Preview
+from laff_core.services.imports.report import LISTED, Preview, event_ids
 from laff_core.services.imports.segmenting import ImportSegmenter
 from laff_core.services.phrases import counted
 from laff_core.services.state import splits
@@ -28,12 +32,21 @@ from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.writing.bulk_change import BulkChange
 from laff_core.store import documents
 from laff_core.store.documents import Header
+from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.staging import Staged, Staging
 
 # How many documents and labels a preview shows, and how many faults a refusal names.
 SHOWN, NAMED = 5, 10
 _DOCUMENTS_A_REPORT = 2000
+
+
+class Incoming(NamedTuple):
+    """A document, and the place that it was read from."""
+
+    document: Document
+    place: str
+    id_origin: IdOrigin
 
 
 class ImportRun:
@@ -51,21 +64,39 @@ class ImportRun:
         self.report = self.preview.report
         self._store, self._options, self._staging, self._change = store, options, staging, change
         self._segmenter = ImportSegmenter(store)
+        # Only files are compared with the whole project, which a single record cannot wait for.
+        self.from_files = False
+        self._ids = Ids(store, staging, self.preview, options.keep_both)
+        # New rows without ids, and the stored ids of those that are matched, by their own.
+        self._rows: dict[str, matching.Row] = {}
+        self._matched: dict[str, str] = {}
+        # In a dry run, the new text that corrections may have to find their place in.
+        self._unstored: dict[str, Document] = {}
         self._withdrawn: set[str] = set()
         self._content_keys = array("q")
         self._repeats, self._first_repeat = 0, ""
 
-    def stage(self, batch: Sequence[tuple[Document, str]]) -> None:
-        """Take documents, each with the place that it was read from."""
-        ids = [document.id for document, _ in batch]
-        with self._store.read() as db:
-            existing = documents.by_id(db, self._store.id, ids)
-        seen = set(self._staging.find(ids))
-        described, fresh, texts = [], [], []
-        for document, place in batch:
+    def stage(self, batch: Sequence[Incoming]) -> None:
+        """Give documents their ids, segment them, and store their text."""
+        digests = [_digest(x.document) for x in batch]
+        ids = [
+            self._ids.usual(x.document.id, y, x.id_origin)
+            for x, y in zip(batch, digests, strict=True)
+        ]
+        existing, earlier = self._existing(ids), self._staging.find(ids)
+        described: dict[str, Staged] = {}
+        fresh, texts = [], []
+        for (document, place, origin), digest, id in zip(batch, digests, ids, strict=True):
+            holder = described.get(id) or earlier.get(id) or existing.get(id)
+            if origin != "stated" and holder and holder.digest != digest:
+                id = self._ids.settle(id, digest, origin, described)
+                existing |= self._existing([id])
+            if id != document.id:
+                document = replace(document, id=id)
             if self._options.ignore_labels:
                 document = replace(document, labels=None, split=None)
-            staged = self._describe(document, existing.get(document.id))
+            sketch = near_duplicate_key(document.title, document.text)
+            staged = self._describe(document, digest, sketch, existing.get(id))
             if staged.digest != staged.old_digest:
                 try:
                     found = self._segmenter.segment(document)
@@ -76,19 +107,25 @@ class ImportRun:
                 texts.append((document.title, document.text, spans.pack(found)))
                 fresh.append(staged)
             self.labels.use(document.labels or (), place)
-            if document.id in seen:
+            if repeated := described.get(id) or earlier.get(id):
                 self._repeats += 1
-                self._first_repeat = self._first_repeat or f"{document.id!r} ({place})"
+                self._first_repeat = self._first_repeat or f"{id!r} ({place})"
+                self.preview.drops_or_doubles |= repeated.digest != digest
             elif len(self.preview.documents) < SHOWN:
                 self.preview.documents.append(document)
-            seen.add(document.id)
-            described.append(staged)
-            self._withdrawn.discard(document.id)
+            unmatched = origin == "text" and id not in existing and self._ids.hashed
+            if unmatched and len(self._rows) < matching.MOST_ROWS:
+                self._rows[id] = matching.Row.of(document, place, sketch)
+            corrected = id in existing and existing[id].corrected and digest != staged.old_digest
+            if not self._change and (corrected or (unmatched and len(self._rows) <= LISTED)):
+                self._unstored[id] = document
+            described[id] = staged
+            self._withdrawn.discard(id)
         if self._change:
             for staged, key in zip(fresh, self._change.add_texts(texts), strict=True):
                 staged.content_key = key
                 self._content_keys.append(key)
-        self._staging.put(described)
+        self._staging.put(described.values())
 
     def withdraw(self, id: str) -> None:
         """Move a document to the trash, unless it is staged after this."""
@@ -105,6 +142,10 @@ class ImportRun:
         if not (len(self._staging) or self._withdrawn or self.labels.defined):
             nothing = "There is nothing to import. Give documents, a vocabulary or both."
             raise InputError("\n".join(_first(report.rejections())) or nothing)
+        if self._rows:
+            self._match_rows()
+        if self.from_files:
+            self._note_copies()
         if self._options.by_date:
             self._split_by_date()
         if change:
@@ -120,7 +161,7 @@ class ImportRun:
         else:
             edition = before if rows == before.stored else Edition(rows, before.revision + 1)
         staged = self._reported(portion(listener, 0.3, 1))
-        changes = Changes(store, edition, meanings, report)
+        changes = Changes(store, edition, meanings, report, self._unstored)
         work = changes.work(staged, self._withdrawn)
         if change:
             change.stage(work)
@@ -135,7 +176,11 @@ class ImportRun:
             )
         self._refuse_faults()
         if change:
+            labels = event_ids(id for id, row in rows.items() if before.stored.get(id) != row)
             with change.commit() as db:
+                if message := report.event(changes.updated):
+                    ids = event_ids(changes.touched)
+                    store.record_event(db, "import", message, documents=ids, labels=labels)
                 store.conclude(db, report.as_dict())
 
     def _reported(self, listener: Listener) -> Iterator[Staged]:
@@ -143,12 +188,62 @@ class ImportRun:
         for done, document in enumerate(self._staging):
             if done and done % _DOCUMENTS_A_REPORT == 0:
                 listener(Progress(f"Storing documents: {done:,}", done / total))
-            yield document
+            id = self._matched.get(document.id)
+            yield replace(document, id=id) if id else document
 
-    def _describe(self, document: Document, old: Header | None) -> Staged:
-        whole = f"{len(document.title)} {document.title}{document.text}".encode()
-        digest = hashlib.blake2b(whole, digest_size=16).digest()
-        key = near_duplicate_key(document.title, document.text)
+    def _existing(self, ids: Iterable[str]) -> dict[str, Header]:
+        with self._store.read() as db:
+            return documents.by_id(db, self._store.id, ids)
+
+    def _left_out(self) -> Iterator[documents.StoredDocument]:
+        """The stored documents that came without ids, and that this import does not hold."""
+        for ids in batches(self._ids.hashed):
+            held = self._staging.find(ids)
+            headers = self._existing(id for id in ids if id not in held)
+            with self._store.read() as db:
+                loaded = list(documents.load(db, (x.key for x in headers.values())))
+            yield from loaded
+
+    def _match_rows(self) -> None:
+        """Report the new rows that nearly have a stored text and, if asked, make them updates."""
+        found = matching.matches(list(self._rows.values()), self._left_out())
+        if not found:
+            return
+        for match in found[:LISTED]:
+            stored, new = match.difference()
+            row = {"place": match.row.place, "id": match.stored.id, "stored": stored, "new": new}
+            self.report.similar.append(row)
+        rows = counted(len(found), "row")
+        if not self._options.match_similar:
+            self.preview.drops_or_doubles = True
+            self.report.notes.append(
+                f"{rows} without an id nearly had the text of a stored document, and counted as "
+                "new. Corrections stay on the stored one. To update it instead, match similar rows "
+                "(--match-similar)."
+            )
+            return
+        self.report.notes.append(f"{rows} without an id matched a stored document by its text.")
+        staged = self._staging.find(match.row.document.id for match in found)
+        for _, (document, *_), old, _ in found:
+            was = staged[document.id]
+            update = self._describe(document, was.digest, was.near_duplicate_key, old)
+            staged[document.id] = replace(update, content_key=was.content_key)
+            self._matched[document.id] = old.id
+            if document.id in self._unstored:
+                self._unstored[old.id] = self._unstored[document.id]
+        self._staging.put(staged.values())
+
+    def _note_copies(self) -> None:
+        if found := copies(self._store, self._staging):
+            self.preview.drops_or_doubles = True
+            self.report.notes.append(
+                f"{counted(len(found), 'new document')} had the same text as a stored one under "
+                f"another id, starting with {found[0][0]!r}, a copy of {found[0][1]!r}."
+            )
+
+    def _describe(
+        self, document: Document, digest: bytes, key: bytes, old: Header | None
+    ) -> Staged:
         complete = document.labels is not None and document.labels_complete
         split = self._split_of(document, complete, old)
         seen = (old.digest, old.imported_split) if old else (None, None)
@@ -222,7 +317,8 @@ class ImportRun:
         for at, document in enumerate(preview.documents):
             ids = edition.current(meanings.get(x) or x for x in document.labels or ())
             names = None if document.labels is None else tuple(map(edition.name, ids))
-            preview.documents[at] = replace(document, labels=names, split=staged[document.id].split)
+            id, split = self._matched.get(document.id, document.id), staged[document.id].split
+            preview.documents[at] = replace(document, id=id, labels=names, split=split)
         preview.labels = list(islice(self.labels.defined.values(), SHOWN))
         preview.finished = True
 
@@ -242,6 +338,7 @@ class ImportRun:
             raise InputError((" " if len(faults) == 1 else "\n").join([*faults, ending]))
 
     def _notes(self) -> Iterator[str]:
+        yield from self._ids.notes()
         if self._repeats:
             yield (
                 f"{counted(self._repeats, 'document')} repeated an earlier id, starting with "
@@ -253,6 +350,11 @@ class ImportRun:
                 f"{counted(unlabelled, 'document')} had no list of labels, which means the inbox "
                 f"instead of {split}."
             )
+
+
+def _digest(document: Document) -> bytes:
+    whole = f"{len(document.title)} {document.title}{document.text}".encode()
+    return hashlib.blake2b(whole, digest_size=16).digest()
 
 
 def _first(faults: Sequence[str]) -> list[str]:

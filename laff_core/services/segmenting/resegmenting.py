@@ -33,6 +33,15 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     changed: list[int] = []
     failures: list[str] = []
     pace = Pace(store.write)
+    event = f"Segmented the documents again, with the {store.settings().segmenter} segmenter."
+
+    def save(db: Database, differing: list[tuple[Header, bytes]]) -> None:
+        replaced = _replace(store, db, differing)
+        # With the first change, so that History also has a run that is stopped halfway.
+        if replaced and not any(changed):
+            store.record_event(db, "documents", event)
+        changed.append(replaced)
+
     for batch in batches(keys, 200):
         listener(Progress("Segmenting", done / len(keys)))
         with store.read() as db:
@@ -51,7 +60,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
             segments += len(found)
             if (packed := spans.pack(found)) != document.spans:
                 differing.append((document.header, packed))
-        pace.run(differing, lambda db, some: changed.append(_replace(store, db, some)))
+        pace.run(differing, save)
         done += len(batch)
     warning = " ".join(filter(None, [segmenter.warning(), _kept(failures)])) or None
     return {"documents": done, "changed": sum(changed), "segments": segments, "warning": warning}

@@ -8,7 +8,7 @@ from laff_core.corpus.readers import dates, limits
 from laff_core.corpus.readers.rows import fields, values
 from laff_core.corpus.readers.rows.separators import Lists
 from laff_core.corpus.readers.rows.values import Row, RowError
-from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.readers.source import Entry, IdOrigin, Source
 from laff_core.corpus.records import Document, Layout, Note, Split
 
 _PROSE = 200
@@ -54,9 +54,10 @@ class _Reader:
 
     def entry(self, row: Row) -> Entry:
         try:
-            return self._source.entry(self._document(row), row.where)
+            document, origin = self._document(row)
         except RowError as error:
             return self._source.reject(str(error), row.where, row)
+        return self._source.entry(document, row.where)._replace(id_origin=origin)
 
     def _cells(self, field: str) -> list[object]:
         names = self._columns.get(field, ())
@@ -127,7 +128,7 @@ class _Reader:
             marks = "commas" if self._lists.separator == "," else "spaces"
             self.notes.append(f"Labels were split at {marks}. To stop that, use --separator none.")
 
-    def _document(self, row: Row) -> Document:
+    def _document(self, row: Row) -> tuple[Document, IdOrigin]:
         columns = self._columns if self._table else self._columns_in(row)
         cells = {field: [row.values.get(x) for x in names] for field, names in columns.items()}
         for field in ("id", "title", "text", "labels"):
@@ -140,15 +141,16 @@ class _Reader:
         if len(title) + len(text) > limits.LONGEST_DOCUMENT:
             raise RowError(limits.too_long())
         parts = (values.identifier(value, "id") for value in cells.get("id", ()))
-        id_ = "-".join(filter(None, parts)) or row.file_id or _id_from_content(title, text)
+        id_ = "-".join(filter(None, parts))
+        origin: IdOrigin = "stated" if id_ else "name" if row.file_id else "text"
         stated, split, date, assignee = (
             next((value for value in cells.get(field, ()) if not values.is_blank(value)), None)
             for field in ("labels_complete", "split", "date", "assignee")
         )
         complete = values.truth(stated, "labels_complete", default=True)
         labels = self._labels(columns.get("labels", ()), row, complete and stated is not None)
-        return Document(
-            id_,
+        document = Document(
+            id_ or row.file_id or _id_from_content(title, text),
             title,
             text,
             labels,
@@ -157,6 +159,7 @@ class _Reader:
             self._date(date, row),
             values.identifier(assignee, "assignee") or None,
         )
+        return document, origin
 
     def _columns_in(self, row: Row) -> fields.Columns:
         names = tuple(row.values)

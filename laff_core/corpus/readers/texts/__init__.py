@@ -13,4 +13,4 @@ def whole_file(source: Source, format_: str, title: str, text: str) -> list[Entr
         raise source.error("it has no text. Check that it is the right file.")
     key = source.key.with_suffix("") if source.suffix in (".txt", ".md") else source.key
     document = Document(str(key).strip() or source.name, title, text)
-    return [source.entry(Layout(format_)), source.entry(document)]
+    return [source.entry(Layout(format_)), source.entry(document)._replace(id_origin="name")]

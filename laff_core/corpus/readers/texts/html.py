@@ -18,9 +18,9 @@ _FRAME_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search"
 _BLOCKS = {
     *("p", "div", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "blockquote"),
     *("pre", "hr", "section", "article", "main", "header", "footer", "aside", "figure"),
-    *("figcaption", "caption", "address", "details", "summary", "form", "center"),
+    *("figcaption", "caption", "address", "details", "summary", "form", "center", "tr"),
 }
-_LINES = {"br", "li", "dt", "dd", "tr"}
+_LINES = {"br", "li", "dt", "dd"}
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 # From the weakest to the strongest.
@@ -130,7 +130,7 @@ class _Page:
         elif tag in _LINES or tag in ("td", "th"):
             self._widen("\n" if tag in _LINES else "\t")
             self._opened = True
-        elif tag in _BLOCKS and not self._opened:
+        elif tag == "tr" or (tag in _BLOCKS and not self._opened):
             self._widen("\n\n")
 
     def leave(self, element: Element) -> None:

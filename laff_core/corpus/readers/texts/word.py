@@ -35,10 +35,8 @@ def read(source: Source) -> Iterator[Entry]:
                 if (length := length + len(text)) > limits.LONGEST_DOCUMENT:
                     raise source.error(limits.too_long())
     title = _take_title(blocks)
-    parts = []
-    for index, (style, text) in enumerate(blocks):
-        parts += ["\n" if style == blocks[index - 1][0] == "table row" else "\n\n", text]
-    yield from whole_file(source, "Word", title, "".join(parts[1:]))
+    # Rows are set apart as paragraphs are, since segmenters join short lines that adjoin.
+    yield from whole_file(source, "Word", title, "\n\n".join(text for _, text in blocks))
 
 
 def _take_title(blocks: list[tuple[str, str]]) -> str:
@@ -68,7 +66,7 @@ def _blocks(part: Source | None) -> Iterator[tuple[str, str]]:
             yield _attribute(element.find("{*}pPr/{*}pStyle"), "val"), _text(element).strip()
         elif element.find("{*}trPr/{*}del") is None:
             cells = (_text(cell).strip().replace("\n\n", "\n") for cell in element)
-            yield "table row", "\t".join(filter(None, cells))
+            yield "", "\t".join(filter(None, cells))
 
 
 def _text(element: Element) -> str:
