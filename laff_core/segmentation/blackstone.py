@@ -5,7 +5,7 @@ from laff_core.segmentation.stretches import Stretch
 
 
 def split(text: str, context: Context) -> list[Stretch]:
-    """It uses the published model if that was set up, and else the library's rules alone."""
+    """Segment with the published model if that was set up, else with the library's rules."""
     from laff_core.segmentation.side import installation, process
 
     return process.split(text, "blackstone", installation.blackstone_model())

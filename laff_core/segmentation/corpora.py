@@ -35,7 +35,7 @@ def lessons_in(paths: Sequence[Path], language: str, most_words: int = MOST_WORD
 
 
 def tagger_for(paths: Sequence[Path], language: str, listener: Listener) -> "Tagger":
-    """It is kept in the user's cache, under a digest of the text that it learned from."""
+    """A tagger trained on these files, cached under a digest of their text."""
     from laff_core.segmentation.tagger.learning import learn
     from laff_core.segmentation.tagger.model import Tagger
 

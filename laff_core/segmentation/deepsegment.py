@@ -14,7 +14,7 @@ MOST_WORDS = 300_000
 
 
 def split(text: str, context: Context) -> list[Stretch]:
-    """It needs a model for the language."""
+    """Segment with the library's model for the language."""
     from laff_core.segmentation.side import process
 
     return process.split(text, "deepsegment", model_for(context.language))

@@ -38,7 +38,7 @@ def copy(db: Database, key: int, spans: bytes) -> int:
 
 
 def date_now(db: Database, keys: Iterable[int]) -> None:
-    """An amendment dates from when it shows, since people saw the old text until then."""
+    """Stamp amended texts with the present time, since people saw the old ones until now."""
     for batch in batches(keys):
         db.execute(update(contents).where(contents.c.key.in_(batch)).values(created_at=now()))
 

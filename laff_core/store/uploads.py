@@ -32,7 +32,7 @@ def is_upload(store: ProjectStore, path: Path) -> bool:
 
 
 def discard(store: ProjectStore, path: Path) -> None:
-    """Any file that is not an upload is left alone."""
+    """Delete an upload. Any other file is left alone."""
     if is_upload(store, path):
         shutil.rmtree(path.resolve().parent, ignore_errors=True)
 

@@ -44,7 +44,7 @@ def count(
 
 
 def features(tables: Tables, words: NDArray[np.int32]) -> NDArray[np.float16]:
-    """[words, WIDTH], about the gap before each word."""
+    """Count features of the gap before each word: [words, WIDTH]."""
     columns = []
     for size in _FEWEST_USES:
         known, keys = tables[f"keys{size}"], _keys(words, size)

@@ -11,7 +11,10 @@ from torch import Tensor
 
 
 def path_score(emissions: Tensor, transitions: Tensor, tags: Tensor) -> Tensor:
-    """[batch, length, tags], [tags, tags] and [batch, length] give [batch]."""
+    """The unnormalised log-probability of each sequence of tags.
+
+    [batch, length, tags], [tags, tags] and [batch, length] give [batch].
+    """
     emitted = emissions.gather(2, tags[..., None]).sum((1, 2))
     return emitted + transitions[tags[:, :-1], tags[:, 1:]].sum(1)
 

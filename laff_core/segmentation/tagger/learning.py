@@ -29,7 +29,7 @@ _EAGERNESS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
 
 
 def learn(lessons: Sequence[Lesson], language: str, listener: Listener = ignore) -> Tagger:
-    """It needs at least two lessons, since some are held out."""
+    """Train a tagger. It needs at least two lessons, since some are held out."""
     listener(Progress(STAGE, 0))
     shuffled = random.Random(0).sample(lessons, len(lessons))
     spared = min(len(lessons) // 10 + 1, _MOST_HELD_OUT)

@@ -64,7 +64,7 @@ class Tagger:
         return np.flatnonzero(crf.decode(emissions, transitions) == FIRST)[1:].tolist()
 
     def save(self, path: Path) -> None:
-        """The file appears whole or not at all."""
+        """Write the tagger to a file, atomically."""
         weights = {name: value.numpy() for name, value in self.network.state_dict().items()}
         known = np.frombuffer("\n".join(self.spelling.known).encode(), np.uint8)
         data = save({**weights, **self.tables, "known": known}, self.record.as_metadata())
@@ -74,7 +74,7 @@ class Tagger:
 
     @classmethod
     def load(cls, path: Path) -> "Tagger | None":
-        """None if the file is missing, damaged or in another format."""
+        """The tagger in a file, or None if that is missing, damaged or in another format."""
         if (record := read_record(path)) is None:
             return None
         try:

@@ -24,7 +24,7 @@ class Record:
 
 
 def read_record(path: Path) -> Record | None:
-    """None if the file is missing, damaged or in another format."""
+    """A tagger file's record, or None if it is missing, damaged or in another format."""
     from safetensors import SafetensorError, safe_open
 
     try:

@@ -23,7 +23,10 @@ def new_row(label: Label, position: int, origin: str, since: int) -> StoredLabel
 
 
 class NewEdition:
-    """`rows` are all of the project's labels afterwards, and `notes` are for the user."""
+    """A new edition of a vocabulary, merged into the project's labels.
+
+    `rows` are all of the project's labels afterwards, and `notes` are for the user.
+    """
 
     def __init__(self, old: Edition, labels: Mapping[str, Label], retire_missing: bool) -> None:
         self.rows = dict(old.stored)

@@ -15,7 +15,7 @@ ColumnChoices = Mapping[str, Sequence[str]]
 
 @dataclass(frozen=True, slots=True)
 class ImportOptions:
-    """Every value is plain JSON, so that a job can carry it."""
+    """The choices of one import. Each is plain JSON, so that a job can carry it."""
 
     # For labelled documents. None takes the file's own split, else the automatic one.
     split: Split | Literal["date"] | None = None

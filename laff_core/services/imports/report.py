@@ -15,7 +15,10 @@ INDEXED = 200
 
 @dataclass(slots=True)
 class ImportReport:
-    """`read` is `added`, `updated` and `unchanged` together, and `splits` says where they are."""
+    """What an import read and changed.
+
+    `read` is `added`, `updated` and `unchanged` together, and `splits` says where they are.
+    """
 
     read: int = 0
     added: int = 0
@@ -148,7 +151,9 @@ class Preview:
 
 @dataclass(frozen=True, slots=True)
 class CorrectionsReport:
-    """`repeated` were in the log already. `held_out` are on dev or test documents.
+    """What an import of corrections read and stored.
+
+    `repeated` were in the log already. `held_out` are on dev or test documents.
 
     `derived` are segments of an export whose labels came from a model, and now count as confirmed.
     """

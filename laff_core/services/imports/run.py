@@ -50,7 +50,10 @@ class Incoming(NamedTuple):
 
 
 class ImportRun:
-    """Fill `labels`, `stage` the documents, and `commit`. Without a `change`, it is a dry run."""
+    """The state of one import.
+
+    Fill `labels`, `stage` the documents, and `commit`. Without a `change`, it is a dry run.
+    """
 
     def __init__(
         self,

@@ -16,7 +16,10 @@ _LEARNING = 0.8
 
 
 class ImportSegmenter:
-    """Text that needs the tagger waits for `finish`, so the order of a file does not matter."""
+    """An import's segmenter, which works in two passes.
+
+    Text that needs the tagger waits for `finish`, so the order of a file does not matter.
+    """
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store

@@ -35,7 +35,9 @@ READING = 0.85
 
 
 class Imports:
-    """Each import happens wholly or not at all. Importing again updates, and never duplicates.
+    """The service that imports documents, vocabularies, corrections and models.
+
+    Each import happens wholly or not at all. Importing an id again updates its document.
 
     `choices` are the fields of ImportOptions, such as `split`, `add_labels` and `columns`.
     """
@@ -175,7 +177,10 @@ class Imports:
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
-    """Paths within the workspace are relative to it, so that it can move while the job waits."""
+    """Run a queued import.
+
+    Paths within the workspace are relative to it, so that it can move while the job waits.
+    """
     choices, folder = dict(params), store.workspace.folder
     paths = [folder / path for path in choices.pop("paths", ())]
     vocabulary = folder / name if (name := choices.pop("vocabulary", None)) else None

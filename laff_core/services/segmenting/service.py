@@ -20,7 +20,10 @@ __all__ = ["SegmenterInfo", "Segmenting", "check_ready", "run_job"]
 
 
 class Segmenting:
-    """The first text without punctuation makes it learn, which takes up to a minute or two."""
+    """The service that segments text with a project's settings.
+
+    The first text without punctuation makes it learn, which takes up to a minute or two.
+    """
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
@@ -32,7 +35,7 @@ class Segmenting:
         language: str | None = None,
         learn: bool = True,
     ) -> DocumentSegmenter:
-        """For one run over documents. `listener` hears only of learning.
+        """A segmenter for one run over documents. `listener` hears only of learning.
 
         With `learn` off it never waits, and makes do with the tagger that there is, or with none.
         """
