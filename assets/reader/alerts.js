@@ -1,5 +1,6 @@
 // What a person must not miss: a lost connection, edits that are not saved, and others' edits.
 
+import { OFFLINE } from "./connection.js";
 import { button, counted, el, keycap, refill } from "./dom.js";
 import { openDocument } from "./navigation.js";
 
@@ -21,11 +22,14 @@ export class Alerts {
     this.#notices = [...this.#notices.filter((x) => about(x) !== about(notice)), notice];
   }
 
-  /** Take away those that are on screen. Returns whether there were any. */
+  get any() {
+    return this.#notices.length > 0;
+  }
+
+  /** Take away those that are on screen. */
   dismiss(notices = this.#notices.slice(0, SHOWN_ALERTS)) {
     this.#notices = this.#notices.filter((notice) => !notices.includes(notice));
     this.paint();
-    return notices.length > 0;
   }
 
   paint() {
@@ -75,7 +79,7 @@ function troubleOf({ lost, fault, outbox, kept }) {
   const fate = `${count ? "Unsaved" : "New"} edits are ${place}, and sent`;
   if (lost) {
     const state = count ? `${edits}.` : "All of your edits are saved.";
-    return { heading: "The connection is lost.", text: `${state} ${fate} when it is back.` };
+    return { heading: `${OFFLINE}.`, text: `${state} ${fate} when it is back.` };
   }
   const { message, forbidden } = fault;
   const text = `${message} ${fate} ${forbidden ? "once you may make them" : "until that works"}.`;

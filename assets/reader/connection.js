@@ -3,6 +3,8 @@
 
 import { Outbox } from "./outbox.js";
 
+export const OFFLINE = "The connection is lost";
+
 const RESEND_MS = 2500;
 // Unanswered requests in a row before the server counts as lost. A question may just be slow.
 const SILENCES = { saving: 3, asking: 12 };
@@ -47,16 +49,28 @@ export class Connection {
     return this.#closed || this.#silences >= SILENCES[this.outbox.length ? "saving" : "asking"];
   }
 
+  /** Whether it is lost for so long, or so plainly, that an answer is not worth waiting for. */
+  get timedOut() {
+    return this.#closed || this.#silences >= SILENCES.asking;
+  }
+
   /** Whether saving is taking longer than it should. */
   get stalled() {
     return this.lost || this.#silences > 0 || this.fault !== null;
   }
 
-  /** Store edits, which are undone as one. `about` says who made them, with what on screen. */
+  /** Whether nothing awaits a reply. */
+  get idle() {
+    return !this.outbox.length && !this.#questions.size && !this.lost;
+  }
+
+  /** Store edits as one action, and return it. `about` says who made them, with what on screen. */
   save(edits, about) {
     const number = ++this.#count;
-    this.#outbox.add({ key: `${this.#tab}-${number}`, number, time: Date.now(), edits, ...about });
+    const action = { key: `${this.#tab}-${number}`, number, time: Date.now(), edits, ...about };
+    this.#outbox.add(action);
     this.#send();
+    return action;
   }
 
   /** Ask a question, which is answered after all earlier edits have been tried. */
@@ -125,7 +139,7 @@ export class Connection {
 
   /** Returns the reply without what an earlier one has said about the same actions. */
   #settle(reply) {
-    const waiting = new Set(this.outbox.map((action) => action.key));
+    const waiting = new Map(this.outbox.map((action) => [action.key, action]));
     this.#outbox.remove(reply.acknowledged);
     for (const [id, { result, error }] of Object.entries(reply.answers)) {
       const question = this.#questions.get(id);
@@ -134,7 +148,9 @@ export class Connection {
       else question?.resolve(result);
     }
     const notices = reply.notices.filter(({ key }) => waiting.has(key));
-    return { ...reply, notices, undone: waiting.has(reply.undone?.key) && reply.undone };
+    const reversal = waiting.get(reply.undone?.key);
+    const undone = reversal && { ...reply.undone, shown: Boolean(reversal.reverses) };
+    return { ...reply, notices, undone };
   }
 }
 

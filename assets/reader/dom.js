@@ -19,12 +19,20 @@ export function fill(node, ...children) {
   return node;
 }
 
-/** Rebuild a node only if what it shows has changed, which keeps hover, focus and selection. */
+/** Rebuild a node only if what it shows has changed. The focus stays at its place in the node. */
 export function refill(node, shown, build) {
   const signature = JSON.stringify(shown);
   if (node.signature === signature) return;
   node.signature = signature;
+  const focused = node.getRootNode().activeElement;
+  const place = node.contains(focused) ? [...node.querySelectorAll("button")].indexOf(focused) : -1;
   fill(node, build());
+  if (place < 0) return;
+  const buttons = [...node.querySelectorAll("button")];
+  // The same command may have moved, as when a button appeared before it.
+  const { command } = focused.dataset;
+  const same = command && buttons.find(({ dataset }) => dataset.command === command);
+  (same || buttons[place] || node.closest(".reader")).focus({ preventScroll: true });
 }
 
 export function button(selector, properties, onclick, ...children) {
@@ -42,11 +50,22 @@ export const scoreText = (score) => (score >= 0.995 ? "1.0" : score.toFixed(2).s
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Show a modal dialog that removes itself and keeps its keys from Streamlit's shortcuts. */
+export const openDialog = (reader) => reader.root.querySelector("dialog[open]");
+
+/**
+ * Show a modal dialog that removes itself and keeps its keys from Streamlit's shortcuts.
+ *
+ * It may be given `waits(key)`, to hold a key back, and `onTrouble()`, to follow the connection.
+ */
 export function showDialog(reader, kind, label, ...children) {
   const dialog = el(`dialog.${kind}`, { "aria-label": label }, ...children);
   dialog.addEventListener("keydown", (event) => event.stopPropagation());
-  dialog.addEventListener("close", () => dialog.remove());
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    // The browser gives the focus back, unless the control that had it has been redrawn.
+    if (document.activeElement === document.body) reader.focus();
+    reader.keyboard.drain();
+  });
   dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
   reader.root.append(dialog);
   dialog.showModal();

@@ -1,20 +1,22 @@
 // The tabs under the document. Only the open one is fetched or drawn.
 
-import { button, counted, el, fill, keycap, refill } from "./dom.js";
-import { stepHistory } from "./edits.js";
-import { showHelp } from "./keys.js";
+import { commandButton, describeCommands } from "./commands.js";
+import { counted, el, fill, refill } from "./dom.js";
+import { labelMarks } from "./labels.js";
 import { chooseLabel, placeCursor } from "./navigation.js";
 import { SimilarTab } from "./similar.js";
 import { keep } from "./storage.js";
 import { StrategyTab } from "./strategies.js";
 
-const TABS = { heatmap: "Heatmap", strategies: "Strategies", similar: "Similar sentences" };
+// Each is also the command that opens it.
+const TABS = ["heatmap", "strategies", "similar"];
 // Plotly holds up the keys while it draws, so it waits until they rest.
 const HEATMAP_PAUSE_MS = 200;
 
 export class Drawer {
   #tabs = el(".tabs", { role: "tablist" });
   #saving = el("span.saving", { role: "status" });
+  #buttons = el(".history");
   #body = el(".tab-body", { role: "tabpanel" });
   #heatmap = { asked: null, labels: [], timer: null, linked: new WeakSet() };
 
@@ -22,24 +24,13 @@ export class Drawer {
     this.reader = reader;
     this.strategies = new StrategyTab(reader);
     this.similar = new SimilarTab(reader);
-    const tool = (key, text, run, ...classes) =>
-      button(".quiet", { classes }, run, keycap(key), text);
-    const bar = el(
-      ".tab-bar",
-      {},
-      this.#tabs,
-      this.#saving,
-      tool("u", "Undo", () => stepHistory(reader, "undo"), "editing"),
-      tool("r", "Redo", () => stepHistory(reader, "redo"), "editing"),
-      tool("?", "Keys", () => showHelp(reader)),
-    );
+    const bar = el(".tab-bar", {}, this.#tabs, this.#saving, this.#buttons);
     this.node = el("section.drawer", {}, bar, this.#body);
   }
 
   toggle(tab) {
     const { reader } = this;
-    const returning = tab === "similar" && reader.zone !== "similar";
-    reader.tab = reader.tab === tab && !returning ? null : tab;
+    reader.tab = reader.tab === tab ? null : tab;
     if (reader.tab === "similar") reader.zone = "similar";
     else if (reader.zone === "similar") reader.zone = "segments";
     keep("laff:tab", reader.tab);
@@ -47,8 +38,12 @@ export class Drawer {
   }
 
   paint() {
-    const { tab, connection } = this.reader;
-    refill(this.#tabs, tab, () => Object.keys(TABS).map((name) => this.#tab(name)));
+    const { reader } = this;
+    const { tab, connection } = reader;
+    const tabs = describeCommands(reader, TABS);
+    const buttons = describeCommands(reader, ["undo", "redo", "help"]);
+    refill(this.#tabs, [tab, tabs], () => tabs.map((command) => this.#tab(command)));
+    refill(this.#buttons, buttons, () => buttons.map((x) => commandButton(reader, ".quiet", x)));
     const open = { strategies: this.strategies, similar: this.similar }[tab];
     if (this.#body.firstChild !== (open?.node ?? null)) fill(this.#body, open?.node);
     open?.paint();
@@ -82,20 +77,17 @@ export class Drawer {
     });
   }
 
-  #tab(name) {
-    const properties = { role: "tab", "aria-selected": String(name === this.reader.tab) };
-    const toggle = () => {
-      if (this.reader.tab === "similar") this.reader.zone = "similar";
-      this.toggle(name);
-    };
-    return button(".tab", properties, toggle, TABS[name]);
+  #tab(command) {
+    const tab = commandButton(this.reader, ".tab", command, { keyShown: false });
+    return Object.assign(tab, { role: "tab", ariaSelected: String(command.id === this.reader.tab) });
   }
 
   #askForHeatmap() {
     const { view, tab, connection, complain } = this.reader;
     const { id, model, strategy, rare, state } = view;
-    const given = tab === "heatmap" ? { id, strategy, rare } : { id: null };
-    const asked = JSON.stringify(given.id && [given, model, state.layout, state.labels.accepted]);
+    const given =
+      tab === "heatmap" ? { id, strategy, rare, marks: labelMarks(this.reader) } : { id: null };
+    const asked = JSON.stringify(given.id && [given, model, state.layout]);
     if (asked === (this.#heatmap.asked ?? "null")) return;
     this.#heatmap.asked = asked;
     clearTimeout(this.#heatmap.timer);

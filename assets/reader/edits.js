@@ -1,10 +1,10 @@
 // What a person can change. Each edit is painted at once and saved behind the scenes.
 
 import { counted } from "./dom.js";
-import { moveCursor, stepDocument } from "./navigation.js";
-import { documentLabels, numberedLabels, segmentLabels } from "./verdicts.js";
+import { moveCursor, stepDocument, whyNoStep } from "./navigation.js";
+import { documentLabels, segmentLabels, spanKey, tickedLabels } from "./verdicts.js";
 
-/** Save edits to the open document, unless they name another, as one step of undo. */
+/** Save edits to the open document, unless they name another, as one step of undo. Returns it. */
 export function saveEdits(reader, ...edits) {
   const { view, config } = reader;
   if (config.readOnly) return reader.tell(config.readOnly);
@@ -12,10 +12,11 @@ export function saveEdits(reader, ...edits) {
   const quoted = ({ span }) => view.segments.find((x) => span && String(x.span) === String(span));
   const whole = edits.map((edit) => ({ document: view.id, quote: quoted(edit)?.text, ...edit }));
   const seen = { [view.id]: view.state.seen };
-  reader.connection.save(whole, { model: view.model, user: config.user, seen });
+  const step = reader.connection.save(whole, { model: view.model, user: config.user, seen });
   reader.editCount += 1;
-  reader.review?.note(reader, whole);
+  reader.review?.note(whole);
   reader.paint();
+  return step;
 }
 
 export function judgeOnSegment(reader, action, id, segment = reader.segment) {
@@ -31,32 +32,9 @@ export function judgeOnDocument(reader, action, id) {
   saveEdits(reader, { action, labels: [id] });
 }
 
-/** Accept or reject the label whose evidence is shown. If Review asked just that, move on. */
-export function judgeChosenLabel(reader, action, id = reader.label) {
-  if (id === null) return reader.tell("Choose one of the document's labels first, with l.");
-  judgeOnDocument(reader, action, id);
-  const item = reader.review?.item;
-  if (item?.aboutDocument && item.label === id) stepDocument(reader, 1);
-}
-
 export function toggleOnDocument(reader, id) {
   const { ticked } = documentLabels(reader).find((label) => label.id === id);
   judgeOnDocument(reader, ticked ? "reject" : "accept", id);
-}
-
-/** Toggle, or reject outright, the label at a position in whichever list has the keys. */
-export function pressDigit(reader, position, rejecting) {
-  if (reader.zone === "labels") {
-    const id = documentLabels(reader)[position]?.id;
-    if (id === undefined) return;
-    if (rejecting) judgeOnDocument(reader, "reject", id);
-    else toggleOnDocument(reader, id);
-  } else if (reader.segment) {
-    const id = numberedLabels(reader, reader.segment)[position];
-    if (id === undefined) return;
-    if (rejecting) judgeOnSegment(reader, "reject", id);
-    else toggleOnSegment(reader, id);
-  }
 }
 
 export function confirmSegment(reader) {
@@ -64,49 +42,61 @@ export function confirmSegment(reader) {
   settleSegment(reader, proposal.length ? "confirm" : "noise", proposal);
 }
 
-/** Mark the segment as NOISE, or take that back. */
-export function toggleNoise(reader) {
-  const { complete, accepted } = segmentLabels(reader, reader.segment);
+export function markNoise(reader) {
+  settleSegment(reader, "noise", []);
+}
+
+export function isMarkedNoise(reader) {
+  const labels = reader.segment && segmentLabels(reader, reader.segment);
+  return labels?.complete && !labels.accepted.length;
+}
+
+/** NOISE rejects the labels that were accepted, so taking it back accepts them again. */
+export function takeBackNoise(reader) {
   const { span } = reader.segment;
-  if (complete && !accepted.length) saveEdits(reader, { action: "reopen", span });
-  else settleSegment(reader, "noise", []);
+  const { before } = reader.verdicts.segments[spanKey(span)];
+  const { accepted: onDocument } = reader.verdicts.labels;
+  const labels = (before?.accepted ?? []).filter((id) => onDocument.includes(id));
+  const restored = { action: before?.complete ? "confirm" : "accept", span, labels };
+  saveEdits(reader, { action: "reopen", span }, ...(labels.length ? [restored] : []));
 }
 
 function settleSegment(reader, action, labels) {
   saveEdits(reader, { action, span: reader.segment.span, labels });
-  // With the similar sentences open, the next step is to apply this correction to them.
-  if (reader.tab === "similar") return;
-  if (reader.review?.isAt(reader)) stepDocument(reader, 1);
-  else moveCursor(reader, 1);
+  // Among the similar sentences, the next step is to apply this correction to them.
+  if (reader.zone === "similar") return;
+  if (reader.review?.isAtItem()) reader.review.step(1);
+  else if (reader.tab !== "similar") moveCursor(reader, 1);
 }
 
-/** Show new boundaries at once, so that the next key acts on them and not on the old ones. */
-export function reshape(reader, count, parts) {
+/** Replace `count` segments by `parts` at once, so that the next key acts on the new ones. */
+export function saveBoundaries(reader, count, parts, ...edits) {
   const { view, cursor } = reader;
-  const segments = parts.map((part) => ({ ...part, predicted: [] }));
-  view.segments = view.segments.toSpliced(cursor, count, ...segments);
+  const undo = view.segments;
+  const redo = undo.toSpliced(cursor, count, ...parts.map((part) => ({ ...part, predicted: [] })));
+  view.segments = redo;
   // Evidence goes by position, which has just moved.
   reader.label = null;
+  reader.boundaryEdits.set(saveEdits(reader, ...edits), { view, undo, redo });
+}
+
+export function whyNoMerge({ view, cursor, segment }) {
+  const next = view.segments[cursor + 1];
+  if (!next) return "This is the last segment.";
+  return next.span[0] !== segment.span[0] && "The title cannot be merged with the text.";
 }
 
 export function mergeWithNext(reader) {
-  const { span, text } = reader.segment;
-  const [field, start, end] = span;
+  const [field, start, end] = reader.segment.span;
   const next = reader.view.segments[reader.cursor + 1];
-  if (next?.span[0] === field) {
-    const merged = [field, start, next.span[2]];
-    reshape(reader, 2, [{ span: merged, text: text + " ".repeat(next.span[1] - end) + next.text }]);
-    saveEdits(reader, { action: "merge", span: merged });
-  } else {
-    reader.tell(next ? "The title cannot be merged with the text." : "This is the last segment.");
-  }
+  const span = [field, start, next.span[2]];
+  const text = reader.segment.text + " ".repeat(next.span[1] - end) + next.text;
+  saveBoundaries(reader, 2, [{ span, text }], { action: "merge", span });
 }
 
 /** Confirm the ticked labels, and return them. An empty list takes a second press. */
 export function confirmDocument(reader) {
-  const labels = documentLabels(reader)
-    .filter((label) => label.ticked)
-    .map((label) => label.id);
+  const labels = tickedLabels(reader);
   const moment = `${reader.visit} ${reader.editCount}`;
   if (!labels.length && !reader.verdicts.labels.complete && reader.warnedAt !== moment) {
     reader.warnedAt = moment;
@@ -120,12 +110,7 @@ export function confirmDocument(reader) {
 export function acceptAndNext(reader) {
   const labels = confirmDocument(reader);
   if (!labels) return;
-  const done = `Confirmed ${counted(labels.length, "label")}.`;
-  const moved = stepDocument(reader, 1);
-  reader.tell(moved ? `${done} Press u to undo.` : `${done} That was the last document here.`);
-}
-
-/** Undo or redo this person's last step, in whichever document it was. */
-export function stepHistory(reader, action) {
-  saveEdits(reader, { action, document: "" });
+  const reason = whyNoStep(reader, 1);
+  if (!reason) stepDocument(reader, 1);
+  reader.tell(`Confirmed ${counted(labels.length, "label")}. ${reason ?? "Press u to undo."}`);
 }

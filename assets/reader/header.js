@@ -1,30 +1,30 @@
 // Above and below the text: the title, the notices, and the tools for the current segment.
 
-import { button, counted, el, keycap, refill } from "./dom.js";
-import { confirmSegment, mergeWithNext, toggleNoise } from "./edits.js";
-import { refreshSoon, stepDocument, toggleFold } from "./navigation.js";
-import { findDocument, findLabel } from "./palette.js";
-import { splitSegment } from "./split.js";
-import { segmentLabels } from "./verdicts.js";
+import { commandButton, commandFor, describeCommand, describeCommands } from "./commands.js";
+import { button, counted, el, refill } from "./dom.js";
+import { refreshSoon } from "./navigation.js";
 
+// The toolbar has a place for each of these keys, and shows whatever the key does now.
+const TOOL_KEYS = { x: "noise", "/": "add", s: "cut", m: "join", c: "confirm", f: "last" };
 const REPORT_HINT = "Download this document with its labels and evidence, as one HTML file";
 
 export function paintHeader(reader) {
   const { view, review, header } = reader;
-  if (review) return review.paintHeader(reader);
-  refill(header, [view.stamp, view.state.split], () => {
-    const step = (by, id, title, text) =>
-      button(".quiet", { title, disabled: id === null }, () => stepDocument(reader, by), text);
+  if (review) return review.paintHeader();
+  const commands = describeCommands(reader, ["open", "previous", "next"]);
+  refill(header, [view.stamp, view.state.split, commands], () => {
+    const [open, ...steps] = commands.map((command) =>
+      commandButton(reader, ".quiet", command, { keyShown: false }),
+    );
     return [
       documentHeading(view),
       el(
         "nav",
         {},
-        button(".quiet", { title: "Key o" }, () => findDocument(reader), "Open"),
+        open,
         button(".quiet.editing", {}, () => reader.askPage("add", true), "Upload or paste"),
         button(".quiet", { title: REPORT_HINT }, () => saveReport(reader), "Report"),
-        step(-1, view.previous, "Key p", "‹ Previous"),
-        step(1, view.next, "Key n", "Next ›"),
+        steps,
       ),
     ];
   });
@@ -101,22 +101,10 @@ function lostCorrection(reader, { key, summary, quote }, count) {
 }
 
 export function paintTools(reader) {
-  const { segment, folded } = reader;
-  const names = segment && segmentLabels(reader, segment).proposal.map(reader.name);
-  refill(reader.tools, [names, folded, reader.config.readOnly], () => {
-    if (!segment) return el("p.hint", {}, "This document has no text.");
-    const tool = (key, text, run, properties = {}) =>
-      button(".quiet", properties, () => run(reader), keycap(key), el("span", {}, text));
-    const confirm = `Confirm ${names.length ? names.join(", ") : "as NOISE"}`;
-    const fold = tool("f", `${folded ? "Unfold" : "Fold"} NOISE`, toggleFold, { classes: ["last"] });
-    if (reader.config.readOnly) return fold;
-    return [
-      tool("x", "NOISE", toggleNoise),
-      tool("/", "Add label", () => findLabel(reader, "segments")),
-      tool("s", "Split", splitSegment),
-      tool("m", "Merge", mergeWithNext, { title: "Merge with the next segment" }),
-      tool("c", confirm, confirmSegment, { classes: ["confirm"], title: confirm }),
-      fold,
-    ];
+  const keys = reader.segment ? Object.keys(TOOL_KEYS) : [];
+  const tools = keys.map((key) => describeCommand(reader, commandFor(reader, key).id));
+  refill(reader.tools, tools, () => {
+    if (!tools.length) return el("p.hint", {}, "This document has no text.");
+    return tools.map((tool, at) => commandButton(reader, `.quiet.${TOOL_KEYS[keys[at]]}`, tool));
   });
 }

@@ -1,9 +1,9 @@
 // The document's own labels: the rare-label dial, the list to confirm, and each one's evidence.
 
+import { commandButton, describeCommands } from "./commands.js";
 import { button, counted, el, keycap, refill, scoreText } from "./dom.js";
-import { acceptAndNext, confirmDocument, judgeOnDocument, toggleOnDocument } from "./edits.js";
+import { toggleOnDocument } from "./edits.js";
 import { chooseLabel, openDocument, placeCursor, predictAgain } from "./navigation.js";
-import { findLabel } from "./palette.js";
 import { scrollWithin } from "./segments.js";
 import { documentLabels, union } from "./verdicts.js";
 
@@ -43,15 +43,19 @@ export class LabelPane {
     this.#dial.value = reader.options.rare ?? view.rare;
     this.#dialRow.title = `Moves rare labels up the list. Now at ${this.#dial.value}`;
     const looks = labels.map(({ id, status }) => [id, status]);
-    refill(this.#list, [view.stamp, reader.label, looks], () => [
-      labels.map((label, position) => labelRow(reader, label, position)),
-      button(".find.editing", {}, () => findLabel(reader, "labels"), el("i", {}, "+"), "Find a label"),
+    const choices = describeCommands(reader, ["acceptChosen", "rejectChosen"]);
+    const find = () => reader.keyboard.run("addToDocument");
+    refill(this.#list, [view.stamp, reader.label, looks, choices], () => [
+      labels.map((label, position) => labelRow(reader, label, position, choices)),
+      button(".find.editing", {}, find, el("i", {}, "+"), "Find a label"),
     ]);
-    const ticked = labels.filter((label) => label.ticked).length;
-    const { complete } = reader.verdicts.labels;
-    refill(this.#actions, [ticked, complete, view.state.review], () =>
-      confirmButtons(reader, ticked, complete && view.state.review === "confirmed"),
-    );
+    const [confirm, next] = describeCommands(reader, ["confirmDocument", "acceptAndNext"]);
+    const confirmed = reader.verdicts.labels.complete && view.state.review === "confirmed";
+    const label = confirmed ? "✓ Confirmed" : "Confirm";
+    refill(this.#actions, [confirm, next, label], () => [
+      commandButton(reader, ".plain", { ...confirm, label }),
+      !reader.review && commandButton(reader, ".primary", next),
+    ]);
   }
 
   reveal() {
@@ -66,22 +70,13 @@ export function turnDial(reader, step) {
   reader.paint();
 }
 
-function confirmButtons(reader, ticked, confirmed) {
-  const title = `Confirm that the ${counted(ticked, "ticked label")} are the whole list`;
-  const confirm = () => confirmDocument(reader);
-  const next = () => acceptAndNext(reader);
-  return [
-    button(
-      ".plain",
-      { title, disabled: confirmed },
-      confirm,
-      confirmed ? "✓ Confirmed" : "Confirm",
-    ),
-    !reader.review && button(".primary", { title }, next, "Accept selected and next", keycap("a")),
-  ];
+/** The mark of each label in the list, by id. The heatmap shows the same. */
+export function labelMarks(reader) {
+  const marks = documentLabels(reader).map(({ id, status }) => [id, STATUSES[status].mark]);
+  return Object.fromEntries(marks);
 }
 
-function labelRow(reader, label, position) {
+function labelRow(reader, label, position, choices) {
   const { id, score, status, ticked } = label;
   const beyond = status === "missed" && isBeyond(reader, id);
   const { mark, note, hint } = { ...STATUSES[status], ...(beyond && BEYOND) };
@@ -105,10 +100,10 @@ function labelRow(reader, label, position) {
     ],
   );
   const properties = { role: "listitem", classes: [status, chosen && "chosen"] };
-  return el(".label", properties, summary, chosen && evidenceCard(reader, label));
+  return el(".label", properties, summary, chosen && evidenceCard(reader, label, choices));
 }
 
-function evidenceCard(reader, label) {
+function evidenceCard(reader, label, [accept, reject]) {
   const { id, status, segments = [], words = [], matches = [], neighbours = [] } = label;
   const item = (term, details) =>
     details.length > 0 && [el("dt", {}, term), el("dd", { "data-kind": term }, details)];
@@ -129,8 +124,6 @@ function evidenceCard(reader, label) {
       title || other,
     );
   const marked = (kind, texts) => union(texts).map((text) => el(`mark.${kind}`, {}, text));
-  const judge = (action, text) =>
-    button(".plain", {}, () => judgeOnDocument(reader, action, id), text);
   return el(
     ".evidence",
     {},
@@ -159,8 +152,8 @@ function evidenceCard(reader, label) {
     el(
       ".choices.editing",
       {},
-      !["agreed", "missed"].includes(status) && judge("accept", "Accept"),
-      status !== "rejected" && judge("reject", "Reject"),
+      !["agreed", "missed"].includes(status) && commandButton(reader, ".plain", accept),
+      status !== "rejected" && commandButton(reader, ".plain", reject),
     ),
   );
 }

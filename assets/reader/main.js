@@ -11,6 +11,8 @@ export default function mount({ data, parentElement, setTriggerValue }) {
     reader = new Reader(data);
     readers.set(parentElement, reader);
     parentElement.append(reader.root);
+    // Otherwise the link that led here would keep Enter and Space.
+    reader.focus();
   }
   reader.update(data, setTriggerValue);
   return () => reader.close();

@@ -1,5 +1,6 @@
 // Moving among documents, segments and labels, and keeping the address bar in step.
 
+import { OFFLINE } from "./connection.js";
 import { keep } from "./storage.js";
 import { documentLabels, segmentLabels } from "./verdicts.js";
 
@@ -7,26 +8,42 @@ const PREFETCH_MS = 40;
 const REFRESH_MS = 350;
 const KEPT_VIEWS = 12;
 
-/** Open a document (null: the first one waiting) at a segment number, a span or a label. */
-export async function openDocument(reader, id, place = {}) {
+/** Hold the keys until something has loaded. Returns a test of whether it is still wanted. */
+export function startLoading(reader) {
   const visit = ++reader.visit;
+  reader.loading = true;
+  reader.paint();
+  return () => visit === reader.visit;
+}
+
+export function whyNoDocument({ connection, views, view }, id) {
+  const missing = view && connection.lost && !views.has(id) && id !== view.id;
+  return missing ? `${OFFLINE}, so no other document can be opened.` : null;
+}
+
+/** Open a document (null: the first one waiting) at a segment number, a span or a label. */
+export async function openDocument(reader, id, { cursor, span, label, onShow, onFail } = {}) {
+  const reason = whyNoDocument(reader, id);
+  if (reason) return reader.stopWaiting(reason);
   let view = reader.views.get(id);
+  if (reader.connection.lost && id === reader.view?.id) view = reader.view;
   if (!view) {
-    reader.loading = true;
-    reader.paint();
+    const isCurrent = startLoading(reader);
     try {
       view = await fetchView(reader, id);
     } catch (error) {
-      if (visit === reader.visit) reader.fail(error.message);
-      return;
+      if (!isCurrent()) return;
+      onFail?.();
+      return reader.fail(error.message);
     }
-    if (visit !== reader.visit) return;
+    if (!isCurrent()) return;
   }
-  const { cursor, span, label } = place;
+  const visit = ++reader.visit;
   const arriving = view.id !== reader.view?.id;
   reader.show(view);
   if (arriving) Object.assign(reader, { cursor: 0, label: null, zone: "segments" });
   if (label) reader.label = label;
+  onShow?.();
   if (span) reader.cursor = segmentAt(view, span);
   else if (cursor >= 0) reader.cursor = Math.min(cursor, Math.max(view.segments.length - 1, 0));
   else if (label) reader.cursor = evidenceSegments(reader)[0] ?? 0;
@@ -49,7 +66,7 @@ async function fetchView(reader, id) {
 }
 
 function prefetch(reader) {
-  const id = reader.review ? reader.review.upcoming() : reader.view.next;
+  const id = reader.review ? reader.review.upcoming() : reader.view?.next;
   // A failure is reported if the person goes on to open that document.
   if (id && !reader.views.has(id)) fetchView(reader, id).catch(() => {});
 }
@@ -80,13 +97,23 @@ export function predictAgain(reader, options = {}) {
   refreshSoon(reader, 0);
 }
 
-/** Go to the next or previous document, or item under review. Returns whether there was one. */
-export function stepDocument(reader, step) {
-  if (reader.review) return reader.review.step(reader, step);
+/** Why there is no next or previous document, or item under review, to go to. Otherwise null. */
+export function whyNoStep(reader, step) {
+  if (reader.review) return reader.review.whyNoStep(step);
+  if (!reader.view) return "No document is open.";
   const id = step > 0 ? reader.view.next : reader.view.previous;
-  if (id === null) reader.tell(`This is the ${step > 0 ? "last" : "first"} document here.`);
-  else openDocument(reader, id);
-  return id !== null;
+  if (id === null) return `This is the ${step > 0 ? "last" : "first"} document here.`;
+  return whyNoDocument(reader, id);
+}
+
+export function stepDocument(reader, step) {
+  if (reader.review) reader.review.step(step);
+  else openDocument(reader, step > 0 ? reader.view.next : reader.view.previous);
+}
+
+export function enterZone(reader, zone) {
+  reader.zone = zone;
+  reader.paint();
 }
 
 export function segmentAt(view, [field, start]) {
@@ -129,7 +156,6 @@ export function evidenceSegments(reader) {
 
 export function nextEvidence(reader) {
   const cursors = evidenceSegments(reader);
-  if (!cursors.length) return reader.tell("Choose a label first, to step through its evidence.");
   placeCursor(reader, cursors[(cursors.indexOf(reader.cursor) + 1) % cursors.length], "center");
 }
 

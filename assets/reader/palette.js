@@ -1,5 +1,6 @@
 // Search as you type, for a label or a document. The server does the searching.
 
+import { OFFLINE } from "./connection.js";
 import { counted, el, fill, keycap, showDialog } from "./dom.js";
 import { judgeOnDocument, judgeOnSegment } from "./edits.js";
 import { openAfresh } from "./navigation.js";
@@ -7,20 +8,25 @@ import { scrollWithin } from "./segments.js";
 import { documentLabels } from "./verdicts.js";
 
 const TYPING_PAUSE_MS = 60;
+// The hits for earlier text stay this long, so that the list does not flicker while one types.
+const STALE_HITS_MS = 400;
+const OFFLINE_HITS = 10;
+const HIT_KEYS = { ArrowDown: 1, ArrowUp: -1, Enter: 0 };
 
-/** Add a label to the current segment, or to the document when `zone` is "labels". */
-export function findLabel(reader, zone = reader.zone) {
-  const segment = zone === "labels" ? null : reader.segment;
+/** Add a label to a segment or, if that is null, to the document. */
+export function findLabel(reader, segment) {
+  const hitOf = ({ id, documents }) => ({ id, name: reader.name(id), documents, parents: [] });
+  const likely = () => documentLabels(reader).filter(({ ticked }) => ticked === Boolean(segment));
   showPalette(reader, {
     title: `Add a label to ${segment ? `segment ${reader.cursor + 1}` : "the document"}`,
     placeholder: "Name, synonym or id",
     nothing: "No label matches. New labels are made on the Labels page.",
     search: (query) =>
-      query.trim()
-        ? reader.connection.ask("labels", { query })
-        : documentLabels(reader)
-            .filter((label) => label.ticked === Boolean(segment))
-            .map(({ id, documents }) => ({ id, name: reader.name(id), documents, parents: [] })),
+      query.trim() ? reader.connection.ask("labels", { query }) : likely().map(hitOf),
+    offline: {
+      note: `${OFFLINE}, so only the labels of documents that you have opened are searched.`,
+      search: (query) => (query.trim() ? knownLabels(reader, query) : likely()).map(hitOf),
+    },
     describe: (hit) => ({
       name: [hit.name, hit.synonym && el("span.synonym", {}, hit.synonym)],
       detail: hit.parents.length > 0 && `in ${hit.parents.join(" · ")}`,
@@ -36,18 +42,29 @@ export function findLabel(reader, zone = reader.zone) {
   });
 }
 
+/** The labels seen in this tab whose names have all of the words, shortest name first. */
+function knownLabels({ names }, query) {
+  const words = query.toLowerCase().split(/\s+/);
+  return [...names]
+    .filter(([, name]) => words.every((word) => name.toLowerCase().includes(word)))
+    .sort(([, one], [, other]) => one.length - other.length)
+    .slice(0, OFFLINE_HITS)
+    .map(([id]) => ({ id }));
+}
+
 export function findDocument(reader) {
   showPalette(reader, {
     title: "Open a document",
     placeholder: "Title, id or words in the text",
     nothing: "No document matches.",
     search: (query) => reader.connection.ask("documents", { query }),
+    offline: { note: `${OFFLINE}, so documents cannot be searched.`, search: () => [] },
     describe: (hit) => ({ name: hit.title || hit.excerpt, detail: hit.id, aside: hit.split }),
     choose: (hit) => openAfresh(reader, hit.id),
   });
 }
 
-function showPalette(reader, { title, placeholder, nothing, search, describe, choose }) {
+function showPalette(reader, { title, placeholder, nothing, search, offline, describe, choose }) {
   const input = el("input", {
     placeholder,
     role: "combobox",
@@ -63,9 +80,12 @@ function showPalette(reader, { title, placeholder, nothing, search, describe, ch
   const dialog = showDialog(reader, "palette", title, el("h2", {}, title), input, list, footer);
   let hits = [];
   let active = 0;
-  let timer = null;
-  // Enter may come before the hits for what was typed: it then waits for them.
-  let entered = false;
+  let note = null;
+  let wasLost = false;
+  let searches = 0;
+  let [typingTimer, staleTimer] = [null, null];
+  // The keys that act on the hits wait for those of what was typed.
+  let pending = true;
 
   function finish(hit) {
     dialog.close();
@@ -74,39 +94,54 @@ function showPalette(reader, { title, placeholder, nothing, search, describe, ch
 
   function paint() {
     const rows = hits.map((hit, at) => hitRow(hit, at, at === active, describe(hit), finish));
-    fill(list, rows, !hits.length && input.value.trim() && el("p.nothing", {}, nothing));
+    fill(list, note && el("p.nothing", {}, note), rows);
     input.setAttribute("aria-activedescendant", `hit-${active}`);
     if (rows[active]) scrollWithin(list, rows[active], "nearest");
   }
 
-  async function look() {
-    const query = input.value;
-    const found = (await Promise.resolve(search(query)).catch(reader.complain)) ?? [];
-    if (query !== input.value || !dialog.open) return;
-    [hits, active] = [found, 0];
-    list.dataset.query = query;
+  function show(found, remark) {
+    [hits, active, note] = [found, 0, remark];
     paint();
-    if (entered && hits.length) finish(hits[0]);
-    entered = false;
   }
 
-  input.addEventListener("input", () => {
-    entered = false;
-    clearTimeout(timer);
-    timer = setTimeout(look, TYPING_PAUSE_MS);
-  });
+  function lookAfter(delay) {
+    const number = ++searches;
+    [pending, wasLost] = [true, reader.connection.timedOut];
+    clearTimeout(typingTimer);
+    staleTimer ??= setTimeout(() => show([], "Searching…"), STALE_HITS_MS);
+    typingTimer = setTimeout(async () => {
+      const query = input.value;
+      let [found, remark] = [[], wasLost && offline.note];
+      try {
+        found = await (wasLost ? offline.search(query) : search(query));
+      } catch (error) {
+        remark = error.message;
+      }
+      if (number !== searches || !dialog.open) return;
+      clearTimeout(staleTimer);
+      [pending, staleTimer] = [false, null];
+      show(found, remark || (!found.length && query.trim() && nothing));
+      reader.keyboard.drain();
+    }, delay);
+  }
+
+  dialog.waits = (key) => pending && key in HIT_KEYS;
+  dialog.onTrouble = () => wasLost !== reader.connection.timedOut && lookAfter(0);
+  input.addEventListener("input", () => lookAfter(TYPING_PAUSE_MS));
   input.addEventListener("keydown", (event) => {
-    if (event.isComposing) return;
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step && hits.length) {
-      active = (active + step + hits.length) % hits.length;
-      paint();
-    } else if (event.key !== "Enter") return;
-    else if (list.dataset.query !== input.value) entered = true;
-    else if (hits.length) finish(hits[active]);
+    if (event.isComposing || !(event.key in HIT_KEYS)) return;
     event.preventDefault();
+    if (!hits.length) {
+      // The keys after this one took it that a hit was chosen.
+      if (reader.keyboard.waiting) show([], `${note || ""} ${reader.keyboard.clear()}`);
+    } else if (event.key === "Enter") {
+      finish(hits[active]);
+    } else {
+      active = (active + HIT_KEYS[event.key] + hits.length) % hits.length;
+      paint();
+    }
   });
-  look();
+  lookAfter(0);
 }
 
 function hitRow(hit, at, active, { name, detail, aside }, finish) {

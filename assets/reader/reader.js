@@ -1,27 +1,27 @@
 // The reader's state, and the one place where it is painted and where replies change it.
 
 import { Alerts } from "./alerts.js";
-import { Connection } from "./connection.js";
-import { button, el, fill, keycap } from "./dom.js";
+import { commandButton, describeCommand } from "./commands.js";
+import { Connection, OFFLINE } from "./connection.js";
+import { el, fill, openDialog } from "./dom.js";
 import { Drawer } from "./drawer.js";
 import { paintHeader, paintNotices, paintTools } from "./header.js";
-import { onKey } from "./keys.js";
+import { Keyboard } from "./keyboard.js";
 import { LabelPane } from "./labels.js";
 import {
   followAddress,
   openAfresh,
   openDocument,
-  placeCursor,
   predictAgain,
   refreshSoon,
   segmentAt,
   writeAddress,
 } from "./navigation.js";
-import { findDocument } from "./palette.js";
 import { ReviewQueue } from "./review.js";
 import { SegmentPane } from "./segments.js";
 import { stored } from "./storage.js";
 import { TrainingPane } from "./training.js";
+import { awaitsReversal, showReversal } from "./undo.js";
 import { currentVerdicts } from "./verdicts.js";
 
 const TOAST_MS = 3000;
@@ -45,6 +45,8 @@ export class Reader {
   /** The order of each segment's labels and of the document's, fixed while they are on screen. */
   digits = new Map();
   listed = [];
+  /** For each unsaved split or merge, the segments to show if it is undone or redone. */
+  boundaryEdits = new WeakMap();
   loading = false;
   /** Counters that tell a late answer from a current one. */
   visit = 0;
@@ -62,6 +64,7 @@ export class Reader {
   constructor(config) {
     this.config = config;
     this.connection = new Connection(config.scope, this);
+    this.keyboard = new Keyboard(this, this.#life.signal);
     this.segmentPane = new SegmentPane(this);
     this.labelPane = new LabelPane(this);
     this.trainingPane = new TrainingPane(this);
@@ -69,19 +72,27 @@ export class Reader {
     this.alerts = new Alerts(this);
     this.header = el("header");
     this.notices = el(".notices");
-    this.tools = el(".tools");
+    this.tools = el(".tools", { role: "group", "aria-label": "Tools" });
     this.toast = el(".toast", { role: "status" });
     this.blank = el(".blank", {}, el("p.hint", {}, "Opening…"));
     const text = el("section.document", {}, this.segmentPane.node, this.tools);
     const side = el("aside", {}, this.labelPane.node, this.trainingPane.node);
     const panes = el(".panes", {}, text, side);
     const page = [this.header, this.alerts.node, this.notices, panes, this.drawer.node];
-    this.root = el(".reader.empty", {}, page, this.blank, this.toast);
+    const messages = el(".messages", {}, this.toast, this.keyboard.node);
+    const properties = { tabindex: -1, "data-page": config.page };
+    this.root = el(".reader.empty", properties, page, this.blank, messages);
     this.#listen();
   }
 
   get segment() {
     return this.view?.segments[this.cursor];
+  }
+
+  /** Whether what is on screen is about to be replaced, so that keys have to wait. */
+  get busy() {
+    const { outbox, timedOut, fault } = this.connection;
+    return this.loading || (awaitsReversal(outbox) && !timedOut && !fault);
   }
 
   /** Streamlit leaves a page on screen for a moment after the person has gone to another. */
@@ -98,9 +109,13 @@ export class Reader {
     this.fitWindow();
     const { arrival, review } = config;
     if (review) {
-      if (this.review?.signature === review.signature) return;
-      this.review = new ReviewQueue(review);
-      this.review.open(this);
+      const same = JSON.stringify(this.review?.filters) === JSON.stringify(review.filters);
+      if (same) return this.review.follow(review.version);
+      this.review?.close();
+      this.review = new ReviewQueue(this, review);
+      // The item of the old queue must not take keys, even if the new one cannot be fetched.
+      this.showBlank("", "Opening…");
+      this.review.step(1);
     } else if (arrival && arrival.key !== this.#arrival) {
       this.#arrival = arrival.key;
       openAfresh(this, arrival.document);
@@ -113,8 +128,15 @@ export class Reader {
     this.#life.abort();
     this.connection.close();
     this.trainingPane.close();
+    this.review?.close();
     clearTimeout(this.#addressTimer);
     this.root.remove();
+  }
+
+  /** Take the focus, unless the person is typing in the page. */
+  focus() {
+    if (document.activeElement?.matches("input, textarea")) return;
+    this.root.focus({ preventScroll: true });
   }
 
   /** Put a view on screen. A newer view of the same document keeps the person's place. */
@@ -131,8 +153,19 @@ export class Reader {
     this.options.queue ??= view.queue;
   }
 
+  /** Put a message in the document's place. `actions` builds its buttons. */
+  showBlank(heading, advice, actions = () => []) {
+    Object.assign(this, { view: null, loading: false });
+    delete this.root.dataset.document;
+    const texts = [heading && el("h2", {}, heading), advice && el("p.hint", {}, advice)];
+    fill(this.blank, texts, el(".actions", {}, actions()));
+    this.paint();
+  }
+
   paint() {
     const { view, root } = this;
+    // Waiting keys go on once whoever is painting has finished.
+    queueMicrotask(() => this.keyboard.drain());
     root.classList.toggle("loading", this.loading);
     root.classList.toggle("empty", !view);
     root.classList.toggle("read-only", Boolean(this.config.readOnly));
@@ -158,25 +191,49 @@ export class Reader {
 
   complain = (error) => this.tell(error.message, "error");
 
+  /** Give up what is loading, and the keys that waited for it. What is on screen stays. */
+  stopWaiting(reason, kind = "") {
+    if (this.loading && this.view) {
+      this.visit += 1;
+      this.loading = false;
+    }
+    this.tell(`${reason} ${this.keyboard.clear()}`.trim(), kind);
+    this.paint();
+  }
+
   /** A document could not be opened. The one on screen, if any, stays. */
   fail(message) {
-    this.loading = false;
-    this.paint();
-    if (this.view) return this.tell(message, "error");
-    const open = button(".primary", {}, () => findDocument(this), "Open another", keycap("o"));
-    fill(this.blank, el("h2", {}, message), !this.review && open);
+    if (this.view) return this.stopWaiting(message, "error");
+    this.keyboard.clear();
+    const way = describeCommand(this, this.review ? "next" : "open");
+    this.showBlank(message, "", () => commandButton(this, ".primary", { ...way, label: way.help }));
   }
 
   onTrouble() {
+    const { timedOut } = this.connection;
+    if (timedOut && this.loading && this.view) {
+      this.stopWaiting(`${OFFLINE}, so no other document can be opened.`);
+    } else if (timedOut && this.keyboard.waiting) this.stopWaiting(`${OFFLINE}.`);
+    openDialog(this)?.onTrouble?.();
     this.paint();
   }
 
-  onReply({ states, names, undone, notices, status }) {
+  onReply({ states, names, undone, notices, status, fault }) {
     this.#learnNames(names);
-    for (const [id, state] of Object.entries(states)) this.#takeState(id, state);
-    if (this.trainingPane.take(status)) predictAgain(this);
+    for (const [id, state] of Object.entries(states)) this.#takeState(id, state, Boolean(undone));
+    if (this.trainingPane.take(status)) {
+      predictAgain(this);
+      this.review?.recountSoon();
+    }
     for (const notice of notices) this.alerts.add(notice);
-    if (undone) this.#showUndone(undone);
+    if (undone && !undone.shown) {
+      this.editCount += 1;
+      showReversal(this, undone);
+    }
+    if (fault && this.keyboard.waiting && awaitsReversal(this.connection.outbox)) {
+      this.stopWaiting("The undo is not stored yet.");
+    }
+    openDialog(this)?.onTrouble?.();
     this.paint();
   }
 
@@ -194,24 +251,16 @@ export class Reader {
   }
 
   /** `state` is null unless the document was on screen when the request left. */
-  #takeState(id, state) {
+  #takeState(id, state, reversed) {
     const { view } = this;
     if (this.views.get(id) !== view) this.views.delete(id);
     if (id !== view?.id) return;
     const moved = state?.layout !== view.state.layout;
     if (state) view.state = state;
-    refreshSoon(this, moved ? 0 : undefined);
-  }
-
-  #showUndone({ action, message, document: id, span }) {
-    this.editCount += 1;
-    this.tell(message);
-    this.drawer.similar.reload();
-    if (!id) return;
-    if (this.review?.returnTo(this, id, span, action === "undo")) return;
-    // Opening the document again would drop the keys that are pressed meanwhile.
-    if (id !== this.view?.id || this.loading) openDocument(this, id, { span });
-    else if (span) placeCursor(this, segmentAt(this.view, span), "center");
+    if (state && !(moved && reversed)) return refreshSoon(this, moved ? 0 : undefined);
+    // The screen no longer shows what is stored, so keys wait until it does.
+    this.views.delete(id);
+    if (!this.loading) openDocument(this, id);
   }
 
   /** Browsers limit how often the address may change, so a held key changes it once. */
@@ -219,12 +268,11 @@ export class Reader {
     clearTimeout(this.#addressTimer);
     if (this.loading || this.review) return;
     if (new URLSearchParams(location.search).get("document") !== this.view.id) writeAddress(this);
-    else this.#addressTimer = setTimeout(() => writeAddress(this), ADDRESS_MS);
+    else this.#addressTimer = setTimeout(() => this.view && writeAddress(this), ADDRESS_MS);
   }
 
   #listen() {
     const { signal } = this.#life;
-    addEventListener("keydown", (event) => onKey(this, event), { signal, capture: true });
     const resizing = new ResizeObserver(() => requestAnimationFrame(() => this.fitWindow()));
     resizing.observe(this.header);
     // What the page has above the reader can change its height while it is being redrawn.
@@ -237,7 +285,7 @@ export class Reader {
     this.root.addEventListener("mousedown", (event) => {
       if (!event.target.closest("button") || event.target.closest("dialog")) return;
       event.preventDefault();
-      document.activeElement?.blur();
+      this.root.focus({ preventScroll: true });
     });
   }
 }

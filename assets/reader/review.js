@@ -1,103 +1,237 @@
-// The Review page's way through the reader: a queue of segments in place of a list of documents.
+// The Review page's way through the reader: a queue of items in place of a list of documents.
+// Items are fetched in batches, each after the edits so far, so the server may reorder the rest.
 
-import { button, el, keycap, refill } from "./dom.js";
-import { judgeChosenLabel } from "./edits.js";
-import { openDocument, segmentAt } from "./navigation.js";
+import { commandButton, describeCommand, describeCommands } from "./commands.js";
+import { OFFLINE } from "./connection.js";
+import { button, el, refill } from "./dom.js";
+import { saveEdits } from "./edits.js";
+import { openDocument, segmentAt, startLoading, whyNoDocument } from "./navigation.js";
+
+// The page's counts are drawn again once the keys rest, since that reruns the whole page.
+const RECOUNT_MS = 1500;
+
+const ENDINGS = {
+  whole: [
+    "Nothing left to review",
+    "Retrain, so that the model learns from your corrections and finds new doubts.",
+  ],
+  filtered: ["Nothing left with these filters", "Clear them to see the rest of the queue."],
+  region: ["Nothing left in this region", "The whole queue may have more."],
+};
+
+/**
+ * What an item can ask, by its `question`.
+ *
+ *   answer     The edit that yes ("accept") or no ("reject") makes, if it is such a question.
+ *   isAbout    Whether an edit to its document, other than to its segment, settles it.
+ */
+const QUESTIONS = {
+  segment: {},
+  documentLabel: {
+    answer: ({ label }, action) => ({ action, labels: [label] }),
+    isAbout: ({ label }, { action, span, labels }) =>
+      !span && (action === "confirm" || labels.includes(label)),
+  },
+};
 
 export class ReviewQueue {
-  #position = 0;
-  #finished = false;
+  /** Those that have been shown, and then the rest of the last batch. */
+  #items = [];
+  /** Past the last item once the queue is finished. */
+  #position = -1;
   #settled = new Set();
+  #done = 0;
+  #total = 0;
+  #version;
+  #recount = null;
+  /** Keys of the items that this tab has moved on from. They outlive a visit to another page. */
+  #passed;
 
-  constructor({ signature, items, done, left }) {
-    Object.assign(this, { signature, items, done, left });
-  }
-
-  /** Count the current item as done, if one of these edits is about it. */
-  note(reader, edits) {
-    const { aboutDocument, document: id, label } = this.item;
-    const settles = ({ span, labels }) =>
-      span ? this.isAt(reader) : aboutDocument && labels?.includes(label);
-    if (edits.some((edit) => edit.document === id && settles(edit))) this.#settled.add(this.item);
+  constructor(reader, { filters, version }) {
+    Object.assign(this, { reader, filters });
+    this.#version = version;
+    this.#passed = (globalThis.laffPassed ??= {})[reader.config.scope] ??= new Set();
   }
 
   get item() {
-    return this.items[this.#position];
+    return this.#items[this.#position];
   }
 
-  open(reader) {
-    const { document: id, span, label } = this.item;
-    Object.assign(reader, { zone: "segments", label: null });
-    openDocument(reader, id, { span, label });
+  /** Once the queue has been built anew, all that follows the current item comes from that. */
+  follow(version) {
+    if (version === this.#version) return;
+    this.#version = version;
+    this.#items = this.#items.slice(0, this.#position + 1);
+    if (!this.item && !this.reader.loading) this.step(1);
   }
 
-  /** Past the last item, the page is asked for the next batch. */
-  step(reader, by) {
-    if (this.items[this.#position + by]) {
-      this.#position += by;
-      this.open(reader);
-    } else if (by < 0) {
-      reader.tell("This is the first segment of this batch.");
-    } else if (!this.#finished) {
-      this.#finished = true;
-      // The answer comes after all edits are stored, so the next batch leaves them out.
-      reader.connection.ask("status").then(() => reader.askPage("more", true), reader.complain);
+  close() {
+    clearTimeout(this.#recount);
+  }
+
+  whyNoStep(by) {
+    const item = this.#items[this.#position + by];
+    if (item) return whyNoDocument(this.reader, item.document);
+    if (by < 0) return "This is the first item.";
+    return this.reader.connection.lost ? `${OFFLINE}, so no more items can be fetched.` : null;
+  }
+
+  /** Go to the next or the previous item, or say why not. */
+  step(by) {
+    const reason = this.whyNoStep(by);
+    if (reason) return this.reader.stopWaiting(reason);
+    if (by > 0 && this.item) this.#passed.add(this.item.key);
+    const item = this.#items[this.#position + by];
+    if (item) this.#open(item);
+    else this.#fetchBatch();
+  }
+
+  /** Whether the item is a question of yes or no, and its document is on screen. */
+  asksYesOrNo() {
+    const { item } = this;
+    return item?.document === this.reader.view.id && "answer" in QUESTIONS[item.question];
+  }
+
+  answer(action) {
+    saveEdits(this.reader, QUESTIONS[this.item.question].answer(this.item, action));
+    this.step(1);
+  }
+
+  /** Count the current item as done, if one of these edits is about it. */
+  note(edits) {
+    const { item } = this;
+    const onSegment = ({ action, span }) => span && action !== "reopen" && this.isAtItem();
+    const settles = (edit) => onSegment(edit) || QUESTIONS[item.question].isAbout?.(item, edit);
+    const own = edits.filter((edit) => edit.document === item?.document);
+    if (own.some(settles)) this.#setSettled(item, true);
+    else if (own.some(({ action }) => action === "reopen") && this.isAtItem()) {
+      this.#setSettled(item, false);
     }
-    return true;
   }
 
   /** The next other document, to fetch ahead of time. */
   upcoming() {
-    const later = this.items.slice(this.#position);
-    return later.find((item) => item.document !== this.item.document)?.document;
+    const later = this.#items.slice(this.#position + 1);
+    return later.find((item) => item.document !== this.item?.document)?.document;
   }
 
-  isAt({ view, cursor }) {
-    return view.id === this.item.document && cursor === segmentAt(view, this.item.span);
+  isAtItem() {
+    const { view, cursor } = this.reader;
+    return view.id === this.item?.document && cursor === segmentAt(view, this.item.span);
   }
 
-  /** Go back to the item that an undo changed. Returns whether this batch has it. */
-  returnTo(reader, id, span, undoing) {
+  /** Go back to the item that an undo or a redo changed. Returns whether there is one. */
+  returnTo(id, span, settled) {
     const isIt = (item) =>
-      item.document === id && (span ? String(item.span) === String(span) : item.aboutDocument);
-    if (!this.items.some(isIt)) return false;
-    this.#position = this.items.findIndex(isIt);
-    if (undoing) this.#settled.delete(this.item);
-    else this.#settled.add(this.item);
-    this.open(reader);
+      item.document === id &&
+      (span ? String(item.span) === String(span) : QUESTIONS[item.question].isAbout);
+    const matches = this.#items.filter(isIt);
+    const item = matches.findLast((x) => this.#settled.has(x) !== settled) ?? matches.at(-1);
+    if (!item) return false;
+    this.#setSettled(item, settled);
+    this.#open(item);
     return true;
   }
 
-  paintHeader(reader) {
+  /** Have the page count again, and see whether its queue is stale. */
+  recountSoon() {
+    clearTimeout(this.#recount);
+    this.#recount = setTimeout(() => {
+      const { reader } = this;
+      if (reader.departed) return;
+      if (reader.connection.idle) reader.askPage("recount", true);
+      else this.recountSoon();
+    }, RECOUNT_MS);
+  }
+
+  paintHeader() {
+    const { reader } = this;
     const { view } = reader;
-    const { kind, reason, repeats, aboutDocument } = this.item;
-    const [done, total] = [this.done + this.#settled.size, this.done + this.left];
-    const away = !reader.loading && !this.isAt(reader);
-    const asking = aboutDocument && (reader.loading || view.id === this.item.document);
-    refill(reader.header, [this.signature, this.#position, view.id, away, done], () => {
+    const { key, kind, reason, repeats } = this.item ?? { reason: "Nothing left to review" };
+    const away = Boolean(this.item) && !this.isAtItem();
+    const answers = this.asksYesOrNo() ? describeCommands(reader, ["answerYes", "answerNo"]) : [];
+    const steps = describeCommands(reader, ["previous", "next"]);
+    const [done, total] = [this.#done, Math.max(this.#total, this.#done)];
+    refill(reader.header, [key, reason, view.id, away, done, total, answers, steps], () => {
       const facts = [repeats > 1 && `${repeats} like it`, view.id, view.title].filter(Boolean);
-      const judge = (action, text, key) => {
-        const press = () => reader.loading || judgeChosenLabel(reader, action, this.item.label);
-        return button(".plain.editing", {}, press, text, keycap(key));
-      };
       const figures = `${done.toLocaleString("en")} of ${total.toLocaleString("en")} done`;
       return [
         el(
           ".heading",
           {},
           el("h1.reason", { title: reason }, reason),
-          el("p.facts", {}, el("span.tag", {}, kind), facts.join(" · ")),
+          el("p.facts", {}, kind && el("span.tag", {}, kind), facts.join(" · ")),
         ),
         el(
           "nav",
           {},
-          away && button(".quiet", {}, () => this.open(reader), "Back to it"),
-          asking && [judge("accept", "Applies", "y"), judge("reject", "Does not", "d")],
+          away && button(".quiet", {}, () => this.#open(this.item), "Back to it"),
+          answers.map((answer) => commandButton(reader, ".plain", answer)),
           el(".place", {}, figures, el("progress", { value: done, max: total })),
-          button(".quiet", { title: "Key p" }, () => this.step(reader, -1), "‹ Previous"),
-          button(".quiet", { title: "Key n" }, () => this.step(reader, 1), "Next ›"),
+          steps.map((step) => commandButton(reader, ".quiet", step, { keyShown: false })),
         ),
       ];
     });
+  }
+
+  #setSettled(item, settled) {
+    if (this.#settled.has(item) === settled) return;
+    this.#done += settled ? 1 : -1;
+    if (settled) this.#settled.add(item);
+    else this.#settled.delete(item);
+    this.recountSoon();
+  }
+
+  /** It becomes the current item only once it is on screen. */
+  #open(item) {
+    const { reader } = this;
+    const onShow = () => {
+      if (!this.#items.includes(item)) this.#items.push(item);
+      this.#position = this.#items.indexOf(item);
+      reader.zone = "segments";
+      reader.label = item.label;
+    };
+    // An item whose document has gone must not block the way.
+    const onFail = () => {
+      const at = this.#items.indexOf(item);
+      this.#passed.add(item.key);
+      if (at >= 0 && at !== this.#position) this.#items.splice(at, 1);
+      if (at >= 0 && at < this.#position) this.#position -= 1;
+    };
+    openDocument(reader, item.document, { span: item.span, onShow, onFail });
+  }
+
+  async #fetchBatch() {
+    const { reader } = this;
+    const isCurrent = startLoading(reader);
+    let batch;
+    try {
+      batch = await reader.connection.ask("review", { ...this.filters, skip: [...this.#passed] });
+    } catch (error) {
+      return isCurrent() && reader.fail(error.message);
+    }
+    if (!isCurrent()) return;
+    [this.#done, this.#total] = [batch.done, batch.total];
+    this.#items.push(...batch.items);
+    if (batch.items.length) this.#open(batch.items[0]);
+    else this.#finish(batch.skipped);
+  }
+
+  #finish(anySkipped) {
+    const { reader } = this;
+    this.#position = this.#items.length;
+    const { reasons, label, region } = this.filters;
+    const filtered = reasons.length > 0 || label !== null;
+    const [heading, advice] = ENDINGS[region ? "region" : filtered ? "filtered" : "whole"];
+    const again = () => {
+      this.#passed.clear();
+      this.#fetchBatch();
+    };
+    const train = () => reader.askPage("go", "train");
+    reader.showBlank(heading, advice, () => [
+      this.#items.length > 0 && commandButton(reader, ".plain", describeCommand(reader, "previous")),
+      anySkipped && button(".plain", {}, again, "Show the skipped segments again"),
+      !region && !filtered && button(".primary", {}, train, "Go to Train"),
+    ]);
   }
 }

@@ -163,7 +163,12 @@ function rowContent(reader, segment, at, labels, marks) {
   const chip = (id, classes, hint, ...extras) =>
     button(
       ".chip",
-      { classes, title: `${readOnly ? hint.split(". Click")[0] : hint} · id ${id}` },
+      {
+        classes,
+        title: `${readOnly ? hint.split(". Click")[0] : hint} · id ${id}`,
+        // Tab would otherwise pass every label of every segment on its way to the tools.
+        tabindex: current ? null : -1,
+      },
       () => {
         Object.assign(reader, { cursor: at, zone: "segments" });
         toggleOnSegment(reader, id, segment);

@@ -1,8 +1,10 @@
 // The current segment's neighbours, and applying its correction to the ticked ones.
 
+import { commandButton, describeCommands } from "./commands.js";
+import { OFFLINE } from "./connection.js";
 import { button, counted, el, keycap, refill, scoreText } from "./dom.js";
 import { saveEdits } from "./edits.js";
-import { openDocument } from "./navigation.js";
+import { enterZone, openDocument } from "./navigation.js";
 import { segmentLabels, spanKey } from "./verdicts.js";
 
 const CURSOR_PAUSE_MS = 150;
@@ -26,6 +28,20 @@ export class SimilarTab {
     this.reader = reader;
   }
 
+  /** Whether the neighbours are on their way. */
+  get loading() {
+    const { segment, connection } = this.reader;
+    return Boolean(segment) && !this.#answer && !connection.timedOut;
+  }
+
+  get ticked() {
+    return this.#ticked.size;
+  }
+
+  get allTicked() {
+    return this.ticked > 0 && this.ticked === this.#answer.neighbours.length;
+  }
+
   paint() {
     const { view, segment } = this.reader;
     if (!segment) return;
@@ -36,29 +52,36 @@ export class SimilarTab {
       this.#fetchAfter(CURSOR_PAUSE_MS);
     }
     const ticked = [...this.#ticked];
-    refill(this.#list, [this.#answer, ticked], () => this.#rows());
+    refill(this.#list, [this.#answer, ticked, this.loading], () => this.#rows());
     const labels = segmentLabels(this.reader, segment);
-    refill(this.#bar, [subject, labels, ticked, this.#answer], () => this.#controls(labels));
+    const commands = describeCommands(this.reader, ["tickAllSimilar", "applyToSimilar"]);
+    const any = this.#answer?.neighbours.length > 0;
+    refill(this.#bar, [labels, commands, any], () => any && this.#controls(labels, commands));
   }
 
   toggle(position) {
     if (!this.#answer?.neighbours[position]) return;
     if (!this.#ticked.delete(position)) this.#ticked.add(position);
-    this.reader.paint();
+    enterZone(this.reader, "similar");
   }
 
   toggleAll() {
     const all = [...(this.#answer?.neighbours.keys() ?? [])];
     this.#ticked = new Set(this.#ticked.size === all.length ? [] : all);
-    this.reader.paint();
+    enterZone(this.reader, "similar");
+  }
+
+  whyNoApply() {
+    const { reader } = this;
+    const changes = correctionEdits(segmentLabels(reader, reader.segment));
+    if (!changes.length) return "Correct or confirm this segment first.";
+    return !this.ticked && "Tick the sentences to correct first.";
   }
 
   /** Give the ticked sentences this segment's correction, as one step of undo. */
   apply() {
     const { reader } = this;
     const changes = correctionEdits(segmentLabels(reader, reader.segment));
-    if (!changes.length) return reader.tell("Correct or confirm this segment first.");
-    if (!this.#ticked.size) return reader.tell("Tick the sentences to correct first.");
     const targets = [...this.#ticked].map((position) => this.#answer.neighbours[position]);
     const edits = targets.flatMap(({ document: id, span, text: quote }) =>
       changes.map((change) => ({ ...change, document: id, span, quote })),
@@ -80,6 +103,7 @@ export class SimilarTab {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(async () => {
       const { view, segment, connection } = this.reader;
+      if (!segment) return (this.#subject = null);
       const subject = this.#subject;
       const given = { id: view.id, span: segment.span, limit: this.#limit };
       const answer = await connection
@@ -99,7 +123,7 @@ export class SimilarTab {
   }
 
   #rows() {
-    if (!this.#answer) return el("p.hint", {}, "Looking…");
+    if (!this.#answer) return el("p.hint", {}, this.loading ? "Looking…" : `${OFFLINE}.`);
     const { neighbours, note } = this.#answer;
     if (!neighbours.length) return el("p.hint", {}, note ?? "No other sentence is like this one.");
     const more = () => {
@@ -131,19 +155,15 @@ export class SimilarTab {
     );
   }
 
-  #controls(labels) {
-    if (!this.#answer?.neighbours.length) return [];
+  #controls(labels, [tickAll, apply]) {
     const words = correctionEdits(labels).map(({ action, labels: ids }) => {
       const names = ids.map(this.reader.name).join(", ");
       return { noise: "NOISE", reject: `not ${names}` }[action] ?? names;
     });
-    const all = this.#ticked.size === this.#answer.neighbours.length;
-    const disabled = !words.length || !this.#ticked.size;
-    const apply = `Apply to ${this.#ticked.size} ticked`;
     return [
-      button(".plain", {}, () => this.toggleAll(), all ? "Tick none" : "Tick all", keycap("0")),
+      commandButton(this.reader, ".plain", tickAll),
       el("span.hint", {}, words.join("; ") || "Correct or confirm this segment to apply it here."),
-      button(".primary", { disabled }, () => this.apply(), apply, keycap("Enter")),
+      commandButton(this.reader, ".primary", apply),
     ];
   }
 }

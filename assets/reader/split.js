@@ -1,17 +1,22 @@
 // Splitting a segment: choose the cut, and say where each corrected label belongs.
 
 import { button, el, keycap, showDialog } from "./dom.js";
-import { reshape, saveEdits } from "./edits.js";
+import { saveBoundaries } from "./edits.js";
 import { segmentLabels } from "./verdicts.js";
 
 const SIDES = ["first part", "second part", "both"];
 const BOTH = 2;
 
+/** Each piece keeps the space after it. Scripts without spaces can be cut at any character. */
+const piecesOf = ({ text }) => text.match(/(?:\p{Ideo}|[^\s\p{Ideo}]+)\s*/gu) ?? [];
+
+export function whyNoSplit({ segment }) {
+  return piecesOf(segment).length < 2 && "A single word cannot be split.";
+}
+
 export function splitSegment(reader) {
   const { segment } = reader;
-  // Each piece keeps the space after it. Scripts without spaces can be cut at any character.
-  const pieces = segment.text.match(/(?:\p{Ideo}|[^\s\p{Ideo}]+)\s*/gu) ?? [];
-  if (pieces.length < 2) return reader.tell("A single word cannot be split.");
+  const pieces = piecesOf(segment);
   const { accepted } = segmentLabels(reader, segment);
   const sides = accepted.map(() => BOTH);
   let cut = likelyCut(pieces);
@@ -57,8 +62,7 @@ export function splitSegment(reader) {
     const parts = cutInTwo(segment, pieces.slice(0, cut).join(""));
     const { span, text: quote } = segment;
     const split = { action: "split", span, quote, at: parts[1].span[1] };
-    reshape(reader, 1, parts);
-    saveEdits(reader, split, ...placeLabels(parts, accepted, sides));
+    saveBoundaries(reader, 1, parts, split, ...placeLabels(parts, accepted, sides));
   }
 
   dialog.addEventListener("keydown", (event) => {

@@ -1,5 +1,7 @@
 // What is known of a document's labels: the stored verdicts, with unsaved edits laid over them.
 
+import { standingEdits } from "./undo.js";
+
 const NO_VERDICT = { accepted: [], rejected: [], complete: false };
 
 export const spanKey = (span) => span.join(":");
@@ -8,13 +10,15 @@ export const union = (...lists) => [...new Set(lists.flat())];
 
 export const without = (list, others) => list.filter((id) => !others.includes(id));
 
-/** The verdicts to paint. Undoing shows once the server has answered. */
+/** The verdicts to paint. That of a NOISE segment may hold the one that it replaced, as `before`. */
 export function currentVerdicts(view, outbox) {
   const verdicts = { labels: view.state.labels, segments: { ...view.state.segments } };
-  for (const edit of outbox.flatMap((action) => action.edits)) {
+  for (const edit of standingEdits(outbox)) {
     if (edit.document !== view.id) continue;
     if (!edit.span) {
+      const { accepted } = verdicts.labels;
       verdicts.labels = afterEdit(verdicts.labels, edit);
+      withdraw(verdicts.segments, without(accepted, verdicts.labels.accepted));
       continue;
     }
     const key = spanKey(edit.span);
@@ -27,7 +31,16 @@ export function currentVerdicts(view, outbox) {
   return verdicts;
 }
 
-function afterEdit({ accepted, rejected, complete }, { action, labels = [] }) {
+/** Labels that the document has lost leave its segments. */
+function withdraw(segments, lost) {
+  for (const [key, verdict] of lost.length ? Object.entries(segments) : []) {
+    const labels = verdict.accepted.filter((id) => lost.includes(id));
+    if (labels.length) segments[key] = afterEdit(verdict, { action: "reject", labels });
+  }
+}
+
+function afterEdit(verdict, { action, labels = [] }) {
+  const { accepted, rejected, complete } = verdict;
   switch (action) {
     case "accept":
     case "add":
@@ -35,13 +48,15 @@ function afterEdit({ accepted, rejected, complete }, { action, labels = [] }) {
     case "reject":
       return { accepted: without(accepted, labels), rejected: union(rejected, labels), complete };
     case "confirm":
-    case "noise":
-      rejected = without(union(rejected, accepted), labels);
-      return { accepted: labels, rejected, complete: true };
+    case "noise": {
+      const before = complete && !accepted.length ? verdict.before : verdict;
+      const others = without(union(rejected, accepted), labels);
+      return { accepted: labels, rejected: others, complete: true, before };
+    }
     case "reopen":
       return { accepted, rejected, complete: false };
     default:
-      return { accepted, rejected, complete };
+      return verdict;
   }
 }
 
@@ -88,6 +103,10 @@ export function numberedLabels(reader, segment) {
   );
   reader.digits.set(key, ids);
   return ids;
+}
+
+export function tickedLabels(reader) {
+  return documentLabels(reader).flatMap(({ id, ticked }) => (ticked ? [id] : []));
 }
 
 /** The rows of the document's label list. The ticked ones are what confirming would store. */

@@ -11,8 +11,10 @@ from laff_core import Project
 from laff_core.progress import Listener, Progress
 
 
-def add_document(project: Project) -> None:
-    files = st.file_uploader("Upload a file", accept_multiple_files=True, help=DOCUMENT_FORMATS)
+def add_document(project: Project, uploader_key: str) -> None:
+    files = st.file_uploader(
+        "Upload a file", accept_multiple_files=True, key=uploader_key, help=DOCUMENT_FORMATS
+    )
     with shown_errors():
         if files and (request := offer_import(project, files, None, at_once=True)):
             report = project.imports.run(request.paths, listener=_progress(), **request.choices)

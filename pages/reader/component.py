@@ -27,14 +27,14 @@ _WIRE, _HEATMAP, _ARRIVAL = "reader_wire", "reader_heatmap", "reader_arrival"
 _PAGE_STYLE = f"<style>{sources.page_style()}</style>"
 
 
-def reader_is_open(page: str) -> bool:
+def _reader_is_open(page: str) -> bool:
     """Whether this page's last run drew the reader. Streamlit drops its state otherwise."""
     return _key(page) in st.session_state
 
 
 def reader_asks(page: str, event: str) -> bool:
-    """Whether this run is for the reader's wish to `add` a document or for `more` items."""
-    return reader_is_open(page) and bool(st.session_state[_key(page)].get(event))
+    """Whether this run is for one of the reader's events, such as its wish to `add` a document."""
+    return _reader_is_open(page) and bool(st.session_state[_key(page)].get(event))
 
 
 def open_in_reader(document: str) -> NoReturn:
@@ -49,7 +49,7 @@ def show_reader(project: Project, page: str, review: Mapping[str, Any] | None = 
         st.session_state[key] = Conversation(project)
         project.label_search.prepare()
     conversation: Conversation = st.session_state[key]
-    if not reader_is_open(page):
+    if not _reader_is_open(page):
         conversation.forget_heatmap()
     data = {
         "page": page,
@@ -65,7 +65,7 @@ def show_reader(project: Project, page: str, review: Mapping[str, Any] | None = 
             key=_key(page),
             data=data,
             on_add_change=_nothing,
-            on_more_change=_nothing,
+            on_recount_change=_nothing,
             on_go_change=_nothing,
         )
         _carry(conversation)

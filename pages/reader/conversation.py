@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 from laff_app.pages.reader import views
+from laff_app.pages.reader.heatmap import HeatmapSubject
 from laff_app.pages.reader.questions import Questions
 from laff_app.pages.reader.views import Json
 from laff_app.pages.shared.markup import counted, shorten
 from laff_core import Project
-from laff_core.engine.results import Prediction
 from laff_core.errors import ForbiddenError, InputError, LaffError
 from laff_core.services.curation.corrections.service import Correction, Edit
 
@@ -27,10 +27,11 @@ class Conversation:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._questions = Questions(project)
+        self._refused: set[str] = set()
         self.reply: Json = {}
 
     @property
-    def heatmap(self) -> Prediction | None:
+    def heatmap(self) -> HeatmapSubject | None:
         return self._questions.heatmap_subject
 
     def forget_heatmap(self) -> None:
@@ -67,6 +68,7 @@ class Conversation:
                 try:
                     touched |= self._record(action, maker, reply)
                 except InputError as error:
+                    self._refused.add(action["key"])
                     refusal = _notice("refusal", "Not saved", str(error))
                     reply["notices"].append({"key": action["key"], **refusal})
                     touched |= {edit["document"] for edit in action["edits"]}
@@ -79,6 +81,9 @@ class Conversation:
 
     def _record(self, action: Json, user: str, reply: Json) -> set[str]:
         """Store one action as one step of undo, and return the documents that it is about."""
+        if action.get("reverses") in self._refused:
+            # Its edit was never stored, so an undo would take back an earlier one.
+            return set()
         edits = [
             Edit(
                 edit["action"],

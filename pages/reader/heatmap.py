@@ -1,6 +1,8 @@
 """The segments by labels heatmap of attention."""
 
+from collections.abc import Mapping
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
@@ -16,12 +18,19 @@ ROW_HEIGHT = 16
 MOST_COLUMNS = 160
 
 
-def show_heatmap(prediction: Prediction, key: str) -> None:
-    rows = len(prediction.labels) + len(prediction.missed)
-    show_chart(heatmap(prediction), key, max(HEIGHT, ROW_HEIGHT * rows + 50))
+class HeatmapSubject(NamedTuple):
+    """A prediction, and the mark that each label has in the reader's list, by id."""
+
+    prediction: Prediction
+    marks: Mapping[str, str]
 
 
-def heatmap(prediction: Prediction) -> go.Figure:
+def show_heatmap(subject: HeatmapSubject, key: str) -> None:
+    rows = len(subject.prediction.labels) + len(subject.prediction.missed)
+    show_chart(heatmap(*subject), key, max(HEIGHT, ROW_HEIGHT * rows + 50))
+
+
+def heatmap(prediction: Prediction, marks: Mapping[str, str]) -> go.Figure:
     """A row for each label. Colours are relative to the row's strongest segment."""
     labels, segments = [*prediction.labels, *prediction.missed], prediction.segments
     width = max(ceil(len(segments) / MOST_COLUMNS), 1)
@@ -47,9 +56,7 @@ def heatmap(prediction: Prediction) -> go.Figure:
         xgap=2 if len(segments) <= 80 else 0,
         ygap=2,
     )
-    marks = ["✓ " if label.selected else "" for label in prediction.labels]
-    marks += ["! "] * len(prediction.missed)
-    names = [mark + hover(label.name, 36) for mark, label in zip(marks, labels, strict=True)]
+    names = [hover(f"{marks.get(label.id, '')} {label.name}", 38) for label in labels]
     plain_axis = {"showgrid": False, "zeroline": False, "ticks": ""}
     return go.Figure(
         cells,

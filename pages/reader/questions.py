@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from laff_app.pages.reader import views
+from laff_app.pages.reader.heatmap import HeatmapSubject
+from laff_app.pages.reader.review_items import next_batch
 from laff_app.pages.reader.views import Json
 from laff_app.pages.shared import session
 from laff_app.pages.shared.downloads import report_name
 from laff_core import Project
 from laff_core.corpus.records import Span
-from laff_core.engine.results import Prediction
 from laff_core.errors import NotFoundError
 from laff_core.services.documents import DocumentFilter
 from laff_core.services.state.document import DocumentState
@@ -24,7 +26,7 @@ class Questions:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._index_job: int | None = None
-        self.heatmap_subject: Prediction | None = None
+        self.heatmap_subject: HeatmapSubject | None = None
 
     def answer(self, kind: str, given: Mapping[str, Any]) -> Any:
         answers: dict[str, Callable[..., Any]] = {
@@ -35,6 +37,7 @@ class Questions:
             "place": self._place,
             "report": self._report,
             "retrain": self._retrain,
+            "review": partial(next_batch, self._project),
             "similar": self._similar,
             # Every reply carries the status.
             "status": lambda: None,
@@ -138,14 +141,18 @@ class Questions:
         return columns
 
     def _heatmap(
-        self, id: str | None, strategy: str | None = None, rare: float | None = None
+        self,
+        id: str | None,
+        strategy: str | None = None,
+        rare: float | None = None,
+        marks: Mapping[str, str] | None = None,
     ) -> list[str]:
         """Have the page draw a document's heatmap, or none. Returns the labels of its rows."""
         self.heatmap_subject = None
         if id is None or self._project.models.active() is None:
             return []
         subject = self._project.predictions.document(id, strategy=strategy, rare=rare)
-        self.heatmap_subject = subject
+        self.heatmap_subject = HeatmapSubject(subject, marks or {})
         return [label.id for label in (*subject.labels, *subject.missed)]
 
     def _similar(self, id: str, span: Sequence[Any], limit: int) -> Json:

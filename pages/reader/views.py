@@ -40,10 +40,7 @@ def state(project: Project, document: DocumentState) -> Json:
         "layout": str(hash(tuple(example.spans))),
         "seen": document.last_correction,
         "labels": verdict(example.labels),
-        "segments": {
-            ":".join(map(str, example.spans[position])): verdict(known)
-            for position, known in example.corrections.items()
-        },
+        "segments": _segment_verdicts(project, example),
         "split": document.split,
         "review": document.review,
         "trains": document.trains,
@@ -57,6 +54,17 @@ def state(project: Project, document: DocumentState) -> Json:
             for lost in document.unanchored
         ],
     }
+
+
+def _segment_verdicts(project: Project, example: Example) -> Json:
+    """By span. A NOISE mark that displaced accepted labels has the earlier verdict as `before`."""
+    known = {example.spans[position]: one for position, one in example.corrections.items()}
+    rows = {span: verdict(one) for span, one in known.items()}
+    if noise := [span for span, x in known.items() if x.complete and x.rejected and not x.accepted]:
+        earlier = project.review.before_noise(example.id)
+        for span in earlier.keys() & noise:
+            rows[span]["before"] = verdict(earlier[span])
+    return {":".join(map(str, span)): row for span, row in rows.items()}
 
 
 def known_labels(document: DocumentState) -> set[str]:

@@ -1,3 +1,4 @@
+import os
 from dataclasses import replace
 from itertools import combinations
 
@@ -7,9 +8,10 @@ from laff_core import Project
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Document, Span
 from laff_core.engine.results import Prediction, Segment, Suggestion
-from laff_core.errors import InputError
+from laff_core.errors import InputError, NotFoundError
 from laff_core.progress import ignore
 from laff_core.services.curation.corrections.service import Edit
+from laff_core.services.curation.review import regions
 from laff_core.services.curation.review import service as review
 from laff_core.services.curation.review.reasons import Reviewer
 from laff_core.services.curation.review.service import REASONS, QueueStatus
@@ -101,6 +103,18 @@ def test_ruling_on_a_documents_label_answers_the_question_about_it(project):
     assert {item.document for item in left}.isdisjoint({"lacks", "spurious"})
 
 
+def test_upholding_a_doubted_label_answers_the_question_until_it_is_undone(project):
+    def asked():
+        return "spurious" in {item.document for item in everything(project, reasons=["wrong"])}
+
+    project.corrections.record([Edit("accept", "spurious", None, ["railway"])])
+    assert asked()
+    project.corrections.record([Edit("accept", "spurious", None, ["honey"])])
+    assert (asked(), project.review.find(["wrong"]).done) == (False, 1)
+    project.corrections.undo()
+    assert asked()
+
+
 def test_correcting_a_near_duplicate_takes_an_item_off(project):
     [item] = everything(project, label="saffron")
     twin = next(d.id for d in PLANTED if d.id.startswith("spice") and d.id != item.document)
@@ -139,7 +153,10 @@ def test_status_says_when_to_build(trained_project):
     project.jobs.run("review", {}, ignore)
     assert not project.review.status().stale
     project.imports.paste("New hives have come.")
-    assert project.review.status().stale
+    stale = project.review.status()
+    project.jobs.run("review", {}, ignore)
+    assert stale.stale
+    assert project.review.status().version != stale.version
 
 
 def test_a_large_project_has_a_queue_before_the_job_ends(trained_project, monkeypatch):
@@ -161,3 +178,33 @@ def test_chosen_segments_keep_their_order_and_leave_once_corrected(corpus_projec
     page = project.review.chosen([*places, ("purged", places[0][1])])
     assert [(item.document, item.span) for item in page.items] == [places[0], places[2]]
     assert (page.left, page.done) == (2, 1)
+
+
+def test_the_latest_regions_are_kept(corpus_project, monkeypatch):
+    monkeypatch.setattr(regions, "KEPT", 2)
+    service = corpus_project.review
+    picks = [[("dev-2", Span("text", 0, end)), ("é/1", Span("title", 0, 4))] for end in (1, 2, 3)]
+    oldest = service.save_region(picks[0])
+    os.utime(corpus_project.store.folder / "regions" / f"{oldest}.json", (0, 0))
+    keys = [service.save_region(places) for places in picks[1:]]
+    assert [service.region(key) for key in keys] == picks[1:]
+    for key in (oldest, "", f"../regions/{keys[0]}"):
+        with pytest.raises(NotFoundError, match="Draw it again"):
+            service.region(key)
+
+
+def test_what_noise_displaced_is_known_unless_the_document_lost_it(corpus_project):
+    project = corpus_project
+    first, second = list(project.documents.get("inbox-1").example.spans)[1:3]
+    project.corrections.record(
+        [
+            Edit("reject", "inbox-1", first, ["cheese"]),
+            Edit("accept", "inbox-1", first, ["honey", "wine"]),
+            Edit("confirm", "inbox-1", second, ["forest"]),
+            *(Edit("noise", "inbox-1", span) for span in (first, second, second)),
+            Edit("reject", "inbox-1", None, ["wine"]),
+        ]
+    )
+    before = project.review.before_noise("inbox-1")
+    assert (before[first].accepted, before[first].complete) == ({"honey"}, False)
+    assert (before[second].accepted, before[second].complete) == ({"forest"}, True)

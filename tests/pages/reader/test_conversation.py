@@ -60,6 +60,15 @@ def test_an_edit_to_a_document_that_is_gone_is_refused_once(corpus_project):
     assert "'gone'" in refusal["message"]
 
 
+def test_undoing_a_refused_edit_takes_back_no_other(corpus_project):
+    undo = action("c", "undo", document="") | {"reverses": "b"}
+    made = action("a", "add", "honey"), action("b", "add", "no such label"), undo
+    conversation = Conversation(corpus_project)
+    conversation.take(request(*made), "curator-1")
+    assert conversation.reply["acknowledged"] == ["a", "b", "c"]
+    assert corpus_project.documents.get("inbox-1").label_ids == ["honey"]
+
+
 def test_an_edit_is_never_stored_under_another_name(corpus_project):
     conversation = Conversation(corpus_project)
     made = request(action("a", "add", "honey") | {"user": "curator-1"})

@@ -6,19 +6,10 @@ from playwright.sync_api import expect
 from laff_core import Project
 from laff_core.corpus.records import Document, Label
 from tests.browser.pages import visit
-from tests.browser.reader import Reader
+from tests.browser.reader import Reader, verdicts
 from tests.corpora import NAMES, NOISE, documents, sentence
 
 MARKUP = '<img src=x onerror="document.title=1"> **bold** <b>[a](b)</b> :red[x]'
-
-
-def verdicts(project, id):
-    """Each corrected segment's accepted labels, rejected labels and completeness, by its text."""
-    example = project.documents.get(id).example
-    return {
-        example.quote(example.spans[position]): (set(v.accepted), set(v.rejected), v.complete)
-        for position, v in example.corrections.items()
-    }
 
 
 def test_a_document_is_curated_by_keyboard_alone(page, inspect, served):

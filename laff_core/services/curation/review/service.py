@@ -3,14 +3,16 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Span
 from laff_core.errors import InputError
 from laff_core.progress import Listener, portion, reported
 from laff_core.roles import allow
+from laff_core.services.curation.review import regions
 from laff_core.services.curation.review.reasons import DOCUMENT_REASONS, REASONS, explain
 from laff_core.services.curation.review.scan import Queued, scan
 from laff_core.services.curation.similar.memory import Corrected, Memory, current_memory
@@ -18,9 +20,9 @@ from laff_core.services.curation.similar.wording import wording_key, words_of
 from laff_core.services.documents import Documents, current_states
 from laff_core.services.models import derived
 from laff_core.services.models.service import Models
-from laff_core.services.state.document import TRAINING_SPLITS
+from laff_core.services.state.document import TRAINING_SPLITS, replay
 from laff_core.services.state.edition import current_edition
-from laff_core.store import freshness
+from laff_core.store import documents, freshness, log
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
@@ -61,9 +63,10 @@ class QueuePage:
 
 @dataclass(frozen=True, slots=True)
 class QueueStatus:
-    """A queue is stale once another model is active or documents have come since it was built.
+    """The state of the queue. It is stale once there is another active model, or new documents.
 
-    `reasons` are those that its model could look for.
+    `reasons` are those that its model could look for. `version` differs once it has been built
+    from another model or other documents.
     """
 
     built: bool
@@ -71,6 +74,7 @@ class QueueStatus:
     total: int = 0
     done: int = 0
     reasons: tuple[str, ...] = tuple(REASONS)
+    version: str = ""
 
 
 class _Queue:
@@ -105,7 +109,8 @@ class Review:
             newer = freshness.newer_than(db, self._store.id, queue.content, TRAINING_SPLITS)
             stale = bool(newer) or number != self._store.settings(db).active_model
         page = self.find(limit=0)
-        return QueueStatus(True, stale, page.left + page.done, page.done, queue.reasons)
+        version = f"{number}:{queue.content}"
+        return QueueStatus(True, stale, page.left + page.done, page.done, queue.reasons, version)
 
     @allow("viewer")
     def find(
@@ -173,6 +178,35 @@ class Review:
             if len(items) >= limit:
                 break
         return QueuePage(items[:limit], left, len(judged.intersection(picked)), {"chosen": left})
+
+    @allow("viewer")
+    def save_region(self, places: Iterable[tuple[str, Span]]) -> str:
+        """Keep segments that a person picked, and return a key for `region`."""
+        return regions.save(self._store, places)
+
+    @allow("viewer")
+    def region(self, key: str) -> list[tuple[str, Span]]:
+        return regions.load(self._store, key)
+
+    @allow("viewer")
+    def before_noise(self, document: str) -> dict[Span, Verdict]:
+        """The verdicts that a document's segments would have without their latest NOISE marks."""
+        with self._store.read() as db:
+            stored = documents.get(db, self._store.id, document)
+            entries = log.of_documents(db, [stored.header.key])[stored.header.key]
+            edition = current_edition(self._store, db)
+        judged: set[Span] = set()
+        for at, entry in reversed(list(enumerate(entries))):
+            if entry.span is None or entry.undone or entry.action in ("undo", "redo"):
+                continue
+            is_noise = entry.action in ("noise", "confirm") and not entry.labels
+            if not is_noise:
+                judged.add(entry.span)
+            elif entry.span not in judged:
+                # A merge fixes the same boundaries, and says nothing of labels.
+                entries[at] = replace(entry, action="merge")
+        example = replay(stored, entries, edition).example
+        return {example.spans[at]: verdict for at, verdict in example.corrections.items()}
 
     def _queue(self) -> tuple[int, _Queue] | None:
         found = derived.newest(self._store, NAME)

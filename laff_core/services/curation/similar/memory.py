@@ -5,7 +5,7 @@ It follows the log with no training in between. Dev and test documents never ent
 
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,7 +16,9 @@ from laff_core.corpus.records import Label, Span
 from laff_core.services.curation.similar import wording
 from laff_core.services.state.document import TRAINING_SPLITS, DocumentState, load_states
 from laff_core.services.state.edition import Edition, current_edition
-from laff_core.store import freshness
+from laff_core.store import freshness, log
+from laff_core.store.log_entries import Correction
+from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
 _CANDIDATES = 16
@@ -144,8 +146,11 @@ class _Follower:
                 edition = current_edition(store, db)
                 versions = freshness.corrected_versions(db, store.id, TRAINING_SPLITS)
                 read = {key: old for key, old in self._read.items() if versions.get(key) == old[0]}
-                for state in load_states(db, versions.keys() - read.keys(), edition):
-                    read[state.header.key] = (versions[state.header.key], _corrected(state))
+                for keys in batches(versions.keys() - read.keys()):
+                    entries = log.of_documents(db, keys)
+                    for state in load_states(db, keys, edition):
+                        key = state.header.key
+                        read[key] = (versions[key], _corrected(state, entries[key], edition))
                 recent_first = sorted(read.values(), key=lambda item: item[0], reverse=True)
                 self._read = read
                 self._latest = (revision, Memory((item[1] for item in recent_first), edition))
@@ -158,15 +163,24 @@ def current_memory(store: ProjectStore) -> Memory:
     return store.cached("correction memory", version, lambda: _Follower(store)).memory()
 
 
-def _corrected(state: DocumentState) -> Corrected:
+def _corrected(state: DocumentState, entries: Sequence[Correction], edition: Edition) -> Corrected:
     example, segments = state.example, []
     for position, verdict in example.corrections.items():
         span = example.spans[position]
         words = wording.words_of(text := example.quote(span))
         key, sketch = wording.wording_key(words), wording.sketches_of([words]).tobytes()
         segments.append(Judged(example.id, span, text, verdict, key, words, sketch))
+    # Accepting a label that the document has already changes no verdict, so only the log shows it.
+    upheld = (
+        label
+        for entry in entries
+        if entry.span is None and entry.action in ("accept", "add") and not entry.undone
+        for label in entry.labels
+    )
     settled = (example.labels.accepted ^ state.imported.accepted).union(
-        example.labels.rejected, *(judged.verdict.accepted for judged in segments)
+        example.labels.rejected,
+        edition.current(upheld),
+        *(judged.verdict.accepted for judged in segments),
     )
     return Corrected(example.id, segments, settled, state.review == "confirmed")
 
