@@ -158,8 +158,8 @@ const COMMANDS = {
       unavailable: whyNoSegment,
       run: byNumber((r, id) => judgeOnSegment(r, "reject", id)),
     },
-    answerYes: answerCommand("y", "Applies", "accept"),
-    answerNo: answerCommand("d", "Does not", "reject"),
+    answerYes: answerCommand("y", "Applies", "applies", "accept"),
+    answerNo: answerCommand("d", "Does not", "does not apply", "reject"),
     toggleChosen: {
       keys: ["Space"],
       label: (r) => `Toggle ${chosenName(r)} on the document`,
@@ -272,7 +272,6 @@ const COMMANDS = {
       label: "Keys",
       help: "These keys",
       blank: true,
-      immediate: true,
       run: showHelp,
     },
   }),
@@ -394,11 +393,11 @@ function stepCommand(key, label, word, step) {
 }
 
 /** The keys answer Review's question, unless the person has gone to another label. */
-function answerCommand(key, label, action) {
+function answerCommand(key, label, verdict, action) {
   return {
     keys: [key],
     label,
-    help: (r) => r.review && `“${r.name(r.review.item?.label)}” ${label.toLowerCase()}`,
+    help: (r) => r.review && `“${r.name(r.review.item?.label)}” ${verdict}`,
     when: (r) => r.review?.asksYesOrNo() && (!inLabels(r) || r.label === r.review.item.label),
     run: (r) => r.review.answer(action),
   };
