@@ -260,7 +260,7 @@ def _notes(snapshot: Snapshot, answers: Sequence[Answer]) -> list[str]:
         )
     checked = sum(bool(answer.truth) for answer in answers)
     if not checked:
-        notes.append("It has no scores, because there are too few dev documents to check it on.")
+        notes.append("Its training gave no scores, as there were too few dev documents.")
     elif checked < comparison.FEWEST_TO_TELL:
-        notes.append(f"Its scores rest on {counted(checked, 'document')}: too few to tell much.")
+        notes.append(f"It was checked on {counted(checked, 'document')}: too few to tell much.")
     return notes
