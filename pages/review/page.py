@@ -28,7 +28,7 @@ def render(project: Project) -> None:
         with bar:
             found = _region_bar(project, region)
         if found:
-            filters = {"reasons": [], "label": None, "region": region}
+            filters: dict[str, object] = {"reasons": [], "label": None, "region": region}
             show_reader(project, "review", {"filters": filters, "version": None})
     elif _queue_is_ready(project):
         status = project.review.status()
