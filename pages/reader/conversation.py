@@ -22,7 +22,7 @@ _TRASHED = "Your edit is saved, but no model learns from it until the document i
 
 
 class Conversation:
-    """Requests are repeated until they are answered, so all of this is safe to do twice."""
+    """The server's end of one tab's requests. They may come twice, so it is idempotent."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -38,7 +38,7 @@ class Conversation:
         self._questions.heatmap_subject = None
 
     def take(self, request: Mapping[str, Any], user: str, logged_in: bool = False) -> None:
-        """An action is stored under the name that it was made under, which a login must match."""
+        """Answer a request. An action keeps its maker's name, which a login must match."""
         reply = _blank_reply(request)
         try:
             self._store(request, user, logged_in, reply)

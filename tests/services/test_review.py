@@ -64,7 +64,7 @@ def test_a_label_is_doubted_less_the_better_a_segment_supports_it():
         example = Example("d", "", "Bees.", [Span("text", 0, 5)], Verdict(frozenset({"honey"})))
         segment = Segment("text", 0, 5, False, [Suggestion("honey", "honey", support, True)], {})
         prediction = Prediction("d", "", "Bees.", [], [segment])
-        found = Reviewer({}).findings(example, prediction, {"honey": 0.02})
+        found = Reviewer({}).flags(example, prediction, {"honey": 0.02})
         return [x.priority for x in found if x.reason == "wrong"]
 
     assert priorities(0.1) > priorities(0.7) > []

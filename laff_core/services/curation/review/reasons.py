@@ -30,8 +30,11 @@ LEAST_DOUBT = 0.5
 BONUS = 0.25
 
 
-class Finding(NamedTuple):
-    """`score` is the probability that the reason rests on, and `priority` goes from 0 to 1."""
+class Flag(NamedTuple):
+    """One reason to look at a segment.
+
+    `score` is the probability that the reason rests on, and `priority` goes from 0 to 1.
+    """
 
     position: int
     reason: str
@@ -47,10 +50,10 @@ class Reviewer:
         self._counts = counts
         self._opinions: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
 
-    def findings(
+    def flags(
         self, example: Example, prediction: Prediction, opinion: Mapping[str, float]
-    ) -> Iterator[Finding]:
-        """`opinion` must come from a model that has not memorised the document."""
+    ) -> Iterator[Flag]:
+        """A document's flags. `opinion` must come from a model that has not memorised it."""
         for position, segment in enumerate(prediction.segments):
             if position not in example.corrections:
                 yield from self._of_segment(position, segment, example.labels)
@@ -62,23 +65,23 @@ class Reviewer:
                 position = _strongest(prediction, label)
                 support = _score(prediction.segments[position], label)
                 if support < FIRM_SUPPORT:
-                    yield Finding(position, "wrong", label, opinion[label], 1 - support**2)
+                    yield Flag(position, "wrong", label, opinion[label], 1 - support**2)
         ruled_on = known.accepted | known.rejected
         for label, score in opinion.items() if known.complete else ():
             if score > PROBABLY_MISSING and label not in ruled_on:
-                yield Finding(_strongest(prediction, label), "missing", label, score, score**4)
+                yield Flag(_strongest(prediction, label), "missing", label, score, score**4)
 
-    def weighed(self, finding: Finding) -> Finding:
+    def weighed(self, flag: Flag) -> Flag:
         """Once all documents are seen: overlooking a label is telling only if that is unusual."""
-        if finding.reason != "wrong":
-            return finding
-        total, documents = self._opinions[finding.label]
+        if flag.reason != "wrong":
+            return flag
+        total, documents = self._opinions[flag.label]
         usual = total / (documents + RARE)
-        weight = usual * (1 - finding.score) ** 4 if usual > 0.3 else 0.0
-        return finding._replace(priority=finding.priority * weight)
+        weight = usual * (1 - flag.score) ** 4 if usual > 0.3 else 0.0
+        return flag._replace(priority=flag.priority * weight)
 
-    def _of_segment(self, position: int, segment: Segment, known: Verdict) -> Iterator[Finding]:
-        """One finding at most. A look settles all of a segment's labels, so their doubts add up."""
+    def _of_segment(self, position: int, segment: Segment, known: Verdict) -> Iterator[Flag]:
+        """One flag at most. A look settles all of a segment's labels, so their doubts add up."""
         assigned = segment.assigned or []
         scores = dict.fromkeys(assigned, 0.0) | {x.id: x.score for x in segment.predicted}
         selected = {guess.id for guess in segment.predicted if guess.selected}
@@ -97,7 +100,7 @@ class Reviewer:
             if labels:
                 label = max(sorted(labels), key=doubts.__getitem__)
                 worth = sum(doubts.values()) + BONUS * (reason != "uncertain")
-                yield Finding(position, reason, label, scores[label], worth / (1 + worth))
+                yield Flag(position, reason, label, scores[label], worth / (1 + worth))
                 return
 
 

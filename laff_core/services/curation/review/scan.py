@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Field, Span
 from laff_core.engine.options import PredictOptions
-from laff_core.services.curation.review.reasons import DOCUMENT_REASONS, REASONS, Finding, Reviewer
+from laff_core.services.curation.review.reasons import DOCUMENT_REASONS, REASONS, Flag, Reviewer
 from laff_core.services.curation.similar import wording
 from laff_core.store.paging import batches
 
@@ -44,7 +44,7 @@ class Queued(NamedTuple):
 
 
 class _Candidate(NamedTuple):
-    finding: Finding
+    flag: Flag
     item: Queued
     text: str
 
@@ -66,8 +66,8 @@ def scan(
             keys = [wording.wording_key(wording.words_of(text)) for text in texts]
             repeats.update(keys)
             current = {id: score for id, score in opinion.items() if id not in aliases}
-            for finding in reviewer.findings(example, prediction, current):
-                position, reason, label, score, priority = finding
+            for flag in reviewer.flags(example, prediction, current):
+                position, reason, label, score, priority = flag
                 rival = pools[reason].get(keys[position])
                 if position in example.corrections or (rival and rival.item.priority >= priority):
                     continue
@@ -79,7 +79,7 @@ def scan(
                     label, round(score, 3), label in assigned,
                     list(dict.fromkeys([label, *assigned, *selected])), priority, 1,
                 )  # fmt: skip
-                pools[reason][keys[position]] = _Candidate(finding, item, texts[position])
+                pools[reason][keys[position]] = _Candidate(flag, item, texts[position])
         for reason, pool in pools.items():
             if len(pool) > 4 * KEPT:
                 pools[reason] = {x.item.wording: x for x in _best(pool, reviewer, 2 * KEPT)}
@@ -94,14 +94,14 @@ def scan(
         )
         for pool in pools.values()
         for candidate in _best(pool, reviewer, KEPT)
-        if (priority := reviewer.weighed(candidate.finding).priority)
+        if (priority := reviewer.weighed(candidate.flag).priority)
     ]
     kept.sort(key=_precedence)
     return _varied(_distinct(kept))
 
 
 def _best(pool: Mapping[int, _Candidate], reviewer: Reviewer, count: int) -> list[_Candidate]:
-    return sorted(pool.values(), key=lambda x: -reviewer.weighed(x.finding).priority)[:count]
+    return sorted(pool.values(), key=lambda x: -reviewer.weighed(x.flag).priority)[:count]
 
 
 def _precedence(candidate: _Candidate) -> tuple[bool, float]:

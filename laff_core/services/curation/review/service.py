@@ -15,7 +15,11 @@ from laff_core.roles import allow
 from laff_core.services.curation.review import regions
 from laff_core.services.curation.review.reasons import DOCUMENT_REASONS, REASONS, explain
 from laff_core.services.curation.review.scan import Queued, scan
-from laff_core.services.curation.similar.memory import Corrected, Memory, current_memory
+from laff_core.services.curation.similar.memory import (
+    CorrectedDocument,
+    CorrectionMemory,
+    current_memory,
+)
 from laff_core.services.curation.similar.wording import wording_key, words_of
 from laff_core.services.documents import Documents, current_states
 from laff_core.services.models import derived
@@ -35,7 +39,7 @@ FIRST_LOOK = 1500
 
 @dataclass(frozen=True, slots=True)
 class ReviewItem:
-    """`repeats` counts the segments that are worded nearly alike, this one included."""
+    """A segment to review, and why. `repeats` counts it and those worded nearly alike."""
 
     document: str
     span: Span
@@ -53,7 +57,10 @@ class ReviewItem:
 
 @dataclass(frozen=True, slots=True)
 class QueuePage:
-    """`left` and `done` count what passes the filters. `by_reason` ignores the one on reasons."""
+    """A batch of items, with the queue's counts.
+
+    `left` and `done` count what passes the filters. `by_reason` ignores the one on reasons.
+    """
 
     items: list[ReviewItem]
     left: int
@@ -217,7 +224,7 @@ class Review:
         ids = [label, *(id for id, successor in aliases.items() if successor == label)]
         return {row for id in ids for row in queue.by_label.get(id, ())}
 
-    def _closed(self, queue: _Queue, memory: Memory) -> tuple[set[int], set[int]]:
+    def _closed(self, queue: _Queue, memory: CorrectionMemory) -> tuple[set[int], set[int]]:
         """The items that have been answered, and those whose document or label has gone."""
         done = {queue.by_wording[key] for key in memory.by_wording.keys() & queue.by_wording.keys()}
         for id in memory.documents.keys() & queue.by_document.keys():
@@ -231,7 +238,9 @@ class Review:
             moot.update(row for row in queue.by_label.get(id, ()) if queue.items[row].label == id)
         return done, moot
 
-    def _current(self, queue: _Queue, rows: Sequence[int], memory: Memory) -> Iterator[ReviewItem]:
+    def _current(
+        self, queue: _Queue, rows: Sequence[int], memory: CorrectionMemory
+    ) -> Iterator[ReviewItem]:
         """The items that still stand: their text is unchanged, and nothing like it is corrected."""
         edition, items = current_edition(self._store), [queue.items[row] for row in rows]
         states = current_states(self._store, [item.document for item in items])
@@ -258,7 +267,7 @@ def _key(document: str, span: Span) -> str:
     return f"{span.field}:{span.start}:{span.end}:{document}"
 
 
-def _answered(item: Queued, document: Corrected) -> bool:
+def _answered(item: Queued, document: CorrectedDocument) -> bool:
     if item.reason in DOCUMENT_REASONS and (document.confirmed or item.label in document.settled):
         return True
     spans = (judged.span for judged in document.segments)

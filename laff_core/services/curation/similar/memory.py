@@ -37,7 +37,7 @@ class Remembered:
     similarity: float
 
 
-class Judged(NamedTuple):
+class CorrectedSegment(NamedTuple):
     """A corrected segment."""
 
     document: str
@@ -49,21 +49,21 @@ class Judged(NamedTuple):
     sketch: bytes
 
 
-class Corrected(NamedTuple):
+class CorrectedDocument(NamedTuple):
     """What people have said of one document. `settled` are the labels that they ruled on."""
 
     id: str
-    segments: list[Judged]
+    segments: list[CorrectedSegment]
     settled: frozenset[str]
     confirmed: bool
 
 
-class Memory:
+class CorrectionMemory:
     """One unchanging view of the corrections. `documents` are given most recent first."""
 
-    def __init__(self, documents: Iterable[Corrected], edition: Edition) -> None:
+    def __init__(self, documents: Iterable[CorrectedDocument], edition: Edition) -> None:
         self.documents = {document.id: document for document in documents}
-        self.by_wording: dict[int, list[Judged]] = {}
+        self.by_wording: dict[int, list[CorrectedSegment]] = {}
         for document in self.documents.values():
             for judged in document.segments:
                 self.by_wording.setdefault(judged.key, []).append(judged)
@@ -101,7 +101,7 @@ class Memory:
         """For each text, whether a near-identical sentence has been corrected."""
         return [bool(groups) for groups in self._near(texts)]
 
-    def _near(self, texts: list[str]) -> Iterator[list[tuple[float, list[Judged]]]]:
+    def _near(self, texts: list[str]) -> Iterator[list[tuple[float, list[CorrectedSegment]]]]:
         sentences = [wording.words_of(text) for text in texts]
         nearest = wording.candidates(wording.sketches_of(sentences), self._sketches, _CANDIDATES)
         for words, rows in zip(sentences, nearest, strict=True):
@@ -111,7 +111,7 @@ class Memory:
                 if (likeness := wording.likeness(words, self._groups[row][0].words))
             ]
 
-    def _carried(self, judged: Judged, text: str, own: Verdict) -> Verdict:
+    def _carried(self, judged: CorrectedSegment, text: str, own: Verdict) -> Verdict:
         """Leave out labels that are named where the sentences differ, and any ruled on here."""
         verdict = judged.verdict
         differing = _stems(judged.text) ^ _stems(text)
@@ -129,16 +129,16 @@ class Memory:
         )
 
 
-class _Follower:
+class _MemoryCache:
     """Keeps a memory current by reading again only the documents that have changed."""
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
         self._lock = threading.Lock()
-        self._read: dict[int, tuple[tuple[int, int], Corrected]] = {}
-        self._latest: tuple[int, Memory] | None = None
+        self._read: dict[int, tuple[tuple[int, int], CorrectedDocument]] = {}
+        self._latest: tuple[int, CorrectionMemory] | None = None
 
-    def memory(self) -> Memory:
+    def memory(self) -> CorrectionMemory:
         store = self._store
         with self._lock, store.read() as db:
             revision = store.settings(db).revision
@@ -153,23 +153,28 @@ class _Follower:
                         read[key] = (versions[key], _corrected(state, entries[key], edition))
                 recent_first = sorted(read.values(), key=lambda item: item[0], reverse=True)
                 self._read = read
-                self._latest = (revision, Memory((item[1] for item in recent_first), edition))
+                self._latest = (
+                    revision,
+                    CorrectionMemory((item[1] for item in recent_first), edition),
+                )
             return self._latest[1]
 
 
-def current_memory(store: ProjectStore) -> Memory:
+def current_memory(store: ProjectStore) -> CorrectionMemory:
     """The memory as of the last stored correction."""
     version = store.settings().vocabulary_revision
-    return store.cached("correction memory", version, lambda: _Follower(store)).memory()
+    return store.cached("correction memory", version, lambda: _MemoryCache(store)).memory()
 
 
-def _corrected(state: DocumentState, entries: Sequence[Correction], edition: Edition) -> Corrected:
+def _corrected(
+    state: DocumentState, entries: Sequence[Correction], edition: Edition
+) -> CorrectedDocument:
     example, segments = state.example, []
     for position, verdict in example.corrections.items():
         span = example.spans[position]
         words = wording.words_of(text := example.quote(span))
         key, sketch = wording.wording_key(words), wording.sketches_of([words]).tobytes()
-        segments.append(Judged(example.id, span, text, verdict, key, words, sketch))
+        segments.append(CorrectedSegment(example.id, span, text, verdict, key, words, sketch))
     # Accepting a label that the document has already changes no verdict, so only the log shows it.
     upheld = (
         label
@@ -182,7 +187,7 @@ def _corrected(state: DocumentState, entries: Sequence[Correction], edition: Edi
         edition.current(upheld),
         *(judged.verdict.accepted for judged in segments),
     )
-    return Corrected(example.id, segments, settled, state.review == "confirmed")
+    return CorrectedDocument(example.id, segments, settled, state.review == "confirmed")
 
 
 def _stems(text: str) -> set[str]:

@@ -26,7 +26,7 @@ ON_THE_SPOT = 2000
 
 @dataclass(frozen=True, slots=True)
 class SimilarSegment:
-    """`verdict` is its own correction, and `repeats` counts the segments that are worded alike."""
+    """A nearest neighbour. `verdict` is its own correction; `repeats` counts those worded alike."""
 
     document: str
     title: str
