@@ -8,11 +8,13 @@ from pathlib import Path
 
 from benchmarks import engine
 from benchmarks.reporting import corpus_parser, run, table
+from laff_core.context import NO_JOB
 from laff_core.corpus.examples import TrainingSet
 from laff_core.engine.model import Model
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.settings import Settings
-from laff_core.engine.training.tuning import hold_out, tune
+from laff_core.engine.recipes import train
+from laff_core.engine.recipes.tuning import hold_out, tune
+from laff_core.engine.settings import Settings
+from laff_core.engine.training.setup import TrainingSetup
 
 METRICS = ("P@1", "RP@5", "PSP@5", "microF1")
 LEFT_OUT = {
@@ -40,10 +42,11 @@ def main(arguments: list[str] | None = None) -> None:
         model = train(TrainingSet(labels, documents, dev), Settings(encoder=options.encoder))
 
     halves = dev[0::2], dev[1::2]
-    held_out = [list(hold_out(model.lexicon, model.scorer, half)) for half in halves[::-1]]
+    setup = TrainingSetup(model.lexicon, Settings(), NO_JOB)
+    held_out = [hold_out(model.scorer, half, setup) for half in halves[::-1]]
 
     def refitted(without: tuple[str, ...]) -> list[Model]:
-        return [replace(model, tuning=tune(other, 0, without)) for other in held_out]
+        return [replace(model, tuning=tune(model.scorer, other, 0, without)) for other in held_out]
 
     def row(title: str, models: list[Model], strategy: str) -> list[str]:
         pairs = zip(models, halves, strict=True)

@@ -10,8 +10,8 @@ import time
 from benchmarks import engine
 from benchmarks.reporting import corpus_parser, run, table
 from laff_core.corpus.examples import TrainingSet
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.recipes import train
+from laff_core.engine.settings import Settings
 
 METRICS = ("P@1", "RP@5", "microF1")
 

@@ -6,8 +6,8 @@ from benchmarks.curator import nearest_segment, read_sentences
 from benchmarks.reporting import corpus_parser, run, table
 from laff_core.corpus.examples import TrainingSet
 from laff_core.engine.options import PredictOptions
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.recipes import train
+from laff_core.engine.settings import Settings
 from laff_core.evaluation.metrics import micro_f1
 
 

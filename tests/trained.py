@@ -7,9 +7,9 @@ from laff_core.corpus.examples import Example, Verdict
 from laff_core.engine.encoders import pretrained
 from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.options import PredictOptions
+from laff_core.engine.recipes import train
+from laff_core.engine.settings import Settings
 from laff_core.engine.tokens import TokenReader
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.settings import Settings
 from laff_core.segmentation import segment
 from tests import corpora
 

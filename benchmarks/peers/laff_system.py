@@ -13,8 +13,8 @@ from laff_core.corpus.readers import read_documents, read_vocabulary
 from laff_core.corpus.records import Document
 from laff_core.engine.model import Model
 from laff_core.engine.options import PredictOptions
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.recipes import train
+from laff_core.engine.settings import Settings
 from laff_core.progress import ignore
 
 WARM_UP_DOCUMENTS = 200

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from laff_core.engine.training import settings as training
+from laff_core.engine import settings as training
 from laff_core.errors import InputError
 from laff_core.services.models.encoder_names import could_be_path
 from laff_core.services.models.service import Models

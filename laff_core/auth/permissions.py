@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.settings import Settings
 from laff_core.roles import Role, covers
 
 # The kinds that may be submitted. A viewer's only compute what a page needs in order to show.

@@ -39,7 +39,7 @@ def training_on(address: str | None, workers: int | None) -> Iterator[None]:
             yield
             return
         from laff_core.distributed.training import train_together
-        from laff_core.engine.training.recipes import delegating
+        from laff_core.engine.recipes import delegating
 
         with delegating(partial(train_together, workers)):
             yield

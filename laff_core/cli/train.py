@@ -16,7 +16,7 @@ from laff_core.cli.options import (
     value,
 )
 from laff_core.cli.output import Row
-from laff_core.engine.training.recipes import RECIPES
+from laff_core.engine.registry import RECIPES
 from laff_core.errors import InputError
 
 if TYPE_CHECKING:

@@ -1,8 +1,8 @@
 """Documents and labels, and what else readers yield beside them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple
 
 Field = Literal["title", "text"]
 Split = Literal["train", "dev", "test", "inbox"]
@@ -27,6 +27,25 @@ class Label:
     notation: str = ""
     deprecated: bool = False
     replaced_by: tuple[str, ...] = ()
+
+
+# Stored rows go by position, so a new field of `Label` goes last and has a default.
+_LABEL_FIELDS = fields(Label)
+_ALWAYS_ENCODED = 4
+
+
+def encode_label(label: Label) -> list[Any]:
+    """A label as a row that JSON can hold. Last fields that have their default are left out."""
+    row = [getattr(label, x.name) for x in _LABEL_FIELDS]
+    while len(row) > _ALWAYS_ENCODED and row[-1] == _LABEL_FIELDS[len(row) - 1].default:
+        row.pop()
+    return row
+
+
+def decode_label(row: Sequence[Any]) -> Label:
+    """The label that `encode_label` gave this row for."""
+    values: list[Any] = [tuple(x) if isinstance(x, list) else x for x in row]
+    return Label(*values)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import psutil
 
-from laff_core import scratch
+from laff_core.context import NO_JOB, RunContext
 from laff_core.corpus.examples import TrainingSet
+from laff_core.corpus.training_set_files import open_training_set, save_training_set
 from laff_core.distributed.workers import Origin, first_ready, nodes, places, reserved
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.settings import Settings
-from laff_core.engine.training.spool import open_training_set, save_training_set
+from laff_core.engine.recipes import train
+from laff_core.engine.settings import Settings
 from laff_core.errors import InputError
 from laff_core.progress import Listener, Progress, ignore
 
@@ -29,6 +29,7 @@ class Assignment(NamedTuple):
     settings: Settings
     data: Path
     scratch: Path
+    kills: int
     # This run's own, for the base model, the workers' first meeting and the new model.
     exchange: Path
     workers: int
@@ -41,6 +42,7 @@ def train_together(
     settings: Settings,
     listener: Listener = ignore,
     base: "Model | None" = None,
+    context: RunContext = NO_JOB,
 ) -> "Model":
     """`recipes.train` on the connected cluster, by default with a worker for each GPU or node."""
     if settings.device not in ("auto", "cpu", "cuda"):
@@ -50,7 +52,7 @@ def train_together(
     most = max((node.cores for node in nodes()), default=1)
     cores = next((x for x in range(most, 0, -1) if places(gpu, x) >= workers), 1)
     with (
-        scratch.anywhere() as folder,
+        context.folder() as folder,
         tempfile.TemporaryDirectory(None, "cluster-", folder, ignore_cleanup_errors=True) as name,
     ):
         exchange = Path(name).absolute()
@@ -61,9 +63,17 @@ def train_together(
             (exchange / "base").mkdir()
             base.save(exchange / "base")
         device = "cuda" if gpu else "cpu"
-        paths = spooled.absolute(), folder.absolute(), exchange
         _run(
-            Assignment(Origin.here(), replace(settings, device=device), *paths, workers, gpu),
+            Assignment(
+                Origin.here(),
+                replace(settings, device=device),
+                spooled.absolute(),
+                folder.absolute(),
+                context.kills,
+                exchange,
+                workers,
+                gpu,
+            ),
             cores,
             listener,
         )
@@ -79,7 +89,7 @@ def _run(assignment: Assignment, cores: int, listener: Listener) -> None:
     latest = Progress("Starting the workers", 0)
     with reserved(assignment.workers, cores, assignment.gpu, listener) as options:
         # A second thread answers for the first, which trains.
-        kind = ray.remote(Member).options(**options, max_concurrency=2)
+        kind = ray.remote(TrainingActor).options(**options, max_concurrency=2)
         members = [kind.remote() for _ in range(assignment.workers)]
         running = [member.train.remote(assignment, rank) for rank, member in enumerate(members)]
         leading, asked = running[0], members[0].reports.remote()
@@ -101,8 +111,8 @@ def _run(assignment: Assignment, cores: int, listener: Listener) -> None:
             relay(None)
 
 
-class Member:
-    """One worker."""
+class TrainingActor:
+    """One worker, as a Ray actor."""
 
     def __init__(self) -> None:
         self._reports: deque[Progress] = deque()
@@ -115,17 +125,20 @@ class Member:
     def train(self, assignment: Assignment, rank: int) -> None:
         """The leader leaves the model in the exchange folder."""
         from laff_core.engine.model import Model
-        from laff_core.engine.training.team import Team, joined
+        from laff_core.engine.training.process_group import ProcessGroup, join
 
-        exchange, team = assignment.exchange, Team(rank, assignment.workers)
+        exchange, group = assignment.exchange, ProcessGroup(rank, assignment.workers)
         assignment.origin.adopt(assignment.data, exchange)
         os.environ.pop("LAFF_DEVICE", None)  # Ray shows a worker only its own GPU.
         _use_the_clusters_network()
         base = Model.load(exchange / "base") if (exchange / "base").is_dir() else None
-        listener = self._reports.append if team.leads else ignore
-        with scratch.using(assignment.scratch), joined(team, exchange / "team", assignment.gpu):
-            model = train(open_training_set(assignment.data), assignment.settings, listener, base)
-        if team.leads:
+        listener = self._reports.append if group.is_leader else ignore
+        join(group, exchange / "rendezvous", assignment.gpu)
+        context = RunContext(assignment.scratch, assignment.kills, group.rank, group.size)
+        model = train(
+            open_training_set(assignment.data), assignment.settings, listener, base, context
+        )
+        if group.is_leader:
             (exchange / "model").mkdir()
             model.save(exchange / "model")
 

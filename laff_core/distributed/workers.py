@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from laff_core.engine.memory import is_out_of_memory
+from laff_core.engine.out_of_memory import is_out_of_memory
 from laff_core.errors import InputError, LaffError
 from laff_core.progress import Listener, Progress
 

@@ -18,15 +18,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
-class Rows(NamedTuple):
+class Csr(NamedTuple):
     """Sparse rows in CSR form, with fixed types so that kernels compile only once."""
 
-    starts: Array  # int64 [rows + 1]
+    indptr: Array  # int64 [rows + 1]
     columns: Array  # int32
     values: Array  # float32
 
     @classmethod
-    def of(cls, matrix: sparse.sparray) -> "Rows":
+    def of(cls, matrix: sparse.sparray) -> "Csr":
         """The rows of a SciPy matrix, each sorted by column."""
         matrix = sparse.csr_array(matrix)
         matrix.sort_indices()
@@ -37,17 +37,17 @@ class Rows(NamedTuple):
         )
 
     @classmethod
-    def marking(cls, rows: Sequence[Sequence[int]]) -> "Rows":
+    def marking(cls, rows: Sequence[Sequence[int]]) -> "Csr":
         """Rows with a one in each listed column."""
         columns = np.array([column for row in rows for column in sorted(row)], np.int32)
-        starts = starts_of([len(row) for row in rows])
+        starts = indptr_of([len(row) for row in rows])
         return cls(starts, columns, np.ones(len(columns), np.float32))
 
     @classmethod
-    def stack(cls, parts: Sequence["Rows"]) -> "Rows":
+    def stack(cls, parts: Sequence["Csr"]) -> "Csr":
         """All the rows of several parts, in order."""
         return cls(
-            starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
+            indptr_of(np.concatenate([np.diff(part.indptr) for part in parts])),
             np.concatenate([part.columns for part in parts]),
             np.concatenate([part.values for part in parts]),
         )
@@ -55,40 +55,40 @@ class Rows(NamedTuple):
     @property
     def height(self) -> int:
         """The number of rows."""
-        return len(self.starts) - 1
+        return len(self.indptr) - 1
 
     def matrix(self, width: int) -> sparse.csr_array:
         """The same rows as a SciPy matrix."""
-        # SciPy would widen the columns to match 64-bit starts, and double their memory.
-        starts = self.starts.astype(np.int32) if self.starts[-1] < 2**31 else self.starts
+        # SciPy would widen the columns to match a 64-bit pointer, and double their memory.
+        starts = self.indptr.astype(np.int32) if self.indptr[-1] < 2**31 else self.indptr
         return sparse.csr_array((self.values, self.columns, starts), shape=(self.height, width))
 
-    def take(self, rows: Array) -> "Rows":
+    def take(self, rows: Array) -> "Csr":
         """The listed rows."""
-        starts, entries = gather(self.starts, rows)
-        return Rows(starts, self.columns[entries], self.values[entries])
+        starts, entries = gather(self.indptr, rows)
+        return Csr(starts, self.columns[entries], self.values[entries])
 
-    def padded(self, height: int) -> "Rows":
+    def padded(self, height: int) -> "Csr":
         """The same rows, and then empty ones up to `height`."""
-        return self._replace(starts=np.pad(self.starts, (0, height - self.height), mode="edge"))
+        return self._replace(indptr=np.pad(self.indptr, (0, height - self.height), mode="edge"))
 
 
-def starts_of(lengths: Sequence[int] | Array) -> Array:
-    """Where each of several runs starts, and then where the last one ends."""
+def indptr_of(lengths: Sequence[int] | Array) -> Array:
+    """The index pointer of rows with these lengths: where each starts, and where the last ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
 
 
-def owners(starts: Array) -> Array:
-    """For each item, the run that it is in."""
-    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+def row_ids(indptr: Array) -> Array:
+    """For each entry, the row that it is in."""
+    return np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
 
 
 def gather(starts: Array, runs: Array) -> tuple[Array, Array]:
     """New starts for the listed runs, and the positions of their items."""
     lengths = starts[runs + 1] - starts[runs]
-    taken = starts_of(lengths)
+    taken = indptr_of(lengths)
     return taken, np.arange(taken[-1]) + np.repeat(starts[runs] - taken[:-1], lengths)
 
 
@@ -97,15 +97,21 @@ def sigmoid(logits: Array) -> Array:
     return cast(Array, 1 / (1 + np.exp(-np.clip(logits, -30, 30))))
 
 
+def log_odds(probabilities: Array) -> Array:
+    """The inverse of the sigmoid, kept finite."""
+    kept = np.clip(probabilities, 1e-7, 1 - 1e-6)
+    return np.asarray(np.log(kept) - np.log1p(-kept))
+
+
 def unit(vectors: Array) -> Array:
     """Rows scaled to length one. A zero row stays zero."""
     return cast(Array, vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))
 
 
 @kernel
-def look_up(rows: Rows, row: int, column: int, absent: float = 0.0) -> float:
+def look_up(rows: Csr, row: int, column: int, absent: float = 0.0) -> float:
     """One value of rows that are sorted by column."""
-    low, high = rows.starts[row], rows.starts[row + 1]
+    low, high = rows.indptr[row], rows.indptr[row + 1]
     end = high
     while low < high:
         middle = (low + high) // 2
@@ -138,15 +144,15 @@ def best(scores: Array, count: int) -> Array:
 
 
 @kernel
-def combine(first: Rows, second: Array, width: int) -> Array:
+def combine(first: Csr, second: Array, width: int) -> Array:
     """[rows, width]: each row's columns in `first`, then those of `second` that are new.
 
     Any room that is left goes to the lowest unused columns, so that no row has one twice.
     """
     combined = np.empty((len(second), width), np.int64)
     for row in range(len(second)):
-        size = first.starts[row + 1] - first.starts[row]
-        combined[row, :size] = first.columns[first.starts[row] : first.starts[row + 1]]
+        size = first.indptr[row + 1] - first.indptr[row]
+        combined[row, :size] = first.columns[first.indptr[row] : first.indptr[row + 1]]
         for column in second[row]:
             if size < width and look_up(first, row, column) == 0:
                 combined[row, size] = column

@@ -1,101 +1,97 @@
-"""Gathers the reasons for suggested labels: segments, words, matched names, similar documents."""
+"""What signals need in order to give evidence: the labels on show, and places in the text."""
 
 import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise, repeat
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from laff_core.corpus.examples import Example
-from laff_core.engine.arrays import Array, Rows, best, kernel, look_up, starts_of
-from laff_core.engine.encoders.base import Encoded
-from laff_core.engine.lexicon import Lexicon
-from laff_core.engine.names import SCATTERED
-from laff_core.engine.neighbours import Nearest
-from laff_core.engine.results import Evidence, Match, Neighbour, Word
-from laff_core.engine.scores import BaseScorer, Scores
+from laff_core.engine.arrays import Array, best, indptr_of, kernel
+from laff_core.engine.batch import Batch
+from laff_core.engine.results import Word
+from laff_core.engine.scores import Scores
 from laff_core.engine.tokens import Tokens
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
+# By field of `Evidence`: a list for each label on show, with its strongest item first.
+Explanation = dict[str, list[list[Any]]]
 
-SEGMENTS, WORDS_A_SEGMENT, MATCHES, NEIGHBOURS = 3, 3, 3, 3
+SEGMENTS, WORDS_A_SEGMENT = 3, 3
 SMALLEST_SHARE = 0.1  # Of the strongest segment's attention, or word's weight.
 # What str.split cuts at, so that chunks here are the chunks that were read.
 IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
 IS_EDGE = np.array([unicodedata.category(chr(code))[0] in "PS" for code in range(0x3020)])
 
 
-def gather_evidence(
-    lexicon: Lexicon,
-    scorer: BaseScorer,
-    examples: Sequence[Example],
-    tokens: Tokens,
-    encoded: Encoded,
-    scores: Scores,
-    shown: Sequence[Sequence[int]],
-) -> list[Evidence]:
-    """Evidence for each document's `shown` columns of candidates, one document after another."""
-    documents = np.repeat(np.arange(len(shown)), [len(slots) for slots in shown])
-    slots = np.array([slot for row in shown for slot in row], np.int64)
-    labels = scores.candidates[documents, slots]
-    spans = [span for example in examples for span in example.spans]
-    quotes = [example.quote(span) for example in examples for span in example.spans]
-    text = "".join(quotes)
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    text_starts = starts_of([len(quote) for quote in quotes])
-    # From a place in the joined text to the same place in its field.
-    moves = np.array([span.start for span in spans], np.int64) - text_starts[:-1]
+class Shown(NamedTuple):
+    """The labels that need evidence, one document after another. Each array has one for each."""
 
-    if scorer.encoder.contextual:  # Each piece has a vector of its own.
-        tokens = tokens._replace(pieces=np.arange(len(tokens.pieces), dtype=np.int32))
-    segments, words, weights, matches = _select(
-        scores,
-        tokens,
-        encoded.pieces,
-        encoded.weights,
-        scorer.directions,
-        documents,
-        slots,
-        *_chunks(codes, text_starts),
-        moves,
-    )
-    neighbours, similarities = _supporters(scores.nearest, scorer.memory.labels, documents, labels)
+    documents: Array
+    slots: Array  # the column among the document's candidates
+    labels: Array
 
-    _, places, starts, ends, shifts = words.T
-    texts = [text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
-    found_words = _tuples(Word, texts, places, starts + shifts, ends + shifts, weights)
-    names = [
-        lexicon.labels[label].synonyms[variant - 1] if variant else lexicon.labels[label].name
-        for label, variant in zip(*matches[:, 4:].T.tolist(), strict=True)
-    ]
-    ids = list(map(scorer.memory.ids.__getitem__, neighbours[:, 1].tolist()))
+    @classmethod
+    def of(cls, scores: Scores, columns: Sequence[Sequence[int]]) -> "Shown":
+        """From each document's columns of candidates."""
+        documents = np.repeat(np.arange(len(columns)), [len(slots) for slots in columns])
+        slots = np.array([slot for row in columns for slot in row], np.int64)
+        return cls(documents, slots, scores.candidates[documents, slots])
 
-    def by_item(rows: Array, values: list[Any]) -> list[list[Any]]:
-        bounds = np.searchsorted(rows[:, 0], np.arange(len(slots) + 1)).tolist()
+    def grouped(self, positions: Array, values: list[Any]) -> list[list[Any]]:
+        """A list for each label, from values and the rising positions of their labels."""
+        bounds = np.searchsorted(positions, np.arange(len(self.slots) + 1)).tolist()
         return [values[a:b] for a, b in pairwise(bounds)]
 
-    return _tuples(
-        Evidence,
-        by_item(segments, segments[:, 1].tolist()),
-        by_item(words, found_words),
-        by_item(matches, _tuples(Match, names, *matches[:, 1:4].T)),
-        by_item(neighbours, _tuples(Neighbour, ids, similarities)),
+
+class Chunks(NamedTuple):
+    """Where the chunks that `Tokens` numbers stand in the segments' joined text."""
+
+    indptr: Array  # [segments + 1]
+    extents: Array  # [chunks, 2], without outer punctuation
+    shifts: Array  # [segments]: from a place in the joined text to the same place in its field
+
+
+def joined_text(batch: Batch) -> str:
+    """A batch's segments, end to end."""
+    return "".join(example.quote(span) for example in batch.examples for span in example.spans)
+
+
+def locate_chunks(batch: Batch) -> Chunks:
+    """A batch's chunks. Ask through `batch.cached`."""
+    spans = [span for example in batch.examples for span in example.spans]
+    starts = np.array([span.start for span in spans], np.int64)
+    offsets = indptr_of([span.end - span.start for span in spans])
+    text = batch.cached(joined_text).encode("utf-32-le", "surrogatepass")
+    return Chunks(*_chunks(np.frombuffer(text, np.uint32), offsets), starts - offsets[:-1])
+
+
+def explain_attention(
+    batch: Batch, scores: Scores, shown: Shown, directions: Array, contextual: bool
+) -> Explanation:
+    """The segments with the most attention, and their words that point most to the label."""
+    tokens = batch.tokens
+    if contextual:  # Each piece has a vector of its own.
+        tokens = tokens._replace(pieces=np.arange(len(tokens.pieces), dtype=np.int32))
+    segments, words, weights = _strongest(
+        scores.attention,
+        shown,
+        tokens,
+        batch.cached(locate_chunks),
+        batch.encoded.pieces,
+        batch.encoded.weights,
+        directions,
     )
+    text, (positions, places, starts, ends, shifts) = batch.cached(joined_text), words.T
+    texts = [text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+    found = named_tuples(Word, texts, places, starts + shifts, ends + shifts, weights)
+    return {
+        "segments": shown.grouped(segments[:, 0], segments[:, 1].tolist()),
+        "words": shown.grouped(positions, found),
+    }
 
 
-def sources_of(scorer: BaseScorer, scores: Scores, segment: int, slot: int) -> list[Neighbour]:
-    """The neighbours from which the thesis's method took a label for a segment."""
-    label, held = scores.candidates[0, slot], scorer.memory.labels
-    found = zip(scores.sources.rows[segment], scores.sources.similarities[segment], strict=True)
-    return [
-        Neighbour(scorer.memory.ids[row], float(similarity))
-        for row, similarity in found
-        if similarity > 0 and label in held.columns[held.starts[row] : held.starts[row + 1]]
-    ]
-
-
-def _tuples(kind: type[Record], *columns: list[Any] | Array) -> list[Record]:
+def named_tuples(kind: type[Record], *columns: list[Any] | Array) -> list[Record]:
     """Named tuples from their columns, at a third of the cost of calling the class."""
     lists = [column if isinstance(column, list) else column.tolist() for column in columns]
     return list(map(tuple.__new__, repeat(kind), zip(*lists, strict=True)))
@@ -126,41 +122,36 @@ def _chunks(codes: Array, text_starts: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _select(
-    scores: Scores,
+def _strongest(
+    attention: Array,
+    shown: Shown,
     tokens: Tokens,
+    chunks: Chunks,
     vectors: Array,
     piece_weights: Array,
-    queries: Array,
-    documents: Array,
-    slots: Array,
-    chunk_starts: Array,
-    extents: Array,
-    moves: Array,
-) -> tuple[Array, Array, Array, Array]:
-    """Rows of segments, words (and their weights) and matches. Each row starts with its item."""
-    segments = np.empty((len(slots) * SEGMENTS, 2), np.int64)
+    directions: Array,
+) -> tuple[Array, Array, Array]:
+    """Rows of segments, and of words with their weights. Each starts with its place in `shown`."""
+    segments = np.empty((len(shown.slots) * SEGMENTS, 2), np.int64)
     words = np.empty((len(segments) * WORDS_A_SEGMENT, 5), np.int64)
     weights = np.empty(len(words))
-    matches = np.empty((len(slots) * MATCHES, 6), np.int64)
-    segment_count = word_count = match_count = 0
-    mentions = scores.mentions
-    for item, slot in enumerate(slots):
-        first, end = scores.segment_starts[documents[item] : documents[item] + 2]
-        label, own = scores.candidates[documents[item], slot], word_count
-        shares = scores.attention[first:end, slot].copy()
+    segment_count = word_count = 0
+    for item, document in enumerate(shown.documents):
+        first, end = tokens.segment_starts[document : document + 2]
+        direction, own = directions[shown.labels[item]], word_count
+        shares = attention[first:end, shown.slots[item]].copy()
         for place in best(shares, SEGMENTS):
             if shares[place] < SMALLEST_SHARE * shares.max():
                 break
             segments[segment_count] = item, place
             segment_count += 1
             segment = first + place
-            chunks = extents[chunk_starts[segment] : chunk_starts[segment + 1]]
-            pulls = _pulls(tokens, segment, len(chunks), vectors, piece_weights, queries[label])
+            extents = chunks.extents[chunks.indptr[segment] : chunks.indptr[segment + 1]]
+            pulls = _pulls(tokens, segment, len(extents), vectors, piece_weights, direction)
             for chunk in best(pulls, WORDS_A_SEGMENT):
-                low, high = chunks[chunk]
+                low, high = extents[chunk]
                 if pulls[chunk] > 0 and low < high:
-                    words[word_count] = item, place, low, high, moves[segment]
+                    words[word_count] = item, place, low, high, chunks.shifts[segment]
                     weights[word_count] = pulls[chunk] * np.sqrt(shares[place])
                     word_count += 1
         if word_count > own:
@@ -168,16 +159,7 @@ def _select(
             order = best(relative, (relative >= 2 * SMALLEST_SHARE).sum())
             word_count = own + len(order)
             words[own:word_count], weights[own:word_count] = words[own + order], relative[order]
-
-        kinds = scores.kinds[first:end, slot]
-        sureness = np.where(kinds >= 0, shares + (SCATTERED + 1 - kinds), np.float32(-1))
-        for place in best(sureness, min(MATCHES, (kinds >= 0).sum())):
-            segment, at = first + place, scores.places[first + place, slot]
-            low = extents[chunk_starts[segment] + mentions.first_chunks[at], 0] + moves[segment]
-            high = extents[chunk_starts[segment] + mentions.last_chunks[at], 1] + moves[segment]
-            matches[match_count] = item, place, low, high, label, np.int64(mentions.variants[at])
-            match_count += 1
-    return segments[:segment_count], words[:word_count], weights[:word_count], matches[:match_count]
+    return segments[:segment_count], words[:word_count], weights[:word_count]
 
 
 @kernel
@@ -192,20 +174,3 @@ def _pulls(
             product += vector[axis] * query[axis]
         pulls[tokens.piece_chunks[at]] += weights[tokens.pieces[at]] * product
     return pulls
-
-
-@kernel
-def _supporters(
-    nearest: Nearest, held: Rows, documents: Array, labels: Array
-) -> tuple[Array, Array]:
-    found = np.empty((len(labels) * NEIGHBOURS, 2), np.int64)
-    similarities = np.empty(len(found))
-    count = 0
-    for item, document in enumerate(documents):
-        limit = count + NEIGHBOURS
-        for place, row in enumerate(nearest.rows[document]):
-            similarity = nearest.similarities[document, place]
-            if count < limit and similarity > 0 and look_up(held, row, labels[item]):
-                found[count], similarities[count] = (item, row), min(similarity, 1.0)
-                count += 1
-    return found[:count], similarities[:count]

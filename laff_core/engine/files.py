@@ -1,9 +1,15 @@
-"""A model on disk: JSON for words and settings, and safetensors for numbers. Nothing is pickled."""
+"""A model's folder: JSON for words and settings, and safetensors for numbers. Nothing is pickled.
+
+Compiled loops trust every index, so a damaged or forged file could crash the process or write
+outside an array. Every part of a model therefore loads its arrays through `StoredModel`'s checks.
+"""
 
 import json
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,81 +19,117 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 
-from laff_core.corpus.records import Label
+from laff_core.context import RunContext
 from laff_core.engine import spill
-from laff_core.engine.arrays import Array, Rows
-from laff_core.engine.lexicon import Lexicon
-from laff_core.engine.model import Model, Tuning
-from laff_core.engine.names import NameIndex
-from laff_core.engine.ranker import Ranker
-from laff_core.engine.residual import Residual
-from laff_core.engine.scorer_parts import Parts, assemble_scorer, scorer_parts, tensors
-from laff_core.engine.soundness import check_arrays
-from laff_core.engine.tokens import TokenReader
+from laff_core.engine.arrays import Array, Csr
 from laff_core.errors import LaffError
 
-# Raise it for any change that an older release would misread. It ignores new keys and parts.
+# Raise it for any change that an older release would misread. It ignores new keys and arrays.
 FORMAT = 1
 DESCRIPTION, WEIGHTS, TOKENIZER = "model.json", "weights.safetensors", "tokenizer.json"
-# The parts that grow with the corpus. Their entries take four bytes each.
-_GROWING = ("index/", "linear/", "document_labels/", "derivation/")
+# The arrays that grow with the corpus. Their entries take four bytes each.
+_GROWING = ("/columns", "/values", "/points")
 _DAMAGE = OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError
 
-
-def write_model(model: Model, folder: Path) -> None:
-    """Write the model's three files."""
-    lexicon, memory, tuning = model.lexicon, model.scorer.memory, model.tuning
-    rankers = {"ranker": tuning.ranker, "referee": tuning.referee}
-    residuals = {"documents": model.document_residual, "segments": model.segment_residual}
-    scorer, parts = scorer_parts(model.scorer)
-    parts |= {
-        "reader": lexicon.reader.remembered(),
-        "names": lexicon.names._asdict(),
-        "model": {"placement": tuning.placement, "digests": model.digests},
-        **{
-            f"residual_{name}": {"centres": residual.centres, **residual.shifts._asdict()}
-            for name, residual in residuals.items()
-            if residual
-        },
-        **{name: ranker.state_dict() for name, ranker in rankers.items() if ranker},
-    }
-    arrays = {
-        f"{part}/{name}": np.asarray(value.numpy() if torch.is_tensor(value) else value, order="C")
-        for part, values in parts.items()
-        for name, value in values.items()
-    }
-    description = {
-        "format": FORMAT,
-        "settings": model.settings,
-        "scorer": scorer,
-        "figures": model.figures,
-        "drift": model.drift,
-        "notes": model.notes,
-        "language": lexicon.reader.language,
-        "segment_threshold": tuning.segment_threshold,
-        "thresholds": tuning.thresholds,
-        "features": {name: ranker.names for name, ranker in rankers.items() if ranker},
-        "labels": [[x.id, x.name, x.parents, x.synonyms] for x in lexicon.labels],
-        "documents": memory.ids,
-    }
-    save_file(arrays, folder / WEIGHTS)
-    (folder / TOKENIZER).write_text(lexicon.reader.tokenizer.to_str(), encoding="utf-8")
-    (folder / DESCRIPTION).write_text(json.dumps(description), encoding="utf-8")
+# By keys of the form "part/name".
+NamedArrays = dict[str, Array]
 
 
-def read_model(folder: Path) -> Model:
-    """Read what `write_model` wrote."""
+def prefixed(part: str, values: Mapping[str, Array | torch.Tensor]) -> NamedArrays:
+    """Arrays, or a state dictionary, under the keys of one part."""
+    return {
+        f"{part}/{name}": x.numpy() if isinstance(x, torch.Tensor) else x
+        for name, x in values.items()
+    }
+
+
+def csr_arrays(part: str, rows: Csr) -> NamedArrays:
+    """Sparse rows as `StoredModel.csr` reads them."""
+    return prefixed(part, {"starts": rows.indptr, "columns": rows.columns, "values": rows.values})
+
+
+def require(condition: Any, key: str) -> None:
+    """Refuse a stored model unless the condition holds of the array or part `key`."""
+    if not condition:
+        raise ValueError(f"its {key} does not fit the rest")
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """The contents of a model's folder. Its methods raise ValueError for an array that misfits."""
+
+    description: dict[str, Any]
+    tokenizer: Tokenizer
+    arrays: NamedArrays
+    context: RunContext
+
+    @property
+    def label_count(self) -> int:
+        return len(self.description["labels"])
+
+    def has(self, part: str) -> bool:
+        return any(key.startswith(f"{part}/") for key in self.arrays)
+
+    def tensors(self, part: str) -> dict[str, torch.Tensor]:
+        """A state dictionary, whose shapes its module checks."""
+        return {
+            key.removeprefix(f"{part}/"): torch.from_numpy(array)
+            for key, array in self.arrays.items()
+            if key.startswith(f"{part}/")
+        }
+
+    def floats(self, key: str, *shape: int) -> Array:
+        """A floating-point array of this shape."""
+        array = self.arrays[key]
+        require(array.dtype.kind == "f" and array.shape == shape, key)
+        return array
+
+    def indices(self, key: str, count: int, limit: int | Array) -> Array:
+        """`count` whole numbers from 0 to below `limit`, which may differ for each."""
+        array = self.arrays[key]
+        require(array.dtype.kind in "iu" and array.shape == (count,), key)
+        if count:
+            # One limit for all needs no array of answers, which could be a large one.
+            tops = array if isinstance(limit, np.ndarray) else array.max()
+            require(array.min() >= 0 and np.all(tops < limit), key)
+        return array
+
+    def indptr(self, key: str, height: int, entries: int) -> Array:
+        """The index pointer of so many rows and entries."""
+        array = self.arrays[key]
+        require(array.dtype == np.int64 and array.shape == (height + 1,), key)
+        require(array[0] == 0 and array[-1] == entries and np.all(array[1:] >= array[:-1]), key)
+        return array
+
+    def csr(self, part: str, height: int, width: int) -> Csr:
+        """Sparse rows of this shape."""
+        size = len(self.arrays[f"{part}/columns"])
+        return Csr(
+            self.indptr(f"{part}/starts", height, size),
+            self.indices(f"{part}/columns", size, width),
+            self.floats(f"{part}/values", size),
+        )
+
+
+def write_model(
+    folder: Path, description: Mapping[str, Any], tokenizer: Tokenizer, arrays: NamedArrays
+) -> None:
+    """Write a model's three files."""
+    save_file({key: np.asarray(x, order="C") for key, x in arrays.items()}, folder / WEIGHTS)
+    (folder / TOKENIZER).write_text(tokenizer.to_str(), encoding="utf-8")
+    text = json.dumps({"format": FORMAT, **description})
+    (folder / DESCRIPTION).write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def reading_model(folder: Path, context: RunContext) -> Iterator[StoredModel]:
+    """What `write_model` wrote. Any misfit that the block meets is reported as damage."""
     try:
         description = json.loads((folder / DESCRIPTION).read_text(encoding="utf-8"))
         if description["format"] > FORMAT:
             raise LaffError(f"The model in {folder} is from a newer LAFF. Upgrade to use it.")
         tokenizer = _tokenizer((folder / TOKENIZER).read_text(encoding="utf-8"))
-        parts: Parts = {}
-        for key, array in _arrays(folder / WEIGHTS):
-            part, _, name = key.partition("/")
-            parts.setdefault(part, {})[name] = array
-        check_arrays(description, parts, tokenizer.get_vocab_size())
-        return _assemble(description, tokenizer, parts)
+        yield StoredModel(description, tokenizer, dict(_arrays(folder / WEIGHTS)), context)
     except _DAMAGE as error:
         raise LaffError(
             f"The model in {folder} is damaged or incomplete ({error}). "
@@ -96,14 +138,16 @@ def read_model(folder: Path) -> Model:
 
 
 def _arrays(path: Path) -> Iterator[tuple[str, Array]]:
-    """Large ones stay in the file, where processes share them and only what is used is read.
+    """A file's arrays. Large ones stay mapped, so processes share them and read what they use.
 
     Not on Windows, which could then neither rename nor delete the model's folder.
     """
     with safe_open(path, "numpy") as stored:
         sizes = {key: math.prod(stored.get_slice(key).get_shape()) for key in stored.keys()}  # noqa: SIM118
         large = [
-            key for key in sizes if key.startswith(_GROWING) and 4 * sizes[key] > spill.MODEL_ROOM
+            key
+            for key in sizes
+            if key.endswith(_GROWING) and 4 * sizes[key] > spill.MODEL_IN_MEMORY
         ]
         large = [] if sys.platform == "win32" else large
         yield from ((key, stored.get_tensor(key)) for key in sizes if key not in large)
@@ -122,44 +166,3 @@ def _tokenizer(text: str) -> Tokenizer:
         raise ValueError("its tokenizer skips ids")
     tokenizer.no_padding()
     return tokenizer
-
-
-def _assemble(description: dict[str, Any], tokenizer: Tokenizer, parts: Parts) -> Model:
-    def residual(part: str) -> Residual | None:
-        found = parts.get(part)
-        return Residual(found.pop("centres"), Rows(**found)) if found else None
-
-    def ranker(part: str) -> Ranker | None:
-        if part not in description["features"]:
-            return None
-        found = Ranker(description["features"][part])
-        found.load_state_dict(tensors(parts[part]), assign=True)
-        return found.eval()
-
-    labels = [
-        Label(id, name, tuple(up), tuple(also)) for id, name, up, also in description["labels"]
-    ]
-    reader = TokenReader(tokenizer, description["language"])
-    reader.recall(**parts["reader"])
-    scorer = assemble_scorer(description["scorer"], parts, labels, description["documents"])
-    lexicon = Lexicon(labels, reader, NameIndex(**parts["names"]), scorer.encoder.contextual)
-    loose = parts["model"]
-    tuning = Tuning(
-        ranker("ranker"),
-        ranker("referee"),
-        loose["placement"],
-        description["segment_threshold"],
-        description["thresholds"],
-    )
-    return Model(
-        lexicon,
-        scorer,
-        tuning,
-        description["settings"],
-        loose["digests"],
-        description["drift"],
-        description["notes"],
-        description["figures"],
-        residual("residual_documents"),
-        residual("residual_segments"),
-    )

@@ -1,7 +1,9 @@
-"""A trained model, and everything that can be asked of it."""
+"""A trained model: its stages in order, and everything that can be asked of it."""
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,21 +11,24 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from laff_core.context import NO_JOB, RunContext
 from laff_core.corpus.examples import Example
-from laff_core.engine.arrays import Array, Rows, owners, sigmoid, unit
-from laff_core.engine.batching import batches, uncollected
-from laff_core.engine.beliefs import Beliefs
-from laff_core.engine.features import describe
+from laff_core.corpus.records import encode_label
+from laff_core.engine import placement
+from laff_core.engine.arrays import Array, Csr, row_ids, sigmoid, unit
+from laff_core.engine.batch import Batch, batches
+from laff_core.engine.files import NamedArrays, StoredModel, prefixed, reading_model, write_model
 from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.options import PredictOptions
 from laff_core.engine.presenting import Presenter
 from laff_core.engine.ranker import Ranker
-from laff_core.engine.reading import Reading
 from laff_core.engine.residual import Residual
 from laff_core.engine.results import Prediction
 from laff_core.engine.scorer import Scorer
-from laff_core.engine.scores import CANDIDATES, BaseScorer, Vectors
+from laff_core.engine.scores import CANDIDATES
+from laff_core.engine.sentences import Probabilities
 from laff_core.engine.strategies import STRATEGIES
+from laff_core.engine.terms import SIGNATURE_WIDTH
 from laff_core.errors import InputError
 
 
@@ -32,19 +37,50 @@ class Tuning:
     """What was fitted on documents that the scorer had not seen."""
 
     ranker: Ranker | None
-    # A ranker on signals that do not memorise a training document.
-    referee: Ranker | None
+    # A ranker on the features that do not memorise a training document.
+    leave_one_out_ranker: Ranker | None
     placement: Array
     segment_threshold: float
     thresholds: dict[str, float]  # for each strategy on offer, the default first
 
+    @property
+    def _rankers(self) -> dict[str, Ranker]:
+        by_part = {"ranker": self.ranker, "referee": self.leave_one_out_ranker}
+        return {part: ranker for part, ranker in by_part.items() if ranker}
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "segment_threshold": self.segment_threshold,
+            "thresholds": self.thresholds,
+            "features": {part: ranker.names for part, ranker in self._rankers.items()},
+        }
+
+    def save(self) -> NamedArrays:
+        arrays = {"model/placement": self.placement}
+        for part, ranker in self._rankers.items():
+            arrays |= prefixed(part, ranker.state_dict())
+        return arrays
+
+    @classmethod
+    def load(cls, stored: StoredModel) -> "Tuning":
+        described = stored.description
+        rankers = {part: Ranker(names).eval() for part, names in described["features"].items()}
+        for part, ranker in rankers.items():
+            ranker.load_state_dict(stored.tensors(part), assign=True)
+        return cls(
+            rankers.get("ranker"),
+            rankers.get("referee"),
+            stored.floats("model/placement", len(placement.FEATURES)),
+            described["segment_threshold"],
+            described["thresholds"],
+        )
+
 
 @dataclass
 class Model:
-    """Immutable once trained, and safe to share between threads."""
+    """A scorer and what was tuned on top of it. It is immutable, and threads may share it."""
 
-    lexicon: Lexicon
-    scorer: BaseScorer
+    scorer: Scorer
     tuning: Tuning
     settings: dict[str, Any]
     # One hash for each training document and its labels, by which an update sees what changed.
@@ -57,6 +93,10 @@ class Model:
     document_residual: Residual | None = None
     segment_residual: Residual | None = None
 
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.scorer.lexicon
+
     @cached_property
     def label_ids(self) -> list[str]:
         """Every label that the model can suggest."""
@@ -65,12 +105,12 @@ class Model:
     @cached_property
     def label_counts(self) -> dict[str, int]:
         """Each label's training documents."""
-        return dict(zip(self.label_ids, self.scorer.graph.counts.tolist(), strict=True))
+        return dict(zip(self.label_ids, self.scorer.documents.counts.tolist(), strict=True))
 
     @property
     def train_size(self) -> int:
         """The number of training documents."""
-        return len(self.scorer.memory.ids)
+        return len(self.scorer.documents.ids)
 
     @property
     def strategies(self) -> tuple[str, ...]:
@@ -85,13 +125,7 @@ class Model:
     @property
     def caveat(self) -> str | None:
         """What a reader of its segments' labels should know."""
-        if "document" not in self.strategies:
-            return None
-        cut = self.settings["recipe"] == "aplc" and self.lexicon.ordered
-        return (
-            "This model learned from whole documents. It scores each segment on its own, as if "
-            "that were a document, so the segments do not add up to the document's labels."
-        ) + " Those come from the opening of the text alone." * cut
+        return self.scorer.primary.caveat
 
     @property
     def segment_threshold(self) -> float:
@@ -113,9 +147,66 @@ class Model:
         presenters = {strategy: self._presenter(strategy, options) for strategy in strategies}
         return (
             predictions
-            for batch in batches(examples, self.scorer.one_at_a_time)
+            for batch in batches(examples, self.scorer.primary.one_at_a_time)
             for predictions in self._predict(batch, presenters)
         )
+
+    def _predict(
+        self, examples: Sequence[Example], presenters: Mapping[str, Presenter]
+    ) -> list[list[Prediction]]:
+        """The stages: encode, score, aggregate by each strategy, and present with evidence."""
+        first = next(iter(presenters.values()))
+        options = first.options
+        readable = [example for example in examples if example.spans]
+        columns: list[list[Prediction]] = [[] for _ in presenters]
+        if readable:
+            batch = self.scorer.encode(readable)
+            top = min(options.top or 0, len(self.label_ids))
+            # A longer list needs room for the retired and merged labels that will drop out.
+            count = max(top + min(len(options.aliases), top), CANDIDATES)
+            known = Csr.marking(list(map(first.known_labels, readable))) if options.assign else None
+            probabilities = self.probabilities(batch, count, known)
+            for column, (strategy, presenter) in zip(columns, presenters.items(), strict=True):
+                ranking = STRATEGIES[strategy](probabilities)
+                with _gc_paused():
+                    column += presenter.present(batch, probabilities, ranking)
+        return [
+            [x.pop(0) if e.spans else Prediction(e.id, e.title, e.text, [], []) for x in columns]
+            for e in examples
+        ]
+
+    def probabilities(
+        self, batch: Batch, count: int = CANDIDATES, forced: Csr | None = None
+    ) -> Probabilities:
+        """A batch's probabilities for `count` candidates, and for the `forced` labels."""
+        of_documents, of_segments, boosts = self._residual_shifts(batch)
+        scores = self.scorer.score(batch, count, boosts, forced)
+        logits = scores.document_logits
+        if self.tuning.ranker:
+            logits = self.tuning.ranker.logits(self.scorer.features(batch, scores))
+        if of_documents is not None and of_documents.nnz:
+            moved = of_documents[np.arange(len(logits))[:, None], scores.candidates].toarray()
+            logits = logits + moved
+            scores = replace(scores, document_logits=scores.document_logits + moved)
+        weights, threshold = self.tuning.placement, self.segment_threshold
+        return Probabilities.of(scores, logits, weights, threshold, of_segments)
+
+    def _residual_shifts(
+        self, batch: Batch
+    ) -> tuple[sparse.csr_array | None, sparse.csr_array | None, Csr | None]:
+        """Documents' and segments' shifts, and boosts that make the raised labels candidates."""
+        width, of_documents, of_segments = len(self.label_ids), None, None
+        raised = sparse.csr_array((len(batch.examples), width), dtype=np.float32)
+        if self.document_residual:
+            signatures = self.scorer.documents.terms.signatures(batch.terms)
+            of_documents = self.document_residual.at(signatures, width)
+            raised += of_documents.maximum(0)
+        if self.segment_residual:
+            of_segments = self.segment_residual.at(batch.vectors, width)
+            up = sparse.coo_array(of_segments.maximum(0))
+            entries = up.data, (row_ids(batch.segment_starts)[up.row], up.col)
+            raised += sparse.csr_array(entries, raised.shape)
+        return of_documents, of_segments, Csr.of(10 * raised) if raised.nnz else None
 
     def _presenter(self, strategy: str, options: PredictOptions) -> Presenter:
         if strategy not in self.strategies:
@@ -129,41 +220,7 @@ class Model:
                 f"This model has no strategy '{strategy}': {reason}. "
                 f"Choose from {', '.join(self.strategies)}."
             )
-        return Presenter(self.lexicon, self.scorer, options, self.tuning.thresholds[strategy])
-
-    def believe(
-        self,
-        reading: Reading,
-        vectors: Vectors,
-        count: int = CANDIDATES,
-        wanted: Rows | None = None,
-    ) -> Beliefs:
-        """A batch's probabilities for `count` candidates, and for the `wanted` labels."""
-        width, documents = len(self.label_ids), reading.terms.height
-        of_documents = of_segments = None
-        raised = sparse.csr_array((documents, width), dtype=np.float32)
-        if self.document_residual:
-            signatures = self.scorer.memory.terms.signatures(reading.terms)
-            of_documents = self.document_residual.at(signatures, width)
-            raised += of_documents.maximum(0)
-        if self.segment_residual:
-            of_segments = self.segment_residual.at(vectors.placed, width)
-            up = sparse.coo_array(of_segments.maximum(0))
-            entries = up.data, (owners(reading.segment_starts)[up.row], up.col)
-            raised += sparse.csr_array(entries, raised.shape)
-        # A label that a residual raises must be among the candidates.
-        urged = Rows.of(10 * raised) if raised.nnz else None
-        scores = self.scorer.score(reading, vectors, count=count, urged=urged, wanted=wanted)
-
-        logits = scores.document_logits
-        if self.tuning.ranker and isinstance(self.scorer, Scorer):
-            logits = self.tuning.ranker.logits(describe(self.scorer, scores))
-        if of_documents is not None and of_documents.nnz:
-            moved = of_documents[np.arange(documents)[:, None], scores.candidates].toarray()
-            logits = logits + moved
-            scores = scores._replace(document_logits=scores.document_logits + moved)
-        placement, threshold = self.tuning.placement, self.segment_threshold
-        return Beliefs.of(scores, logits, placement, threshold, of_segments)
+        return Presenter(self.scorer, options, self.tuning.thresholds[strategy])
 
     def second_opinion(self, examples: Iterable[Example]) -> list[dict[str, float]]:
         """Label probabilities from names and other documents alone, known labels included.
@@ -171,28 +228,23 @@ class Model:
         The network has memorised its training documents, so it cannot tell which of their labels
         are wrong. This can. It is empty where the model has no ranker.
         """
-        rows, numbers, referee = self._memory_rows, self.lexicon.numbers, self.tuning.referee
+        numbers, ranker = self.lexicon.numbers, self.tuning.leave_one_out_ranker
         opinions: list[dict[str, float]] = []
-        for batch in batches(examples):
-            readable = [example for example in batch if example.spans]
+        for some in batches(examples):
+            readable = [example for example in some if example.spans]
             found: list[dict[str, float]] = [{} for _ in readable]
-            if referee and readable and isinstance(self.scorer, Scorer):
-                reading = self.lexicon.read(readable)[1]
+            if ranker and readable:
+                batch = self.scorer.encode(readable, leave_one_out=True)
                 known = [
                     [numbers[id] for id in e.labels.accepted if id in numbers] for e in readable
                 ]
-                scores = self.scorer.score(
-                    reading,
-                    self.scorer.encode(reading),
-                    wanted=Rows.marking(known),
-                    skipped=np.array([rows.get(example.id, -1) for example in readable]),
-                )
-                chances = sigmoid(referee.logits(describe(self.scorer, scores)))
+                scores = self.scorer.score(batch, forced=Csr.marking(known))
+                chances = sigmoid(ranker.logits(self.scorer.features(batch, scores)))
                 found = [
                     {self.label_ids[number]: chance for number, chance in zip(*row, strict=True)}
                     for row in zip(scores.candidates.tolist(), chances.tolist(), strict=True)
                 ]
-            opinions += [found.pop(0) if example.spans else {} for example in batch]
+            opinions += [found.pop(0) if example.spans else {} for example in some]
         return opinions
 
     def segment_vectors(self, examples: Iterable[Example]) -> Array:
@@ -200,50 +252,59 @@ class Model:
         encoder = self.scorer.encoder
         parts = [np.zeros((0, encoder.width), np.float32)]
         for batch in batches(examples):
-            parts.append(encoder.read(self.lexicon.bags(self.lexicon.reader.read(batch))))
+            parts.append(encoder.embed(self.lexicon.bags(self.lexicon.reader.read(batch))))
         return np.concatenate(parts)
 
     def label_vectors(self) -> Array:
         """[labels, width] vectors of unit length, in the segments' space."""
-        return unit(self.scorer.directions)
+        return unit(self.scorer.primary.directions)
 
     def save(self, folder: Path) -> None:
         """Write the model into an existing folder."""
-        from laff_core.engine.files import write_model
+        description = {
+            "settings": self.settings,
+            "scorer": self.scorer.describe(),
+            "figures": self.figures,
+            "drift": self.drift,
+            "notes": self.notes,
+            "language": self.lexicon.reader.language,
+            **self.tuning.describe(),
+            "labels": list(map(encode_label, self.lexicon.labels)),
+            "documents": self.scorer.documents.ids,
+        }
+        arrays = self.scorer.save() | self.tuning.save() | {"model/digests": self.digests}
+        if self.document_residual:
+            arrays |= self.document_residual.save("residual_documents")
+        if self.segment_residual:
+            arrays |= self.segment_residual.save("residual_segments")
+        write_model(Path(folder), description, self.lexicon.reader.tokenizer, arrays)
 
-        write_model(self, Path(folder))
-
-    @staticmethod
-    def load(folder: Path) -> "Model":
+    @classmethod
+    def load(cls, folder: Path, context: RunContext = NO_JOB) -> "Model":
         """Read a model that `save` wrote."""
-        from laff_core.engine.files import read_model
+        with reading_model(Path(folder), context) as stored:
+            described, scorer = stored.description, Scorer.load(stored)
+            return cls(
+                scorer,
+                Tuning.load(stored),
+                described["settings"],
+                stored.arrays["model/digests"],
+                described["drift"],
+                described["notes"],
+                described["figures"],
+                Residual.load(stored, "residual_documents", SIGNATURE_WIDTH),
+                Residual.load(stored, "residual_segments", scorer.encoder.width),
+            )
 
-        return read_model(Path(folder))
 
-    @cached_property
-    def _memory_rows(self) -> dict[str, int]:
-        return {id: row for row, id in enumerate(self.scorer.memory.ids)}
-
-    def _predict(
-        self, batch: Sequence[Example], presenters: Mapping[str, Presenter]
-    ) -> list[list[Prediction]]:
-        first = next(iter(presenters.values()))
-        options = first.options
-        readable = [example for example in batch if example.spans]
-        columns: list[list[Prediction]] = [[] for _ in presenters]
-        if readable:
-            tokens, reading = self.lexicon.read(readable)
-            top = min(options.top or 0, len(self.label_ids))
-            # A longer list needs room for the retired and merged labels that will drop out.
-            count = max(top + min(len(options.aliases), top), CANDIDATES)
-            wanted = Rows.marking(list(map(first.wanted, readable))) if options.assign else None
-            vectors = self.scorer.encode(reading)
-            beliefs = self.believe(reading, vectors, count, wanted)
-            for column, (strategy, presenter) in zip(columns, presenters.items(), strict=True):
-                ranking = STRATEGIES[strategy](beliefs)
-                with uncollected():
-                    column += presenter.present(readable, tokens, vectors.plain, beliefs, ranking)
-        return [
-            [x.pop(0) if e.spans else Prediction(e.id, e.title, e.text, [], []) for x in columns]
-            for e in batch
-        ]
+@contextmanager
+def _gc_paused() -> Iterator[None]:
+    """Pause the cycle collector. A batch's results hold no cycles, yet would set it off often."""
+    was_enabled = gc.isenabled()
+    if was_enabled:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

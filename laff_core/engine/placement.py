@@ -1,14 +1,13 @@
-"""Given that a document has a label, how likely is each segment to be a reason for it?"""
+"""Placement: the chance that a segment is a reason for a label, if its document has the label."""
 
 import numpy as np
 
 from laff_core.engine.arrays import Array, kernel
-from laff_core.engine.names import ABBREVIATED, NESTED
-from laff_core.engine.scores import Scores
+from laff_core.engine.mentions import ABBREVIATED, NESTED
 
-# Each cue's weight, until a project has enough corrections to fit its own. Where evidence
+# Each feature's weight, until a project has enough corrections to fit its own. Where evidence
 # stands in a document differs from one kind of text to another, so position starts at nothing.
-CUES = {
+FEATURES = {
     "always": -1.9,
     "standing": 3.0,
     "logit": 0.25,
@@ -21,26 +20,47 @@ CUES = {
     "first": 0.0,
     "length of the document": 0.0,
 }
-DEFAULT_WEIGHTS = np.array(list(CUES.values()), np.float32)
+DEFAULT_WEIGHTS = np.array(list(FEATURES.values()), np.float32)
 SMALLEST_SPREAD = 4.0  # When all segments score alike, all are reasons.
 
 
-def placement_cues(scores: Scores) -> Array:
-    """[segments, candidates, CUES]"""
-    weights = np.eye(len(CUES), dtype=np.float32)
-    return np.stack([placement_logits(scores, cue) for cue in weights], axis=2)
+# The kernel's columns, by the features' names.
+(
+    _ALWAYS,
+    _STANDING,
+    _LOGIT,
+    _NAMED_HERE,
+    _NAMED_ELSEWHERE,
+    _LOOSELY_NAMED,
+    _STANDING_BEFORE,
+    _STANDING_AFTER,
+    _POSITION,
+    _FIRST,
+    _LENGTH,
+) = range(len(FEATURES))
+
+
+def placement_features(starts: Array, segment_logits: Array, mention_kinds: Array) -> Array:
+    """[segments, candidates, FEATURES]"""
+    columns = [
+        placement_logits(starts, segment_logits, mention_kinds, weights)
+        for weights in np.eye(len(FEATURES), dtype=np.float32)
+    ]
+    return np.stack(columns, axis=2)
 
 
 @kernel
-def placement_logits(scores: Scores, weights: Array) -> Array:
+def placement_logits(
+    starts: Array, segment_logits: Array, mention_kinds: Array, weights: Array
+) -> Array:
     """[segments, candidates] log odds.
 
     A segment's standing is 1 for the label's best segment, and 0 for an average one.
     """
-    found = np.empty_like(scores.segment_logits)
-    for document in range(len(scores.candidates)):
-        first, end = scores.segment_starts[document], scores.segment_starts[document + 1]
-        logits, kinds = scores.segment_logits[first:end], scores.kinds[first:end]
+    found = np.empty_like(segment_logits)
+    for document in range(len(starts) - 1):
+        first, end = starts[document], starts[document + 1]
+        logits, kinds = segment_logits[first:end], mention_kinds[first:end]
         count, width = logits.shape
         top, total, named = logits[0].copy(), np.zeros(width, np.float32), np.zeros(width, np.bool_)
         for place in range(count):
@@ -53,19 +73,23 @@ def placement_logits(scores: Scores, weights: Array) -> Array:
         standing[1:-1] = 1 + (logits - top) / spread
 
         for place in range(count):
-            common = weights[0] + weights[8] * (place + 0.5) / count + weights[9] * (place == 0)
-            common += weights[10] * np.log(count)
+            common = (
+                weights[_ALWAYS]
+                + weights[_POSITION] * (place + 0.5) / count
+                + weights[_FIRST] * (place == 0)
+            )
+            common += weights[_LENGTH] * np.log(count)
             for slot in range(width):
                 kind = kinds[place, slot]
                 here = 0 <= kind <= ABBREVIATED
                 found[first + place, slot] = (
                     common
-                    + weights[1] * standing[place + 1, slot]
-                    + weights[2] * min(max(logits[place, slot], -10), 10)
-                    + weights[3] * here
-                    + weights[4] * (named[slot] and not here)
-                    + weights[5] * (kind > NESTED)
-                    + weights[6] * standing[place, slot]
-                    + weights[7] * standing[place + 2, slot]
+                    + weights[_STANDING] * standing[place + 1, slot]
+                    + weights[_LOGIT] * min(max(logits[place, slot], -10), 10)
+                    + weights[_NAMED_HERE] * here
+                    + weights[_NAMED_ELSEWHERE] * (named[slot] and not here)
+                    + weights[_LOOSELY_NAMED] * (kind > NESTED)
+                    + weights[_STANDING_BEFORE] * standing[place, slot]
+                    + weights[_STANDING_AFTER] * standing[place + 2, slot]
                 )
     return found

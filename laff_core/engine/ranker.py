@@ -1,4 +1,6 @@
-"""Turns a candidate's features into a calibrated probability."""
+"""The ranker: a small network from the signals' features to a calibrated probability."""
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -6,11 +8,25 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from laff_core.engine.arrays import Array
-from laff_core.engine.features import Features
 
 HIDDEN = 64
 BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 32, 16, 300, 2_000
 RATE, WARM_UP_STEPS, DECAY = 1e-2, 20, 20.0
+
+
+class Features(NamedTuple):
+    """Every signal's feature columns by name, each broadcastable to [documents, candidates]."""
+
+    columns: dict[str, Array]
+    shape: tuple[int, ...]
+    usual: int  # See `Scores.usual`.
+
+    def table(self, names: list[str]) -> Array:
+        """[documents, candidates, features], with the named features in order."""
+        table = np.empty((*self.shape, len(names)), np.float32)
+        for at, name in enumerate(names):
+            table[:, :, at] = self.columns[name]
+        return table
 
 
 class Ranker(nn.Module):
@@ -52,7 +68,7 @@ class Ranker(nn.Module):
 
 
 def fit_ranker(table: Array, right: Array, names: list[str], seed: int) -> Ranker:
-    """Minimise the log loss, which is what makes the scores calibrated."""
+    """A ranker fitted by the log loss, which is what makes its scores calibrated."""
     torch.manual_seed(seed)
     ranker = Ranker(names)
     features, truth = torch.from_numpy(table), torch.from_numpy(right).float()

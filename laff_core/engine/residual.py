@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from laff_core.engine.arrays import Array, Rows, kernel, unit
+from laff_core.engine.arrays import Array, Csr, kernel, unit
+from laff_core.engine.files import NamedArrays, StoredModel, csr_arrays
 
 REACH = 0.9  # The cosine below which a centre has no effect.
 MARGIN = 1.5  # How far past the threshold a corrected label is moved, in log odds.
@@ -22,7 +23,19 @@ class Residual(NamedTuple):
     """Centres, and for each the shift of every label that needs one."""
 
     centres: Array
-    shifts: Rows
+    shifts: Csr
+
+    def save(self, part: str) -> NamedArrays:
+        return {f"{part}/centres": self.centres} | csr_arrays(part, self.shifts)
+
+    @classmethod
+    def load(cls, stored: StoredModel, part: str, width: int) -> "Residual | None":
+        """The residual in `part`, if there is one. `width` is that of the vectors that it takes."""
+        if not stored.has(part):
+            return None
+        size = len(stored.arrays[f"{part}/centres"])
+        centres = stored.floats(f"{part}/centres", size, width)
+        return cls(centres, stored.csr(part, size, stored.label_count))
 
     def at(self, vectors: Array, labels: int) -> sparse.csr_array:
         """[vectors, labels] shifts."""
@@ -49,7 +62,7 @@ def fit_residual(
         return None
     centres, places = np.unique(rows[used], return_inverse=True)
     matrix = sparse.coo_array((shifts[used], (places, labels[used])), shape=(len(centres), width))
-    return Residual(np.ascontiguousarray(vectors[centres], np.float32), Rows.of(matrix))
+    return Residual(np.ascontiguousarray(vectors[centres], np.float32), Csr.of(matrix))
 
 
 def _closeness(vectors: Array, centres: Array) -> sparse.csr_array:

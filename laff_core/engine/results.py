@@ -1,7 +1,8 @@
 """What a model says about a document."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from laff_core.corpus.records import Field
 
@@ -32,13 +33,38 @@ class Neighbour(NamedTuple):
     similarity: float
 
 
-class Evidence(NamedTuple):
-    """Why a label was suggested. Every list has its strongest item first."""
+class Reason(NamedTuple):
+    """Evidence in a sentence of its own, with the place in the text that it is about, if any."""
 
+    text: str
+    segment: int | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+class _EvidenceTuple(NamedTuple):
     segments: list[int]
     words: list[Word]
     matches: list[Match]
     neighbours: list[Neighbour]
+
+
+class Evidence(_EvidenceTuple):
+    """Why a label was suggested. Every list has its strongest item first."""
+
+    # Not one of the tuple's items, since programs may unpack those four.
+    reasons: Sequence[Reason] = ()
+
+
+def evidence_from(lists: Mapping[str, Sequence[list[Any]]], count: int) -> list[Evidence]:
+    """`count` labels' evidence, from a list for each of them under the names of its fields."""
+    columns = [lists.get(name) or [[] for _ in range(count)] for name in Evidence._fields]
+    # A third of the cost of calling the class.
+    found = [tuple.__new__(Evidence, row) for row in zip(*columns, strict=True)]
+    for evidence, reasons in zip(found, lists.get("reasons", ()), strict=False):
+        if reasons:
+            evidence.reasons = reasons
+    return found
 
 
 @dataclass(slots=True)

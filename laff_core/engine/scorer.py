@@ -1,129 +1,157 @@
-"""The default model's scorer: the segment network, and the parts that stand beside it."""
+"""The scorer, which runs a model's list of signals over a batch."""
 
-import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import accumulate, pairwise
+from operator import add
+from pkgutil import resolve_name
+from typing import Any, Self, cast
 
-import numpy as np
-import torch
+from laff_core.corpus.examples import Example
+from laff_core.engine.arrays import Csr
+from laff_core.engine.batch import Batch
+from laff_core.engine.encoders.base import Encoder
+from laff_core.engine.evidence import Explanation, Shown
+from laff_core.engine.files import NamedArrays, StoredModel
+from laff_core.engine.lexicon import Lexicon
+from laff_core.engine.ranker import Features
+from laff_core.engine.registry import OTHER_NETWORKS, SIGNALS
+from laff_core.engine.results import Evidence, evidence_from
+from laff_core.engine.scores import CANDIDATES, Scores
+from laff_core.engine.settings import Settings
+from laff_core.engine.signals.base import (
+    Columns,
+    PrimarySignal,
+    Signal,
+    TrainableSignal,
+    TrainingData,
+    TrainingDocuments,
+    UpdateData,
+)
+from laff_core.errors import LaffError
+from laff_core.progress import Listener, portion
 
-from laff_core.corpus.records import Label
-from laff_core.engine.arrays import Array, Rows, kernel, owners
-from laff_core.engine.linear import linear_scores
-from laff_core.engine.names import at_places, mention_places
-from laff_core.engine.neighbours import find_nearest, nominations
-from laff_core.engine.network import SCALE, SegmentNetwork
-from laff_core.engine.reading import Reading
-from laff_core.engine.scores import CANDIDATES, BaseScorer, Scores, Seen, Vectors, extend, pool
-from laff_core.engine.search import LabelSearch
+# What a default model has if it does not list its signals.
+_FIRST_SIGNALS = ("network", "names", "linear", "neighbours", "graph")
 
 
-@dataclass
-class Memory(Seen):
-    """What the parts beside the network keep of the training documents."""
+@dataclass(frozen=True)
+class Scorer:
+    """A lexicon, training documents, and the signals fitted to them. The first is the network."""
 
-    index: Rows  # by term
-    linear: Rows  # by label
-    match_record: Array  # [labels, 4]: documents that name it and have it, then the same for titles
+    lexicon: Lexicon
+    documents: TrainingDocuments
+    signals: dict[str, Signal]
 
+    @classmethod
+    def fit(cls, data: TrainingData, listener: Listener) -> Self:
+        """Fit every registered signal, in order."""
+        classes: list[type[TrainableSignal]] = list(map(resolve_name, SIGNALS.values()))
+        listeners = _shared_out(listener, classes, data.setup.settings)
+        signals = [kind.fit(data, own) for kind, own in zip(classes, listeners, strict=True)]
+        return cls(data.setup.lexicon, data.documents, dict(zip(SIGNALS, signals, strict=True)))
 
-class Scorer(BaseScorer):
-    """Scores each candidate in every way."""
+    def update(self, data: UpdateData, listener: Listener) -> Self:
+        """A new scorer, whose signals have learned what changed."""
+        old = cast(dict[str, TrainableSignal], self.signals)
+        listeners = _shared_out(listener, list(map(type, old.values())), data.setup.settings)
+        signals: dict[str, Signal] = {
+            name: signal.update(data, own)
+            for (name, signal), own in zip(old.items(), listeners, strict=True)
+        }
+        return replace(self, lexicon=data.setup.lexicon, documents=data.documents, signals=signals)
 
-    memory: Memory
+    @property
+    def primary(self) -> PrimarySignal:
+        return cast(PrimarySignal, next(iter(self.signals.values())))
 
-    def __init__(
-        self, labels: Sequence[Label], name_vectors: Array, network: SegmentNetwork, memory: Memory
-    ) -> None:
-        super().__init__(labels, network.encoder, memory.labels)
-        self.network, self.memory = network.cpu().eval(), memory
-        # Rounded as they are when saved, so that a loaded model gives the same scores.
-        self.name_vectors = name_vectors.astype(np.float16).astype(np.float32)
-        self.directions = network.queries.weight.numpy()
-        self.one_at_a_time = network.encoder.contextual
-        self._search = LabelSearch(network, searched_labels(self.graph.counts))
-        # In double precision, the batch's effect on rounding is lost on the way back to single.
-        self._context = copy.deepcopy(network.context).double()
+    @property
+    def encoder(self) -> Encoder:
+        return self.primary.encoder
 
-    @torch.no_grad()
-    def encode(self, reading: Reading) -> Vectors:
-        """Every segment's vectors."""
-        plain = self.encoder.explain(reading.bags)
-        texts = torch.from_numpy(plain.texts).double()
-        placed = self._context(texts, reading.segment_starts, reading.in_title)
-        return Vectors(plain, placed.float().numpy())
+    def encode(self, examples: Sequence[Example], leave_one_out: bool = False) -> Batch:
+        """Read and encode documents, each of which has a segment."""
+        tokens, dataset = self.lexicon.read(examples)
+        encoded = self.encoder.explain(dataset.bags)
+        return Batch(
+            **vars(dataset),
+            tokens=tokens,
+            tfidf=self.documents.terms.weigh(dataset.terms),
+            encoded=encoded,
+            vectors=self.primary.contextualise(dataset, encoded),
+            leave_one_out=leave_one_out,
+        )
 
     def score(
         self,
-        reading: Reading,
-        vectors: Vectors,
-        *,
+        batch: Batch,
         count: int = CANDIDATES,
-        urged: Rows | None = None,
-        wanted: Rows | None = None,
-        skipped: Array | None = None,
+        boosts: Csr | None = None,
+        forced: Csr | None = None,
     ) -> Scores:
-        """`skipped` gives each document a row of the memory that may not be its neighbour."""
-        memory, network, starts = self.memory, self.network, reading.segment_starts
-        terms = memory.terms.weigh(reading.terms)
-        skipped = np.full(terms.height, -1) if skipped is None else skipped
-        nearest = find_nearest(memory.index, len(memory.ids), terms, skipped)
-        bonuses = Rows(*nominations(nearest, memory.labels, len(self.graph.counts)))
-        if urged is not None:
-            width = len(self.graph.counts)
-            bonuses = Rows.of(bonuses.matrix(width) + urged.matrix(width))
-        placed = torch.from_numpy(vectors.placed)
-        candidates = self._search.find(placed, starts, reading.mentions, count, bonuses)
-        ranked = candidates.shape[1]
-        if wanted is not None:
-            candidates = extend(candidates, wanted)
+        """Pick `count` candidates for each document with every signal's help, and score them.
 
-        places = mention_places(reading.mentions, starts, candidates)
-        kinds = at_places(reading.mentions.kinds, places)
-        logits = SCALE * _products(vectors.placed, self.directions, starts, candidates)
-        labels = candidates[owners(starts)]
-        gains = np.append(network.mention_gains.detach().numpy(), np.float32(0))
-        gains = gains[at_places(reading.mentions.grades, places)]
-        logits += network.biases.weight.numpy()[labels, 0] + network.offset.item()
-        logits += gains * (1 + network.trust.weight.numpy()[labels, 0])
-        pooled, attention = pool(logits, starts)
-        pooled -= network.length_logit.sigmoid().item() * np.log(np.diff(starts))[:, None]
-        return Scores(
-            starts,
-            reading.in_title,
-            candidates,
-            ranked,
-            pooled,
-            logits,
-            attention,
-            _products(vectors.plain.texts, self.name_vectors, starts, candidates),
-            reading.mentions,
-            places,
-            kinds,
-            linear_scores(memory.linear, terms, candidates, len(memory.terms.idf)),
-            nearest,
-        )
+        `boosts` adds to labels' chances of being picked, and `forced` labels follow the picked.
+        """
+        proposed = [signal.propose(batch) for signal in self.signals.values()]
+        found = [rows for rows in (*proposed, boosts) if rows is not None]
+        if len(found) > 1:
+            found = [Csr.of(reduce(add, (x.matrix(self.documents.label_count) for x in found)))]
+        return self.primary.score(batch, count, found[0] if found else None, forced)
+
+    def features(self, batch: Batch, scores: Scores) -> Features:
+        """Every signal's description of every candidate."""
+        columns: Columns = {}
+        for signal in self.signals.values():
+            columns |= signal.features(batch, scores, columns)
+        return Features(columns, scores.candidates.shape, scores.usual)
+
+    @property
+    def leave_one_out_sources(self) -> set[str]:
+        """The sources of features that stay honest on a training document."""
+        return {x for signal in self.signals.values() for x in signal.leave_one_out_sources}
+
+    def explain(self, batch: Batch, scores: Scores, shown: Shown) -> list[Evidence]:
+        """Every signal's evidence for each of the labels on show."""
+        merged: Explanation = {}
+        for signal in self.signals.values():
+            for kind, lists in signal.explain(batch, scores, shown).items():
+                merged[kind] = list(map(add, merged[kind], lists)) if kind in merged else lists
+        return evidence_from(merged, len(shown.slots))
+
+    def describe(self) -> dict[str, Any]:
+        """What `load` needs beside the arrays, as JSON can hold it."""
+        own = {"encoder": self.encoder.describe(), "signals": list(self.signals)}
+        return own | self.primary.describe()
+
+    def save(self) -> NamedArrays:
+        arrays = self.lexicon.save() | self.documents.save()
+        for name, signal in self.signals.items():
+            own = signal.save()
+            assert not own.keys() & arrays.keys(), f"The signal {name} uses another's keys."
+            arrays |= own
+        return arrays
+
+    @classmethod
+    def load(cls, stored: StoredModel) -> Self:
+        described = stored.description["scorer"]
+        network = described["network"]
+        names = described.get("signals", [network] if network in OTHER_NETWORKS else _FIRST_SIGNALS)
+        lexicon, documents = Lexicon.load(stored), TrainingDocuments.load(stored)
+        signals = {name: _signal_class(name).load(stored, lexicon, documents) for name in names}
+        return cls(lexicon, documents, signals)
 
 
-def searched_labels(counts: Array) -> Array:
-    """The labels worth comparing with every segment.
-
-    Labels seen once estimate how often unseen ones will be right (Good-Turing). When that is
-    rare, unseen labels are left to their names, which saves most of the work on a large thesaurus.
-    """
-    settled = (counts == 1).sum() < 0.1 * counts.sum()
-    return np.flatnonzero(counts) if settled else np.arange(len(counts))
+def _signal_class(name: str) -> type[Signal]:
+    if (path := (SIGNALS | OTHER_NETWORKS).get(name)) is None:
+        raise LaffError(f"This model uses the signal {name!r}. Upgrade LAFF to use it.")
+    return cast(type[Signal], resolve_name(path))
 
 
-@kernel
-def _products(vectors: Array, table: Array, starts: Array, candidates: Array) -> Array:
-    products = np.empty((len(vectors), candidates.shape[1]), np.float32)
-    for document in range(len(candidates)):
-        for slot, label in enumerate(candidates[document]):
-            query = table[label]
-            for segment in range(starts[document], starts[document + 1]):
-                vector, total = vectors[segment], np.float32(0)
-                for axis in range(len(query)):
-                    total += vector[axis] * query[axis]
-                products[segment, slot] = total
-    return products
+def _shared_out(
+    listener: Listener, classes: Sequence[type[TrainableSignal]], settings: Settings
+) -> list[Listener]:
+    """A listener for each signal, which fills its share of the whole."""
+    bounds = list(accumulate((kind.cost(settings) for kind in classes), initial=0.0))
+    return [portion(listener, a / bounds[-1], b / bounds[-1]) for a, b in pairwise(bounds)]

@@ -1,109 +1,75 @@
-"""What every recipe's scorer offers, and what it makes of a batch of documents."""
+"""A batch's candidate labels, and the network's logits for them."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from laff_core.corpus.records import Label
-from laff_core.engine.arrays import Array, Rows, kernel, owners
-from laff_core.engine.encoders.base import Encoded, Encoder
-from laff_core.engine.label_graph import LabelGraph, inverse_propensities
-from laff_core.engine.names import Mentions
-from laff_core.engine.neighbours import NOBODY, Nearest
-from laff_core.engine.reading import Reading
-from laff_core.engine.terms import TermWeights
+from laff_core.engine.arrays import Array, Csr, kernel, row_ids, sigmoid
+from laff_core.engine.placement import placement_logits
+from laff_core.engine.results import Neighbour
 
 CANDIDATES = 64
 BALLOT = 9  # The labels that each segment votes for.
 
 
-class Vectors(NamedTuple):
-    """Each segment from its text alone, and [segments, width] in its context."""
+@dataclass(frozen=True)
+class Scores:
+    """Logits for each document's n candidates. Its segments share its row of candidates.
 
-    plain: Encoded
-    placed: Array
-
-
-class Scores(NamedTuple):
-    """A batch's raw signals. A document's segments share its row of candidates."""
+    The methods say how segments' probabilities follow, which another network may do otherwise.
+    """
 
     segment_starts: Array  # [documents + 1]
-    in_title: Array  # [segments]
     candidates: Array  # [documents, n]
-    ranked: int  # The candidates after this many were asked for, and not found.
+    ranked: int  # The candidates after this many were forced in, and not found.
     document_logits: Array  # [documents, n]
     segment_logits: Array  # [segments, n]
     attention: Array  # [segments, n]
-    likeness: Array  # [segments, n]: cosine with the label's name
-    mentions: Mentions
-    places: Array  # [segments, n]: the mention, or -1
-    kinds: Array  # [segments, n]: its kind, or -1
-    margins: Array  # [documents, n]
-    nearest: Nearest
-    # Whether a segment's logit is already the log odds that it has the label.
-    direct: bool = False
-    # The rest are the thesis's, and empty for other recipes.
-    noise_logits: Array = np.zeros(0, np.float32)  # [segments]
-    derived: Array = np.zeros((0, 0), np.float32)  # [segments, n]: 1 if its neighbours have it
-    sources: Nearest = NOBODY  # by segment
+    mention_ids: Array  # [segments, n]: the segment's mention of the label, or -1
+    mention_kinds: Array  # [segments, n]: that mention's kind, or -1
 
+    @property
+    def usual(self) -> int:
+        """How many candidates a label is compared with. Asking for more changes no score."""
+        return min(CANDIDATES, self.ranked)
 
-@dataclass
-class Seen:
-    """The training documents."""
+    def log_ranks(self, values: Array) -> Array:
+        """For [documents, n] values, the log of one plus the usual candidates above each."""
+        return np.asarray(np.log1p((values[:, None, : self.usual] > values[:, :, None]).sum(2)))
 
-    ids: list[str]
-    labels: Rows  # by document
-    terms: TermWeights
+    def behind_best(self, values: Array) -> Array:
+        """For [documents, n] values, how far each is from the best usual candidate's."""
+        return np.asarray(values - values[:, : self.usual].max(1, keepdims=True))
 
+    def placement(self, weights: Array) -> Array:
+        """[segments, n]: the chance that the segment supports the label, if the document has it."""
+        starts, logits, kinds = self.segment_starts, self.segment_logits, self.mention_kinds
+        return sigmoid(placement_logits(starts, logits, kinds, weights))
 
-class BaseScorer(ABC):
-    """Picks each document's candidate labels and scores them, on the CPU."""
+    def segment_probabilities(self, document_logits: Array, placement: Array) -> Array:
+        """[segments, n]: the chance that the segment has the label."""
+        return np.asarray(sigmoid(document_logits)[row_ids(self.segment_starts)] * placement)
 
-    memory: Seen
-    # [labels, width]: the way in the encoder's space that speaks for each label.
-    directions: Array
-    # Whether rounding would differ with the batch, so that documents must come one at a time.
-    one_at_a_time: bool
+    def segment_thresholds(self, probabilities: Array, tuned: float) -> Array:
+        """[segments, 1]: the probability from which each segment's labels are selected."""
+        return np.full((len(probabilities), 1), tuned, np.float32)
 
-    def __init__(self, labels: Sequence[Label], encoder: Encoder, held: Rows) -> None:
-        self.encoder, self.graph = encoder, LabelGraph.of(labels, held)
-        self.inverse_propensities = inverse_propensities(self.graph.counts, held.height)
-
-    @abstractmethod
-    def encode(self, reading: Reading) -> Vectors:
-        """Every segment's vectors."""
-
-    @abstractmethod
-    def score(
-        self,
-        reading: Reading,
-        vectors: Vectors,
-        *,
-        count: int = CANDIDATES,
-        urged: Rows | None = None,
-        wanted: Rows | None = None,
-    ) -> Scores:
-        """Score at least each document's likeliest `count` labels, and then those in `wanted`.
-
-        `urged` adds to labels' chances of being picked.
-        """
+    def sources(self, segment: int, slots: dict[str, int]) -> dict[str, list[Neighbour]] | None:
+        """The training documents that a segment's assigned labels were taken from, if any were."""
+        return None
 
 
 @kernel
-def extend(candidates: Array, wanted: Rows) -> Array:
-    """Append the wanted labels that are missing. Spare room repeats the first candidate."""
+def extend(candidates: Array, forced: Csr) -> Array:
+    """Append the forced labels that are missing. Spare room repeats the first candidate."""
     count = candidates.shape[1]
-    extended = np.empty((len(candidates), count + np.diff(wanted.starts).max()), np.int64)
+    extended = np.empty((len(candidates), count + np.diff(forced.indptr).max()), np.int64)
     widest = count
     for row in range(len(candidates)):
         extended[row] = candidates[row, 0]
         extended[row, :count] = candidates[row]
         size = count
-        for label in wanted.columns[wanted.starts[row] : wanted.starts[row + 1]]:
+        for label in forced.columns[forced.indptr[row] : forced.indptr[row + 1]]:
             if not (candidates[row] == label).any():
                 extended[row, size] = label
                 size += 1
@@ -113,7 +79,7 @@ def extend(candidates: Array, wanted: Rows) -> Array:
 
 def pool(logits: Array, starts: Array) -> tuple[Array, Array]:
     """Each document's log-sum-exp over its segments, and their softmax."""
-    document = owners(starts)
+    document = row_ids(starts)
     top = np.maximum.reduceat(logits, starts[:-1])
     shares = np.exp(logits - top[document])
     totals = np.add.reduceat(shares, starts[:-1])

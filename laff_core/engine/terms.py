@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from laff_core.engine.arrays import Array, Rows, kernel, owners
+from laff_core.engine.arrays import Array, Csr, kernel, row_ids
+from laff_core.engine.files import NamedArrays, StoredModel
 from laff_core.engine.tokens import Tokens
 
 BUCKET_BITS = 23
@@ -13,9 +14,9 @@ TITLE_WEIGHT = 0.7
 SIGNATURE_WIDTH = 256
 
 
-def count_terms(tokens: Tokens) -> Rows:
+def count_terms(tokens: Tokens) -> Csr:
     """How often each bucket occurs in each document. Odd buckets hold the title's terms."""
-    return Rows(*_count(tokens))
+    return Csr(*_count(tokens))
 
 
 class TermWeights:
@@ -27,7 +28,7 @@ class TermWeights:
         self._columns[buckets] = np.arange(len(buckets))
 
     @classmethod
-    def fit(cls, parts: Sequence[Rows]) -> "TermWeights":
+    def fit(cls, parts: Sequence[Csr]) -> "TermWeights":
         """Keep terms that at least two documents share."""
         frequency = np.zeros(1 << BUCKET_BITS, np.int32)
         for part in parts:
@@ -38,15 +39,24 @@ class TermWeights:
         idf = np.log((1 + documents) / frequency[buckets]) + 0.5
         return cls(buckets.astype(np.int32), idf.astype(np.float32))
 
-    def weigh(self, counts: Rows) -> Rows:
-        """One vector of unit length for each document."""
-        return Rows(*_weigh(counts, self._columns, self.idf))
+    def save(self) -> NamedArrays:
+        return {"terms/buckets": self.buckets, "terms/idf": self.idf}
 
-    def signatures(self, counts: Rows) -> Array:
+    @classmethod
+    def load(cls, stored: StoredModel) -> "TermWeights":
+        size = len(stored.arrays["terms/idf"])
+        buckets = stored.indices("terms/buckets", size, 1 << BUCKET_BITS)
+        return cls(buckets, stored.floats("terms/idf", size))
+
+    def weigh(self, counts: Csr) -> Csr:
+        """One vector of unit length for each document."""
+        return Csr(*_weigh(counts, self._columns, self.idf))
+
+    def signatures(self, counts: Csr) -> Array:
         """Short dense vectors whose cosines are close to those of the weighed ones."""
         weighed = self.weigh(counts)
         turns, slots = np.divmod(weighed.columns, SIGNATURE_WIDTH)
-        cells = owners(weighed.starts) * SIGNATURE_WIDTH + slots
+        cells = row_ids(weighed.indptr) * SIGNATURE_WIDTH + slots
         signed = np.where(turns % 2, weighed.values, -weighed.values)
         sums = np.bincount(cells, signed, counts.height * SIGNATURE_WIDTH)
         return sums.reshape(counts.height, SIGNATURE_WIDTH).astype(np.float32)
@@ -87,14 +97,14 @@ def _count(tokens: Tokens) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _weigh(counts: Rows, column_of: Array, idf: Array) -> tuple[Array, Array, Array]:
-    starts = np.zeros_like(counts.starts)
+def _weigh(counts: Csr, column_of: Array, idf: Array) -> tuple[Array, Array, Array]:
+    starts = np.zeros_like(counts.indptr)
     columns, values = np.empty_like(counts.columns), np.empty_like(counts.values)
     fields = np.empty(len(columns), np.int8)
     size = 0
     for row in range(len(starts) - 1):
         squares = np.zeros(2)
-        for at in range(counts.starts[row], counts.starts[row + 1]):
+        for at in range(counts.indptr[row], counts.indptr[row + 1]):
             column = column_of[counts.columns[at]]
             if column >= 0:
                 count = counts.values[at]

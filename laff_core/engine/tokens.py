@@ -18,7 +18,8 @@ import Stemmer
 from tokenizers import Tokenizer
 
 from laff_core.corpus.examples import Example
-from laff_core.engine.arrays import Array, kernel, starts_of
+from laff_core.engine.arrays import Array, indptr_of, kernel, row_ids
+from laff_core.engine.files import NamedArrays, StoredModel, require
 
 WORD = re.compile(r"[^\W_]+")
 ACCENT = re.compile("[\u0300-\u036f]")
@@ -41,7 +42,7 @@ class Tokens(NamedTuple):
     defined: Array  # whether the word is an abbreviation in brackets
 
 
-class Words:
+class WordHasher:
     """Cuts text into hashed words, in one language."""
 
     def __init__(self, language: str) -> None:
@@ -71,7 +72,7 @@ class TokenReader(dict[str, bytes]):
     def __init__(self, tokenizer: Tokenizer, language: str) -> None:
         self.tokenizer = tokenizer
         self.language = language
-        self._words = Words(language)
+        self._words = WordHasher(language)
 
     def __missing__(self, chunk: str) -> bytes:
         text = chunk.encode(errors="replace").decode()
@@ -87,26 +88,33 @@ class TokenReader(dict[str, bytes]):
             self[chunk] = packed
         return packed
 
-    def remembered(self) -> dict[str, Array]:
+    def save(self) -> NamedArrays:
         """The commonest chunks' analyses, so that a model reads at full speed once loaded."""
         chunks = list(islice(self, SAVED_CHUNKS))
         packed = [self[chunk] for chunk in chunks]
+        text = " ".join(chunks).encode(errors="surrogatepass")
         return {
-            "chunks": np.frombuffer(" ".join(chunks).encode(errors="surrogatepass"), np.uint8),
-            "starts": starts_of(list(map(len, packed))),
-            "codes": np.frombuffer(b"".join(packed), np.uint32),
+            "reader/chunks": np.frombuffer(text, np.uint8),
+            "reader/starts": indptr_of(list(map(len, packed))),
+            "reader/codes": np.frombuffer(b"".join(packed), np.uint32),
         }
 
-    def recall(self, chunks: Array, starts: Array, codes: Array) -> None:
-        """Take back what `remembered` gave."""
-        data, texts = codes.tobytes(), chunks.tobytes().decode(errors="surrogatepass").split()
-        self.update(zip(texts, (data[a:b] for a, b in pairwise(starts.tolist())), strict=True))
+    @classmethod
+    def load(cls, stored: StoredModel) -> "TokenReader":
+        """The reader that `save` described."""
+        codes = stored.arrays["reader/codes"]
+        chunks = stored.arrays["reader/chunks"].tobytes().decode(errors="surrogatepass").split()
+        starts = stored.indptr("reader/starts", len(chunks), codes.nbytes)
+        _validate(codes, starts, stored.tokenizer.get_vocab_size())
+        reader, data = cls(stored.tokenizer, stored.description["language"]), codes.tobytes()
+        reader.update(zip(chunks, (data[a:b] for a, b in pairwise(starts.tolist())), strict=True))
+        return reader
 
     def read(self, examples: Sequence[Example]) -> Tokens:
         """The tokens of every segment."""
         texts = [example.quote(span) for example in examples for span in example.spans]
         in_title = [span.field == "title" for example in examples for span in example.spans]
-        starts = starts_of([len(example.spans) for example in examples])
+        starts = indptr_of([len(example.spans) for example in examples])
         return Tokens(starts, np.array(in_title, bool), *self._analyse(texts))
 
     def read_phrases(self, texts: Sequence[str]) -> Tokens:
@@ -116,8 +124,19 @@ class TokenReader(dict[str, bytes]):
     def _analyse(self, texts: Sequence[str]) -> tuple[Array, ...]:
         analysis = self.__getitem__
         packed = [b"".join(map(analysis, text.split())) for text in texts]
-        starts = starts_of([len(segment) // 4 for segment in packed])
+        starts = indptr_of([len(segment) // 4 for segment in packed])
         return _unpack(np.frombuffer(b"".join(packed), np.uint32), starts)
+
+
+def _validate(codes: Array, starts: Array, pieces: int) -> None:
+    """Check packed analyses. Each is its two counts, a flag, its pieces and two hashes a word."""
+    sizes, firsts = np.diff(starts), starts[:-1] // 4
+    require(codes.dtype == np.uint32 and codes.ndim == 1 and np.all(sizes >= 12), "reader")
+    counts, words = codes[firsts].astype(np.int64), codes[firsts + 1].astype(np.int64)
+    require(np.array_equal(4 * (3 + counts + 2 * words), sizes), "reader")
+    indptr = indptr_of(counts)
+    ids = codes[np.arange(indptr[-1]) + (firsts + 3 - indptr[:-1])[row_ids(indptr)]]
+    require(np.all(ids < pieces), "reader")
 
 
 @kernel

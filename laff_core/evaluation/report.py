@@ -47,7 +47,7 @@ class StrategyReport:
 
 def depth(aliases: Mapping[str, str | None]) -> int:
     """The most labels to ask a model for. More would widen its shortlist, and change its order."""
-    from laff_core.engine.scorer import CANDIDATES
+    from laff_core.engine.scores import CANDIDATES
 
     # A model makes room for the retired and merged labels that will drop out.
     return CANDIDATES - min(len(aliases), CANDIDATES // 2)

@@ -2,7 +2,7 @@
 
 import re
 
-from laff_core.engine.memory import is_out_of_memory
+from laff_core.engine.out_of_memory import is_out_of_memory
 from laff_core.errors import LaffError
 from laff_core.store import disk
 

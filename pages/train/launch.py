@@ -12,7 +12,7 @@ from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import show_error
 from laff_app.pages.train.settings import offer_transformer, recipe_inputs
 from laff_core import InputError, Project
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.settings import Settings
 from laff_core.jobs.queue import Job
 from laff_core.services.models.estimates import in_words
 from laff_core.services.models.info import ModelInfo

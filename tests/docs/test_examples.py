@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from laff_core import Project
-from laff_core.engine.training import settings
+from laff_core.engine import settings
 from tests.docs import sample_files
 from tests.docs.manual import PAGES, ROOT, blocks
 from tests.docs.shell import Shell, has_curl, parse, serving, statements

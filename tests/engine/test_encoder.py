@@ -3,7 +3,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from laff_core.engine.arrays import Rows, best, combine
+from laff_core.engine.arrays import Csr, best, combine
 from laff_core.engine.encoders.static import StaticEncoder, bags_of
 from laff_core.engine.tokens import TokenReader
 from tests.trained import tokenizer
@@ -45,5 +45,5 @@ def test_best_is_a_stable_descending_sort(values, count):
 
 
 def test_combining_never_repeats_a_column():
-    combined = combine(Rows.marking([[5, 1], []]), np.array([[1, 0], [2, 0]]), 4)
+    combined = combine(Csr.marking([[5, 1], []]), np.array([[1, 0], [2, 0]]), 4)
     assert combined.tolist() == [[1, 5, 0, 2], [2, 0, 1, 3]]

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from laff_core.corpus.examples import TrainingSet
+from laff_core.engine import settings
 from laff_core.engine.encoders import pretrained
-from laff_core.engine.training import settings
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.recipes import train
+from laff_core.engine.settings import Settings
 from laff_core.errors import InputError
 from laff_core.progress import ignore
 from tests import corpora, tiny_transformers

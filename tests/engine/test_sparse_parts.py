@@ -4,10 +4,10 @@ from scipy import sparse
 from sklearn.svm import LinearSVC
 
 from laff_core.corpus.records import Label
-from laff_core.engine import linear
-from laff_core.engine.arrays import Rows, unit
-from laff_core.engine.label_graph import RELATIONS, LabelGraph, relations
-from laff_core.engine.neighbours import find_nearest, index_documents
+from laff_core.engine.arrays import Csr, unit
+from laff_core.engine.signals import linear
+from laff_core.engine.signals.graph import RELATIONS, LabelGraph, relations
+from laff_core.engine.signals.neighbours import find_nearest, index_documents
 from laff_core.progress import ignore
 
 
@@ -19,9 +19,9 @@ def documents():
 
 def test_linear_margins_agree_with_liblinear(documents):
     signs = np.where(documents[:, :3].sum(1) > 0.3, 1, -1)
-    rows = Rows.of(sparse.csr_array(documents))
-    examples = Rows.of(sparse.csr_array(np.stack([signs, -np.ones(80)])))
-    weights = linear.fit_linear(rows, examples, 40, threads=2, listener=ignore)
+    rows = Csr.of(sparse.csr_array(documents))
+    examples = Csr.of(sparse.csr_array(np.stack([signs, -np.ones(80)])))
+    weights = linear.fit_linear(rows, examples, 40, threads=2, scratch=None, listener=ignore)
     margins = linear.linear_scores(weights, rows, np.tile([0, 1], (80, 1)), 40)
 
     peer = LinearSVC(C=linear.COST, intercept_scaling=linear.BIAS_FEATURE).fit(documents, signs)
@@ -30,8 +30,10 @@ def test_linear_margins_agree_with_liblinear(documents):
 
 
 def test_neighbours_are_those_of_brute_force_without_the_skipped_one(documents):
-    rows = Rows.of(sparse.csr_array(documents))
-    nearest = find_nearest(index_documents(rows, 40, np.ones(80, bool)), 80, rows, np.arange(80))
+    rows = Csr.of(sparse.csr_array(documents))
+    nearest = find_nearest(
+        index_documents(rows, 40, np.ones(80, bool), None), 80, rows, np.arange(80)
+    )
     cosines = documents @ documents.T - np.eye(80)
     assert nearest.rows[:, :5].tolist() == np.argsort(-cosines)[:, :5].tolist()
     np.testing.assert_allclose(nearest.similarities[:, 0], cosines.max(1), atol=1e-5)
@@ -44,9 +46,11 @@ def test_relations_follow_the_hierarchy_and_survive_a_cycle():
         Label("leaf", "leaf", ("middle",)),
         Label("other", "other", ("middle",)),
     ]
-    graph = LabelGraph.of(labels, Rows.marking([[2, 3], [2]]))
-    beliefs = np.array([[0.1, 0.2, 0.8, 0.4]], np.float32)
-    leaf = dict(zip(RELATIONS, relations(graph, np.arange(4)[None], beliefs)[0, 2], strict=True))
+    graph = LabelGraph.of(labels, Csr.marking([[2, 3], [2]]), None)
+    probabilities = np.array([[0.1, 0.2, 0.8, 0.4]], np.float32)
+    leaf = dict(
+        zip(RELATIONS, relations(graph, np.arange(4)[None], probabilities)[0, 2], strict=True)
+    )
     expected = {"parent": 0.2, "grandparent": 0.1, "sibling": 0.4, "child": 0.1}
     assert {name: leaf[name] for name in expected} == pytest.approx(expected)
     assert leaf["follows one leader"] == pytest.approx(0.4 * 1 / (1 + 2))

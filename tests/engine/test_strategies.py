@@ -3,8 +3,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from laff_core.engine.beliefs import Beliefs
-from laff_core.engine.strategies import STRATEGIES, thesis
+from laff_core.engine import strategies
+from laff_core.engine.sentences import Probabilities
+from laff_core.engine.strategies import STRATEGIES
 
 # Three segments of one document, of which the last is NOISE, and then one that is all NOISE.
 SEGMENTS = np.array([[0.9, 0.6, 0.1], [0.7, 0.0, 0.8], [0.0, 0.4, 0.3], [0.2, 0.1, 0.3]], "f4")
@@ -19,7 +20,7 @@ SEGMENTS = np.array([[0.9, 0.6, 0.1], [0.7, 0.0, 0.8], [0.0, 0.4, 0.3], [0.2, 0.
     ],
 )
 def test_the_thesis_strategies_on_a_worked_case(strategy, expected, monkeypatch):
-    monkeypatch.setattr(thesis, "BALLOT", 2)
+    monkeypatch.setattr(strategies, "BALLOT", 2)
     scores = SimpleNamespace(segment_starts=np.array([0, 3, 4]), ranked=3)
-    beliefs = Beliefs(scores, None, None, SEGMENTS, SEGMENTS >= 0.5, None)
-    np.testing.assert_allclose(STRATEGIES[strategy](beliefs), expected, atol=2e-4)
+    probabilities = Probabilities(scores, None, None, SEGMENTS, SEGMENTS >= 0.5, None)
+    np.testing.assert_allclose(STRATEGIES[strategy](probabilities), expected, atol=2e-4)

@@ -9,7 +9,7 @@ import pytest
 import torch
 import transformers
 
-from laff_core.engine.arrays import Rows, starts_of
+from laff_core.engine.arrays import Csr, indptr_of
 from laff_core.engine.encoders import hub, transformer
 from laff_core.engine.encoders.transformer import TransformerEncoder
 from laff_core.errors import InputError
@@ -28,7 +28,7 @@ def encoder(folder, frozen=False, window=None):
 
 def texts(*lengths):
     pieces = np.random.default_rng(0).integers(5, 200, sum(lengths)).astype(np.int32)
-    return Rows(starts_of(lengths), pieces, np.ones(len(pieces), np.float32))
+    return Csr(indptr_of(lengths), pieces, np.ones(len(pieces), np.float32))
 
 
 def test_it_reads_as_the_library_does(folder):
@@ -38,26 +38,26 @@ def test_it_reads_as_the_library_does(folder):
         outputs = body(input_ids=torch.tensor([tokenizer.encode(text).ids])).last_hidden_state[0]
     expected = outputs[-1] if body.config.model_type == "xlnet" else outputs.mean(0)
     pieces = np.array(tokenizer.encode(text, add_special_tokens=False).ids, np.int32)
-    found = TransformerEncoder(body, frame, False).read(
-        Rows(starts_of([len(pieces)]), pieces, None)
+    found = TransformerEncoder(body, frame, False).embed(
+        Csr(indptr_of([len(pieces)]), pieces, None)
     )
     np.testing.assert_allclose(found[0], expected / expected.norm(), atol=0.01)
 
 
 def test_padding_changes_nothing_and_a_long_text_is_read_to_its_end(folder):
     reader, batch = encoder(folder, window=16), texts(3, 0, 14, 15, 100)
-    together = reader.read(batch)
-    alone = [reader.read(batch.take(np.array([row])))[0] for row in range(batch.height)]
+    together = reader.embed(batch)
+    alone = [reader.embed(batch.take(np.array([row])))[0] for row in range(batch.height)]
     np.testing.assert_allclose(together, alone, atol=0.01)
     changed = batch._replace(columns=np.append(batch.columns[:-1], np.int32(4)))
-    assert not np.array_equal(reader.read(changed)[-1], together[-1])
+    assert not np.array_equal(reader.embed(changed)[-1], together[-1])
     assert np.abs(reader.explain(batch).pieces).sum(1).all()
 
 
 def test_a_whole_document_is_its_first_window(folder):
     batch = texts(10, 10, 3)
-    whole = encoder(folder, window=16).whole(batch, np.array([0, 2, 3]))
-    assert whole.starts.tolist() == [0, 14, 17]
+    whole = encoder(folder, window=16).join_segments(batch, np.array([0, 2, 3]))
+    assert whole.indptr.tolist() == [0, 14, 17]
     assert whole.columns.tolist() == [*batch.columns[:14], *batch.columns[20:]]
 
 
@@ -72,13 +72,13 @@ def test_buckets_hold_every_window_once_with_little_padding():
 
 def test_a_frozen_body_reads_each_text_once(folder):
     reader, batch, passes = encoder(folder, frozen=True).train(), texts(5, 9, 7), []
-    expected = reader.read(batch)
-    reader.expect(batch, ignore)
+    expected = reader.embed(batch)
+    reader.precompute(batch, ignore)
     reader.body.register_forward_hook(lambda *_: passes.append(1))
-    np.testing.assert_allclose(reader.read(batch), expected, atol=0.01)
+    np.testing.assert_allclose(reader.embed(batch), expected, atol=0.01)
     assert not passes
-    reader.forget()
-    reader.read(batch)
+    reader.clear_cache()
+    reader.embed(batch)
     assert passes
 
 

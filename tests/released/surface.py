@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 from typing import get_args, get_type_hints
 
 from laff_core.api.server import HEALTH_PATH, _description, create_api
+from laff_core.engine.registry import RECIPES
+from laff_core.engine.settings import CHOICES
 from laff_core.engine.strategies import STRATEGIES
-from laff_core.engine.training.recipes import RECIPES
-from laff_core.engine.training.settings import CHOICES
 from laff_core.research.experiments.catalogue import EXPERIMENTS
 from laff_core.roles import Role
 from laff_core.segmentation import SEGMENTERS

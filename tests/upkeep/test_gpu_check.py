@@ -8,8 +8,8 @@ import torch
 from laff_core.cli.gpu import check_gpu
 from laff_core.engine.devices import pick_device
 from laff_core.engine.encoders import hub
-from laff_core.engine.training.checkpoints import Checkpoint, Position
-from laff_core.engine.training.recipes import RECIPES
+from laff_core.engine.registry import RECIPES
+from laff_core.engine.training.checkpoints import Checkpoint, LoopState
 from laff_core.errors import InputError, LaffError
 from laff_core.upkeep.gpu_check import checks
 from tests import tiny_transformers, trained
@@ -40,7 +40,7 @@ def test_every_recipe_passes(device, capsys, monkeypatch):
 
 def test_a_fault_is_found_and_the_other_checks_still_run(monkeypatch, capsys):
     monkeypatch.setattr(checks, "CASES", checks.CASES[:1])
-    monkeypatch.setattr(Checkpoint, "restore", lambda self: Position())
+    monkeypatch.setattr(Checkpoint, "restore", lambda self: LoopState())
     monkeypatch.setattr(checks.Model, "load", lambda folder: 1 / 0)
     with pytest.raises(LaffError, match="2 of 4 checks failed"):
         check_gpu("cpu", quick=True)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from laff_core.engine.arrays import Array, Rows
+from laff_core.engine.arrays import Array, Csr
 from laff_core.engine.devices import pick_device
 from laff_core.errors import InputError
 from laff_core.progress import Listener
@@ -32,11 +32,11 @@ class Encoder(nn.Module, ABC):
     width: int
 
     @abstractmethod
-    def forward(self, texts: Rows) -> Tensor:
+    def forward(self, texts: Csr) -> Tensor:
         """[texts, width]"""
 
     @abstractmethod
-    def explain(self, texts: Rows) -> Encoded:
+    def explain(self, texts: Csr) -> Encoded:
         """The vectors, and what each piece gave to them."""
 
     @abstractmethod
@@ -44,23 +44,23 @@ class Encoder(nn.Module, ABC):
         """Its `kind`, and what else makes this encoder again with the state dictionary."""
 
     @torch.no_grad()
-    def read(self, texts: Rows) -> Array:
+    def embed(self, texts: Csr) -> Array:
         """The vectors, for uses that do not train."""
         return self.forward(texts).cpu().numpy()
 
-    def whole(self, segments: Rows, segment_starts: Array) -> Rows:
+    def join_segments(self, segments: Csr, segment_starts: Array) -> Csr:
         """Each document's segments as one text."""
-        return segments._replace(starts=segments.starts[segment_starts])
+        return segments._replace(indptr=segments.indptr[segment_starts])
 
-    def perturb(self, texts: Rows, random: np.random.Generator) -> Rows:
+    def perturb(self, texts: Csr, random: np.random.Generator) -> Csr:
         """The texts as one training step should see them."""
         return texts
 
-    def expect(self, texts: Rows, listener: Listener) -> None:
+    def precompute(self, texts: Csr, listener: Listener) -> None:
         """Get ready to be given these texts again and again."""
 
-    def forget(self) -> None:
-        """Drop whatever `expect` kept, once training is over."""
+    def clear_cache(self) -> None:
+        """Drop whatever `precompute` kept, once training is over."""
 
     def run_on(self, device: torch.device) -> None:
         """Do the costly part of reading on this device, if there is one."""

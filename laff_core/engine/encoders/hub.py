@@ -11,15 +11,15 @@ import torch
 from safetensors import SafetensorError
 from tokenizers import Tokenizer, pre_tokenizers
 
-from laff_core.engine.encoders.transformer import Frame
-from laff_core.engine.memory import is_out_of_memory
+from laff_core.engine.encoders.transformer import InputTemplate
+from laff_core.engine.out_of_memory import is_out_of_memory
 from laff_core.errors import InputError
 
 LONGEST_WINDOW = 512
 _NO_DOWNLOAD = "use encoder=corpus, which needs no download."
 
 
-def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, Frame]:
+def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, InputTemplate]:
     """The tokenizer, the body and its frame, by the encoder's name or folder."""
     import transformers
 
@@ -50,7 +50,7 @@ def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, Frame]:
     own = [at for at, special in enumerate(framed.special_tokens_mask) if not special]
     positions = getattr(body.config, "max_position_embeddings", -1)
     longest = min(source.model_max_length, positions if positions > 0 else source.model_max_length)
-    frame = Frame(
+    frame = InputTemplate(
         before=framed.ids[: own[0]],
         after=framed.ids[own[-1] + 1 :],
         padding=source.pad_token_id or 0,

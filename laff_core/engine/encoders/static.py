@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from laff_core.engine import spill
-from laff_core.engine.arrays import Array, Rows, kernel, starts_of
+from laff_core.engine.arrays import Array, Csr, indptr_of, kernel
 from laff_core.engine.encoders.base import Encoded, Encoder
-from laff_core.engine.table import Table
+from laff_core.engine.sparse_embedding import SparseEmbedding
 from laff_core.engine.tokens import Tokens
 
 SMOOTHING = 1e-3
@@ -23,12 +23,12 @@ PIECE_DROPOUT = 0.15
 DAMPING = 1.0
 
 
-def bags_of(tokens: Tokens, size: int) -> Rows:
+def bags_of(tokens: Tokens, size: int) -> Csr:
     """Each segment's distinct pieces. Repeats count by their square root, which tames tables."""
-    return Rows(*_bags(tokens.piece_starts, tokens.pieces, size))
+    return Csr(*_bags(tokens.piece_starts, tokens.pieces, size))
 
 
-def piece_weights(bags: Rows, tokenizer: Tokenizer) -> Array:
+def piece_weights(bags: Csr, tokenizer: Tokenizer) -> Array:
     """Weights that quieten common pieces (Arora et al., 2017).
 
     A small corpus says little about what is common, so its counts are added to a guess by Zipf's
@@ -47,17 +47,17 @@ def piece_weights(bags: Rows, tokenizer: Tokenizer) -> Array:
 
 
 class StaticEncoder(Encoder):
-    """Takes bags of pieces."""
+    """A weighted embedding bag over a text's pieces."""
 
     contextual = False
     weights: Tensor
 
     def __init__(self, vectors: Tensor, weights: Tensor) -> None:
         super().__init__()
-        self.vectors, self.width = Table(vectors), vectors.shape[1]
+        self.vectors, self.width = SparseEmbedding(vectors), vectors.shape[1]
         self.register_buffer("weights", weights)
 
-    def forward(self, bags: Rows) -> Tensor:
+    def forward(self, bags: Csr) -> Tensor:
         """[segments, width]"""
         table = self.vectors.weight
         if torch.is_grad_enabled():
@@ -70,18 +70,18 @@ class StaticEncoder(Encoder):
             sums = _sum(table, bags, self.weights)
         return functional.normalize(sums, dim=1)
 
-    def explain(self, texts: Rows) -> Encoded:
+    def explain(self, texts: Csr) -> Encoded:
         """A piece's vector is the same wherever it stands."""
-        return Encoded(self.read(texts), self.vectors.weight.numpy(), self.weights.numpy())
+        return Encoded(self.embed(texts), self.vectors.weight.numpy(), self.weights.numpy())
 
     def describe(self) -> dict[str, Any]:
         """Its arrays say the rest."""
         return {"kind": "static"}
 
-    def perturb(self, texts: Rows, random: np.random.Generator) -> Rows:
+    def perturb(self, texts: Csr, random: np.random.Generator) -> Csr:
         """Some pieces are dropped."""
         kept = random.random(len(texts.columns), np.float32) >= PIECE_DROPOUT
-        return Rows(starts_of(kept)[texts.starts], texts.columns[kept], texts.values[kept])
+        return Csr(indptr_of(kept)[texts.indptr], texts.columns[kept], texts.values[kept])
 
     def step(self, rate: float) -> None:
         """Move the vectors of the pieces last read."""
@@ -92,8 +92,8 @@ class _BagSum(torch.autograd.Function):
     """An embedding bag whose gradient is another one, several times quicker than torch's own."""
 
     @staticmethod
-    def forward(context: Any, table: Tensor, bags: Rows) -> Tensor:
-        context.transposed = Rows.of(bags.matrix(len(table)).T)
+    def forward(context: Any, table: Tensor, bags: Csr) -> Tensor:
+        context.transposed = Csr.of(bags.matrix(len(table)).T)
         return _sum(table.detach(), bags)
 
     @staticmethod
@@ -101,7 +101,7 @@ class _BagSum(torch.autograd.Function):
         return _sum(gradients[0].contiguous(), context.transposed), None
 
 
-def _sum(table: Tensor, bags: Rows, weights: Tensor | None = None) -> Tensor:
+def _sum(table: Tensor, bags: Csr, weights: Tensor | None = None) -> Tensor:
     starts, columns, values = (torch.from_numpy(part).to(table.device) for part in bags)
     columns = columns.long()
     if weights is not None:

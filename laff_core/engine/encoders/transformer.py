@@ -9,12 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
+from laff_core.context import NO_JOB, RunContext
 from laff_core.engine import spill
-from laff_core.engine.arrays import Array, Rows, owners, starts_of
+from laff_core.engine.arrays import Array, Csr, indptr_of, row_ids
 from laff_core.engine.devices import mixed_precision, release_memory
 from laff_core.engine.encoders.base import Encoded, Encoder
-from laff_core.engine.encoders.kept import KeptVectors
-from laff_core.engine.memory import first_halvings, is_out_of_memory
+from laff_core.engine.encoders.embedding_cache import EmbeddingCache
+from laff_core.engine.out_of_memory import first_halvings, is_out_of_memory
 from laff_core.errors import LaffError
 from laff_core.progress import Listener
 
@@ -23,7 +24,7 @@ PIECES_AT_ONCE = {"cpu": 4_096, "mps": 4_096, "cuda": 16_384}
 MOST_PADDING, SMALLEST_PASS = 1.2, 128
 
 
-class Frame(NamedTuple):
+class InputTemplate(NamedTuple):
     """How a transformer wants its input."""
 
     before: list[int]
@@ -34,33 +35,36 @@ class Frame(NamedTuple):
 
 
 class TransformerEncoder(Encoder):
-    """A text longer than the window is read a window at a time, so nothing is dropped."""
+    """A Hugging Face encoder. It reads a long text a window at a time, so nothing is dropped."""
 
     contextual = True
     centre: Tensor
 
-    def __init__(self, body: Any, frame: Frame, frozen: bool) -> None:
+    def __init__(
+        self, body: Any, frame: InputTemplate, frozen: bool, context: RunContext = NO_JOB
+    ) -> None:
         super().__init__()
         self.body: nn.Module = body.requires_grad_(not frozen).eval()
         self.frame, self.frozen, self.width = frame, frozen, body.config.hidden_size
-        self._room = frame.window - len(frame.before) - len(frame.after)
+        self._window_pieces = frame.window - len(frame.before) - len(frame.after)
         # Raw outputs all point much the same way, which would leave cosines nothing to say.
         self.register_buffer("centre", torch.zeros(self.width))
-        self._halvings = first_halvings()
-        self._kept = KeptVectors()
+        self._halvings = first_halvings(context.kills)
+        self._scratch = context.scratch
+        self._cache = EmbeddingCache(self._scratch)
 
     def train(self, mode: bool = True) -> Self:
         """A frozen body never takes dropout."""
         return super().train(mode and not self.frozen)
 
-    def forward(self, texts: Rows) -> Tensor:
+    def forward(self, texts: Csr) -> Tensor:
         """[texts, width]"""
-        if (kept := self._kept.get(texts)) is not None:
-            return torch.from_numpy(kept).to(self.centre.device)
+        if (cached := self._cache.get(texts)) is not None:
+            return torch.from_numpy(cached).to(self.centre.device)
         return functional.normalize(self._pool(texts) - self.centre)
 
     @torch.no_grad()
-    def explain(self, texts: Rows) -> Encoded:
+    def explain(self, texts: Csr) -> Encoded:
         """Each piece's vector is its output in context."""
         pieces = torch.zeros(len(texts.columns), self.width)
         vectors = functional.normalize(self._pool(texts, pieces) - self.centre)
@@ -78,28 +82,29 @@ class TransformerEncoder(Encoder):
         }
 
     @torch.no_grad()
-    def centre_on(self, texts: Rows) -> None:
+    def centre_on(self, texts: Csr) -> None:
         """Measure the average output on some typical texts."""
         self.centre = self._pool(texts).mean(0)
 
-    def whole(self, segments: Rows, segment_starts: Array) -> Rows:
+    def join_segments(self, segments: Csr, segment_starts: Array) -> Csr:
         """Each document's first window, which is all that the papers give to their encoders."""
 
-        def opening(texts: Rows) -> Rows:
-            starts = texts.starts
-            kept = np.arange(starts[-1]) - starts[owners(starts)] < self._room
-            return Rows(starts_of(kept)[starts], texts.columns[kept], texts.values[kept])
+        def opening(texts: Csr) -> Csr:
+            starts = texts.indptr
+            kept = np.arange(starts[-1]) - starts[row_ids(starts)] < self._window_pieces
+            return Csr(indptr_of(kept)[starts], texts.columns[kept], texts.values[kept])
 
-        return spill.stacked(map(opening, spill.blocks(super().whole(segments, segment_starts))))
+        joined = super().join_segments(segments, segment_starts)
+        return spill.stacked(map(opening, spill.blocks(joined)), self._scratch)
 
-    def expect(self, texts: Rows, listener: Listener) -> None:
-        """A frozen body reads each distinct text once, and its outputs are kept."""
+    def precompute(self, texts: Csr, listener: Listener) -> None:
+        """A frozen body reads each distinct text once, and its outputs are cached."""
         if self.frozen:
-            self._kept.add(texts, self.read, listener)
+            self._cache.add(texts, self.embed, listener)
 
-    def forget(self) -> None:
-        """Drop the kept outputs."""
-        self._kept = KeptVectors()
+    def clear_cache(self) -> None:
+        """Drop the cached outputs."""
+        self._cache = EmbeddingCache(self._scratch)
 
     def shrink(self) -> bool:
         """Passes get smaller, down to one window."""
@@ -121,7 +126,7 @@ class TransformerEncoder(Encoder):
         size = PIECES_AT_ONCE[self._body_device.type] >> self._halvings
         return size if size >= SMALLEST_PASS else 1
 
-    def _pool(self, texts: Rows, pieces: Tensor | None = None) -> Tensor:
+    def _pool(self, texts: Csr, pieces: Tensor | None = None) -> Tensor:
         """The mean of each text's windows. `pieces`, if given, receives every piece's output."""
         while True:
             try:
@@ -137,18 +142,18 @@ class TransformerEncoder(Encoder):
                     "of text at a time. Close other programs, or use a smaller encoder or window."
                 )
 
-    def _pool_in_passes(self, texts: Rows, pieces: Tensor | None) -> Tensor:
-        device, lengths = self.centre.device, np.diff(texts.starts)
-        windows = starts_of(np.maximum(-(-lengths // self._room), 1))
-        text = owners(windows)
-        firsts = texts.starts[text] + (np.arange(len(text)) - windows[text]) * self._room
-        sizes = np.minimum(texts.starts[text + 1] - firsts, self._room)
+    def _pool_in_passes(self, texts: Csr, pieces: Tensor | None) -> Tensor:
+        device, lengths = self.centre.device, np.diff(texts.indptr)
+        windows = indptr_of(np.maximum(-(-lengths // self._window_pieces), 1))
+        text = row_ids(windows)
+        firsts = texts.indptr[text] + (np.arange(len(text)) - windows[text]) * self._window_pieces
+        sizes = np.minimum(texts.indptr[text + 1] - firsts, self._window_pieces)
         shares = ((sizes + 1) / (lengths + np.diff(windows))[text]).astype(np.float32)
 
         most, body = self._pass_size, self._body_device
         recompute = torch.is_grad_enabled() and not self.frozen and lengths.sum() > most
         sums = torch.zeros(texts.height, self.width, device=device)
-        for bucket in _buckets(sizes + self.frame.window - self._room, most):
+        for bucket in _buckets(sizes + self.frame.window - self._window_pieces, most):
             ids, mask, places = self._framed(texts.columns, firsts[bucket], sizes[bucket])
             inputs = torch.from_numpy(ids).to(body), torch.from_numpy(mask).to(body)
             if recompute:

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from laff_core.engine.label_graph import inverse_propensities
 from laff_core.engine.losses import Loss
+from laff_core.engine.propensity import inverse_propensities
 
 GAMMA = 3.0
 

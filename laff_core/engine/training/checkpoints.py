@@ -1,14 +1,12 @@
-"""All that a network's training depends on, in one file, so that it can go on after a crash."""
+"""Checkpoints: all of a network's training in one file, so that it can go on after a crash."""
 
 import hashlib
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -20,37 +18,21 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 from torch import Tensor
 
-from laff_core import scratch
 from laff_core.engine.arrays import Array
-from laff_core.engine.memory import is_out_of_memory
+from laff_core.engine.out_of_memory import is_out_of_memory
 from laff_core.engine.training.objective import Objective
+from laff_core.engine.training.process_group import ProcessGroup
 from laff_core.engine.training.stepping import Stepper
-from laff_core.engine.training.team import Team
 
 FORMAT = 1
 # Training runs at least this long between checkpoints, and this many times as long as one takes.
 FEWEST_SECONDS, WORK_A_WRITE = 10.0, 40
 GUESSED_BYTES_A_SECOND = 400e6
-STEPS_A_VOTE = 8  # In a team, agreeing on whether it is time takes a message.
-
-_numbers: ContextVar[Iterator[int] | None] = ContextVar("networks", default=None)
-
-
-@contextmanager
-def one_training() -> Iterator[None]:
-    """Networks that train in this block keep checkpoints, if there is a job's folder to hold them.
-
-    Files go by the networks' order, so a job's next training takes the place of its last.
-    """
-    token = _numbers.set(count(1))
-    try:
-        yield
-    finally:
-        _numbers.reset(token)
+STEPS_A_VOTE = 8  # In a process group, agreeing on whether it is time takes a message.
 
 
 @dataclass
-class Position:
+class LoopState:
     """How far the loop has come."""
 
     step: int = 0
@@ -68,45 +50,51 @@ class Checkpoint:
     """One network's file. It is only ever a saving of time: without it, training starts over."""
 
     def __init__(
-        self, objective: Objective, stepper: Stepper, documents: Array, schedule: object, team: Team
+        self,
+        objective: Objective,
+        stepper: Stepper,
+        documents: Array,
+        schedule: object,
+        group: ProcessGroup,
     ) -> None:
-        self._objective, self._stepper, self._team = objective, stepper, team
+        self._objective, self._stepper, self._group = objective, stepper, group
         self._documents, self._schedule = documents, schedule
-        folder, numbers = scratch.current(), _numbers.get()
+        folder, numbers = objective.context.scratch, objective.context.checkpoint_numbers
+        # Files go by the networks' order, so a job's next training takes the place of its last.
         self._path = folder / f"network-{next(numbers)}.safetensors" if folder and numbers else None
         self._cost = sum(x.nbytes for x in objective.state().values()) / GUESSED_BYTES_A_SECOND
         self._last, self._on_disk = monotonic(), False
 
-    def restore(self) -> Position:
+    def restore(self) -> LoopState:
         """Put everything back as it was, if there is a sound file of this very training."""
         found = self._read(self._path) if self._path else None
-        if self._team.count(found is not None) < self._team.size or found is None:
-            return Position()
+        if self._group.count(found is not None) < self._group.size or found is None:
+            return LoopState()
         (record, parts), objective, stepper = found, self._objective, self._stepper
         for name, tensor in objective.state().items():
             tensor.copy_(parts["state"][name])
         moments = {int(part): values for part, values in parts.items() if part.isdecimal()}
         stepper.optimiser.load_state_dict(stepper.optimiser.state_dict() | {"state": moments})
-        stepper.room = min(stepper.room, record["room"])
+        stepper.max_pieces = min(stepper.max_pieces, record["room"])
         objective.random.bit_generator.state = record["random"]
         torch.set_rng_state(parts["random"]["cpu"])
         if (device := objective.device).type in parts["random"].keys() - {"cpu"}:
             torch.get_device_module(device).set_rng_state(parts["random"][device.type], device)
         self._on_disk = True
-        return Position(**record["position"], best_weights=parts.get("best", {}))
+        return LoopState(**record["position"], best_weights=parts.get("best", {}))
 
-    def offer(self, position: Position) -> None:
+    def offer(self, position: LoopState) -> None:
         """Write the file, if enough has been done since the last to be worth the time."""
-        asking = self._team.size == 1 or position.finished or position.step % STEPS_A_VOTE == 0
+        asking = self._group.size == 1 or position.finished or position.step % STEPS_A_VOTE == 0
         if self._path is None or not asking:
             return
         worked = monotonic() - self._last
         due = worked >= WORK_A_WRITE * self._cost
         due = (due or self._on_disk) if position.finished else (due and worked >= FEWEST_SECONDS)
-        if self._team.count(due and self._team.leads):
+        if self._group.count(due and self._group.is_leader):
             started = monotonic()
-            self._stepper.unite()
-            if self._team.leads:
+            self._stepper.sync()
+            if self._group.is_leader:
                 self._write(self._path, position)
             self._last, self._on_disk = monotonic(), True
             self._cost = self._last - started
@@ -118,7 +106,7 @@ class Checkpoint:
         texts = [FORMAT, settings, self._schedule, objective.fingerprint]
         return hashlib.sha256(repr(texts).encode() + self._documents.tobytes()).hexdigest()
 
-    def _parts(self, position: Position) -> dict[str, Mapping[str, Tensor]]:
+    def _parts(self, position: LoopState) -> dict[str, Mapping[str, Tensor]]:
         device, random = self._objective.device, {"cpu": torch.get_rng_state()}
         if device.type in ("cuda", "mps"):
             random[device.type] = torch.get_device_module(device).get_rng_state(device)
@@ -132,12 +120,12 @@ class Checkpoint:
             parts["best"] = position.best_weights
         return parts
 
-    def _write(self, path: Path, position: Position) -> None:
+    def _write(self, path: Path, position: LoopState) -> None:
         record = {
             "fingerprint": self._fingerprint,
             "position": {k: v for k, v in vars(position).items() if k != "best_weights"},
             "random": self._objective.random.bit_generator.state,
-            "room": self._stepper.room,
+            "room": self._stepper.max_pieces,
         }
         text, partial = json.dumps(record), path.with_suffix(f".{uuid4().hex}.partial")
         # A full disk or a lack of memory costs this checkpoint, and leaves the last in place.

@@ -7,16 +7,16 @@ import numpy as np
 
 from laff_core.corpus.examples import Example, where
 from laff_core.engine.arrays import Array
+from laff_core.engine.batch import Dataset
 from laff_core.engine.lexicon import Lexicon
-from laff_core.engine.memory import is_out_of_memory
-from laff_core.engine.reading import Reading
-from laff_core.engine.training.checkpoints import Checkpoint, Position
-from laff_core.engine.training.groundwork import read_all
+from laff_core.engine.out_of_memory import is_out_of_memory
+from laff_core.engine.settings import Settings
+from laff_core.engine.training.checkpoints import Checkpoint, LoopState
 from laff_core.engine.training.objective import Objective
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.training.process_group import ProcessGroup
+from laff_core.engine.training.setup import TrainingSetup
 from laff_core.engine.training.stepping import Stepper
-from laff_core.engine.training.targets import Targets, Verdicts
-from laff_core.engine.training.team import Team, current_team
+from laff_core.engine.training.targets import Verdicts
 from laff_core.errors import InputError, LaffError
 from laff_core.progress import Listener, Progress, ignore
 
@@ -51,36 +51,39 @@ def slanted_triangle(step: float, warm_steps: float, steps: float) -> float:
     return step / warm_steps if step <= warm_steps else (steps - step) / (steps - warm_steps)
 
 
-def most_checked(lexicon: Lexicon) -> int:
+def validation_size(lexicon: Lexicon) -> int:
     """How many held-out documents are scored after each epoch."""
     return 100 if lexicon.ordered else 500
 
 
-def checked_sample(fit: Sequence[Example], lexicon: Lexicon) -> tuple[Reading, Verdicts] | None:
-    """Those documents, if there are any."""
-    fit = where(fit, lambda example: example.labels.accepted & lexicon.numbers.keys())
-    if not (fit := fit[:: len(fit) // most_checked(lexicon) + 1]):
+def validation_sample(
+    held_out: Sequence[Example], setup: TrainingSetup
+) -> tuple[Dataset, Verdicts] | None:
+    """The held-out documents that are scored after each epoch, if there are any."""
+    numbers = setup.lexicon.numbers
+    usable = where(held_out, lambda example: example.labels.accepted & numbers.keys())
+    if not (sample := usable[:: len(usable) // validation_size(setup.lexicon) + 1]):
         return None
-    return read_all(lexicon, fit, ignore), Targets.of(fit, lexicon.numbers).documents
+    return setup.read(sample, ignore), setup.targets(sample).documents
 
 
 def fit_network(
     objective: Objective,
     documents: Array,
     schedule: Schedule,
-    check: Callable[[], Array] | None,
+    validate: Callable[[], Array] | None,
     listener: Listener,
 ) -> None:
     """Train on the listed documents, which may repeat, at a rate that falls to zero.
 
-    `check` scores each held-out document. Training stops early, and goes back to its best
+    `validate` scores each held-out document. Training stops early, and goes back to its best
     weights, once that score is clearly falling. In a job, it goes on from its checkpoint.
     """
-    team = current_team()
-    if team.size > 1:
-        documents, schedule = _start_alike(objective, team, documents, schedule)
+    group = ProcessGroup(objective.context.rank, objective.context.world_size)
+    if group.size > 1:
+        documents, schedule = _synchronise(objective, group, documents, schedule)
     try:
-        _fit(objective, documents, schedule, check, listener, team)
+        _fit(objective, documents, schedule, validate, listener, group)
     except (MemoryError, RuntimeError) as error:
         if not is_out_of_memory(error):
             raise
@@ -94,12 +97,12 @@ def _fit(
     objective: Objective,
     documents: Array,
     schedule: Schedule,
-    check: Callable[[], Array] | None,
+    validate: Callable[[], Array] | None,
     listener: Listener,
-    team: Team,
+    group: ProcessGroup,
 ) -> None:
-    stepper = Stepper(objective, schedule.batch, team)
-    checkpoint = Checkpoint(objective, stepper, documents, schedule, team)
+    stepper = Stepper(objective, schedule.batch, group)
+    checkpoint = Checkpoint(objective, stepper, documents, schedule, group)
     an_epoch = -(-len(documents) // schedule.batch)
     steps, at = schedule.epochs * an_epoch, checkpoint.restore()
 
@@ -123,35 +126,35 @@ def _fit(
             raise InputError("Training diverged. Set lower learning rates, or leave them unset.")
         objective.network.eval()
         curves = {"epoch": epoch, "training loss": at.loss / len(documents)}
-        if check is not None:
-            scores = team.from_leader(check() if team.leads else np.zeros(0))
+        if validate is not None:
+            scores = group.broadcast(validate() if group.is_leader else np.zeros(0))
             curves["dev RP@5"] = 100 * float(scores.mean())
-            _weigh(objective, at, scores, last=epoch == schedule.epochs)
+            _track_best(objective, at, scores, last=epoch == schedule.epochs)
         at.loss, at.shuffle, at.curves = 0.0, None, [*at.curves, curves]
         at.finished = epoch == schedule.epochs or at.setbacks == PATIENCE
         if at.finished:
             for name, weight in objective.weights().items() if at.setbacks else ():
                 weight.copy_(at.best_weights[name])
-            stepper.unite()
+            stepper.sync()
             checkpoint.offer(at)
         report(epoch, at.step, curves)
     objective.network.eval()
 
 
-def _start_alike(
-    objective: Objective, team: Team, documents: Array, schedule: Schedule
+def _synchronise(
+    objective: Objective, group: ProcessGroup, documents: Array, schedule: Schedule
 ) -> tuple[Array, Schedule]:
-    """Members prepare on their own hardware, whose rounding may have led them slightly apart."""
-    if team.from_leader(objective.fingerprint) != objective.fingerprint:
+    """Give all processes the leader's start, since their hardware may have rounded differently."""
+    if group.broadcast(objective.fingerprint) != objective.fingerprint:
         raise LaffError(
             "The workers read the documents differently. "
             "Give every node the same libraries, and the same copy of the encoder."
         )
-    team.copy_leader(list(objective.weights().values()))
-    return team.from_leader((documents, schedule))
+    group.broadcast_tensors(list(objective.weights().values()))
+    return group.broadcast((documents, schedule))
 
 
-def _batches(objective: Objective, documents: Array, size: int, at: Position) -> list[Array]:
+def _batches(objective: Objective, documents: Array, size: int, at: LoopState) -> list[Array]:
     """Shuffled batches of documents of about the same length, so that little is padding."""
     random = objective.random
     if at.shuffle is None:
@@ -164,7 +167,7 @@ def _batches(objective: Objective, documents: Array, size: int, at: Position) ->
     return [batches[number] for number in random.permutation(len(batches))]
 
 
-def _weigh(objective: Objective, at: Position, scores: Array, last: bool) -> None:
+def _track_best(objective: Objective, at: LoopState, scores: Array, last: bool) -> None:
     """Count a setback, or keep the weights if they are the best so far."""
     best = np.array(at.best_scores)
     at.setbacks = at.setbacks + 1 if _clearly_worse(scores, best) else 0

@@ -9,18 +9,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from laff_core.engine.arrays import Array, gather, starts_of
+from laff_core.engine.arrays import Array, gather, indptr_of
+from laff_core.engine.batch import Dataset
 from laff_core.engine.encoders.base import Encoder
-from laff_core.engine.reading import Reading
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.training.process_group import ProcessGroup
+from laff_core.engine.training.setup import TrainingSetup
 from laff_core.engine.training.targets import Targets
-from laff_core.engine.training.team import Team
 
 MAX_SEGMENTS = 128  # Longer documents give a fresh sample of their segments each time.
 TRANSFORMER_RATE = 5e-5
 
 # As torch's optimisers take them.
-Group = dict[str, Any]
+ParameterGroup = dict[str, Any]
 
 
 class Objective(ABC):
@@ -32,17 +32,18 @@ class Objective(ABC):
         self,
         network: nn.Module,
         encoder: Encoder,
-        reading: Reading,
+        dataset: Dataset,
         targets: Targets,
-        settings: Settings,
+        setup: TrainingSetup,
     ) -> None:
-        self.network, self.encoder, self.reading = network, encoder, reading
-        self.targets, self.settings = targets, settings
+        self.network, self.encoder, self.dataset = network, encoder, dataset
+        self.targets, self.settings, self.context = targets, setup.settings, setup.context
+        settings = setup.settings
         self.device = next(network.parameters()).device
         self.random = np.random.default_rng(settings.seed)
-        self.lengths = np.minimum(np.diff(reading.segment_starts), MAX_SEGMENTS)
-        self.texts = reading.bags  # What the encoder is given.
-        self.pieces = np.diff(reading.bags.starts[reading.segment_starts])
+        self.lengths = np.minimum(np.diff(dataset.segment_starts), MAX_SEGMENTS)
+        self.texts = dataset.bags  # What the encoder is given.
+        self.pieces = np.diff(dataset.bags.indptr[dataset.segment_starts])
         usual = TRANSFORMER_RATE if encoder.contextual else self.static_rate
         self.encoder_rate = usual if settings.encoder_rate is None else settings.encoder_rate
 
@@ -51,7 +52,7 @@ class Objective(ABC):
         """The summed loss of the listed documents."""
 
     @abstractmethod
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[ParameterGroup]:
         """The parameters outside the encoder, with their peak learning rates."""
 
     def step(self, rate: float) -> None:
@@ -64,29 +65,29 @@ class Objective(ABC):
         return {k: v for k, v in self.network.state_dict().items() if k not in frozen}
 
     def state(self) -> dict[str, Tensor]:
-        """Those, and all else that training changes. Restoring a checkpoint writes to them."""
+        """The weights, and all else that training changes. A checkpoint is restored into them."""
         return self.weights()
 
-    def unite(self, team: Team, mine: Array) -> None:  # noqa: B027
-        """Pool what the members have noted. `mine` marks the documents that this one saw last."""
+    def sync(self, group: ProcessGroup, mine: Array) -> None:  # noqa: B027
+        """Pool what the processes have noted. `mine` marks the documents that this one saw last."""
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for the same kind and shape of network, on the same texts and verdicts."""
+        """A digest of the network's kind and shape, and of its texts and verdicts."""
         shapes = [(name, *tensor.shape) for name, tensor in self.state().items()]
-        read = self.reading.segment_starts, self.reading.bags, self.reading.mentions
+        read = self.dataset.segment_starts, self.dataset.bags, self.dataset.mentions
         return f"{type(self).__name__} {shapes} {_checksums((read, self.targets))}"
 
     def segments_of(self, documents: Array, needed: Array) -> tuple[Array, Array]:
         """Starts and segments for one step. A sample keeps the first, and the `needed` ones."""
-        starts, segments = gather(self.reading.segment_starts, documents)
+        starts, segments = gather(self.dataset.segment_starts, documents)
         if np.diff(starts).max() <= MAX_SEGMENTS:
             return starts, segments
         kept = []
         for own in np.split(segments, starts[1:-1]):
             order = np.argsort(self.random.random(len(own)) - (needed[own] | (own == own[0])))
             kept.append(np.sort(own[order[:MAX_SEGMENTS]]))
-        return starts_of([len(own) for own in kept]), np.concatenate(kept)
+        return indptr_of([len(own) for own in kept]), np.concatenate(kept)
 
     def tensor(self, array: Array) -> Tensor:
         """The array, where the network is."""

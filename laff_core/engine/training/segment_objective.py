@@ -6,17 +6,16 @@ from torch import Tensor
 
 from laff_core.engine import spill
 from laff_core.engine.arrays import Array, combine
+from laff_core.engine.batch import Dataset
+from laff_core.engine.candidate_search import CandidateSearch, searched_labels
 from laff_core.engine.devices import mixed_precision
 from laff_core.engine.losses import build_loss
-from laff_core.engine.names import at_places, mention_places
-from laff_core.engine.network import SegmentNetwork
-from laff_core.engine.reading import Reading
-from laff_core.engine.scorer import searched_labels
-from laff_core.engine.search import LabelSearch
-from laff_core.engine.training.objective import Group, Objective
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.mentions import at_mentions, mention_ids
+from laff_core.engine.segment_network import SegmentNetwork
+from laff_core.engine.training.objective import Objective, ParameterGroup
+from laff_core.engine.training.process_group import ProcessGroup
+from laff_core.engine.training.setup import TrainingSetup
 from laff_core.engine.training.targets import RIGHT, UNKNOWN, Targets
-from laff_core.engine.training.team import Team
 
 SHORTLIST = 64
 STEPS_A_SNAPSHOT = 8
@@ -27,48 +26,52 @@ BIAS_RATE, TRUST_RATE = 0.3, 0.3
 
 
 class SegmentObjective(Objective):
-    """It remembers each document's likeliest labels. `counts` are among `documents` in all."""
+    """The segment network's loss, with hard negatives mined as it trains.
+
+    `top_labels` has each document's likeliest labels. `counts` are among `documents` in all.
+    """
 
     network: SegmentNetwork
 
     def __init__(
         self,
         network: SegmentNetwork,
-        reading: Reading,
+        dataset: Dataset,
         targets: Targets,
         counts: Array,
         documents: int,
-        settings: Settings,
+        setup: TrainingSetup,
     ) -> None:
-        super().__init__(network, network.encoder, reading, targets, settings)
+        super().__init__(network, network.encoder, dataset, targets, setup)
+        settings = setup.settings
         self.searched = searched_labels(counts)
         self._loss = build_loss(settings.loss, self.tensor(counts), documents, settings.gamma)
         self._corrected = targets.marked
         self.label_count = len(network.queries.weight)
-        self.named = targets.named(reading.segment_starts, self.label_count)
+        self.named = targets.named(dataset.segment_starts, self.label_count)
         shape = len(self.lengths), min(SHORTLIST, self.label_count)
-        self.likeliest = spill.zeros(shape, np.int32)
+        self.top_labels = spill.zeros(shape, np.int32, setup.context.scratch)
         self._unopposed = targets.documents.wrong_counts(self.label_count) < FEWEST_NEGATIVES
-        self._search = LabelSearch(network, self.searched)
+        self._search = CandidateSearch(network, self.searched)
         self._steps = np.zeros((), np.int64)
 
     def loss(self, documents: Array) -> Tensor:
         """The summed loss of the listed documents."""
         starts, segments = self.segments_of(documents, self._corrected)
-        mentions = self.reading.mentions.take(segments)
-        vectors = self.encoder(self.encoder.perturb(self.reading.bags.take(segments), self.random))
+        mentions = self.dataset.mentions.take(segments)
+        vectors = self.encoder(self.encoder.perturb(self.dataset.bags.take(segments), self.random))
         with mixed_precision(self.device):
-            vectors = self.network.context(vectors, starts, self.reading.in_title[segments])
+            vectors = self.network.context(vectors, starts, self.dataset.in_title[segments])
         self._steps += 1
         if self._steps % STEPS_A_SNAPSHOT == 0:
-            self._search = LabelSearch(self.network, self.searched)
-        self.likeliest[documents] = self._search.find(vectors, starts, mentions, SHORTLIST)
+            self._search = CandidateSearch(self.network, self.searched)
+        self.top_labels[documents] = self._search.find(vectors, starts, mentions, SHORTLIST)
         shortlist = self.shortlist(documents)
 
         places = starts[:-1, None] + np.arange(np.diff(starts).max())
         padded = np.minimum(places, starts[1:, None] - 1)  # [documents, longest]
         real = places == padded
-        grades = at_places(mentions.grades, mention_places(mentions, starts, shortlist))
+        grades = at_mentions(mentions.grades, mention_ids(mentions, starts, shortlist))
         logits = self.network.logits(
             vectors.index_select(0, self.tensor(padded.ravel())).unflatten(0, padded.shape),
             self.tensor(shortlist),
@@ -92,11 +95,11 @@ class SegmentObjective(Objective):
     def shortlist(self, documents: Array) -> Array:
         """[documents, n]: every label that a verdict names, and then the likeliest others."""
         named = self.named.take(documents)
-        width = max(SHORTLIST, np.diff(named.starts).max() + SHORTLIST // 4)
-        likeliest = self.likeliest[documents].astype(np.int64)
-        return combine(named, likeliest, min(width, self.label_count))
+        width = max(SHORTLIST, np.diff(named.indptr).max() + SHORTLIST // 4)
+        top_labels = self.top_labels[documents].astype(np.int64)
+        return combine(named, top_labels, min(width, self.label_count))
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[ParameterGroup]:
         """The context network, and the few numbers that all labels share."""
         network = self.network
         scalars = [network.mention_gains, network.length_logit, network.offset]
@@ -115,15 +118,15 @@ class SegmentObjective(Objective):
     def state(self) -> dict[str, Tensor]:
         """The likeliest labels too, and the snapshot by which they are found."""
         own = {
-            "likeliest": torch.from_numpy(self.likeliest),
+            "likeliest": torch.from_numpy(self.top_labels),
             "steps": torch.from_numpy(self._steps),
         }
         return super().state() | own | {f"search.{k}": v for k, v in self._search.state().items()}
 
-    def unite(self, team: Team, mine: Array) -> None:
+    def sync(self, group: ProcessGroup, mine: Array) -> None:
         """A document's likeliest labels are those last found for it."""
-        self.likeliest[~mine] = 0
-        team.add([torch.from_numpy(self.likeliest)])
+        self.top_labels[~mine] = 0
+        group.all_reduce([torch.from_numpy(self.top_labels)])
 
     def _total(
         self, logits: Tensor, states: Array, labels: Array, doubts: Array | float = 0.0

@@ -1,4 +1,4 @@
-"""One step of training: in parts that fit in memory, and shared out where there is a team."""
+"""One step of training: in parts that fit in memory, and shared out in a process group."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,58 +9,60 @@ import torch
 from laff_core.engine.arrays import Array
 from laff_core.engine.devices import release_memory
 from laff_core.engine.encoders.transformer import PIECES_AT_ONCE
-from laff_core.engine.memory import first_halvings, is_out_of_memory
-from laff_core.engine.table import Gradient, Table
+from laff_core.engine.out_of_memory import first_halvings, is_out_of_memory
+from laff_core.engine.sparse_embedding import Gradient, SparseEmbedding
 from laff_core.engine.training.objective import Objective
-from laff_core.engine.training.team import Team
+from laff_core.engine.training.process_group import ProcessGroup
 from laff_core.errors import LaffError
 
 
 class Stepper:
-    """`room` is the most pieces that memory has been found to hold."""
+    """An optimiser with gradient accumulation. `max_pieces` is the most that memory has held."""
 
-    def __init__(self, objective: Objective, batch: int, team: Team) -> None:
-        self._objective, self._team = objective, team
+    def __init__(self, objective: Objective, batch: int, group: ProcessGroup) -> None:
+        self._objective, self._group = objective, group
         tuned = [weight for weight in objective.encoder.parameters() if weight.requires_grad]
         groups = [*objective.groups(), {"params": tuned, "lr": objective.encoder_rate}]
         self.optimiser = torch.optim.AdamW(groups, fused=objective.device.type != "mps")
-        self._peaks = [group["lr"] for group in self.optimiser.param_groups]
-        self._weights = [x for group in self.optimiser.param_groups for x in group["params"]]
-        self._tables = [x for x in objective.network.modules() if isinstance(x, Table)]
+        self._peaks = [x["lr"] for x in self.optimiser.param_groups]
+        self._weights = [x for own in self.optimiser.param_groups for x in own["params"]]
+        self._tables = [x for x in objective.network.modules() if isinstance(x, SparseEmbedding)]
         # A step's activations must fit in memory, so a transformer's gradient is summed in parts.
-        self._usual_room = PIECES_AT_ONCE[objective.device.type] if tuned else math.inf
+        self._usual_max = PIECES_AT_ONCE[objective.device.type] if tuned else math.inf
         self._sizes = objective.pieces + 1
         # Each document is in the care of the member that saw it last.
-        self._keepers = np.zeros(len(self._sizes) if team.size > 1 else 0, np.int32)
-        self.room = math.inf
-        if halvings := first_halvings():
-            self.room = min(self._usual_room, batch * float(self._sizes.mean())) / 2**halvings
+        self._keepers = np.zeros(len(self._sizes) if group.size > 1 else 0, np.int32)
+        self.max_pieces = math.inf
+        if halvings := first_halvings(objective.context.kills):
+            self.max_pieces = min(self._usual_max, batch * float(self._sizes.mean())) / 2**halvings
 
     def step(self, batch: Array, rate: float, number: int) -> float:
         """Learn from a batch at this share of the peak rates, and return its summed loss."""
         objective = self._objective
-        for group, peak in zip(self.optimiser.param_groups, self._peaks, strict=True):
-            group["lr"] = peak * rate
-        if self._team.size == 1:
-            parts = _parts(batch, objective.pieces, self._usual_room)
+        for parameters, peak in zip(self.optimiser.param_groups, self._peaks, strict=True):
+            parameters["lr"] = peak * rate
+        if self._group.size == 1:
+            parts = _parts(batch, objective.pieces, self._usual_max)
             loss = self._gradients(parts, lambda: objective.step(rate))
         else:
-            loss = self._team.add_gradients(self._weights, self._tables, self._share(batch, number))
+            loss = self._group.all_reduce_gradients(
+                self._weights, self._tables, self._share(batch, number)
+            )
             objective.step(rate)
         self.optimiser.step()
         self.optimiser.zero_grad()
         return loss
 
-    def unite(self) -> None:
+    def sync(self) -> None:
         """Give every member what the others have noted of their documents."""
-        if self._team.size > 1:
-            self._objective.unite(self._team, self._keepers == self._team.rank)
+        if self._group.size > 1:
+            self._objective.sync(self._group, self._keepers == self._group.rank)
 
     def _share(self, batch: Array, number: int) -> float:
-        objective, (rank, size) = self._objective, (self._team.rank, self._team.size)
+        objective, (rank, size) = self._objective, (self._group.rank, self._group.size)
         for member in range(size):
             self._keepers[batch[member::size]] = member
-        self.room = min(self.room, self._usual_room)
+        self.max_pieces = min(self.max_pieces, self._usual_max)
         # Members must shuffle alike, but not drop the same pieces and units.
         common = objective.random
         objective.random = np.random.default_rng([objective.settings.seed, rank, number])
@@ -88,7 +90,7 @@ class Stepper:
 
     def _backward(self, part: Array) -> float | None:
         """The part's loss, or None if there was no room for it."""
-        passes, total = _parts(part, self._sizes, self.room), 0.0
+        passes, total = _parts(part, self._sizes, self.max_pieces), 0.0
         found: list[list[Gradient]] = [[] for _ in self._tables]
         for documents in passes:
             if (loss := self._attempt(documents)) is None:
@@ -116,7 +118,7 @@ class Stepper:
     def _shrink(self, failed: Array) -> None:
         release_memory(self._objective.device)
         if len(failed) > 1:
-            self.room = float(self._sizes[failed].sum()) / 2
+            self.max_pieces = float(self._sizes[failed].sum()) / 2
         elif not self._objective.encoder.shrink():
             raise LaffError(
                 f"Training ran out of memory on {self._objective.device}, even with one document "
@@ -124,13 +126,13 @@ class Stepper:
             )
 
 
-def _parts(batch: Array, pieces: Array, room: float) -> list[Array]:
-    """The batch in runs that each have room, or are one document."""
-    if room == math.inf:
+def _parts(batch: Array, pieces: Array, limit: float) -> list[Array]:
+    """The batch in runs that each fit the limit, or are one document."""
+    if limit == math.inf:
         return [batch]
     cuts, used = [], 0
     for at, size in enumerate(pieces[batch].tolist()):
-        if at and used + size > room:
+        if at and used + size > limit:
             cuts.append(at)
             used = 0
         used += size

@@ -1,7 +1,8 @@
-"""Verdicts as arrays."""
+"""Training targets: what is known of documents' and segments' labels, as arrays."""
 
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.engine import spill
-from laff_core.engine.arrays import Array, Rows, kernel, look_up, owners, starts_of
+from laff_core.engine.arrays import Array, Csr, indptr_of, kernel, look_up, row_ids
 
 RIGHT, WRONG, UNKNOWN = 1, 0, -1
 
@@ -22,13 +23,13 @@ class Verdicts(NamedTuple):
     """
 
     complete: Array
-    stated: Rows
+    stated: Csr
     eras: Array  # [rows]: the row in `later`
-    later: Rows
+    later: Csr
 
     @classmethod
     def of(cls, verdicts: Iterable[Verdict], numbers: Mapping[str, int]) -> "Verdicts":
-        """Labels that are not in `numbers` are left out."""
+        """Verdicts as arrays, without the labels that `numbers` lacks."""
         complete, eras, starts = bytearray(), array("i"), array("q", [0])
         columns, values, laters = array("i"), array("f"), dict[frozenset[str], int]()
         for verdict in verdicts:
@@ -39,14 +40,14 @@ class Verdicts(NamedTuple):
             starts.append(len(columns))
             complete.append(verdict.complete)
             eras.append(laters.setdefault(verdict.later, len(laters)))
-        stated = Rows(np.array(starts, np.int64), np.array(columns), np.array(values))
-        later = Rows.marking([[numbers[id] for id in ids if id in numbers] for ids in laters])
+        stated = Csr(np.array(starts, np.int64), np.array(columns), np.array(values))
+        later = Csr.marking([[numbers[id] for id in ids if id in numbers] for ids in laters])
         return cls(np.array(complete, bool), stated, np.array(eras), later)
 
     @classmethod
-    def stating(cls, complete: Array, stated: Rows) -> "Verdicts":
-        """With every exception in `stated`, where a label may be UNKNOWN."""
-        return cls(complete, stated, np.zeros(len(complete), np.int32), Rows.marking([()]))
+    def stating(cls, complete: Array, stated: Csr) -> "Verdicts":
+        """Verdicts with every exception in `stated`, where a label may be UNKNOWN."""
+        return cls(complete, stated, np.zeros(len(complete), np.int32), Csr.marking([()]))
 
     def spelled_out(self, width: int) -> "Verdicts":
         """The same verdicts, with each row's later labels in `stated`."""
@@ -54,7 +55,7 @@ class Verdicts(NamedTuple):
             return self
         # Shifted above zero, and so that what was stated outweighs a later label's 1.
         said = self.stated._replace(values=self.stated.values + 1 - UNKNOWN)
-        both = Rows.of(said.matrix(width).maximum(self.later.take(self.eras).matrix(width)))
+        both = Csr.of(said.matrix(width).maximum(self.later.take(self.eras).matrix(width)))
         return self.stating(self.complete, both._replace(values=both.values - 1 + UNKNOWN))
 
     def states(self, rows: Array, labels: Array) -> Array:
@@ -64,28 +65,28 @@ class Verdicts(NamedTuple):
     def precisions(self, top: Array) -> Array:
         """Each row's R-precision, from [rows, n] ranked labels."""
         hits = (self.states(np.arange(len(top)), top) == RIGHT).sum(1)
-        return np.asarray(hits / np.clip(np.diff(self.accepted().starts), 1, top.shape[1]))
+        return np.asarray(hits / np.clip(np.diff(self.accepted().indptr), 1, top.shape[1]))
 
     def wrong_counts(self, width: int) -> Array:
         """For each label, the rows where it is known to be wrong."""
         lists = np.bincount(self.eras[self.complete], minlength=self.later.height)
-        unknown = np.bincount(self.later.columns, lists[owners(self.later.starts)], width)
+        unknown = np.bincount(self.later.columns, lists[row_ids(self.later.indptr)], width)
         counts = self.complete.sum() - unknown.astype(np.float64)
-        unstated = self._replace(stated=Rows.marking([]).padded(len(self.complete)))
-        for first, end in spill.ranges(self.stated.starts):
+        unstated = self._replace(stated=Csr.marking([]).padded(len(self.complete)))
+        for first, end in spill.ranges(self.stated.indptr):
             starts, labels, states = spill.between(self.stated, first, end)
-            implied = unstated.states(first + owners(starts), labels[:, None].astype(np.int64))
+            implied = unstated.states(first + row_ids(starts), labels[:, None].astype(np.int64))
             changes = (states == WRONG).astype(np.int64) - (implied[:, 0] == WRONG)
             counts += np.bincount(labels, changes, width)
         return np.asarray(counts)
 
-    def accepted(self) -> Rows:
+    def accepted(self) -> Csr:
         """Each row's right labels."""
         right = self.stated.values == RIGHT
         if right.all():
             return self.stated
-        starts = starts_of(right)[self.stated.starts]
-        return Rows(starts, self.stated.columns[right], self.stated.values[right])
+        starts = indptr_of(right)[self.stated.indptr]
+        return Csr(starts, self.stated.columns[right], self.stated.values[right])
 
 
 class Targets(NamedTuple):
@@ -97,7 +98,9 @@ class Targets(NamedTuple):
     marked: Array  # [all segments]: whether it has such a row
 
     @classmethod
-    def of(cls, examples: Iterable[Example], numbers: Mapping[str, int]) -> "Targets":
+    def of(
+        cls, examples: Iterable[Example], numbers: Mapping[str, int], scratch: Path | None = None
+    ) -> "Targets":
         """The examples' labels and corrections, in one pass over them."""
         places, verdicts, size = array("q"), list[Verdict](), 0
 
@@ -111,7 +114,7 @@ class Targets(NamedTuple):
                 yield example.labels
 
         documents = Verdicts.of(labels(), numbers)
-        corrected, marked = spill.zeros(size, np.int64), spill.zeros(size, bool)
+        corrected, marked = spill.zeros(size, np.int64, scratch), spill.zeros(size, bool, scratch)
         corrected[:], at = -1, np.array(places, np.int64)
         corrected[at], marked[at] = np.arange(len(at)), True
         return cls(documents, Verdicts.of(verdicts, numbers), corrected, marked)
@@ -119,17 +122,17 @@ class Targets(NamedTuple):
     def segment_states(self, segment_starts: Array, candidates: Array) -> Array:
         """[segments, n]: what corrections say of each document's candidates."""
         states = np.full((segment_starts[-1], candidates.shape[1]), UNKNOWN, np.int8)
-        labels = candidates[owners(segment_starts)[self.marked]]
+        labels = candidates[row_ids(segment_starts)[self.marked]]
         states[self.marked] = self.segments.states(self.corrected[self.marked], labels)
         return states
 
-    def named(self, segment_starts: Array, width: int) -> Rows:
+    def named(self, segment_starts: Array, width: int) -> Csr:
         """Each document's labels that its own verdict or a segment's accepts or rejects."""
         holders = np.searchsorted(segment_starts, np.flatnonzero(self.marked), "right") - 1
         own, theirs = self.documents.stated, self.segments.stated
-        entries = theirs.values != UNKNOWN, (holders[owners(theirs.starts)], theirs.columns)
+        entries = theirs.values != UNKNOWN, (holders[row_ids(theirs.indptr)], theirs.columns)
         said = own._replace(values=own.values != UNKNOWN).matrix(width)
-        return Rows.of(said + sparse.csr_array(entries, shape=said.shape))
+        return Csr.of(said + sparse.csr_array(entries, shape=said.shape))
 
 
 @kernel

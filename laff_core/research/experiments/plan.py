@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from laff_core.engine.training.recipes import RECIPES
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.registry import RECIPES
+from laff_core.engine.settings import Settings
 from laff_core.errors import InputError
 from laff_core.research.experiments.catalogue import LABEL_TREE, Arm, experiment_named
 from laff_core.research.experiments.data import SPLITS

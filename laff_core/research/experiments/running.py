@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from laff_core.engine.options import PredictOptions
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.recipes import train
+from laff_core.engine.settings import Settings
 from laff_core.evaluation.bootstrap import resampled
 from laff_core.evaluation.metrics import RANKS, Answer, scores
 from laff_core.progress import Listener, portion, reported

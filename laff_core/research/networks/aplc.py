@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from laff_core.engine.arrays import Rows
+from laff_core.engine.arrays import Csr
 from laff_core.engine.devices import mixed_precision
 from laff_core.engine.encoders.base import Encoder
 from laff_core.engine.losses import Loss
@@ -76,6 +76,7 @@ def _product(first: Tensor, second: Tensor) -> Tensor:
 class AplcNetwork(PaperNetwork):
     """The encoder, a hidden layer and the clusters."""
 
+    name = "aplc"
     whole = True
 
     def __init__(self, encoder: Encoder, hidden: int, sizes: list[int], divisor: float) -> None:
@@ -110,8 +111,8 @@ class AplcNetwork(PaperNetwork):
         scaled = functional.dropout(vectors * self.encoder.width**0.5, DROPOUT, self.training)
         return self.hidden.forward(scaled).tanh()
 
-    def outputs(self, texts: Rows, vectors: Tensor) -> Outputs:
+    def outputs(self, texts: Csr, vectors: Tensor) -> Outputs:
         """Each segment is taken as a document of its own."""
-        document = self.encoder(self.encoder.whole(texts, np.array([0, texts.height])))
+        document = self.encoder(self.encoder.join_segments(texts, np.array([0, texts.height])))
         logits = self.clusters(self.features(torch.cat([document, vectors])))
         return Outputs(logits[0], logits[1:], logits[1:], torch.zeros(0))

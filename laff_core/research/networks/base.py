@@ -1,11 +1,11 @@
 """What the papers' networks have in common."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
-from laff_core.engine.arrays import Rows
+from laff_core.engine.arrays import Csr
 from laff_core.engine.encoders.base import Encoder
 
 
@@ -19,13 +19,14 @@ class Outputs(NamedTuple):
 
 
 class PaperNetwork(nn.Module, ABC):
-    """`shape` holds the constructor's arguments after the encoder, for saving."""
+    """A network of one of the papers. `shape` holds its constructor's further arguments."""
 
+    name: ClassVar[str]  # As models store it.
     encoder: Encoder
     shape: dict[str, Any]
     # Whether it was trained on whole documents, and not on segments.
     whole: bool
 
     @abstractmethod
-    def outputs(self, texts: Rows, vectors: Tensor) -> Outputs:
+    def outputs(self, texts: Csr, vectors: Tensor) -> Outputs:
         """From one document's segments and their vectors."""

@@ -10,9 +10,9 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from laff_core.engine.arrays import Array, Rows, owners
+from laff_core.engine.arrays import Array, Csr, row_ids
 from laff_core.engine.encoders.base import Encoder
-from laff_core.engine.neighbours import Nearest
+from laff_core.engine.signals.neighbours import NearestDocuments
 
 HIDDEN = 512
 
@@ -27,16 +27,16 @@ class DocumentMapping(nn.Module):
             nn.Linear(encoder.width, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, width)
         )
 
-    def forward(self, texts: Rows) -> Tensor:
+    def forward(self, texts: Csr) -> Tensor:
         """[texts, width]"""
         points: Tensor = self.layers(self.encoder(texts) * self.encoder.width**0.5)
         return points
 
 
-def mean_label_vectors(held: Rows, label_vectors: Array) -> Array:
+def mean_label_vectors(held: Csr, label_vectors: Array) -> Array:
     """f_y: where each document should be mapped to."""
     return np.asarray(held.matrix(len(label_vectors)) @ label_vectors) / np.maximum(
-        np.diff(held.starts), 1
+        np.diff(held.indptr), 1
     )[:, None].astype(np.float32)
 
 
@@ -82,16 +82,16 @@ class Derivation:
         return np.asarray(np.square(self.points).sum(1))
 
     @torch.no_grad()
-    def nearest(self, texts: Rows) -> Nearest:
+    def nearest(self, texts: Csr) -> NearestDocuments:
         """The neighbours of each text, by distance. Their similarity is the cosine."""
         points = self.mapping(texts).cpu().numpy()
         distances, found = self._index.search(points, self.neighbours)
         own, theirs = np.square(points).sum(1, keepdims=True), self._squares[found]
         distances[found < 0] = 0
         cosines = (own + theirs - distances) / (2 * np.sqrt(own * theirs) + 1e-9)
-        return Nearest(self.rows[found], np.where(found < 0, 0, np.clip(cosines, 1e-3, 1)))
+        return NearestDocuments(self.rows[found], np.where(found < 0, 0, np.clip(cosines, 1e-3, 1)))
 
-    def provisional(self, nearest: Nearest, held: Rows, labels: int) -> sparse.csr_array:
+    def provisional(self, nearest: NearestDocuments, held: Csr, labels: int) -> sparse.csr_array:
         """[texts, labels]: the neighbours' labels, or so many as `neighbour_labels` allows."""
         texts, places = np.nonzero(nearest.similarities)
         # Of labels with as many votes, the nearer documents' come first.
@@ -100,7 +100,7 @@ class Derivation:
         chosen = sparse.csr_array((votes, (texts, nearest.rows[texts, places])), shape)
         found = sparse.csr_array(chosen @ held.matrix(labels))
         if (most := self.neighbour_labels) is not None:
-            text = owners(found.indptr)
+            text = row_ids(found.indptr)
             order = np.lexsort((-found.data, text))
             found.data[order[np.arange(len(order)) - found.indptr[text] >= most]] = 0
             found.eliminate_zeros()

@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
-from laff_core.engine.arrays import Rows
+from laff_core.engine.arrays import Csr
 from laff_core.progress import Listener, Progress
 
 STEPS, PAIRS, RATE = 60, 4_096, 0.01
@@ -16,7 +16,7 @@ HIDDEN = 64
 SHARPNESS = 8.0
 
 
-def co_occurrence(held: Rows, labels: int) -> sparse.csr_array:
+def co_occurrence(held: Csr, labels: int) -> sparse.csr_array:
     """The adjacency matrix: 1 where two labels share a document."""
     used = held.matrix(labels)
     together = sparse.coo_array(used.T @ used)
@@ -55,7 +55,7 @@ class LabelGcn(nn.Module):
         return functional.normalize(self.joined(torch.cat([hidden, names], 1)))
 
 
-def fit_label_vectors(held: Rows, names: Tensor, width: int, listener: Listener) -> Tensor:
+def fit_label_vectors(held: Csr, names: Tensor, width: int, listener: Listener) -> Tensor:
     """Vectors whose cosines tell labels that share a document from those that do not."""
     whole, network = co_occurrence(held, len(names)), LabelGcn(names.shape[1], width)
     joined = np.flatnonzero(np.diff(whole.indptr))  # The rest have nothing to teach.

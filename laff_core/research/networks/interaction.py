@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
-from laff_core.engine.arrays import Rows
+from laff_core.engine.arrays import Csr
 from laff_core.engine.devices import mixed_precision
 from laff_core.engine.encoders.base import Encoder
 from laff_core.research.networks.base import Outputs, PaperNetwork
@@ -18,6 +18,8 @@ class InteractionNetwork(PaperNetwork):
     """The softmax and the GRU run over one document's segments. The last output is NOISE."""
 
     label_vectors: Tensor
+
+    name = "interaction"
 
     def __init__(
         self, encoder: Encoder, labels: int, label_width: int, whole: bool, noise: bool
@@ -55,7 +57,7 @@ class InteractionNetwork(PaperNetwork):
         with mixed_precision(states.device):
             return self.output.forward(states)
 
-    def outputs(self, texts: Rows, vectors: Tensor) -> Outputs:
+    def outputs(self, texts: Csr, vectors: Tensor) -> Outputs:
         """A network for whole documents takes each segment as a document of its own."""
         scores, count = self.interaction(vectors), len(vectors)
         attended = scores.softmax(0) @ self.narrow

@@ -8,15 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from laff_core.context import RunContext
 from laff_core.corpus.examples import TrainingSet
-from laff_core.engine.arrays import Array, owners
+from laff_core.engine.arrays import Array, row_ids
 from laff_core.engine.encoders.base import Encoder
 from laff_core.engine.model import Model
-from laff_core.engine.training.estimating import Rehearsal, Stage
-from laff_core.engine.training.groundwork import Groundwork, read_all
+from laff_core.engine.settings import Settings
+from laff_core.engine.training.estimating import DryRun, Stage
 from laff_core.engine.training.loop import Schedule
-from laff_core.engine.training.objective import Group
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.training.objective import ParameterGroup
+from laff_core.engine.training.setup import TrainingSetup
 from laff_core.errors import InputError
 from laff_core.progress import Listener, portion
 from laff_core.research.networks.aplc import AplcNetwork
@@ -34,14 +35,14 @@ class AplcObjective(PaperObjective):
     network: AplcNetwork
 
     def __init__(self, corpus: Corpus, encoder: Encoder) -> None:
-        settings, held = corpus.work.settings, corpus.held
+        settings, held = corpus.setup.settings, corpus.held
         sizes = cluster_sizes(corpus.width, settings.shares)
         network = AplcNetwork(encoder, settings.hidden_width, sizes, settings.divisor)
-        super().__init__(network.to(corpus.work.device), corpus)
-        self.texts = encoder.whole(corpus.reading.bags, corpus.reading.segment_starts)
-        self.pieces = np.diff(self.texts.starts)
+        super().__init__(network.to(corpus.setup.device), corpus)
+        self.texts = encoder.join_segments(corpus.dataset.bags, corpus.dataset.segment_starts)
+        self.pieces = np.diff(self.texts.indptr)
         self._settings, self._verdicts, self._width = settings, corpus.targets.documents, sum(sizes)
-        document = owners(held.starts)
+        document = row_ids(held.indptr)
         gates = [
             len(np.unique(document[(held.columns >= low) & (held.columns < high)]))
             for low, high in network.clusters.bounds[1:]
@@ -61,7 +62,7 @@ class AplcObjective(PaperObjective):
         means = self.network.clusters.loss(self.network.features(vectors), right, known, self._loss)
         return means.sum() * self._width
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[ParameterGroup]:
         """The hidden layer and the clusters."""
         settings = self._settings
         usual = PAPER_HIDDEN_RATE if settings.encoding == "fine-tuned" else HIDDEN_RATE
@@ -85,16 +86,22 @@ def cluster_sizes(labels: int, shares: Sequence[float]) -> list[int]:
     return [int(size) for size in np.diff(spare + places, prepend=0)]
 
 
-def train(data: TrainingSet, settings: Settings, listener: Listener, base: Model | None) -> Model:
+def train(
+    data: TrainingSet,
+    settings: Settings,
+    listener: Listener,
+    base: Model | None,
+    context: RunContext,
+) -> Model:
     """The model knows only the labels that its training documents have."""
     data = _with_labels_by_frequency(data)
-    work = Groundwork.of(data, settings, portion(listener, 0, 0.01))
-    reading = read_all(work.lexicon, data.train, portion(listener, 0.01, 0.05))
-    corpus = Corpus.of(work, data.train, reading)
+    setup = TrainingSetup.of(data, settings, context, portion(listener, 0, 0.01))
+    dataset = setup.read(data.train, portion(listener, 0.01, 0.05))
+    corpus = Corpus.of(setup, dataset)
     torch.manual_seed(settings.seed)
-    objective = AplcObjective(corpus, work.new_encoder(reading.bags))
+    objective = AplcObjective(corpus, setup.new_encoder(dataset.bags))
     encoded = 0.7 if settings.encoding == "frozen" else 0.05
-    objective.encoder.expect(objective.texts, portion(listener, 0.05, encoded))
+    objective.encoder.precompute(objective.texts, portion(listener, 0.05, encoded))
     documents, schedule = np.arange(len(data.train)), _schedule(len(data.train), settings)
     model = common.fit_model(
         objective, documents, schedule, corpus, data, portion(listener, encoded, 1)
@@ -104,12 +111,12 @@ def train(data: TrainingSet, settings: Settings, listener: Listener, base: Model
     return common.as_update(replace(model, figures=figures), base)
 
 
-def rehearse(data: TrainingSet, settings: Settings, listener: Listener) -> Rehearsal:
+def dry_run(data: TrainingSet, settings: Settings, listener: Listener) -> DryRun:
     """The same work on a sample, for an estimate."""
-    rehearsal = Rehearsal.of(_with_labels_by_frequency(data), settings, listener)
-    corpus = Corpus.of(rehearsal.work, rehearsal.sample, rehearsal.reading)
-    stage = Stage(AplcObjective(corpus, rehearsal.encoder), _schedule(len(data.train), settings))
-    return replace(rehearsal, stages=[stage], fitted=common.MOST_TO_TUNE)
+    run = DryRun.of(_with_labels_by_frequency(data), settings, listener)
+    corpus = Corpus.of(run.setup, run.dataset)
+    stage = Stage(AplcObjective(corpus, run.encoder), _schedule(len(data.train), settings))
+    return replace(run, stages=[stage], fitted=common.MOST_TO_TUNE)
 
 
 def _with_labels_by_frequency(data: TrainingSet) -> TrainingSet:

@@ -8,27 +8,26 @@ import torch
 from torch import Tensor
 
 from laff_core.corpus.examples import Example, TrainingSet
-from laff_core.engine import spill
-from laff_core.engine.arrays import Array, Rows, owners, unit
+from laff_core.engine.arrays import Array, Csr, row_ids, unit
+from laff_core.engine.batch import Dataset
 from laff_core.engine.losses import Loss, build_loss
 from laff_core.engine.model import Model, Tuning
 from laff_core.engine.placement import DEFAULT_WEIGHTS
-from laff_core.engine.reading import Reading
-from laff_core.engine.scores import Seen
-from laff_core.engine.strategies import DOCUMENT_STRATEGIES, THESIS_STRATEGIES
-from laff_core.engine.terms import TermWeights
+from laff_core.engine.recipes.tuning import hold_out, tune_thresholds
+from laff_core.engine.scorer import Scorer
+from laff_core.engine.signals.base import TrainingDocuments
+from laff_core.engine.strategies import DOCUMENT_STRATEGIES, VOTING_STRATEGIES
 from laff_core.engine.training.digests import digests_of
-from laff_core.engine.training.groundwork import Groundwork
-from laff_core.engine.training.loop import Schedule, checked_sample, fit_network
+from laff_core.engine.training.loop import Schedule, fit_network, validation_sample
 from laff_core.engine.training.objective import Objective
+from laff_core.engine.training.process_group import ProcessGroup
+from laff_core.engine.training.setup import TrainingSetup
 from laff_core.engine.training.targets import RIGHT, UNKNOWN, WRONG, Targets, Verdicts
-from laff_core.engine.training.team import Team
-from laff_core.engine.training.tuning import hold_out, tune_thresholds
 from laff_core.errors import InputError
 from laff_core.progress import Listener, ignore, portion
 from laff_core.research.networks.base import PaperNetwork
 from laff_core.research.networks.derivation import Derivation
-from laff_core.research.networks.scorer import PaperScorer
+from laff_core.research.networks.signal import PaperSignal
 
 MOST_TO_TUNE = 600  # Only thresholds are fitted.
 
@@ -37,54 +36,53 @@ MOST_TO_TUNE = 600  # Only thresholds are fitted.
 class Corpus:
     """The training documents, read."""
 
-    work: Groundwork
-    reading: Reading
+    setup: TrainingSetup
+    dataset: Dataset
     targets: Targets
 
     @classmethod
-    def of(cls, work: Groundwork, examples: Sequence[Example], reading: Reading) -> "Corpus":
-        """`reading` is of the same examples."""
-        targets, width = Targets.of(examples, work.lexicon.numbers), len(work.lexicon.labels)
+    def of(cls, setup: TrainingSetup, dataset: Dataset) -> "Corpus":
+        """A dataset with its targets."""
+        targets, width = setup.targets(dataset.examples), len(setup.lexicon.labels)
         documents, segments = (x.spelled_out(width) for x in (targets.documents, targets.segments))
-        return cls(work, reading, targets._replace(documents=documents, segments=segments))
+        return cls(setup, dataset, targets._replace(documents=documents, segments=segments))
 
     def __post_init__(self) -> None:
-        self.held, self.width = self.targets.documents.accepted(), len(self.work.lexicon.labels)
+        self.held, self.width = self.targets.documents.accepted(), len(self.setup.lexicon.labels)
         self.counts = np.bincount(self.held.columns, minlength=self.width)
 
     def loss(self, more_counts: Sequence[int]) -> Loss:
         """The chosen loss, over the labels and then any further outputs."""
-        counts = torch.tensor([*self.counts.tolist(), *more_counts], device=self.work.device)
-        settings = self.work.settings
+        counts = torch.tensor([*self.counts.tolist(), *more_counts], device=self.setup.device)
+        settings = self.setup.settings
         return build_loss(settings.loss, counts, self.held.height, settings.gamma)
 
 
 class PaperObjective(Objective):
-    """Also keeps the mean vector of each label's texts, by which evidence and the map go."""
+    """A paper's loss. It keeps the mean vector of each label's texts, for evidence and the map."""
 
     network: PaperNetwork
     static_rate = 1.0
 
     def __init__(self, network: PaperNetwork, corpus: Corpus) -> None:
-        settings = corpus.work.settings
-        super().__init__(network, network.encoder, corpus.reading, corpus.targets, settings)
+        super().__init__(network, network.encoder, corpus.dataset, corpus.targets, corpus.setup)
         self._sums = torch.zeros(corpus.width + 1, network.encoder.width, device=self.device)
 
     def state(self) -> dict[str, Tensor]:
         """The labels' sums too."""
         return super().state() | {"sums": self._sums}
 
-    def unite(self, team: Team, mine: Array) -> None:
+    def sync(self, group: ProcessGroup, mine: Array) -> None:
         """Each member is left with an equal share, which points the same way as the whole."""
-        team.add([self._sums])
-        self._sums /= team.size
+        group.all_reduce([self._sums])
+        self._sums /= group.size
 
     def masks(self, verdicts: Verdicts, rows: Array, width: int) -> tuple[Tensor, Tensor]:
         """[rows, width]: which labels are right, and which are known either way."""
         states = np.empty((len(rows), width), np.int8)
         states[:] = np.where(verdicts.complete[rows], WRONG, UNKNOWN)[:, None]
         stated = verdicts.stated.take(rows)
-        states[owners(stated.starts), stated.columns] = stated.values
+        states[row_ids(stated.indptr), stated.columns] = stated.values
         return self.tensor(states == RIGHT), self.tensor(states != UNKNOWN)
 
     @torch.no_grad()
@@ -92,7 +90,7 @@ class PaperObjective(Objective):
         """Count each row's vector toward its right labels."""
         stated = verdicts.stated.take(rows)
         right = stated.values == RIGHT
-        texts, labels = owners(stated.starts)[right], stated.columns[right].astype(np.int64)
+        texts, labels = row_ids(stated.indptr)[right], stated.columns[right].astype(np.int64)
         self._sums.index_add_(0, self.tensor(labels), vectors[self.tensor(texts)])
 
     def directions(self) -> Array:
@@ -121,24 +119,21 @@ def fit_model(
     derivation: Derivation | None = None,
 ) -> Model:
     """Train on the listed documents, and tune thresholds on held-out ones."""
-    lexicon, network = corpus.work.lexicon, objective.network
+    lexicon, network = corpus.setup.lexicon, objective.network
     check = _check(objective, corpus, data.fit)
     fit_network(objective, documents, schedule, check, portion(listener, 0, 0.96))
-    network.encoder.forget()
+    network.encoder.clear_cache()
 
-    terms = TermWeights.fit(list(spill.blocks(corpus.reading.terms)))
-    seen = Seen([example.id for example in data.train], corpus.held, terms)
-    scorer = PaperScorer(lexicon.labels, network, seen, objective.directions(), derivation)
+    seen = TrainingDocuments.of(corpus.dataset, corpus.held, corpus.width)
+    signal = PaperSignal(network, seen, objective.directions(), derivation)
+    scorer = Scorer(lexicon, seen, {network.name: signal})
     sample = data.fit[:: len(data.fit) // MOST_TO_TUNE + 1]
-    with scorer.encoder.running_on(corpus.work.settings.device):
-        held_out = list(hold_out(lexicon, scorer, sample, portion(listener, 0.96, 1)))
+    held_out = hold_out(scorer, sample, corpus.setup, portion(listener, 0.96, 1))
     logits = [part.scores.document_logits for part in held_out]
-    strategies = DOCUMENT_STRATEGIES if network.whole else THESIS_STRATEGIES
+    strategies = DOCUMENT_STRATEGIES if network.whole else VOTING_STRATEGIES
     thresholds = tune_thresholds(held_out, logits, DEFAULT_WEIGHTS, strategies)
-    tuning, settings = Tuning(None, None, DEFAULT_WEIGHTS, *thresholds), corpus.work.settings
-    return Model(
-        lexicon, scorer, tuning, settings.as_dict(), digests_of(data.train), 0, corpus.work.notes
-    )
+    tuning, settings = Tuning(None, None, DEFAULT_WEIGHTS, *thresholds), corpus.setup.settings
+    return Model(scorer, tuning, settings.as_dict(), digests_of(data.train), 0, corpus.setup.notes)
 
 
 def as_update(model: Model, base: Model | None) -> Model:
@@ -150,21 +145,21 @@ def as_update(model: Model, base: Model | None) -> Model:
 def _check(
     objective: PaperObjective, corpus: Corpus, fit: Sequence[Example]
 ) -> Callable[[], Array] | None:
-    if not (sample := checked_sample(fit, corpus.work.lexicon)):
+    if not (sample := validation_sample(fit, corpus.setup)):
         return None
-    reading, verdicts = sample
-    network, starts = objective.network, reading.segment_starts
-    network.encoder.expect(reading.bags, ignore)
+    dataset, verdicts = sample
+    network, starts = objective.network, dataset.segment_starts
+    network.encoder.precompute(dataset.bags, ignore)
 
     def best(vectors: Tensor, document: int) -> Tensor:
         own = np.arange(starts[document], starts[document + 1])
-        texts: Rows = reading.bags.take(own)
+        texts: Csr = dataset.bags.take(own)
         logits = network.outputs(texts, vectors[objective.tensor(own)]).document
         return logits.topk(min(5, len(logits))).indices
 
     @torch.no_grad()
     def check() -> Array:
-        vectors = network.encoder(reading.bags)
+        vectors = network.encoder(dataset.bags)
         top = torch.stack([best(vectors, document) for document in range(len(starts) - 1)])
         return verdicts.precisions(top.cpu().numpy())
 

@@ -7,11 +7,11 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from laff_core.engine.arrays import Array, Rows, owners
+from laff_core.engine.arrays import Array, Csr, row_ids
 from laff_core.engine.encoders.base import Encoder
+from laff_core.engine.settings import Settings
 from laff_core.engine.training.loop import Schedule, fit_network
-from laff_core.engine.training.objective import Group, Objective
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.training.objective import Objective, ParameterGroup
 from laff_core.engine.training.targets import RIGHT, UNKNOWN, WRONG, Targets, Verdicts
 from laff_core.progress import Listener, Progress, ignore, portion
 from laff_core.research.networks.derivation import (
@@ -35,10 +35,10 @@ class MappingObjective(Objective):
 
     def __init__(self, corpus: Corpus, encoder: Encoder, label_vectors: Tensor) -> None:
         width = label_vectors.shape[1]
-        network = DocumentMapping(encoder, width).to(corpus.work.device)
-        super().__init__(network, encoder, corpus.reading, corpus.targets, corpus.work.settings)
-        self.texts = encoder.whole(corpus.reading.bags, corpus.reading.segment_starts)
-        self.pieces = np.diff(self.texts.starts)
+        network = DocumentMapping(encoder, width).to(corpus.setup.device)
+        super().__init__(network, encoder, corpus.dataset, corpus.targets, corpus.setup)
+        self.texts = encoder.join_segments(corpus.dataset.bags, corpus.dataset.segment_starts)
+        self.pieces = np.diff(self.texts.indptr)
         # With components of about 1, both parts of the Huber loss come into play.
         self._goals = mean_label_vectors(corpus.held, width**0.5 * label_vectors.numpy())
 
@@ -47,7 +47,7 @@ class MappingObjective(Objective):
         points = self.network(self.encoder.perturb(self.texts.take(documents), self.random))
         return distance(points, self.tensor(self._goals[documents]))
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[ParameterGroup]:
         """The layers after the encoder."""
         return [{"params": self.network.layers.parameters(), "lr": RATE}]
 
@@ -59,10 +59,10 @@ def mapping_schedule(documents: int, settings: Settings) -> Schedule:
 
 def fit_derivation(corpus: Corpus, label_vectors: Tensor, listener: Listener) -> Derivation:
     """Train the mapping, and cluster the labelled documents where it puts them."""
-    settings, labelled = corpus.work.settings, np.flatnonzero(np.diff(corpus.held.starts))
-    encoder = corpus.work.new_encoder(corpus.reading.bags)
+    settings, labelled = corpus.setup.settings, np.flatnonzero(np.diff(corpus.held.indptr))
+    encoder = corpus.setup.new_encoder(corpus.dataset.bags)
     objective = MappingObjective(corpus, encoder, label_vectors)
-    encoder.expect(objective.texts, portion(listener, 0, 0.3))
+    encoder.precompute(objective.texts, portion(listener, 0, 0.3))
 
     def report(progress: Progress) -> None:
         listener(Progress("Mapping documents to labels", 0.3 + 0.6 * progress.fraction))
@@ -83,23 +83,23 @@ def fit_derivation(corpus: Corpus, label_vectors: Tensor, listener: Listener) ->
 
 def derive(corpus: Corpus, derivation: Derivation, listener: Listener = ignore) -> sparse.csr_array:
     """[segments, labels]: the neighbours' labels that the segment's own document also has."""
-    document, held = owners(corpus.reading.segment_starts), corpus.held
+    document, held = row_ids(corpus.dataset.segment_starts), corpus.held
     own, parts = held.matrix(corpus.width), []
     for first in range(0, len(document), AT_ONCE):
         listener(Progress("Deriving segments' labels", first / len(document)))
         segments = np.arange(first, min(first + AT_ONCE, len(document)))
-        nearest = derivation.nearest(corpus.reading.bags.take(segments))
+        nearest = derivation.nearest(corpus.dataset.bags.take(segments))
         parts.append(derivation.provisional(nearest, held, corpus.width) * own[document[segments]])
     return sparse.csr_array(sparse.vstack(parts))
 
 
-def share_placed(derived: sparse.csr_array, segment_starts: Array, held: Rows) -> float:
+def share_placed(derived: sparse.csr_array, segment_starts: Array, held: Csr) -> float:
     """Equation 5.1: the mean percentage of a document's labels that reach one of its segments."""
     segment, label = derived.nonzero()
-    pairs = np.unique(owners(segment_starts)[segment] * derived.shape[1] + label)
+    pairs = np.unique(row_ids(segment_starts)[segment] * derived.shape[1] + label)
     placed, counts = (
         np.bincount(pairs // derived.shape[1], minlength=held.height),
-        np.diff(held.starts),
+        np.diff(held.indptr),
     )
     return float(100 * np.mean(placed[counts > 0] / counts[counts > 0]))
 
@@ -117,7 +117,7 @@ def segment_targets(
 ) -> SegmentTargets:
     """Corrections override derived labels. As much NOISE is kept as the commonest label has."""
     segments, width = derived.shape
-    document, corrected = owners(segment_starts), np.flatnonzero(targets.corrected >= 0)
+    document, corrected = row_ids(segment_starts), np.flatnonzero(targets.corrected >= 0)
     rows = targets.corrected[corrected]
     settled, complete = np.zeros(segments, bool), targets.documents.complete[document]
     settled[corrected] = targets.segments.complete[rows]
@@ -126,9 +126,9 @@ def segment_targets(
     inherited = targets.documents.spelled_out(width).stated.take(document)
     own = targets.segments.spelled_out(width).stated.take(rows)
     sources = [  # Segments, labels and states, from the most to the least trusted.
-        (corrected[owners(own.starts)], own.columns, own.values),
+        (corrected[row_ids(own.indptr)], own.columns, own.values),
         (*derived.nonzero(), np.full(derived.count_nonzero(), RIGHT)),
-        (owners(inherited.starts), inherited.columns, np.minimum(inherited.values, WRONG)),
+        (row_ids(inherited.indptr), inherited.columns, np.minimum(inherited.values, WRONG)),
     ]
     segment, label, state = map(np.concatenate, zip(*sources, strict=True))
     heard = np.flatnonzero((np.arange(len(segment)) < len(own.columns)) | ~settled[segment])
@@ -152,5 +152,5 @@ def segment_targets(
     state = np.append(state, np.where(labelled[judged], WRONG, RIGHT))
     order = np.lexsort((label, segment))
     starts = np.searchsorted(segment[order], np.arange(segments + 1))
-    stated = Rows(starts, label[order].astype(np.int32), state[order].astype(np.float32))
+    stated = Csr(starts, label[order].astype(np.int32), state[order].astype(np.float32))
     return SegmentTargets(Verdicts.stating(complete, stated), trained, len(noisy))

@@ -7,15 +7,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from laff_core.context import RunContext
 from laff_core.corpus.examples import TrainingSet
-from laff_core.engine.arrays import Array, owners
+from laff_core.engine.arrays import Array, row_ids
 from laff_core.engine.encoders.base import Encoder
 from laff_core.engine.model import Model
-from laff_core.engine.training.estimating import Rehearsal, Stage
-from laff_core.engine.training.groundwork import Groundwork, read_all
+from laff_core.engine.settings import Settings
+from laff_core.engine.training.estimating import DryRun, Stage
 from laff_core.engine.training.loop import Schedule
-from laff_core.engine.training.objective import Group
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.training.objective import ParameterGroup
+from laff_core.engine.training.setup import TrainingSetup
 from laff_core.engine.training.targets import UNKNOWN
 from laff_core.progress import Listener, Progress, portion
 from laff_core.research.networks.gcn import fit_label_vectors
@@ -41,14 +42,14 @@ class ThesisObjective(PaperObjective):
         names: Tensor,
         segments: deriving.SegmentTargets | None,
     ) -> None:
-        noise = segments is not None and corpus.work.settings.noise
+        noise = segments is not None and corpus.setup.settings.noise
         labels, width = label_vectors.shape
         network = InteractionNetwork(encoder, labels, width, segments is None, noise)
         # NOISE is as common as the commonest label.
         counts = np.append(corpus.counts, corpus.counts.max())
         priors = torch.tensor((counts + 0.1) / (corpus.held.height + 1)).log()
         network.start_from(label_vectors, names, priors.float() * _prior_weight(corpus) - 1)
-        super().__init__(network.to(corpus.work.device), corpus)
+        super().__init__(network.to(corpus.setup.device), corpus)
         self._loss = corpus.loss(counts[-1:].tolist())
         self._labels = torch.arange(len(counts), device=self.device)
         self._verdicts = segments.verdicts if segments else corpus.targets.documents
@@ -64,11 +65,11 @@ class ThesisObjective(PaperObjective):
     def loss(self, documents: Array) -> Tensor:
         """Segments that are not trained on stay in the sequence, and add nothing to the loss."""
         starts, segments = self.segments_of(documents, self._corrected)
-        vectors = self.encoder(self.encoder.perturb(self.reading.bags.take(segments), self.random))
+        vectors = self.encoder(self.encoder.perturb(self.dataset.bags.take(segments), self.random))
         states = self.network.states(vectors, np.diff(starts).tolist())
         if self._trained is None:
             sums = vectors.new_zeros(len(documents), vectors.shape[1])
-            rows, texts = documents, sums.index_add(0, self.tensor(owners(starts)), vectors)
+            rows, texts = documents, sums.index_add(0, self.tensor(row_ids(starts)), vectors)
         else:
             kept = np.flatnonzero(self._trained[segments])
             rows, texts = segments[kept], vectors[self.tensor(kept)]
@@ -82,7 +83,7 @@ class ThesisObjective(PaperObjective):
             total = total + (losses if self._all_known else losses * known).sum()
         return total if len(rows) else states.sum()
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[ParameterGroup]:
         """The attention and the GRU, and the output layer."""
         network = self.network
         return [
@@ -91,19 +92,25 @@ class ThesisObjective(PaperObjective):
         ]
 
 
-def train(data: TrainingSet, settings: Settings, listener: Listener, base: Model | None) -> Model:
+def train(
+    data: TrainingSet,
+    settings: Settings,
+    listener: Listener,
+    base: Model | None,
+    context: RunContext,
+) -> Model:
     """Chapter 4, in order."""
     data = _with_pruned_labels(data, settings)
-    work = Groundwork.of(data, settings, portion(listener, 0, 0.01))
-    reading = read_all(work.lexicon, data.train, portion(listener, 0.01, 0.05))
-    corpus = Corpus.of(work, data.train, reading)
+    setup = TrainingSetup.of(data, settings, context, portion(listener, 0, 0.01))
+    dataset = setup.read(data.train, portion(listener, 0.01, 0.05))
+    corpus = Corpus.of(setup, dataset)
     torch.manual_seed(settings.seed)
-    encoder = work.new_encoder(reading.bags)
+    encoder = setup.new_encoder(dataset.bags)
     encoded = 0.5 if settings.encoding == "frozen" else 0.05
-    encoder.expect(reading.bags, portion(listener, 0.05, encoded))
+    encoder.precompute(dataset.bags, portion(listener, 0.05, encoded))
     listener = portion(listener, encoded, 1)
     listener(Progress("Reading the labels' names", 0))
-    names = torch.from_numpy(encoder.read(work.lexicon.name_bags))
+    names = torch.from_numpy(encoder.embed(setup.lexicon.name_bags))
     width = _label_width(data, settings)
     label_vectors = fit_label_vectors(corpus.held, names, width, portion(listener, 0, 0.04))
 
@@ -112,7 +119,7 @@ def train(data: TrainingSet, settings: Settings, listener: Listener, base: Model
     if settings.recipe == "thesis":
         derived_by, starts = (
             0.5 if settings.encoding == "fine-tuned" else 0.2,
-            reading.segment_starts,
+            dataset.segment_starts,
         )
         deriving_listener = portion(listener, 0.04, derived_by)
         derivation = deriving.fit_derivation(
@@ -120,7 +127,7 @@ def train(data: TrainingSet, settings: Settings, listener: Listener, base: Model
         )
         derived = deriving.derive(corpus, derivation, portion(deriving_listener, 0.6, 1))
         segments = deriving.segment_targets(derived, corpus.targets, starts, settings)
-        documents = np.unique(owners(starts)[segments.trained])
+        documents = np.unique(row_ids(starts)[segments.trained])
         figures = {
             "labels_placed": deriving.share_placed(derived, starts, corpus.held),
             "training_segments": int(segments.trained.sum()),
@@ -133,12 +140,12 @@ def train(data: TrainingSet, settings: Settings, listener: Listener, base: Model
     return common.as_update(replace(model, figures={"labels": corpus.width, **figures}), base)
 
 
-def rehearse(data: TrainingSet, settings: Settings, listener: Listener) -> Rehearsal:
+def dry_run(data: TrainingSet, settings: Settings, listener: Listener) -> DryRun:
     """The same work on a sample, with chance label vectors, and every label on every segment."""
     data = _with_pruned_labels(data, settings)
-    rehearsal = Rehearsal.of(data, settings, listener)
-    encoder, starts = rehearsal.encoder, rehearsal.reading.segment_starts
-    corpus = Corpus.of(rehearsal.work, rehearsal.sample, rehearsal.reading)
+    run = DryRun.of(data, settings, listener)
+    encoder, starts = run.encoder, run.dataset.segment_starts
+    corpus = Corpus.of(run.setup, run.dataset)
     label_vectors, names = (
         functional.normalize(torch.randn(corpus.width, width))
         for width in (_label_width(data, settings), encoder.width)
@@ -147,12 +154,12 @@ def rehearse(data: TrainingSet, settings: Settings, listener: Listener) -> Rehea
     if settings.recipe == "thesis":
         mapping = deriving.MappingObjective(corpus, encoder, label_vectors)
         stages.append(Stage(mapping, deriving.mapping_schedule(len(data.train), settings)))
-        copied = corpus.held.matrix(corpus.width)[owners(starts)]
+        copied = corpus.held.matrix(corpus.width)[row_ids(starts)]
         segments = deriving.segment_targets(copied, corpus.targets, starts, settings)
     objective = ThesisObjective(corpus, encoder, label_vectors, names, segments)
     stages.append(Stage(objective, _schedule(len(data.train), settings)))
     readings = 0 if segments is None else 1 if settings.encoding == "frozen" else 2
-    return replace(rehearsal, stages=stages, readings=readings, fitted=common.MOST_TO_TUNE)
+    return replace(run, stages=stages, readings=readings, fitted=common.MOST_TO_TUNE)
 
 
 def _with_pruned_labels(data: TrainingSet, settings: Settings) -> TrainingSet:
@@ -167,7 +174,7 @@ def _label_width(data: TrainingSet, settings: Settings) -> int:
 
 def _prior_weight(corpus: Corpus) -> float:
     """A focal loss settles on logits that are nearer zero than the true log odds."""
-    return 1 if corpus.work.settings.loss == "bce" else 0.3
+    return 1 if corpus.setup.settings.loss == "bce" else 0.3
 
 
 def _schedule(documents: int, settings: Settings) -> Schedule:

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from laff_core.engine.training import recipes
+from laff_core.engine import recipes
 from laff_core.progress import Listener, Progress, portion
 from laff_core.services.models.retraining import settings_for
 from laff_core.services.models.service import Models

@@ -11,8 +11,8 @@ from laff_core import scratch
 from laff_core.corpus.examples import Example, Verdict, pick
 from laff_core.corpus.writers import replacing
 from laff_core.engine.options import PredictOptions
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.settings import Settings
+from laff_core.engine.recipes import train
+from laff_core.engine.settings import Settings
 from laff_core.errors import InputError, LaffError, NotFoundError
 from laff_core.evaluation.metrics import Answer, scores
 from laff_core.progress import Listener, Progress, portion, reported

@@ -18,7 +18,7 @@ from laff_core import scratch
 from laff_core.corpus.example_file import ExampleFile, write_examples
 from laff_core.corpus.examples import Example, TrainingSet
 from laff_core.corpus.near_duplicates import has_near_duplicate
-from laff_core.engine.training.spool import open_training_set, write_training_set
+from laff_core.corpus.training_set_files import open_training_set, write_training_set
 from laff_core.evaluation.metrics import Frequencies
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.services.models.held_out import divide, training_frequencies

@@ -15,16 +15,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from laff_core import scratch
+from laff_core.context import RunContext
 from laff_core.corpus.examples import Example, TrainingSet
 from laff_core.engine import devices
 from laff_core.engine.model import Model
 from laff_core.engine.options import PredictOptions
-from laff_core.engine.table import Table
+from laff_core.engine.recipes import train
+from laff_core.engine.registry import RECIPES
+from laff_core.engine.settings import CORPUS_ENCODER, Settings
+from laff_core.engine.sparse_embedding import SparseEmbedding
 from laff_core.engine.training import checkpoints
 from laff_core.engine.training.objective import Objective
-from laff_core.engine.training.recipes import RECIPES, train
-from laff_core.engine.training.settings import CORPUS_ENCODER, Settings
 from laff_core.errors import CancelledError
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.upkeep.gpu_check.material import FRAMES, Size, generated, write_transformer
@@ -144,11 +145,10 @@ class Case:
         """Stopped half way, it takes only the remaining steps, and ends with the same loss."""
         whole = self._trained[1]
         before, after = Watch(self.tick, len(whole.steps) // 2), Watch(self.tick)
-        with scratch.using(self.folder):
-            eager = patch.multiple(checkpoints, FEWEST_SECONDS=0, WORK_A_WRITE=0)
-            with eager, suppress(CancelledError):
-                train(self.data, self.settings, before)
-            train(self.data, self.settings, after)
+        eager = patch.multiple(checkpoints, FEWEST_SECONDS=0, WORK_A_WRITE=0)
+        with eager, suppress(CancelledError):
+            train(self.data, self.settings, before, context=RunContext(self.folder))
+        train(self.data, self.settings, after, context=RunContext(self.folder))
         apart, left = abs(after.losses[-1] / whole.losses[-1] - 1), len(after.steps)
         detail = f"{left} of {len(whole.steps)} steps were left, loss {apart:.2%} apart"
         return Outcome(0 < left < len(whole.steps) and apart < RESUMED_APART, detail)
@@ -156,10 +156,8 @@ class Case:
     def _objectives(self, device: str) -> list[Objective]:
         settings = replace(self.settings, device=device).filled(self.data.language, gpu=False)
         torch.manual_seed(0)
-        rehearsal = import_module(RECIPES[settings.recipe].module).rehearse(
-            self.data, settings, ignore
-        )
-        return [stage.objective for stage in rehearsal.stages]
+        run = import_module(RECIPES[settings.recipe].module).dry_run(self.data, settings, ignore)
+        return [stage.objective for stage in run.stages]
 
     def _scores(self, model: Model) -> dict[tuple[str, str], float]:
         # Votes are whole, so the least rounding could tip one.
@@ -208,6 +206,6 @@ def _slope(objective: Objective) -> tuple[float, Tensor]:
     torch.autograd.backward(loss)
     parts = [weight.grad for weight in network.parameters() if weight.grad is not None]
     for table in network.modules():
-        if isinstance(table, Table) and (found := table.take_gradient()):
+        if isinstance(table, SparseEmbedding) and (found := table.take_gradient()):
             parts.append(torch.zeros_like(table.weight).index_copy(0, *found))
     return loss.item(), torch.cat([part.flatten().cpu() for part in parts]).double()

@@ -12,7 +12,7 @@ from laff_core.corpus.records import Label, Span
 from laff_core.engine.encoders.pretrained import from_corpus
 
 FRAMES = {"bert": "[CLS] $A [SEP]", "xlnet": "$A [SEP] [CLS]"}
-CUES, COMMON_WORDS, HEAD_WIDTH = 4, 200, 32
+FEATURES, COMMON_WORDS, HEAD_WIDTH = 4, 200, 32
 
 
 class Size(NamedTuple):
@@ -34,7 +34,7 @@ def generated(size: Size) -> tuple[TrainingSet, list[Example]]:
         return "".join(chance.choice("bdfgklmnprstv") + chance.choice("aeiou") for _ in range(3))
 
     labels = [Label(str(number), word()) for number in range(size.labels)]
-    cues = {label: [label.name, *(word() for _ in range(CUES))] for label in labels}
+    cues = {label: [label.name, *(word() for _ in range(FEATURES))] for label in labels}
     common, shares = [word() for _ in range(COMMON_WORDS)], [1 / (3 + n) for n in range(len(cues))]
 
     def document(id: str) -> Example:

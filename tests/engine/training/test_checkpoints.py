@@ -5,10 +5,10 @@ from itertools import count
 import pytest
 from safetensors.numpy import load_file
 
-from laff_core import scratch
+from laff_core.context import RunContext
+from laff_core.engine.recipes import train
+from laff_core.engine.settings import Settings
 from laff_core.engine.training import checkpoints, loop
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.settings import Settings
 from laff_core.engine.training.stepping import Stepper
 from laff_core.errors import CancelledError
 from tests import corpora, tiny_transformers, trained
@@ -43,8 +43,8 @@ def stop(folder, chosen, steps, after, data=DATA):
             raise CancelledError
 
     steps.clear()
-    with scratch.using(folder), pytest.raises(CancelledError):
-        train(data, chosen, listener)
+    with pytest.raises(CancelledError):
+        train(data, chosen, listener, context=RunContext(folder))
 
 
 def outcome(folder, chosen, steps, job=None):
@@ -52,8 +52,7 @@ def outcome(folder, chosen, steps, job=None):
     (folder := folder / "model").mkdir(exist_ok=True)
     reports = []
     steps.clear()
-    with scratch.using(job):
-        train(DATA, chosen, reports.append).save(folder)
+    train(DATA, chosen, reports.append, context=RunContext(job)).save(folder)
     weights = load_file(folder / "weights.safetensors")
     return {k: v.tobytes() for k, v in weights.items()}, [x.curves for x in reports if x.curves]
 

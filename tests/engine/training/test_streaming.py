@@ -7,17 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
+from laff_core.context import NO_JOB
 from laff_core.corpus.examples import Example, TrainingSet, Trait, Verdict, having, pick, where
 from laff_core.corpus.records import Span
+from laff_core.corpus.training_set_files import open_training_set, save_training_set
 from laff_core.engine import spill
 from laff_core.engine.encoders import base as encoders
 from laff_core.engine.model import Model
-from laff_core.engine.terms import TermWeights
-from laff_core.engine.training import groundwork
-from laff_core.engine.training.memorising import weigh_all
-from laff_core.engine.training.recipes import train
-from laff_core.engine.training.spool import open_training_set, save_training_set
-from laff_core.engine.training.targets import RIGHT, UNKNOWN, WRONG, Targets, Verdicts
+from laff_core.engine.recipes import train
+from laff_core.engine.signals.base import TrainingData, TrainingDocuments
+from laff_core.engine.training import setup
+from laff_core.engine.training.targets import RIGHT, UNKNOWN, WRONG, Verdicts
 from laff_core.progress import ignore
 from tests import corpora, trained
 from tests.engine.test_spill import on_disk
@@ -45,7 +45,7 @@ def cramped(monkeypatch):
     """As if the corpus were a thousand times larger."""
     for name in ("IN_MEMORY", "MODEL_ROOM", "BLOCK"):
         monkeypatch.setattr(spill, name, 5_000)
-    monkeypatch.setattr(groundwork, "CHARACTERS_AT_ONCE", 10_000)
+    monkeypatch.setattr(setup, "CHARACTERS_AT_ONCE", 10_000)
 
 
 @QUICK
@@ -106,28 +106,31 @@ def test_training_from_disk_gives_the_same_model(tmp_path, request, monkeypatch)
     request.getfixturevalue("cramped")
     assert arrays(train(save_training_set(data, tmp_path / "1"), brief), "c") == expected[0]
     loaded = Model.load(tmp_path / "c")
-    assert not loaded.scorer.memory.index.columns.flags.owndata
+    assert not loaded.scorer.signals["neighbours"].index.columns.flags.owndata
     assert list(loaded.predict(data.fit[:5])) == predicted
     updated = train(save_training_set(changed, tmp_path / "2"), brief, base=loaded)
-    assert updated.drift and on_disk(updated.scorer.memory.index.columns)
+    assert updated.drift and on_disk(updated.scorer.signals["neighbours"].index.columns)
     assert arrays(updated, "d") == expected[1]
 
 
 @pytest.mark.usefixtures("cramped")
 def test_memory_does_not_follow_the_text(tmp_path):
     lexicon, short = trained.lexicon(corpora.LABELS), corpora.examples(count=150)
-    terms = TermWeights.fit([lexicon.read(short)[1].terms])
+    prepared = setup.TrainingSetup(lexicon, trained.OFFLINE, NO_JOB)
+    documents = TrainingDocuments.of(lexicon.read(short)[1], None, len(lexicon.labels))
 
     def peak(length):
         longer = [replace(x, spans=list(x.spans) * length, text=x.text * length) for x in short]
         data = save_training_set(TrainingSet([], longer, []), tmp_path / str(length))
         tracemalloc.start()
         try:
-            reading = groundwork.read_all(lexicon, data.train, ignore)
-            Targets.of(data.train, lexicon.numbers).named(
-                reading.segment_starts, len(lexicon.labels)
+            dataset = prepared.read(data.train, ignore)
+            targets = prepared.targets(data.train)
+            targets.named(dataset.segment_starts, len(lexicon.labels))
+            given = TrainingData(
+                setup=prepared, documents=documents, dataset=dataset, targets=targets
             )
-            weigh_all(terms, reading.terms)
+            assert given.tfidf.height == len(short)
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

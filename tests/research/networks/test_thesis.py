@@ -5,9 +5,9 @@ import pytest
 import torch
 from scipy.special import expit, softmax
 
-from laff_core.engine.arrays import Rows
+from laff_core.engine.arrays import Csr
 from laff_core.engine.encoders.static import StaticEncoder
-from laff_core.engine.neighbours import Nearest
+from laff_core.engine.signals.neighbours import NearestDocuments
 from laff_core.progress import ignore
 from laff_core.research.networks import interaction
 from laff_core.research.networks.derivation import Derivation, distance, k_means, mean_label_vectors
@@ -15,12 +15,12 @@ from laff_core.research.networks.gcn import LabelGcn, as_graph, co_occurrence, f
 
 
 def test_labels_that_share_a_document_are_joined():
-    graph = co_occurrence(Rows.marking([[0, 1], [0, 1], [1, 2], [3]]), 4)
+    graph = co_occurrence(Csr.marking([[0, 1], [0, 1], [1, 2], [3]]), 4)
     assert graph.toarray().tolist() == [[0, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 0]]
 
 
 def test_a_convolution_is_the_normalised_adjacency_with_self_loops():
-    network, graph = LabelGcn(3, 2), as_graph(co_occurrence(Rows.marking([[0, 1], [1, 2]]), 3))
+    network, graph = LabelGcn(3, 2), as_graph(co_occurrence(Csr.marking([[0, 1], [1, 2]]), 3))
     r = 1 / 6**0.5
     normalised = torch.tensor([[1 / 2, r, 0], [r, 1 / 3, r], [0, r, 1 / 2]])
     found = network.first(torch.eye(3), graph)
@@ -30,7 +30,7 @@ def test_a_convolution_is_the_normalised_adjacency_with_self_loops():
 def test_label_vectors_follow_a_dense_graph_and_do_not_collapse():
     torch.manual_seed(0)
     # Two topics of ten labels, and one more label that is on every document.
-    held = Rows.marking([[*range(10), 20], [*range(10, 20), 20]])
+    held = Csr.marking([[*range(10), 20], [*range(10, 20), 20]])
     names = torch.nn.functional.normalize(torch.randn(21, 32))
     cosines = (vectors := fit_label_vectors(held, names, 16, ignore)) @ vectors.T
     assert cosines[:10, :10].mean() > cosines[:10, 10:20].mean() + 0.3
@@ -39,7 +39,7 @@ def test_label_vectors_follow_a_dense_graph_and_do_not_collapse():
 
 def test_a_documents_goal_is_the_mean_of_its_label_vectors():
     vectors = np.array([[1, 0], [0, 2], [3, 4]], np.float32)
-    goals = mean_label_vectors(Rows.marking([[0, 2], [1], []]), vectors)
+    goals = mean_label_vectors(Csr.marking([[0, 2], [1], []]), vectors)
     assert goals.tolist() == [[2, 2], [0, 2], [0, 0]]
 
 
@@ -67,8 +67,8 @@ def test_neighbours_come_from_the_nearest_clusters():
 
 @pytest.mark.parametrize(("top", "expected"), [(None, [1, 1, 1, 0]), (2, [0, 1, 1, 0])])
 def test_provisional_labels_are_the_neighbours(top, expected):
-    held = Rows.marking([[0, 1], [1, 2], [3]])
-    nearest = Nearest(np.array([[1, 0, 2]]), np.array([[0.9, 0.8, 0]]))
+    held = Csr.marking([[0, 1], [1, 2], [3]])
+    nearest = NearestDocuments(np.array([[1, 0, 2]]), np.array([[0.9, 0.8, 0]]))
     found = Derivation(None, None, None, None, 1, 3, top).provisional(nearest, held, 4)
     assert found.toarray().tolist() == [expected]
 

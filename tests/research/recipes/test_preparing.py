@@ -6,9 +6,9 @@ from scipy import sparse
 
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Label, Span
-from laff_core.engine.arrays import Rows
+from laff_core.engine.arrays import Csr
+from laff_core.engine.settings import Settings
 from laff_core.engine.training.loop import slanted_triangle
-from laff_core.engine.training.settings import Settings
 from laff_core.engine.training.targets import Targets
 from laff_core.errors import InputError
 from laff_core.research.recipes.aplc import cluster_sizes
@@ -49,7 +49,7 @@ def test_a_useless_branch_is_a_clear_error(branches, message):
 
 def test_the_share_placed_is_a_mean_over_documents():
     derived = sparse.csr_array(np.array([[1, 0, 0], [1, 0, 0], [0, 0, 1], [0, 0, 0]], bool))
-    held = Rows.marking([[0, 1], [2], []])
+    held = Csr.marking([[0, 1], [2], []])
     assert share_placed(derived, np.array([0, 2, 3, 4]), held) == 75
 
 

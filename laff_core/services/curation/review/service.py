@@ -304,7 +304,7 @@ def _build(
     ]
     counts = {item.label: model.label_counts.get(item.label, 0) for item in items}
     # Doubting a document's labels takes a second opinion, which only some models can give.
-    reasons = [x for x in REASONS if model.tuning.referee or x not in DOCUMENT_REASONS]
+    reasons = [x for x in REASONS if model.tuning.leave_one_out_ranker or x not in DOCUMENT_REASONS]
     with models.deriving(NAME, number) as folder:
         stored = {"content": content, "reasons": reasons, "counts": counts, "items": items}
         (folder / "queue.json").write_text(json.dumps(stored))

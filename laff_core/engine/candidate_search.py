@@ -1,0 +1,128 @@
+"""Candidate search: each document's likeliest labels, by their best segment's logit.
+
+Vectors are rounded to small whole numbers first. Their products are then exact in any order of
+summing, so a document's result cannot depend on its batch, and bfloat16 hardware can do the work.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from laff_core.engine.arrays import Array, Csr, best, kernel, row_ids
+from laff_core.engine.devices import quick_type
+from laff_core.engine.mentions import Mentions
+from laff_core.engine.segment_network import SCALE, SegmentNetwork
+
+# Products are made a block at a time, small enough to stay in the processor's cache.
+BLOCK_LABELS, BLOCK_SEGMENTS = 1024, 256
+GPU_FACTOR = 16
+
+
+class CandidateSearch:
+    """A snapshot of a network's queries. Labels outside `searched` are found only by name."""
+
+    @torch.no_grad()
+    def __init__(self, network: SegmentNetwork, searched: Array) -> None:
+        device = network.queries.weight.device
+        queries = network.queries.weight.index_select(0, torch.from_numpy(searched).to(device))
+        self._queries, scales = _quantised(queries)
+        self._blocks = self._queries.split(
+            BLOCK_LABELS if device.type == "cpu" else GPU_FACTOR * BLOCK_LABELS
+        )
+        self._scales = SCALE * scales.cpu().numpy()
+        self._searched = searched
+        self._biases = network.biases.weight.cpu().numpy()[:, 0]
+        self._trust = network.trust.weight.cpu().numpy()[:, 0]
+        self._gains = network.mention_gains.detach().cpu().numpy()
+
+    def state(self) -> dict[str, Tensor]:
+        """The snapshot itself, not a copy."""
+        arrays = {"scales": self._scales, "biases": self._biases}
+        arrays |= {"trust": self._trust, "gains": self._gains}
+        return {"queries": self._queries} | {k: torch.from_numpy(v) for k, v in arrays.items()}
+
+    @torch.no_grad()
+    def find(
+        self,
+        vectors: Tensor,
+        segment_starts: Array,
+        mentions: Mentions,
+        count: int,
+        boosts: Csr | None = None,
+    ) -> Array:
+        """[documents, count] labels, likeliest first. `boosts` adds to each document's logits."""
+        rounded, scales = _quantised(vectors)
+        document = row_ids(segment_starts)
+        tops = np.full((len(segment_starts) - 1, len(self._searched)), -np.inf, np.float32)
+        first = 0
+        for block in self._blocks:
+            if vectors.device.type == "cpu":
+                for low in range(0, len(document), BLOCK_SEGMENTS):
+                    part = slice(low, low + BLOCK_SEGMENTS)
+                    products = (rounded[part] @ block.T).float().numpy()
+                    _running_max(tops, first, products, scales[part].numpy(), document[part])
+            else:
+                top = torch.full((len(tops), len(block)), -torch.inf, device=vectors.device)
+                rows = torch.from_numpy(document).to(vectors.device)[:, None]
+                for low in range(0, len(document), GPU_FACTOR * BLOCK_SEGMENTS):
+                    part = slice(low, low + GPU_FACTOR * BLOCK_SEGMENTS)
+                    found = (rounded[part] @ block.T).float() * scales[part, None]
+                    top.scatter_reduce_(0, rows[part].expand_as(found), found, "amax")
+                tops[:, first : first + len(block)] = top.cpu().numpy()
+            first += len(block)
+        tops *= self._scales
+        worth = self._gains[mentions.grades] * (1 + self._trust[mentions.labels])
+        named = Csr(mentions.indptr[segment_starts], mentions.labels, worth)
+        boosts = Csr.marking([()] * len(tops)) if boosts is None else boosts
+        return _choose(tops, self._searched, self._biases, named, boosts, count)
+
+
+def searched_labels(counts: Array) -> Array:
+    """The labels worth comparing with every segment.
+
+    Labels seen once estimate how often unseen ones will be right (Good-Turing). When that is
+    rare, unseen labels are left to their names, which saves most of the work on a large thesaurus.
+    """
+    settled = (counts == 1).sum() < 0.1 * counts.sum()
+    return np.flatnonzero(counts) if settled else np.arange(len(counts))
+
+
+def _quantised(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    scales = vectors.abs().amax(1).clamp(min=1e-9) / 127
+    return (vectors / scales[:, None]).round().to(quick_type(vectors.device)), scales
+
+
+@kernel
+def _running_max(tops: Array, first: int, products: Array, scales: Array, document: Array) -> None:
+    for segment in range(len(products)):
+        top, row = tops[document[segment], first : first + products.shape[1]], products[segment]
+        scale = scales[segment]
+        for label in range(len(row)):
+            value = row[label] * scale
+            top[label] = value if value > top[label] else top[label]
+
+
+@kernel
+def _choose(
+    tops: Array, searched: Array, biases: Array, named: Csr, boosts: Csr, count: int
+) -> Array:
+    chosen = np.empty((len(tops), min(count, len(biases))), np.int64)
+    unsearched = np.ones(len(biases), np.bool_)
+    unsearched[searched] = False
+    gains = np.zeros_like(biases)
+    for document in range(len(tops)):
+        scores = biases - np.float32(100) * unsearched
+        for at in range(len(searched)):
+            scores[searched[at]] += tops[document, at]
+        for at in range(named.indptr[document], named.indptr[document + 1]):
+            gains[named.columns[at]] = max(gains[named.columns[at]], named.values[at])
+        for label in named.columns[named.indptr[document] : named.indptr[document + 1]]:
+            if unsearched[label] and gains[label] > 0:
+                # A text is always fairly like a name that it contains.
+                scores[label] = biases[label] + SCALE * 0.3
+            scores[label] += gains[label]
+            gains[label] = 0
+        for at in range(boosts.indptr[document], boosts.indptr[document + 1]):
+            scores[boosts.columns[at]] += boosts.values[at]
+        chosen[document] = best(scores, count)
+    return chosen

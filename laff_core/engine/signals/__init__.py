@@ -1,0 +1,1 @@
+"""Signals: the sources of evidence about a label. base.py has the contract."""
