@@ -57,8 +57,8 @@ def main() -> None:
             (files / f"{number:06}.jsonl").write_bytes(b"".join(lines))
 
         def row(title: str, address: str | None, workers: int | None) -> tuple[list[str], bytes]:
-            with training_on(address, workers):
-                info, training = timed(partial(project.train, pairs(given.set)))
+            with training_on(address, workers) as context:
+                info, training = timed(partial(project.running_in(context).train, pairs(given.set)))
             written = Path(name, "predicted.jsonl")
             options = {"ray": address, "workers": workers, "workspace": project.workspace}
             # Both predict with the first model, so that the two files can be compared.

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from laff_core.context import RunContext
 from laff_core.corpus.records import Document, Split
 from laff_core.engine.results import Prediction
 from laff_core.errors import InputError, NotFoundError
@@ -81,6 +82,10 @@ class Project:
     def acting_as(self, user: str) -> "Project":
         """Internal. The same project, whose changes carry this name and not the system user's."""
         return Project(self.store.acting_as(user))
+
+    def running_in(self, context: RunContext) -> "Project":
+        """Internal. The same project, whose trainings run in this context, such as on a cluster."""
+        return Project(self.store.running_in(context))
 
     def close(self) -> None:
         """Let go of the database's files. Using the project opens them again."""

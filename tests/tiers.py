@@ -12,7 +12,7 @@ SLOW = (
     "tests/api/test_annif.py::test_what_is_learned",
     "tests/api/test_description.py::test_schemathesis",
     "tests/benchmarks/",
-    "tests/engine/training/test_recipes.py",
+    "tests/engine/recipes/test_recipes.py",
 )
 ALWAYS_QUICK = ("tests/released/", "tests/pages/reader/test_loop.py")
 

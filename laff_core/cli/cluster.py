@@ -6,6 +6,7 @@ from functools import partial
 from typing import Annotated
 
 from laff_core.cli.options import value
+from laff_core.context import NO_JOB, RunContext
 from laff_core.errors import InputError
 
 _HEADING = "On a Ray cluster"
@@ -32,14 +33,12 @@ def cluster_at(address: str | None, workers: int | None) -> AbstractContextManag
 
 
 @contextmanager
-def training_on(address: str | None, workers: int | None) -> Iterator[None]:
-    """Trainings in this block run there. The address is stored nowhere."""
+def training_on(address: str | None, workers: int | None) -> Iterator[RunContext]:
+    """A context whose trainings run on the cluster, if there is an address."""
     with cluster_at(address, workers):
         if address is None:
-            yield
+            yield NO_JOB
             return
         from laff_core.distributed.training import train_together
-        from laff_core.engine.recipes import delegating
 
-        with delegating(partial(train_together, workers)):
-            yield
+        yield RunContext(trainer=partial(train_together, workers))

@@ -69,8 +69,8 @@ def train(
             return
         output.warn(f"{words} Ctrl+C stops it.")
     newest = opened.settings().last_model
-    with training_on(ray, workers), output.progress() as listener:
-        info = opened.train(settings, update, listener=listener)
+    with training_on(ray, workers) as context, output.progress() as listener:
+        info = opened.running_in(context).train(settings, update, listener=listener)
     is_new = info.number > newest
     if not is_new:
         output.warn(f"There is nothing new to learn since model {info.number}, so none was stored.")

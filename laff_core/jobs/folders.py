@@ -25,9 +25,6 @@ def take_over(store: ClaimedStore, job: Job) -> Path:
                 earlier[-1].rename(folder)
         folder.mkdir(parents=True, exist_ok=True)
     shutil.rmtree(folder / model_files.DRAFTS, ignore_errors=True)
-    if job.kills:
-        # Training reads it, to take smaller steps.
-        (folder / "kills").write_text(str(job.kills))
     return folder
 
 

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from laff_core import scratch
 from laff_core.errors import CancelledError, LaffError, UnavailableError
 from laff_core.jobs import claims, folders
 from laff_core.jobs.failures import known_cause
@@ -61,8 +60,9 @@ class Run:
     def _work(self) -> dict[str, Any]:
         store = ClaimedStore(self._store, self.job)
         folders.sweep(store)
-        with scratch.using(folders.take_over(store, self.job)):
-            return handler_of(self.job.kind)(store, self.job.params, self._report)
+        scratch = folders.take_over(store, self.job)
+        context = replace(store.context, scratch=scratch, kills=self.job.kills)
+        return handler_of(self.job.kind)(store.running_in(context), self.job.params, self._report)
 
     def _report(self, progress: Progress) -> None:
         if self._cancelled:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
-from laff_core import atomic_write, scratch
+from laff_core import atomic_write
+from laff_core.context import RunContext
 from laff_core.errors import LaffError
 from laff_core.store.project_store import ProjectStore
 
@@ -40,7 +41,7 @@ def derived_folder(store: ProjectStore, number: int) -> Path:
 def draft(store: ProjectStore) -> Iterator[Path]:
     """An empty folder, which is deleted afterwards unless it was published."""
     # What a killed job leaves in its own folder is deleted as soon as that is noticed.
-    own = scratch.current()
+    own = store.context.scratch
     within = own if own and own.is_relative_to(store.folder) else store.folder
     drafts = within / DRAFTS
     drafts.mkdir(parents=within == store.folder, exist_ok=True)
@@ -80,7 +81,7 @@ def remove_unrecorded(store: ProjectStore) -> None:
             shutil.rmtree(model_folder(store, store.settings(db).last_model + 1), True)
 
 
-def load(folder: Path, stamp: object) -> "Model":
+def load(folder: Path, stamp: object, kills: int = 0) -> "Model":
     """The process's shared copy. `stamp` tells apart models that have had the same path."""
     key = (folder, stamp)
     if (model := _recall(key)) is not None:
@@ -96,7 +97,7 @@ def load(folder: Path, stamp: object) -> "Model":
         from laff_core.engine.model import Model
 
         try:
-            model = Model.load(folder)
+            model = Model.load(folder, RunContext(kills=kills))
         except (LaffError, MemoryError):
             raise
         except Exception as error:

@@ -10,8 +10,10 @@ from typing import Any, Self, TypeVar
 
 from sqlalchemy import bindparam, insert, select, update
 
+from laff_core.context import NO_JOB, RunContext
 from laff_core.errors import CancelledError, InputError, NotFoundError
 from laff_core.store import deleting, events, jobs
+from laff_core.store.leases import Lease
 from laff_core.store.tables import projects
 from laff_core.store.workspace import Database, Workspace
 
@@ -69,12 +71,19 @@ class ProjectStore:
         self.name = name
         self.folder: Path = workspace.folder / "projects" / str(id)
         self.user = system_user()
+        self.context = NO_JOB
         self._cache: dict[Hashable, tuple[Hashable, Any]] = {}
 
     def acting_as(self, user: str) -> Self:
         """The same project with the same caches, whose changes carry another name."""
         other = copy.copy(self)
         other.user = user
+        return other
+
+    def running_in(self, context: RunContext) -> Self:
+        """The same project with the same caches, whose long work runs in another context."""
+        other = copy.copy(self)
+        other.context = context
         return other
 
     def read(self) -> AbstractContextManager[Database]:
@@ -135,14 +144,14 @@ class ClaimedStore(ProjectStore):
     def __init__(self, store: ProjectStore, job: jobs.Job) -> None:
         super().__init__(store.workspace, store.id, store.name)
         self._cache, self._job = store._cache, job
-        self.user = job.user or ""
+        self.user, self.context = job.user or "", store.context
 
-    @contextmanager
-    def write(self) -> Iterator[Database]:
-        with super().write() as db:
-            if not jobs.is_held(db, self._job):
-                raise CancelledError(f"Job {self._job.id} has ended, or gone to another worker.")
-            yield db
+    def write(self) -> AbstractContextManager[Database]:
+        return Lease(super().write, self._fence).write()
+
+    def _fence(self, db: Database) -> None:
+        if not jobs.is_held(db, self._job):
+            raise CancelledError(f"Job {self._job.id} has ended, or gone to another worker.")
 
     def conclude(self, db: Database, result: dict[str, Any]) -> None:
         jobs.change(db, self._job, ["running"], result=result)

@@ -53,8 +53,8 @@ def test_training_comes_within_a_point_of_one_process(cluster, corpus_project):
                 reached.update(end.ip for x in process.net_connections() for end in x[3:5] if end)
                 commands.extend(process.cmdline())
 
-    with training_on("local", 2):
-        project.train(chosen, listener=watch)
+    with training_on("local", 2) as context:
+        project.running_in(context).train(chosen, listener=watch)
     alone, together = map(project.models.load, (1, 2))
     assert quality(together) == pytest.approx(quality(alone), abs=1)
     assert together.settings == alone.settings
@@ -108,8 +108,8 @@ def test_a_cancelled_training_gives_its_room_back(cluster, corpus_project):
         if progress.stage == "Starting the workers":
             raise CancelledError
 
-    with training_on("local", 1), pytest.raises(CancelledError):
-        corpus_project.train({"encoder": "corpus"}, listener=cancel)
+    with training_on("local", 1) as context, pytest.raises(CancelledError):
+        corpus_project.running_in(context).train({"encoder": "corpus"}, listener=cancel)
     assert corpus_project.jobs.recent()[0].state == "cancelled"
     assert {group["state"] for group in ray.util.placement_group_table().values()} == {"REMOVED"}
 

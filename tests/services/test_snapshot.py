@@ -1,3 +1,4 @@
+from laff_core.atomic_write import PREFIX
 from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.models import held_out
 from laff_core.services.models.snapshot import take_snapshot
@@ -16,8 +17,8 @@ def test_a_resumed_job_sees_the_project_as_it_was(corpus_project, tmp_path):
     first, second = (label.id for label in corpora.LABELS[:2])
     project.vocabulary.merge(first, second)
     project.corrections.record([Edit("add", "train-1", None, [corpora.UNSEEN])])
-    (tmp_path / "snapshot.part").mkdir()
-    (tmp_path / "snapshot.part" / "train.examples").write_text("cut short")
+    (tmp_path / f"{PREFIX}killed").mkdir()
+    (tmp_path / f"{PREFIX}killed" / "train.examples").write_text("cut short")
     before = contents(take_snapshot(project.store, tmp_path / "snapshot"))
 
     project.corrections.record([Edit("noise", "train-2")])

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -59,8 +60,11 @@ class Encoder(nn.Module, ABC):
     def precompute(self, texts: Csr, listener: Listener) -> None:
         """Get ready to be given these texts again and again."""
 
+    def spill_to(self, scratch: Path | None) -> None:
+        """Keep what `precompute` makes in this folder from now on, if it is large."""
+
     def clear_cache(self) -> None:
-        """Drop whatever `precompute` kept, once training is over."""
+        """Drop whatever `precompute` made, once training is over."""
 
     def run_on(self, device: torch.device) -> None:
         """Do the costly part of reading on this device, if there is one."""

@@ -1,6 +1,7 @@
 """The transformer encoder: any Hugging Face encoder, fine-tuned or frozen."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -101,6 +102,9 @@ class TransformerEncoder(Encoder):
         """A frozen body reads each distinct text once, and its outputs are cached."""
         if self.frozen:
             self._cache.add(texts, self.embed, listener)
+
+    def spill_to(self, scratch: Path | None) -> None:
+        self._scratch, self._cache = scratch, EmbeddingCache(scratch)
 
     def clear_cache(self) -> None:
         """Drop the cached outputs."""

@@ -113,6 +113,7 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
         if len(stale):
             names[stale] = self.encoder.embed(lexicon.name_bags.take(stale))
         network = copy.deepcopy(self.network)
+        network.encoder.spill_to(data.scratch)
         queries, biases = _first_queries(names, documents)
         network.queries.extend(queries[known:])
         network.biases.extend(biases[known:, None])

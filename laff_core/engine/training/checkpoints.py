@@ -4,13 +4,11 @@ import hashlib
 import json
 import zlib
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from time import monotonic
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import torch
@@ -18,6 +16,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 from torch import Tensor
 
+from laff_core.atomic_write import atomic_write, remove_drafts
 from laff_core.engine.arrays import Array
 from laff_core.engine.out_of_memory import is_out_of_memory
 from laff_core.engine.training.objective import Objective
@@ -127,24 +126,20 @@ class Checkpoint:
             "random": self._objective.random.bit_generator.state,
             "room": self._stepper.max_pieces,
         }
-        text, partial = json.dumps(record), path.with_suffix(f".{uuid4().hex}.partial")
+        text, prefix = json.dumps(record), f".{path.stem}-"
         # A full disk or a lack of memory costs this checkpoint, and leaves the last in place.
         try:
-            for stale in path.parent.glob(f"{path.stem}.*.partial"):
-                stale.unlink()
+            remove_drafts(path.parent, prefix)
             arrays = {
                 f"{part}/{name}": _array(tensor)
                 for part, tensors in self._parts(position).items()
                 for name, tensor in tensors.items()
             }
-            save_file(arrays, partial, {"record": text, "checksum": _checksum(text, arrays)})
-            partial.replace(path)
+            with atomic_write(path, prefix) as draft:
+                save_file(arrays, draft, {"record": text, "checksum": _checksum(text, arrays)})
         except (OSError, MemoryError, RuntimeError, SafetensorError) as error:
             if isinstance(error, RuntimeError) and not is_out_of_memory(error):
                 raise
-        finally:
-            with suppress(OSError):
-                partial.unlink()
 
     def _read(self, path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Tensor]]] | None:
         try:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from laff_core.context import RunContext
 from laff_core.engine.options import PredictOptions
 from laff_core.engine.recipes import train
 from laff_core.engine.settings import Settings
@@ -27,11 +28,14 @@ METRICS = tuple(f"{family}@{rank}" for family in FAMILIES for rank in RANKS)
 _TRAINING_SHARE = 0.85
 
 
-def make(kept: Records, run: Run, data: Data, listener: Listener) -> None:
+def make(kept: Records, run: Run, data: Data, context: RunContext, listener: Listener) -> None:
     """Store the run's result. One that was killed after training goes on from its model."""
     work = kept.run_folder(run.key) / "work"
-    score = _score_tree if run.settings["recipe"] == LABEL_TREE else _score_model
-    kept.save_result(run.key, {"settings": run.settings, **score(run, data, work, listener)})
+    if run.settings["recipe"] == LABEL_TREE:
+        scored = _score_tree(run, data, work, listener)
+    else:
+        scored = _score_model(run, data, work, context, listener)
+    kept.save_result(run.key, {"settings": run.settings, **scored})
     shutil.rmtree(work, ignore_errors=True)
 
 
@@ -43,15 +47,19 @@ def _score_tree(run: Run, data: Data, work: Path, listener: Listener) -> Record:
     return {**facts, "strategies": strategies}
 
 
-def _score_model(run: Run, data: Data, work: Path, listener: Listener) -> Record:
+def _score_model(
+    run: Run, data: Data, work: Path, context: RunContext, listener: Listener
+) -> Record:
     from laff_core.engine.model import Model
 
     progress = work / "progress.json"
     if result := records.read(progress):
-        model = Model.load(work / "model")
+        model = Model.load(work / "model", context)
     else:
         started, settings = time.monotonic(), Settings.parse(run.settings)
-        model = train(data.training_set, settings, portion(listener, 0, _TRAINING_SHARE))
+        model = train(
+            data.training_set, settings, portion(listener, 0, _TRAINING_SHARE), None, context
+        )
         result = {
             # The recipe chooses these by the hardware and the language, unless they were set.
             "encoder": "{encoder} ({encoding})".format_map(model.settings),

@@ -83,7 +83,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
         watcher = partial(_report, listener, run.arm, place, len(remaining))
         with kept.holding(run.key, watcher):
             if kept.result(run.key) is None:
-                running.make(kept, run, loaded(), watcher)
+                running.make(kept, run, loaded(), store.context, watcher)
                 made.append(run.arm)
     return {"made": made, "reused": [run.arm for run in runs if run.arm not in made]}
 

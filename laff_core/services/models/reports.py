@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from laff_core import scratch
 from laff_core.corpus.example_file import ExampleFile, write_examples
 from laff_core.errors import InputError
 from laff_core.evaluation import report as reporting
@@ -162,7 +161,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     if "models" in params:
         score_models(store, params["models"], listener)
         return {"models": params["models"]}
-    with scratch.anywhere() as folder:
+    with store.context.folder() as folder:
         return _run(store, params, folder / "scored.examples", listener)
 
 

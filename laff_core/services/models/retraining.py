@@ -7,7 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from laff_core import scratch
 from laff_core.corpus.examples import Example, Verdict, pick
 from laff_core.corpus.writers import replacing
 from laff_core.engine.options import PredictOptions
@@ -47,7 +46,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
 
     An attempt that follows a crash has the same documents and base model as the first.
     """
-    with scratch.anywhere() as folder:
+    with store.context.folder() as folder:
         return _run(store, params, folder, listener)
 
 
@@ -76,7 +75,8 @@ def _run(
         same = _already_trained(service, base, snapshot, settings, params.get("settings", {}))
         if same:
             return _conclude_unchanged(store, same, snapshot)
-    model = train(snapshot.training_set, settings, portion(listener, 0.02, 0.94), base=base_model)
+    trainer, training = store.context.trainer or train, portion(listener, 0.02, 0.94)
+    model = trainer(snapshot.training_set, settings, training, base_model, store.context)
 
     listener(Progress("Checking on dev", 0.94))
     with store.read() as db:

@@ -49,7 +49,8 @@ class Models:
     def load(self, model: ModelName = None) -> "Model":
         """The one copy that all threads of this process share."""
         info = self.get(model)
-        return model_files.load(model_files.model_folder(self._store, info.number), info.created_at)
+        folder = model_files.model_folder(self._store, info.number)
+        return model_files.load(folder, info.created_at, self._store.context.kills)
 
     @allow("admin")
     def activate(self, model: int | str, pin: bool = True) -> None:

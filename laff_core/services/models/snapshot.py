@@ -6,7 +6,6 @@ one which goes on after a crash sees what it saw before.
 
 import hashlib
 import json
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass
 from itertools import compress
@@ -14,10 +13,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from laff_core import scratch
+from laff_core.atomic_write import atomic_write, remove_drafts
 from laff_core.corpus.example_file import ExampleFile, write_examples
 from laff_core.corpus.examples import Example, TrainingSet
 from laff_core.corpus.near_duplicates import has_near_duplicate
+from laff_core.corpus.records import encode_label
 from laff_core.corpus.training_set_files import open_training_set, write_training_set
 from laff_core.evaluation.metrics import Frequencies
 from laff_core.progress import Listener, Progress, ignore
@@ -25,7 +25,7 @@ from laff_core.services.models.held_out import divide, training_frequencies
 from laff_core.services.state.document import DocumentState, load_states
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.writing.bulk_change import whole_view
-from laff_core.store import disk, log, near_duplicates
+from laff_core.store import log, near_duplicates
 from laff_core.store.labels import StoredLabel
 from laff_core.store.project_store import ProjectSettings, ProjectStore
 from laff_core.store.workspace import Database
@@ -63,18 +63,15 @@ def take_snapshot(
     owner = None
     if folder is None:
         owner = TemporaryDirectory(
-            prefix="laff-", dir=scratch.current(), ignore_cleanup_errors=True
+            prefix="laff-", dir=store.context.scratch, ignore_cleanup_errors=True
         )
         folder = Path(owner.name) / "snapshot"
     edition = None
     if not folder.exists():
-        part = folder.with_suffix(".part")
-        shutil.rmtree(part, ignore_errors=True)
-        part.mkdir()
-        with whole_view(store) as db:
-            edition = _write(store, db, part, listener)
-        disk.flush(part)
-        part.rename(folder)
+        remove_drafts(folder.parent)
+        with atomic_write(folder) as draft, whole_view(store) as db:
+            draft.mkdir()
+            edition = _write(store, db, draft, listener)
 
     facts = json.loads((folder / _FACTS).read_bytes())
     settings = ProjectSettings(**facts["settings"])
@@ -100,7 +97,7 @@ def _write(store: ProjectStore, db: Database, folder: Path, listener: Listener) 
     keys, fit, check, held_out = divide(db, store.id)
     trained, confirmed, checked = [], [], []
     frequencies = training_frequencies(db, store.id, edition)
-    vocabulary = [(x.id, x.name, x.parents, x.synonyms) for x in edition.labels]
+    vocabulary = list(map(encode_label, edition.labels))
     digest = hashlib.sha256(repr((settings.language, vocabulary)).encode())
     arrivals: set[int] = set()
 

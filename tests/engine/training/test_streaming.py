@@ -43,7 +43,7 @@ examples = st.builds(
 @pytest.fixture
 def cramped(monkeypatch):
     """As if the corpus were a thousand times larger."""
-    for name in ("IN_MEMORY", "MODEL_ROOM", "BLOCK"):
+    for name in ("IN_MEMORY", "MODEL_IN_MEMORY", "BLOCK"):
         monkeypatch.setattr(spill, name, 5_000)
     monkeypatch.setattr(setup, "CHARACTERS_AT_ONCE", 10_000)
 
