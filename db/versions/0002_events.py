@@ -1,4 +1,4 @@
-"""Who changed what, and when: the events, and the name that a job acts in."""
+"""History's events, the name that a job acts in, and the synonyms that a merged label drops."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -44,6 +44,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_events_project_id", "events", ["project_id"])
     op.add_column("jobs", sa.Column("user", PlainText, nullable=True))
+    op.add_column("labels", sa.Column("dropped_synonyms", sa.JSON(), nullable=True))
     is_sqlite = op.get_bind().dialect.name == "sqlite"
     for statement in SQLITE_ONLY if is_sqlite else POSTGRES_ONLY:
         op.execute(statement)

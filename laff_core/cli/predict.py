@@ -82,7 +82,7 @@ def predict(
 
         def results(render: Callable[[Prediction], Result]) -> Iterator[Result]:
             if ray is None:
-                examples = map(segmenter.example, documents)
+                examples = segmenter.examples(documents, output.warn if skip_rejected else None)
                 return map(render, opened.predictions.examples(examples, model, *choices))
             from laff_core.corpus.readers import ReadOptions
             from laff_core.distributed.predicting import Choices, predict_files

@@ -76,7 +76,7 @@ def predict_files(
             elif isinstance(outcome, Guessed):
                 segmenter.guessed += outcome.documents
             elif isinstance(outcome, Document):
-                examples = [segmenter.example(outcome)]
+                examples = segmenter.examples([outcome], skipped)
                 yield from map(render, Predictions(store).examples(examples, info.number, *choices))
             elif isinstance(outcome, LaffError):
                 raise outcome

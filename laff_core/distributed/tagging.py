@@ -13,7 +13,7 @@ from laff_core.corpus.records import Document, Label, Rejected
 from laff_core.distributed.workers import Origin
 from laff_core.engine.results import Prediction
 from laff_core.errors import LaffError
-from laff_core.segmentation.document_segmenter import DocumentSegmenter
+from laff_core.segmentation.document_segmenter import DocumentSegmenter, SegmenterError
 from laff_core.segmentation.tagger.record import Record, read_record
 from laff_core.services.models.predictions import predicted
 from laff_core.services.state.edition import Edition
@@ -117,9 +117,11 @@ class _NotLearnedError(Exception):
     """Only the process that has the project can teach it."""
 
 
-def _segmented(document: Document, segmenter: DocumentSegmenter) -> Example | Document:
+def _segmented(document: Document, segmenter: DocumentSegmenter) -> Example | Document | Entry:
     try:
         return segmenter.example(document)
+    except SegmenterError as error:
+        return Entry(Rejected(error.reason), document.id, 1.0)
     except _NotLearnedError:
         return document
 

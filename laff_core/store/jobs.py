@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from sqlalchemy import func, insert, select, update
 
+from laff_core.store import paging
 from laff_core.store.connection import Database
 from laff_core.store.tables import jobs, now
 
@@ -74,7 +75,11 @@ def get(db: Database, id: int) -> Job | None:
 
 
 def recent(db: Database, project: int, kind: str | None, limit: int) -> list[Job]:
-    query = _JOBS.where(jobs.c.project_id == project).order_by(jobs.c.id.desc()).limit(limit)
+    query = (
+        _JOBS.where(jobs.c.project_id == project)
+        .order_by(jobs.c.id.desc())
+        .limit(paging.offset(limit))
+    )
     return [Job(*row) for row in db.execute(query.where(jobs.c.kind == kind) if kind else query)]
 
 

@@ -97,7 +97,9 @@ class Search:
         return list(self._db.scalars(self._select(documents.c.key)))
 
     def page(self, offset: int, limit: int) -> list[Listed]:
-        paged = self._select(documents.c.key).offset(paging.offset(offset)).limit(limit)
+        paged = (
+            self._select(documents.c.key).offset(paging.offset(offset)).limit(paging.offset(limit))
+        )
         keys = list(self._db.scalars(paged))
         query = select(
             *(documents.c[name] for name in Listed._fields[:-3]),

@@ -20,7 +20,7 @@ def take_in(project: Project) -> None:
 
 def _tagging(project: Project) -> None:
     if project.models.active() is None:
-        if project.documents.counts()["inbox"]:
+        if project.documents.counts()["inbox"] and not project.jobs.unfinished("train"):
             links.page_link("train", "Train a model, to have these tagged", ":material/info:")
         return
     missing = project.predictions.missing(("inbox",))

@@ -26,7 +26,10 @@ class Scored(NamedTuple):
     @property
     def scope(self) -> str:
         documents = counted(self.report.documents, f"{self.report.split} document")
-        return f"Scores are those of model {self.report.model} on {documents}."
+        return (
+            f"Scores are those of model {self.report.model} on {documents}, "
+            f"with the strategy {self.strategy} and the rare-label dial at {self.report.rare:g}."
+        )
 
 
 def show_profile(project: Project, label: Label, scored: Scored | None) -> None:

@@ -5,7 +5,7 @@ import streamlit as st
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.downloads import model_upload
 from laff_app.pages.shared.jobs import job_outcome, job_progress
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.uploads import DOCUMENT_FORMATS, import_form, import_status
 from laff_app.pages.start.welcome import welcome
 from laff_core import Project
@@ -86,7 +86,7 @@ def _training(project: Project) -> None:
         job_progress(project, latest[0], "Training")
         links.page_link("train", "Watch it learn", ":material/monitoring:")
     elif model := project.models.active():
-        learned = counted(model.documents, "document")
+        learned = model.learned_from
         st.success(
             f"Model {model.number} is ready. It learned from {learned}.", icon=":material/check:"
         )

@@ -1,6 +1,8 @@
 """A real limit on the size of files, which fails writes just as a full disk does."""
 
+import sys
 from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
 
 import pytest
 
@@ -24,7 +26,9 @@ def room_for(size):
     usual = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
     try:
-        yield
+        # A module first imported now would leave its bytecode cut short.
+        with patch.object(sys, "dont_write_bytecode", True):
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
