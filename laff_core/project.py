@@ -16,6 +16,7 @@ from laff_core.learning import Learning
 from laff_core.progress import Listener, ignore
 from laff_core.research.experiments.service import Experiments
 from laff_core.roles import allow
+from laff_core.samples.service import Samples
 from laff_core.services import preferences
 from laff_core.services.curation.corrections.history import History
 from laff_core.services.curation.corrections.service import Corrections
@@ -49,6 +50,7 @@ class Project:
 
     def __init__(self, store: ProjectStore) -> None:
         self.store = store  # Internal.
+        self.id = store.id  # Internal.
         self.name = store.name
         self.workspace: Path = store.workspace.folder
 
@@ -226,6 +228,11 @@ class Project:
     def experiments(self) -> Experiments:
         """Internal."""
         return Experiments(self.store)
+
+    @cached_property
+    def samples(self) -> Samples:
+        """Internal."""
+        return Samples(self.store)
 
     @cached_property
     def jobs(self) -> Jobs:

@@ -15,6 +15,7 @@ from laff_core.errors import ForbiddenError
 from laff_core.jobs.queue import Jobs
 from laff_core.research.experiments.service import Experiments
 from laff_core.roles import Role, required_role
+from laff_core.samples.service import Samples
 from laff_core.services.exports.service import Exports
 from laff_core.services.imports.service import Imports
 
@@ -27,7 +28,7 @@ Check = Callable[["Project", Visitor, Given], None]
 # What a method needs checked besides its role, by the method itself and not by its name.
 _CHECKS: dict[object, Check] = {}
 # The project's plain attributes, which cannot carry a mark as methods do.
-_ATTRIBUTES: dict[str, Role] = {"name": "viewer", "workspace": "viewer", "store": "admin"}
+_ATTRIBUTES: dict[str, Role] = {"name": "viewer", "workspace": "viewer"}
 
 
 def guarded(project: "Project", visitor: Visitor) -> "Project":
@@ -135,6 +136,11 @@ def _import(project: "Project", visitor: Visitor, given: Given) -> None:
         inputs.check_uploaded(project.store, given.get(name))
     if visitor.require("curator").role != "admin":
         given["choices"] = {**given["choices"], "inbox_only": True}
+
+
+@_checks(Samples.set_up, "files")
+def _set_up(project: "Project", visitor: Visitor, given: Given) -> None:
+    inputs.check_uploaded(project.store, given["files"])
 
 
 @_checks(Experiments.remaining, "setup")

@@ -8,6 +8,7 @@ from laff_core.auth.passwords import digest
 from laff_core.auth.service import Account, Accounts
 from laff_core.errors import ForbiddenError
 from laff_core.roles import Role, refusal
+from laff_core.store.project_store import system_user
 
 # Where no login is required, whoever sits at the machine may do anything, under any name.
 ANYONE = Account(0, "", "admin")
@@ -46,6 +47,10 @@ class Visitor:
         if reason := refusal(account.role, role):
             raise ForbiddenError(reason)
         return account
+
+    def give_name(self, name: str) -> None:
+        """Take the name that they typed, or the system user's if it is blank."""
+        self.given_name = " ".join(name.split()) or system_user()
 
     def name(self) -> str:
         """The name that their changes carry. It is empty if they have given none."""

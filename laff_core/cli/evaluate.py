@@ -52,7 +52,7 @@ def evaluate(
     laff evaluate --model latest --strategy voting
     laff evaluate --split dev --held-out
     """
-    from laff_core.services.models.scoreboard import conditions
+    from laff_core.services.models.scoreboard import describe_conditions
     from laff_core.services.models.scoring import score_split
 
     opened, format = open_project(workspace, project), output.chosen(format)
@@ -81,6 +81,6 @@ def evaluate(
     title = (
         f"Model {result['model']} on {result['documents']:,} {'held-out ' * held_out}{split} "
         f"documents{' as corrected' * corrected}, "
-        + conditions({result["model"]: result["strategy"]}, result["rare"])
+        + describe_conditions({result["model"]: result["strategy"]}, result["rare"])
     )
     output.show(format, ["metric", *groups], rows, title)

@@ -86,11 +86,11 @@ def train(
 
 
 def _estimate(opened: "Project", params: Row) -> tuple[Row, str]:
-    from laff_core.services.models.estimates import in_words
+    from laff_core.services.models.estimates import describe_estimate
 
     with output.progress() as listener:
         result = opened.jobs.run("estimate", params, listener).result or {}
-    return result, in_words(result["seconds"], params["update"])
+    return result, describe_estimate(result["seconds"], params["update"])
 
 
 def _show_changes(number: int, changes: "Comparison", board: "Scoreboard") -> None:

@@ -8,7 +8,7 @@ from laff_app.pages.shared.notices import confirm_done, shown_errors, warn
 from laff_core.auth import names, passwords
 from laff_core.auth.account_admin import AccountAdmin
 from laff_core.auth.service import Account
-from laff_core.roles import PURPOSES, ROLES
+from laff_core.frontend import PURPOSES, ROLES
 
 _LAST_ADMIN = "This is the last admin. Make someone else an admin first."
 _PASSWORD_HELP = f"At least {passwords.SHORTEST} characters. They can change it once logged in."

@@ -8,7 +8,7 @@ from laff_app.pages.shared.notices import confirm_done, shown_errors, warn
 from laff_core.auth import names
 from laff_core.auth.account_admin import AccountAdmin
 from laff_core.auth.tokens import Token
-from laff_core.roles import ROLES, covers
+from laff_core.frontend import ROLES, covers
 
 
 def show_tokens(accounts: AccountAdmin) -> None:

@@ -8,7 +8,7 @@ from laff_app.pages.documents.filters import describe
 from laff_app.pages.shared.downloads import FORMATS, download_button, export_writer, file_name
 from laff_app.pages.shared.markup import counted, plain
 from laff_core import Project
-from laff_core.services.documents import EVERY, DocumentFilter
+from laff_core.frontend import EVERY, DocumentFilter
 
 
 class Kind(NamedTuple):

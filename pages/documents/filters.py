@@ -9,7 +9,7 @@ from laff_app.pages.shared import session
 from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import shorten
 from laff_core import Project
-from laff_core.services.documents import DocumentFilter
+from laff_core.frontend import DocumentFilter
 
 _REVIEW = {
     "new": "Not reviewed",

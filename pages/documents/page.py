@@ -17,8 +17,7 @@ from laff_app.pages.shared.notices import confirm_done, empty_state, shown_error
 from laff_app.pages.shared.paging import page_buttons, read_page
 from laff_app.pages.shared.uploads import import_form, import_status
 from laff_core import Project
-from laff_core.corpus.records import Split
-from laff_core.services.documents import EVERY, DocumentFilter
+from laff_core.frontend import EVERY, DocumentFilter, Split
 
 _PAGE_SIZE = 20
 _LABELLED: tuple[Split, ...] = ("train", "dev", "test")

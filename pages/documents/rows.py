@@ -8,7 +8,7 @@ from laff_app.pages.documents.selection import Selection
 from laff_app.pages.shared import links
 from laff_app.pages.shared.markup import plain
 from laff_core import Project
-from laff_core.services.documents import DocumentRow
+from laff_core.frontend import DocumentRow
 
 _MOST_LABELS = 6
 _REVIEW = {"started": " :orange-badge[started]", "confirmed": " :green-badge[confirmed]"}

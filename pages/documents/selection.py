@@ -6,7 +6,7 @@ import streamlit as st
 
 from laff_app.pages.shared import session
 from laff_core import Project
-from laff_core.services.documents import DocumentFilter
+from laff_core.frontend import DocumentFilter
 
 
 class Selection:

@@ -9,8 +9,7 @@ from laff_app.pages.evaluate.systems import System
 from laff_app.pages.shared.charts import ink, show_chart
 from laff_app.pages.shared.markup import counted, hover, plain
 from laff_core import Project
-from laff_core.evaluation.metrics import FREQUENT, GROUPS, RANKS
-from laff_core.services.models.comparison import FEWEST_TO_TELL
+from laff_core.frontend import FEWEST_TO_TELL, FREQUENT, GROUPS, RANKS
 
 _GROUP_NOTES = {
     "frequent": f"{FREQUENT} or more training documents",

@@ -12,9 +12,7 @@ from laff_app.pages.shared.charts import show_chart
 from laff_app.pages.shared.markup import hover
 from laff_app.pages.shared.notices import confirm_done
 from laff_core import Project
-from laff_core.evaluation.metrics import RANKS
-from laff_core.evaluation.report import DIAL
-from laff_core.services.models.reports import Report
+from laff_core.frontend import DIAL, RANKS, Report
 
 
 def show_dial(project: Project, systems: Sequence[System], report: Report, is_active: bool) -> None:

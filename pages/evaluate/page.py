@@ -14,8 +14,7 @@ from laff_app.pages.shared.charts import COLOURS
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import empty_state
 from laff_core import Project
-from laff_core.services.models.held_out import SPLITS
-from laff_core.services.models.reports import Report
+from laff_core.frontend import SPLITS, Report
 
 _MOST_MODELS = 4
 _VIEWS = ("models", "experiments")

@@ -7,9 +7,7 @@ import streamlit as st
 
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_core import Project
-from laff_core.jobs.queue import Job
-from laff_core.services.models.reports import Report
-from laff_core.services.models.scoreboard import Scoreboard
+from laff_core.frontend import Job, Report, Scoreboard
 
 
 def report_or_progress(
@@ -38,6 +36,10 @@ def scoreboard_with_progress(project: Project) -> Scoreboard:
     return board
 
 
+def _submit(project: Project, params: dict[str, Any]) -> None:
+    project.jobs.submit("report", params)
+
+
 def _follow(project: Project, job: Job | None, params: dict[str, Any], title: str) -> None:
     """Show a job, and start it if need be. One that failed or was cancelled waits for a click."""
     if job and job.state in ("failed", "cancelled"):
@@ -45,8 +47,8 @@ def _follow(project: Project, job: Job | None, params: dict[str, Any], title: st
         st.button(
             "Try again",
             key=f"score_again_{params.get('model')}",
-            on_click=project.jobs.submit,
-            args=["report", params],
+            on_click=_submit,
+            args=[project, params],
         )
         return
     if job is None or job.finished:

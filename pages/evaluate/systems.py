@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from laff_core.evaluation.report import StrategyReport
-from laff_core.services.models.reports import Report
+from laff_core.frontend import Report, StrategyReport
 
 METRICS = {
     "RP": "Right labels among the first k, out of as many as there could be.",

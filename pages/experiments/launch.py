@@ -6,9 +6,7 @@ from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.train.settings import setting_inputs
 from laff_core import Project
-from laff_core.research.experiments.catalogue import EXPERIMENTS
-from laff_core.research.experiments.data import QUICK_DOCUMENTS
-from laff_core.research.experiments.plan import FEWEST_DOCUMENTS, Setup, keys_of
+from laff_core.frontend import EXPERIMENTS, FEWEST_DOCUMENTS, QUICK_DOCUMENTS, Setup
 
 
 def show_launcher(project: Project, name: str) -> None:
@@ -17,7 +15,7 @@ def show_launcher(project: Project, name: str) -> None:
         button = st.container(width="content")
         documents = _size(project)
         with st.popover("Settings", icon=":material/tune:", **roles.lock("admin")):
-            settings = setting_inputs(keys_of(name), f"experiment_{name}")
+            settings = setting_inputs(project.experiments.setting_keys(name), f"experiment_{name}")
     setup = Setup(name, documents, None, settings)
     remaining, runs = len(project.experiments.remaining(setup)), len(EXPERIMENTS[name].arms)
     result = project.experiments.result(setup)

@@ -12,12 +12,17 @@ from laff_app.pages.shared.charts import COLOURS, MUTED, show_chart
 from laff_app.pages.shared.downloads import file_button
 from laff_app.pages.shared.markup import hover, plain
 from laff_core import Project
-from laff_core.evaluation.metrics import RANKS
-from laff_core.research.experiments import files, tables
-from laff_core.research.experiments.published import CORPORA
-from laff_core.research.experiments.results import Result, Row
-from laff_core.research.experiments.running import FAMILIES
-from laff_core.research.experiments.tables import Cell, Table
+from laff_core.frontend import (
+    CORPORA,
+    EXPERIMENT_FORMATS,
+    FAMILIES,
+    RANKS,
+    Cell,
+    Result,
+    ResultRow,
+    Table,
+    experiment_tables,
+)
 
 _BADGES = {"holds": "green", "holds in part": "green", "mixed": "orange", "does not hold": "red"}
 
@@ -29,14 +34,21 @@ def show_results(project: Project, results: Sequence[Result]) -> None:
         result = _choice(results)
         published = _published(result)
         _actions(project, result, published)
-    st.caption(plain(f"{tables.conditions(result)} Started {session.local_time(result.started)}."))
+    st.caption(
+        plain(
+            f"{experiment_tables.conditions(result)} Started {session.local_time(result.started)}."
+        )
+    )
     if result.stale:
-        st.warning(f"{tables.STALE} Run it again for today's figures.", icon=":material/history:")
+        st.warning(
+            f"{experiment_tables.STALE} Run it again for today's figures.",
+            icon=":material/history:",
+        )
     if result.missing:
         st.caption(f"Not run yet: {plain(', '.join(result.missing))}.")
     if result.findings:
-        _table(tables.findings_table(result))
-        st.caption(tables.INTERVALS)
+        _table(experiment_tables.findings_table(result))
+        st.caption(experiment_tables.INTERVALS)
     family = st.segmented_control(
         "Metric",
         FAMILIES,
@@ -49,8 +61,8 @@ def show_results(project: Project, results: Sequence[Result]) -> None:
     with chart:
         show_chart(_figure(result.rows, published, family), "experiment_scores", height=380)
     with table:
-        _table(tables.scores_table(family, [family], result.rows, published))
-    _table(tables.training_table(result))
+        _table(experiment_tables.scores_table(family, [family], result.rows, published))
+    _table(experiment_tables.training_table(result))
 
 
 def _choice(results: Sequence[Result]) -> Result:
@@ -63,7 +75,7 @@ def _choice(results: Sequence[Result]) -> Result:
     return named[name]
 
 
-def _published(result: Result) -> list[Row]:
+def _published(result: Result) -> list[ResultRow]:
     if not result.published():
         return []
     corpus = st.segmented_control(
@@ -76,15 +88,15 @@ def _published(result: Result) -> list[Row]:
     return result.published([corpus] if corpus else [])
 
 
-def _actions(project: Project, result: Result, published: Sequence[Row]) -> None:
+def _actions(project: Project, result: Result, published: Sequence[ResultRow]) -> None:
     with st.popover("Export", icon=":material/download:"):
         with st.container(horizontal=True):
-            for suffix, (title, _) in files.FORMATS.items():
-                data = partial(files.content, result, published, suffix)
+            for suffix, (title, _) in EXPERIMENT_FORMATS.items():
+                data = partial(project.experiments.export, result, published, suffix)
                 name = f"{result.setup.experiment}.{suffix}"
                 file_button(title, data, name, key=f"experiment_{suffix}", icon=False)
         st.caption("The command that gives these results:")
-        st.code(tables.command(result), "sh", wrap_lines=True)
+        st.code(experiment_tables.command(result), "sh", wrap_lines=True)
     running = (job.params["experiment"] for job in project.jobs.unfinished("experiment"))
     if st.button(
         "Remove", type="tertiary", **roles.lock("admin", result.setup.experiment in running)
@@ -100,7 +112,7 @@ def _confirm_removal(project: Project, result: Result) -> None:
         st.rerun()
 
 
-def _figure(rows: Sequence[Row], published: Sequence[Row], family: str) -> go.Figure:
+def _figure(rows: Sequence[ResultRow], published: Sequence[ResultRow], family: str) -> go.Figure:
     keys, figure = [f"{family}@{rank}" for rank in RANKS], go.Figure()
     published = [row for row in published if keys[0] in row.scores]
     for place, row in enumerate(rows):
@@ -134,11 +146,15 @@ def _table(table: Table) -> None:
     def shown(column: str, cells: Sequence[Cell], cell: str) -> str:
         if column == "verdict":
             return f":{_BADGES.get(cell, 'gray')}-badge[{cell}]"
-        return f":gray[{plain(cell)}]" if cell and tables.is_published(cells) else plain(cell)
+        return (
+            f":gray[{plain(cell)}]"
+            if cell and experiment_tables.is_published(cells)
+            else plain(cell)
+        )
 
     columns = {
         plain(name[0].upper() + name[1:]): [
-            shown(name, row, tables.text(row[at])) for row in table.cells
+            shown(name, row, experiment_tables.text(row[at])) for row in table.cells
         ]
         for at, name in enumerate(table.columns)
     }

@@ -9,9 +9,7 @@ from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_core import Project
-from laff_core.jobs.queue import Job
-from laff_core.research.experiments.catalogue import EXPERIMENTS
-from laff_core.research.experiments.results import Result
+from laff_core.frontend import EXPERIMENTS, Job, Result
 
 
 def show_experiments(project: Project) -> None:

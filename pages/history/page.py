@@ -13,11 +13,7 @@ from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors, warn
 from laff_app.pages.shared.paging import page_buttons, read_page
 from laff_core import Project
-from laff_core.errors import NotFoundError
-from laff_core.services.curation.corrections.history import Event
-from laff_core.services.curation.corrections.service import Correction
-from laff_core.services.state.document import DocumentState
-from laff_core.store.log_entries import REVERSALS
+from laff_core.frontend import REVERSALS, Correction, DocumentState, Event, NotFoundError
 
 _PAGE_SIZE = 25
 _COLUMNS = (2, 8, 1.5)
@@ -158,7 +154,8 @@ def _document_link(state: DocumentState | None, id: str, entry: Correction | Non
         return
     quote = f" :gray[“{plain(entry.quote, 100)}”]" if entry and entry.quote else ""
     trashed = " :gray-badge[in the trash]" * state.trashed
-    links.document_link(id, plain(id, 30) + trashed + quote, entry and _segment(state, entry))
+    segment = _segment(state, entry) if entry else None
+    links.document_link(id, plain(id, 30) + trashed + quote, segment)
 
 
 def _segment(state: DocumentState, entry: Correction) -> int | None:
@@ -175,4 +172,4 @@ def _reverse(project: Project, group: str, undone: bool) -> None:
     with shown_errors(warn):
         reversal = project.history.reinstate(group) if undone else project.history.revert(group)
         message = wording.describe_reversal(reversal, "Reinstated" if undone else "Reverted")
-        (warn if reversal.count and reversal.unchanged else confirm_done)(message)
+        (warn if reversal.corrections and reversal.unchanged else confirm_done)(message)

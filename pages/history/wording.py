@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from laff_app.pages.shared.markup import counted, plain
-from laff_core.services.curation.corrections.history import Event, Reversal
-from laff_core.services.curation.corrections.service import Correction
+from laff_core.frontend import Correction, Event, Reversal
 
 ACTIONS = {
     "accept": "Accepted",
@@ -61,9 +60,9 @@ def describe_event(event: Event) -> str:
 
 def describe_reversal(reversal: Reversal, verb: str) -> str:
     """Plain text that says what came of a revert or a reinstatement."""
-    if not reversal.count:
+    if not reversal.corrections:
         return f"That had been {verb.lower()} already."
-    done = f"{verb} {counted(reversal.count, 'correction')}"
+    done = f"{verb} {counted(reversal.corrections, 'correction')}"
     if not reversal.unchanged:
         return f"{done}."
     [first, *others] = reversal.unchanged

@@ -1,7 +1,5 @@
 """Send a visitor on to the work at hand, or show published data being set up."""
 
-from types import ModuleType
-
 import streamlit as st
 
 from laff_app.pages.shared import links, roles
@@ -9,18 +7,17 @@ from laff_app.pages.shared.curves import show_curves
 from laff_app.pages.shared.eurlex_files import eurlex_files
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_core import Project
-from laff_core.samples import demo, eurlex
-from laff_core.services.documents import DocumentFilter
+from laff_core.frontend import DEMO, EURLEX57K, DocumentFilter, Sample
 
 # What each is called, and what happens while the user waits.
 _SAMPLES = {
-    demo: (
+    DEMO: (
         "the demo",
         "LAFF is fetching some 14,800 medical abstracts and learning how librarians indexed them. "
         "This takes a few minutes, once, and carries on if you close the tab. Then it opens an "
         "abstract that the model has never seen, for you to check and correct.",
     ),
-    eurlex: (
+    EURLEX57K: (
         "EURLEX57K",
         "LAFF is reading the laws and learning how the EU's Publications Office indexed them. "
         "This happens once, and carries on if you close the tab. Then it opens a law from the "
@@ -32,25 +29,25 @@ _SAMPLES = {
 def render(project: Project | None) -> None:
     if project is None:
         links.open_page("start")
-    sample = next((x for x in _SAMPLES if project.jobs.recent(x.KIND, limit=1)), None)
+    sample = next(iter(project.samples.started()), None)
     if project.models.active() is None:
         if sample is None:
             links.open_page("start")
         _progress(project, sample)
         return
-    unseen = DocumentFilter(splits=("test",) if sample is eurlex else ("inbox",))
+    unseen = DocumentFilter(splits=("test",) if sample == EURLEX57K else ("inbox",))
     if sample and (rows := project.documents.find(unseen, limit=1).rows):
         links.open_document(rows[0].id)
     links.open_page("inbox")
 
 
-def _progress(project: Project, sample: ModuleType) -> None:
+def _progress(project: Project, sample: Sample) -> None:
     name, story = _SAMPLES[sample]
     st.title(f"Setting up {name}", anchor=False)
     st.markdown(story)
     steps = [
         (title, jobs[0])
-        for title, kind in (("Getting the documents", sample.KIND), ("Training", "train"))
+        for title, kind in (("Getting the documents", sample.kind), ("Training", "train"))
         if (jobs := project.jobs.recent(kind, limit=1))
     ]
     for title, job in steps:
@@ -69,12 +66,12 @@ def _progress(project: Project, sample: ModuleType) -> None:
             st.button(
                 again or "Try again",
                 type="primary",
-                on_click=lambda: sample.set_up(project.store),
+                on_click=lambda: project.samples.set_up(sample),
                 **roles.lock("admin"),
             )
-            if sample is eurlex and without_documents:
+            if sample == EURLEX57K and without_documents:
                 eurlex_files()
             links.page_link(
                 "start", "Start with your own documents", ":material/arrow_forward:", new=1
             )
-    st.caption(sample.CREDIT)
+    st.caption(sample.credit)

@@ -13,7 +13,7 @@ from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import empty_state
 from laff_app.pages.shared.paging import page_buttons, read_page
 from laff_core import Project
-from laff_core.services.documents import DocumentFilter, DocumentRow
+from laff_core.frontend import DocumentFilter, DocumentRow
 
 _PAGE_SIZE = 20
 _MOST_LABELS = 6

@@ -8,9 +8,8 @@ import streamlit as st
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import confirm_done
-from laff_core import Project
-from laff_core.errors import InputError
-from laff_core.services.documents import DocumentFilter
+from laff_core import InputError, Project
+from laff_core.frontend import DocumentFilter
 
 
 def share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) -> None:

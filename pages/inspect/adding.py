@@ -8,7 +8,7 @@ from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_app.pages.shared.uploads import DOCUMENT_FORMATS
 from laff_core import Project
-from laff_core.progress import Listener, Progress
+from laff_core.frontend import Listener, Progress
 
 
 def add_document(project: Project, uploader_key: str) -> None:

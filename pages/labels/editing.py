@@ -7,9 +7,7 @@ import streamlit as st
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done
-from laff_core import Project
-from laff_core.corpus.records import Label
-from laff_core.errors import LaffError
+from laff_core import Label, LaffError, Project
 
 _WIDTH = 360
 _SYNONYMS_HELP = "One a line. The next training also looks for these in the text."

@@ -11,7 +11,7 @@ from laff_app.pages.shared import links
 from laff_app.pages.shared.charts import ACCENT, MUTED, show_chart
 from laff_app.pages.shared.markup import counted, hover
 from laff_core import Project
-from laff_core.evaluation.metrics import FREQUENT, Frequencies
+from laff_core.frontend import FREQUENT, Frequencies
 
 _LISTED = 8
 _TICKS = [step * 10**power for power in range(8) for step in (1, 3)]

@@ -9,9 +9,8 @@ from laff_app.pages.labels.editing import edit_label
 from laff_app.pages.labels.navigator import label_link
 from laff_app.pages.shared import links
 from laff_app.pages.shared.markup import counted, plain
-from laff_core import Project
-from laff_core.corpus.records import Label
-from laff_core.services.models.reports import Mistake, Report
+from laff_core import Label, Project
+from laff_core.frontend import Mistake, Report
 
 _LISTED = 8
 _SYNONYMS = 12

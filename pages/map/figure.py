@@ -11,7 +11,7 @@ from scipy.cluster.vq import kmeans2
 
 from laff_app.pages.shared.charts import ACCENT, COLOURS, MUTED, WARNING
 from laff_app.pages.shared.markup import hover
-from laff_core.services.map.service import Map, Point
+from laff_core.frontend import Map, Point
 
 COLOURINGS = ("Label", "NOISE", "Error")
 _PALETTE = [colour for colour in COLOURS if colour != MUTED]

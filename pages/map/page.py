@@ -13,7 +13,7 @@ from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import empty_state
 from laff_core import Project
-from laff_core.services.map.service import MOST_SEGMENTS, Map, Point
+from laff_core.frontend import MOST_SEGMENTS, Map, Point
 
 _PREVIEWED = 5
 

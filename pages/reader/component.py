@@ -15,8 +15,7 @@ from laff_app.pages.reader import sources
 from laff_app.pages.reader.conversation import Conversation
 from laff_app.pages.reader.heatmap import show_heatmap
 from laff_app.pages.shared import links, roles, session
-from laff_core import Project
-from laff_core.errors import LaffError
+from laff_core import LaffError, Project
 
 _reader = st.components.v2.component(
     "laff_reader", js=sources.reader_script(), css=sources.reader_style()

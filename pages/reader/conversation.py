@@ -10,9 +10,8 @@ from laff_app.pages.reader.heatmap import HeatmapSubject
 from laff_app.pages.reader.questions import Questions
 from laff_app.pages.reader.views import Json
 from laff_app.pages.shared.markup import counted, shorten
-from laff_core import Project
-from laff_core.errors import ForbiddenError, InputError, LaffError
-from laff_core.services.curation.corrections.service import Correction, Edit
+from laff_core import Edit, InputError, LaffError, Project
+from laff_core.frontend import Correction, ForbiddenError
 
 logger = logging.getLogger(__name__)
 

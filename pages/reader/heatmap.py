@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from laff_app.pages.shared.charts import HEAT, show_chart
 from laff_app.pages.shared.markup import hover
-from laff_core.engine.results import Prediction
+from laff_core import Prediction
 
 # The reader leaves this much room beneath it: --drawer in base.css.
 HEIGHT = 290

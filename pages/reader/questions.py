@@ -11,11 +11,8 @@ from laff_app.pages.reader.review_items import next_batch
 from laff_app.pages.reader.views import Json
 from laff_app.pages.shared import session
 from laff_app.pages.shared.downloads import report_name
-from laff_core import Project
-from laff_core.corpus.records import Span
-from laff_core.errors import NotFoundError
-from laff_core.services.documents import DocumentFilter
-from laff_core.services.state.document import DocumentState
+from laff_core import Project, Span
+from laff_core.frontend import DocumentFilter, DocumentState, NotFoundError
 
 # Where to look for a document when none is named: those that the model has not seen come first.
 SPLITS = ("inbox", "test", "dev", "train")

@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 
 from laff_app.pages.reader.views import Json
 from laff_core import Project
-from laff_core.services.curation.review.reasons import DOCUMENT_REASONS
-from laff_core.services.curation.review.service import REASONS, QueuePage, ReviewItem
+from laff_core.frontend import DOCUMENT_REASONS, REASONS, QueuePage, ReviewItem
 
 # The queue is read again after this many, to drop what the new corrections have settled.
 BATCH = 20

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from laff_app.pages.shared.markup import duration, shorten
-from laff_core import Project
-from laff_core.corpus.examples import Example, Verdict
-from laff_core.corpus.records import Span
-from laff_core.engine.results import Prediction, Suggestion
-from laff_core.jobs.queue import Job
-from laff_core.services.curation.similar.service import SimilarSegment
-from laff_core.services.state.document import TRAINING_SPLITS, DocumentState
+from laff_core import Prediction, Project, Span
+from laff_core.frontend import (
+    TRAINING_SPLITS,
+    DocumentState,
+    Example,
+    Job,
+    SimilarSegment,
+    Suggestion,
+    Verdict,
+)
 
 Json = dict[str, Any]
 
@@ -196,6 +199,8 @@ def _news(job: Job) -> str:
         return f"{job.stage or 'Starting'}{left}"
     if job.result is None:
         return f"Training failed. {job.error}" if job.error else "Training was cancelled."
+    if job.result.get("unchanged"):
+        return f"There was nothing new to learn since model {job.result['model']}."
     if job.result["activated"]:
         return f"Model {job.result['model']} is now active."
     return f"Model {job.result['model']} is ready, but was not made active."

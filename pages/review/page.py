@@ -12,8 +12,7 @@ from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import empty_state
 from laff_core import Project
-from laff_core.errors import NotFoundError
-from laff_core.services.curation.review.service import REASONS, QueueStatus
+from laff_core.frontend import REASONS, NotFoundError, QueueStatus
 
 # The filters share one line.
 _SHORT_TITLES = {"disagree": "Disagreement", "missing": "Missing label", "wrong": "Wrong label"}

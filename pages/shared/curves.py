@@ -5,7 +5,7 @@ import streamlit as st
 
 from laff_app.pages.shared.charts import COLOURS, show_chart
 from laff_app.pages.shared.markup import hover
-from laff_core.jobs.queue import Job
+from laff_core.frontend import Job
 
 _X = "epoch"
 

@@ -14,9 +14,7 @@ from laff_app.pages.shared.assets import asset_path
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_core import Project
 from laff_core.api.downloads import Offer, Writer, register
-from laff_core.corpus.writers import Columns, Row, write_table
-from laff_core.progress import Listener
-from laff_core.roles import Role
+from laff_core.frontend import Columns, Listener, Role, Row, write_table
 
 # Each ending, with its format's name.
 FORMATS = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}

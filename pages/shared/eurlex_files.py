@@ -4,21 +4,20 @@ import streamlit as st
 
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.notices import shown_errors
-from laff_core.samples import eurlex
+from laff_core.frontend import EURLEX57K, EURLEX57K_FILES
 
 
 def eurlex_files() -> None:
     with st.popover("I have its files", icon=":material/upload:", **roles.lock("admin")):
-        documents = st.file_uploader(eurlex.DOCUMENTS, width=380)
-        concepts = st.file_uploader(eurlex.CONCEPTS, width=380)
-        ready = documents is not None and concepts is not None
+        chosen = {name: st.file_uploader(name, width=380) for name in EURLEX57K_FILES}
+        uploads = {name: file for name, file in chosen.items() if file is not None}
+        ready = len(uploads) == len(chosen)
         if st.button("Use these files", type="primary", disabled=not ready):
-            assert documents is not None and concepts is not None
             with shown_errors():
-                project = session.open_project(eurlex.PROJECT, create=True)
+                project = session.open_project(EURLEX57K.project, create=True)
                 files = [
-                    project.imports.keep_upload(eurlex.DOCUMENTS, documents.getvalue()),
-                    project.imports.keep_upload(eurlex.CONCEPTS, concepts.getvalue()),
+                    project.imports.keep_upload(name, file.getvalue())
+                    for name, file in uploads.items()
                 ]
-                eurlex.set_up(project.store, files)
-                links.open_page("home", project=eurlex.PROJECT)
+                project.samples.set_up(EURLEX57K, files)
+                links.open_page("home", project=EURLEX57K.project)

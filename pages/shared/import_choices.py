@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from laff_app.pages.shared.markup import plain, shorten
-from laff_core.corpus.records import Layout
-from laff_core.services.imports.report import Preview, describe_layout
+from laff_core.frontend import Layout, Preview, describe_layout
 
 if TYPE_CHECKING:
     from laff_app.pages.shared.import_preview import Request

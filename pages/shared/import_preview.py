@@ -15,7 +15,7 @@ from laff_app.pages.shared.flags import without_flags
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import show_error
 from laff_core import InputError, Project
-from laff_core.services.imports.report import ImportReport, Preview
+from laff_core.frontend import ImportReport, Preview
 
 # From this size, in bytes, a preview may take long enough to be worth skipping.
 _LARGE = 3_000_000

@@ -8,7 +8,7 @@ from laff_app.pages.shared import roles
 from laff_app.pages.shared.markup import duration, plain, shorten
 from laff_app.pages.shared.notices import show_error
 from laff_core import Project
-from laff_core.jobs.queue import Job
+from laff_core.frontend import Job
 
 
 def job_progress(

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from laff_core.services.preferences import LANGUAGES
+from laff_core.frontend import LANGUAGES
 
 
 def choose_language(current: str = "en", key: str | None = None, disabled: bool = False) -> str:

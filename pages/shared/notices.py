@@ -8,7 +8,7 @@ import streamlit as st
 
 from laff_app.pages.shared.links import page_link
 from laff_app.pages.shared.markup import plain
-from laff_core.jobs.failures import known_cause
+from laff_core.frontend import known_cause
 
 
 def empty_state(title: str, advice: str, page: str | None = None, action: str = "") -> None:

@@ -5,15 +5,13 @@ from typing import Any
 import streamlit as st
 
 from laff_app.pages.shared import session
-from laff_core import roles
 from laff_core.auth import permissions
-from laff_core.jobs.queue import Job
-from laff_core.roles import Role
+from laff_core.frontend import Job, Role, role_refusal
 
 
 def refusal(needed: Role, action: str = "do this") -> str | None:
     """Why this tab's user may not do what takes the role `needed`, if they may not."""
-    return roles.refusal(session.account().role, needed, action)
+    return role_refusal(session.account().role, needed, action)
 
 
 def may(needed: Role) -> bool:

@@ -14,8 +14,7 @@ from laff_core.auth.account_admin import AccountAdmin
 from laff_core.auth.guard import guarded
 from laff_core.auth.service import Account, Accounts
 from laff_core.auth.visitor import Visitor, login_cookie
-from laff_core.errors import NotFoundError
-from laff_core.store.project_store import system_user
+from laff_core.frontend import NotFoundError
 
 _LAUNCH = "laff_launch"
 _PROJECT = "laff_project"
@@ -65,7 +64,7 @@ def begin(launch: Launch) -> list[str]:
 
 def was_replaced(name: str) -> bool:
     """Whether another project has taken the name of this tab's since its last run."""
-    id = _shared_project(workspace(), name).store.id
+    id = _shared_project(workspace(), name).id
     if replaced := st.session_state.get(_PROJECT_ID, id) != id:
         _drop_project_state()
     st.session_state[_PROJECT_ID] = id
@@ -153,7 +152,7 @@ def curator() -> str:
 
 
 def set_curator(name: str) -> None:
-    _visitor().given_name = " ".join(name.split()) or system_user()
+    _visitor().give_name(name)
 
 
 def keep_curator() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from laff_core.jobs.queue import Job
+from laff_core.frontend import Job
 
 
 class Submission(NamedTuple):

@@ -11,8 +11,7 @@ from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.upload_queue import UploadQueue
 from laff_core import Project
-from laff_core.jobs.queue import Job
-from laff_core.services.imports.service import ImportReport
+from laff_core.frontend import ImportReport, Job
 
 DOCUMENT_FORMATS = (
     "PDF, Word, HTML, Markdown and text; CSV, TSV, Excel, JSON, JSON Lines and Parquet; PubMed "

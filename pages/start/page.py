@@ -9,8 +9,7 @@ from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.uploads import DOCUMENT_FORMATS, import_form, import_status
 from laff_app.pages.start.welcome import welcome
 from laff_core import Project
-from laff_core.samples import demo, eurlex
-from laff_core.services.documents import DocumentFilter
+from laff_core.frontend import DocumentFilter
 
 _DOCUMENTS_EXAMPLE = """\
 {"id": "d1", "title": "Honey imports", "text": "Ghana has sent its plan.", "labels": ["12", "31"]}
@@ -75,9 +74,8 @@ def _contents(project: Project) -> None:
             names = ", ".join(map(project.vocabulary.name, row.labels)) or "no labels"
             title = plain(row.title or row.excerpt, 70)
             links.document_link(row.id, f"{title} :gray[· {plain(names, 70)}]")
-    for sample in (demo, eurlex):
-        if project.jobs.recent(sample.KIND, limit=1):
-            st.caption(sample.CREDIT)
+    for sample in project.samples.started():
+        st.caption(sample.credit)
 
 
 def _training(project: Project) -> None:

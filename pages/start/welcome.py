@@ -7,8 +7,7 @@ from laff_app.pages.shared.eurlex_files import eurlex_files
 from laff_app.pages.shared.languages import choose_language
 from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_core import InputError, Project
-from laff_core.samples import demo, eurlex
-from laff_core.services.preferences import language_named
+from laff_core.frontend import DEMO, EURLEX57K, Sample, language_named
 
 
 def welcome() -> None:
@@ -35,8 +34,7 @@ def welcome() -> None:
             "Library of Medicine. It downloads 57 MB and trains for a few minutes."
         )
         if st.button("Open the demo"):
-            demo.set_up(session.open_project(demo.PROJECT, create=True).store)
-            links.open_page("home", project=demo.PROJECT)
+            _set_up(DEMO)
     with samples, st.container(border=True):
         st.subheader("With EURLEX57K", anchor=False)
         st.markdown(
@@ -45,9 +43,13 @@ def welcome() -> None:
         )
         with st.container(horizontal=True):
             if st.button("Set up EURLEX57K"):
-                eurlex.set_up(session.open_project(eurlex.PROJECT, create=True).store)
-                links.open_page("home", project=eurlex.PROJECT)
+                _set_up(EURLEX57K)
             eurlex_files()
+
+
+def _set_up(sample: Sample) -> None:
+    session.open_project(sample.project, create=True).samples.set_up(sample)
+    links.open_page("home", project=sample.project)
 
 
 def _create(name: str, language: str) -> None:

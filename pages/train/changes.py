@@ -10,10 +10,15 @@ from laff_app.pages.shared.curves import show_curves
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.train.scores import HEADLINE
 from laff_core import Project
-from laff_core.jobs.queue import Job
-from laff_core.services.models.comparison import METRIC
-from laff_core.services.models.info import Comparison, LabelChange, ModelInfo
-from laff_core.services.models.scoreboard import Scoreboard, conditions
+from laff_core.frontend import (
+    METRIC,
+    Comparison,
+    Job,
+    LabelChange,
+    ModelInfo,
+    Scoreboard,
+    describe_conditions,
+)
 
 _VERDICTS = {
     "better": "Clearly better than model {against} on {metric}.",
@@ -55,7 +60,7 @@ def show_changes(project: Project, model: ModelInfo, board: Scoreboard, job: Job
         st.caption(f"{'Both are scored' if now else 'Scored'} on {board.scope}, {used}.")
     elif model.scores and number not in board.pending:
         figures = ", ".join(f"{x} {model.scores[x]:.1f}" for x in HEADLINE if x in model.scores)
-        used = conditions({number: model.strategy} if model.strategy else {}, model.rare)
+        used = describe_conditions({number: model.strategy} if model.strategy else {}, model.rare)
         documents = counted(model.checked, "held-out document")
         st.caption(plain(f"When it was trained, it scored {figures} on {documents}, {used}."))
     if now and (now.gained or now.lost):

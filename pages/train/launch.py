@@ -12,10 +12,7 @@ from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import show_error
 from laff_app.pages.train.settings import offer_transformer, recipe_inputs
 from laff_core import InputError, Project
-from laff_core.engine.settings import Settings
-from laff_core.jobs.queue import Job
-from laff_core.services.models.estimates import in_words
-from laff_core.services.models.info import ModelInfo
+from laff_core.frontend import Job, ModelInfo, Settings, describe_estimate
 
 _ESTIMATE = "train_estimate"
 
@@ -109,7 +106,7 @@ def _estimate(project: Project, params: dict[str, Any]) -> Job | None:
         return None
     if job.result:
         place = "the CPU" if job.device in (None, "cpu") else f"the GPU {job.device}"
-        words = in_words(job.result["seconds"], params["update"], place)
+        words = describe_estimate(job.result["seconds"], params["update"], place)
         st.info(plain(words), icon=":material/timer:")
     elif job.finished:
         job_outcome(job, "The estimate")

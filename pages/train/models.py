@@ -10,8 +10,7 @@ from laff_app.pages.shared.markup import duration
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_app.pages.train.scores import HEADLINE
 from laff_core import Project
-from laff_core.services.models.info import ModelInfo
-from laff_core.services.models.scoreboard import Scoreboard
+from laff_core.frontend import ModelInfo, Scoreboard
 
 # In pixels. Only the description gives way on a narrow screen.
 _SCORE_WIDTH, _ACTIONS_WIDTH = 60, 272

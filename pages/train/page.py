@@ -13,7 +13,7 @@ from laff_app.pages.train.launch import show_launchers
 from laff_app.pages.train.models import show_models
 from laff_app.pages.train.workers import show_workers
 from laff_core import Project
-from laff_core.jobs.queue import Job
+from laff_core.frontend import Job
 
 
 def render(project: Project) -> None:

@@ -7,8 +7,7 @@ import streamlit as st
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.markup import plain
 from laff_core.auth.inputs import SERVER_SETTINGS
-from laff_core.engine.registry import RECIPES
-from laff_core.engine.settings import AUTO, CHOICES, CORPUS_ENCODER, HELP, Settings
+from laff_core.frontend import AUTO, CHOICES, CORPUS_ENCODER, HELP, RECIPES, Settings
 
 # The others are folded away.
 _USUAL = ("encoder", "epochs")

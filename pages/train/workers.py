@@ -4,7 +4,7 @@ import streamlit as st
 
 from laff_app.pages.shared.markup import plain
 from laff_core import Project
-from laff_core.jobs.queue import Job, WorkerStatus
+from laff_core.frontend import Job, WorkerStatus
 
 _WIDTHS = [3, 3.5, 1.8, 5]
 _BADGES = {"idle": "gray", "busy": "blue", "not responding": "orange"}

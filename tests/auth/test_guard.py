@@ -28,7 +28,7 @@ SERVICES = {
     for name, x in vars(Project).items()
     if isinstance(x, cached_property)
 }
-MEMBERS = {("", "name"): "viewer", ("", "workspace"): "viewer", ("", "store"): "admin"} | {
+MEMBERS = {("", "name"): "viewer", ("", "workspace"): "viewer"} | {
     (service, name): role
     for service, owner in {"": Project, **SERVICES}.items()
     for name, method in vars(owner).items()
@@ -64,6 +64,7 @@ def test_a_method_that_declares_no_role_is_refused_even_to_an_admin(as_role):
     admin = as_role("admin")
     for service, name in (
         ("", "train"),
+        ("", "store"),
         ("jobs", "run"),
         ("exports", "save"),
         ("models", "derived"),

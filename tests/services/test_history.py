@@ -77,7 +77,7 @@ def test_a_revert_that_later_corrections_overrule_says_so(ann):
     assert ann.history.revert(split.group) == (1, {"a": 1})
     assert ann.history.revert(noise.group) == (1, {})
     assert ann.documents.get("a").example.spans[0] == WHOLE
-    assert ann.history.revert(noise.group).count == 0
+    assert ann.history.revert(noise.group).corrections == 0
     assert ann.history.reinstate(split.group) == (1, {})
 
     [add] = ann.corrections.record(Edit("add", "b", labels=["wine"]))

@@ -6,11 +6,11 @@ from typing import Any
 
 from laff_core.errors import InputError
 from laff_core.progress import Listener, Progress
-from laff_core.research.experiments import data, label_tree, running
+from laff_core.research.experiments import data, files, label_tree, running
 from laff_core.research.experiments.catalogue import EXPERIMENTS, LABEL_TREE
-from laff_core.research.experiments.plan import Run, Setup, fingerprint, runs_of
+from laff_core.research.experiments.plan import Run, Setup, fingerprint, keys_of, runs_of
 from laff_core.research.experiments.records import Record, Records
-from laff_core.research.experiments.results import Result, result_of
+from laff_core.research.experiments.results import Result, Row, result_of
 from laff_core.roles import allow
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.tables import now
@@ -22,6 +22,11 @@ class Experiments:
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
         self._records = Records(store)
+
+    @allow("viewer")
+    def setting_keys(self, experiment: str) -> list[str]:
+        """The settings that a user may give the experiment."""
+        return keys_of(experiment)
 
     @allow("viewer")
     def remaining(self, setup: Setup) -> list[str]:
@@ -41,6 +46,11 @@ class Experiments:
             if _key(Setup(**record["setup"])) == _key(setup):
                 return self._result(record)
         return None
+
+    @allow("viewer")
+    def export(self, result: Result, published: Sequence[Row], suffix: str) -> bytes:
+        """A result as a file, in one of `files.FORMATS`."""
+        return files.content(result, published, suffix)
 
     def discard(self, setup: Setup) -> None:
         """Delete its runs on today's data, also for the experiments that share them."""

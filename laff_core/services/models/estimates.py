@@ -22,7 +22,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     return {"seconds": round(seconds, 1), "documents": len(data.train)}
 
 
-def in_words(seconds: float, update: bool, place: str = "this machine") -> str:
+def describe_estimate(seconds: float, update: bool, place: str = "this machine") -> str:
     # Only some recipes have a short way to update. The others train afresh.
     subject = "Retraining may need a full training, which takes" if update else "Training will take"
     return f"{subject} {roughly(seconds)} on {place}."

@@ -84,10 +84,10 @@ class Scoreboard:
     def conditions(self, numbers: Iterable[int]) -> str:
         """The strategy and dial behind these models' scores, in words."""
         strategies = {n: self.rows[n].strategy for n in numbers if n in self.rows}
-        return conditions(strategies, self.rare)
+        return describe_conditions(strategies, self.rare)
 
 
-def conditions(strategies: Mapping[int, str], rare: float) -> str:
+def describe_conditions(strategies: Mapping[int, str], rare: float) -> str:
     """Such as "with strategy voting and the dial at 0.5". `strategies` go by model number."""
     users: dict[str, list[str]] = {}
     for number, strategy in sorted(strategies.items()):

@@ -35,7 +35,7 @@ class Reversal(NamedTuple):
     The log is replayed in order, so later corrections can keep a document as it was.
     """
 
-    count: int
+    corrections: int
     # The documents that are as they were, with how many later corrections stand on each.
     unchanged: Mapping[str, int]
 

@@ -1,0 +1,132 @@
+"""What pages need besides `Project`: result types, errors, constants and wording. It is internal.
+
+Whatever holds a rule or touches the store is a method of one of the project's services instead.
+"""
+
+from laff_core.corpus.examples import Example, Verdict
+from laff_core.corpus.records import Layout, Split
+from laff_core.corpus.writers import Columns, Row, write_table
+from laff_core.engine.registry import RECIPES
+from laff_core.engine.results import Suggestion
+from laff_core.engine.settings import AUTO, CHOICES, CORPUS_ENCODER, HELP, Settings
+from laff_core.errors import ForbiddenError, NotFoundError
+from laff_core.evaluation.metrics import FREQUENT, GROUPS, RANKS, Frequencies
+from laff_core.evaluation.report import DIAL, StrategyReport
+from laff_core.jobs.failures import known_cause
+from laff_core.jobs.queue import Job, WorkerStatus
+from laff_core.progress import Listener, Progress
+from laff_core.research.experiments import tables as experiment_tables
+from laff_core.research.experiments.catalogue import EXPERIMENTS
+from laff_core.research.experiments.data import QUICK_DOCUMENTS
+from laff_core.research.experiments.files import FORMATS as EXPERIMENT_FORMATS
+from laff_core.research.experiments.plan import FEWEST_DOCUMENTS, Setup
+from laff_core.research.experiments.published import CORPORA
+from laff_core.research.experiments.results import Result
+from laff_core.research.experiments.results import Row as ResultRow
+from laff_core.research.experiments.running import FAMILIES
+from laff_core.research.experiments.tables import Cell, Table
+from laff_core.roles import PURPOSES, ROLES, Role, covers
+from laff_core.roles import refusal as role_refusal
+from laff_core.samples.service import DEMO, EURLEX57K, EURLEX57K_FILES, Sample
+from laff_core.services.curation.corrections.history import Event, Reversal
+from laff_core.services.curation.corrections.service import Correction
+from laff_core.services.curation.review.reasons import DOCUMENT_REASONS
+from laff_core.services.curation.review.service import REASONS, QueuePage, QueueStatus, ReviewItem
+from laff_core.services.curation.similar.service import SimilarSegment
+from laff_core.services.documents import EVERY, DocumentFilter, DocumentRow
+from laff_core.services.imports.report import ImportReport, Preview, describe_layout
+from laff_core.services.map.service import MOST_SEGMENTS, Map, Point
+from laff_core.services.models.comparison import FEWEST_TO_TELL, METRIC
+from laff_core.services.models.estimates import describe_estimate
+from laff_core.services.models.held_out import SPLITS
+from laff_core.services.models.info import Comparison, LabelChange, ModelInfo
+from laff_core.services.models.reports import Mistake, Report
+from laff_core.services.models.scoreboard import Scoreboard, describe_conditions
+from laff_core.services.preferences import LANGUAGES, language_named
+from laff_core.services.state.document import TRAINING_SPLITS, DocumentState
+from laff_core.store.log_entries import REVERSALS
+
+__all__ = [
+    "AUTO",
+    "CHOICES",
+    "CORPORA",
+    "CORPUS_ENCODER",
+    "DEMO",
+    "DIAL",
+    "DOCUMENT_REASONS",
+    "EURLEX57K",
+    "EURLEX57K_FILES",
+    "EVERY",
+    "EXPERIMENTS",
+    "EXPERIMENT_FORMATS",
+    "FAMILIES",
+    "FEWEST_DOCUMENTS",
+    "FEWEST_TO_TELL",
+    "FREQUENT",
+    "GROUPS",
+    "HELP",
+    "LANGUAGES",
+    "METRIC",
+    "MOST_SEGMENTS",
+    "PURPOSES",
+    "QUICK_DOCUMENTS",
+    "RANKS",
+    "REASONS",
+    "RECIPES",
+    "REVERSALS",
+    "ROLES",
+    "SPLITS",
+    "TRAINING_SPLITS",
+    "Cell",
+    "Columns",
+    "Comparison",
+    "Correction",
+    "DocumentFilter",
+    "DocumentRow",
+    "DocumentState",
+    "Event",
+    "Example",
+    "ForbiddenError",
+    "Frequencies",
+    "ImportReport",
+    "Job",
+    "LabelChange",
+    "Layout",
+    "Listener",
+    "Map",
+    "Mistake",
+    "ModelInfo",
+    "NotFoundError",
+    "Point",
+    "Preview",
+    "Progress",
+    "QueuePage",
+    "QueueStatus",
+    "Report",
+    "Result",
+    "ResultRow",
+    "Reversal",
+    "ReviewItem",
+    "Role",
+    "Row",
+    "Sample",
+    "Scoreboard",
+    "Settings",
+    "Setup",
+    "SimilarSegment",
+    "Split",
+    "StrategyReport",
+    "Suggestion",
+    "Table",
+    "Verdict",
+    "WorkerStatus",
+    "covers",
+    "describe_conditions",
+    "describe_estimate",
+    "describe_layout",
+    "experiment_tables",
+    "known_cause",
+    "language_named",
+    "role_refusal",
+    "write_table",
+]
