@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 Field = Literal["title", "text"]
 Split = Literal["train", "dev", "test", "inbox"]
@@ -32,6 +32,31 @@ class Label:
 # Stored rows go by position, so a new field of `Label` goes last and has a default.
 _LABEL_FIELDS = fields(Label)
 _ALWAYS_ENCODED = 4
+# These tell an import what to do, and a project keeps the outcome in its own way.
+LABEL_STATUS = frozenset(("deprecated", "replaced_by"))
+# What a project keeps of a label, with the type of each. Every store and file goes by this.
+LABEL_ATTRIBUTES: Mapping[str, type] = {
+    x.name: list if isinstance(x.default, tuple) else cast(type, x.type)
+    for x in _LABEL_FIELDS
+    if x.name not in LABEL_STATUS
+}
+
+
+def label_attributes(label: Label) -> dict[str, Any]:
+    """A label's LABEL_ATTRIBUTES by name, as JSON holds them."""
+    return {
+        name: list(getattr(label, name)) if kind is list else getattr(label, name)
+        for name, kind in LABEL_ATTRIBUTES.items()
+    }
+
+
+def label_from(record: object, **changes: Any) -> Label:
+    """The label in a record that has the LABEL_ATTRIBUTES, with any `changes`."""
+    values: dict[str, Any] = {
+        name: tuple(getattr(record, name)) if kind is list else getattr(record, name)
+        for name, kind in LABEL_ATTRIBUTES.items()
+    }
+    return Label(**values | changes)
 
 
 def encode_label(label: Label) -> list[Any]:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, delete, exists, func, insert, select
 
+from laff_core.corpus.records import Label, label_attributes
 from laff_core.store.tables import document_labels, labels, published
 from laff_core.store.workspace import Database
 
 
 class StoredLabel(NamedTuple):
-    """A row of the `labels` table."""
+    """A row of the `labels` table. Snapshots keep it by position, so a new column goes last."""
 
     id: str
     position: int
@@ -25,6 +26,11 @@ class StoredLabel(NamedTuple):
     notation: str = ""
     deprecated: bool = False
     dropped_synonyms: list[str] | None = None
+
+
+def new_row(label: Label, position: int, origin: str, since: int) -> StoredLabel:
+    """The row of a label that is new to the project. `label_from` reads it back."""
+    return StoredLabel(position=position, origin=origin, since=since, **label_attributes(label))
 
 
 def load(db: Database, project: int, revision: int) -> dict[str, StoredLabel]:

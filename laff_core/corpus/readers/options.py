@@ -1,9 +1,10 @@
 """What a user can say about a file, where its reader would otherwise work it out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Literal
 
+from laff_core.corpus.records import Label
 from laff_core.errors import InputError
 
 # "labels" settles rows that could be either. "text" passes over documents' labels and splits.
@@ -12,7 +13,7 @@ Kind = Literal["documents", "labels"]
 
 FIELDS: Mapping[Kind, tuple[str, ...]] = {
     "documents": ("id", "title", "text", "labels", "labels_complete", "split", "date", "assignee"),
-    "labels": ("id", "name", "parents", "synonyms", "notation", "deprecated", "replaced_by"),
+    "labels": tuple(x.name for x in fields(Label)),
 }
 # The separator of a column that has one label in each cell.
 NO_SEPARATOR = "none"
@@ -47,9 +48,9 @@ class ReadOptions:
     known_label: Callable[[str], bool] | None = None
 
     def __post_init__(self) -> None:
-        fields = dict.fromkeys((*FIELDS["documents"], *FIELDS["labels"]))
-        for name in self.columns.keys() - fields.keys():
-            raise InputError(f"There is no field called {name!r}. Use one of: {', '.join(fields)}.")
+        known = dict.fromkeys((*FIELDS["documents"], *FIELDS["labels"]))
+        for name in self.columns.keys() - known.keys():
+            raise InputError(f"There is no field called {name!r}. Use one of: {', '.join(known)}.")
         columns = {
             name: (names,) if isinstance(names, str) else tuple(names)
             for name, names in self.columns.items()

@@ -1,7 +1,9 @@
 """Writing a model as one file, for another workspace."""
 
+from dataclasses import asdict
 from typing import IO
 
+from laff_core.corpus.records import label_from
 from laff_core.services.models.description import FORMAT, Description, Record, Term
 from laff_core.services.models.predictions import default_strategy
 from laff_core.services.models.service import ModelName, Models
@@ -32,9 +34,9 @@ def export_model(store: ProjectStore, stream: IO[bytes], model: ModelName) -> No
         trained_on=ids,
     )
     folder = model_files.model_folder(store, info.number)
-    model_archive.pack(stream, folder, description.model_dump_json().encode())
+    model_archive.pack(stream, folder, description.encode())
 
 
 def _term(row: StoredLabel, edition: Edition) -> Term:
-    values = row._asdict() | {"successor": edition.aliases.get(row.id)}
-    return Term.model_validate(values | {"withdrawn": bool(row.withdrawn)})
+    fate = {"withdrawn": bool(row.withdrawn), "successor": edition.aliases.get(row.id)}
+    return Term(**asdict(label_from(row)) | fate)

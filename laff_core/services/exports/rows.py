@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from laff_core.corpus.examples import Example
+from laff_core.corpus.records import LABEL_ATTRIBUTES
 from laff_core.corpus.writers import Columns, Row
 from laff_core.services.exports import prediction_rows
 from laff_core.services.state.document import DocumentState
@@ -35,7 +36,7 @@ COLUMNS = {
         "labels current_labels withdrawn target user model time",
         start=int, end=int, at=int, labels=list, current_labels=list, withdrawn=list, model=int,
     ),
-    "vocabulary": _columns("id name parents synonyms notation", parents=list, synonyms=list),
+    "vocabulary": dict(LABEL_ATTRIBUTES),
 }  # fmt: skip
 
 

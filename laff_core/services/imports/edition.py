@@ -6,20 +6,11 @@ No id is ever taken away, so documents, corrections and models go on meaning wha
 from collections import Counter
 from collections.abc import Mapping
 
-from laff_core.corpus.records import Label
+from laff_core.corpus.records import LABEL_ATTRIBUTES, Label
 from laff_core.services.phrases import counted
 from laff_core.services.state.edition import Edition
 from laff_core.services.vocabulary.matching import LabelMatcher
-from laff_core.store.labels import StoredLabel
-
-_DETAILS = ("parents", "synonyms", "notation")
-
-
-def new_row(label: Label, position: int, origin: str, since: int) -> StoredLabel:
-    parents, synonyms = list(label.parents), list(label.synonyms)
-    return StoredLabel(
-        label.id, position, label.name, parents, synonyms, origin, since, notation=label.notation
-    )
+from laff_core.store.labels import StoredLabel, new_row
 
 
 class NewEdition:
@@ -39,7 +30,9 @@ class NewEdition:
         self._renumbered = self._ids_in_another_form(labels)
         self._labels = {self._id(id): label for id, label in labels.items()}
         # A bare list of names says nothing of these, so it takes none of them away.
-        self._unsaid = [x for x in _DETAILS if not any(getattr(y, x) for y in labels.values())]
+        self._unsaid = {
+            name for name in LABEL_ATTRIBUTES if not any(getattr(x, name) for x in labels.values())
+        }
         for id, label in self._labels.items():
             self._define(id, label)
         self._follow_deprecations()
@@ -70,16 +63,14 @@ class NewEdition:
         row = new_row(label, len(self.rows), "vocabulary", self._revision)
         row = row._replace(id=id, parents=[self._id(parent) for parent in label.parents])
         if old := self.rows.get(id):
+            kept = set(self._unsaid)
             # Publishers often strip a deprecated concept of its name.
-            wording = old if old.renamed or (label.deprecated and label.name == label.id) else row
+            if old.renamed or (label.deprecated and label.name == label.id):
+                kept |= {"name", "synonyms"}
             row = old._replace(
-                name=wording.name,
-                synonyms=wording.synonyms,
-                parents=row.parents,
-                notation=row.notation,
                 origin="adopted" if old.origin == "documents" else old.origin,
+                **{name: getattr(row, name) for name in LABEL_ATTRIBUTES if name not in kept},
             )
-            row = row._replace(**{name: getattr(old, name) for name in self._unsaid})
             if old.deprecated and not label.deprecated:
                 row = row._replace(deprecated=False, withdrawn=0, successor=None)
         self.rows[id] = row

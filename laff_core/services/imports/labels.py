@@ -6,13 +6,13 @@ from difflib import get_close_matches
 from functools import cache
 
 from laff_core.corpus.records import Label
-from laff_core.services.imports.edition import NewEdition, new_row
+from laff_core.services.imports.edition import NewEdition
 from laff_core.services.imports.options import ImportOptions
 from laff_core.services.imports.report import LISTED, ImportReport
 from laff_core.services.phrases import counted
 from laff_core.services.state.edition import Edition
 from laff_core.services.vocabulary.matching import LabelMatcher
-from laff_core.store.labels import StoredLabel
+from laff_core.store.labels import StoredLabel, new_row
 
 # Each hint is a pass over the whole vocabulary.
 _HINTED = 5

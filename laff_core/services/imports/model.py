@@ -13,7 +13,6 @@ from laff_core.engine.options import PredictOptions
 from laff_core.errors import InputError, LaffError
 from laff_core.segmentation import SEGMENTERS
 from laff_core.segmentation.catalogue import check_ready
-from laff_core.services.imports.edition import new_row
 from laff_core.services.models.description import FORMAT, Description, Version
 from laff_core.services.models.encoder_names import could_be_path
 from laff_core.services.models.service import ModelInfo, Models
@@ -23,7 +22,7 @@ from laff_core.services.state.edition import Edition
 from laff_core.services.vocabulary.matching import LabelMatcher
 from laff_core.services.writing.bulk_change import bulk_change
 from laff_core.store import disk, documents, model_archive, model_files, models
-from laff_core.store.labels import StoredLabel
+from laff_core.store.labels import StoredLabel, new_row
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
 
@@ -144,7 +143,7 @@ def _labels_for(
     rows: list[StoredLabel] = []
     foreign = 0
     for term in (term for term in terms if term.id not in edition.stored):
-        row = new_row(term.label(), len(edition.stored) + len(rows), origin, since)
+        row = new_row(term, len(edition.stored) + len(rows), origin, since)
         same = matcher.same_id(term.id)
         heir = same[0] if len(same) == 1 else matcher.find(term.name) or term.successor
         if heir or term.withdrawn or not add:

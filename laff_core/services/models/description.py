@@ -1,10 +1,11 @@
 """What an exported model says of itself: its record, and the labels that it needs elsewhere."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import BaseModel, Field, JsonValue
 
-from laff_core.corpus.records import Label
+from laff_core.corpus.records import LABEL_STATUS, Label
 
 FORMAT = 1
 
@@ -19,18 +20,15 @@ class Version(BaseModel):
     format: int
 
 
-class Term(BaseModel):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Term(Label):
+    """A label, and what has become of it in its project."""
+
     id: Name
     name: Name
-    parents: list[str]
-    synonyms: list[str]
-    notation: str
     withdrawn: bool
     # The label in use that it was merged into.
     successor: str | None
-
-    def label(self) -> Label:
-        return Label(self.id, self.name, tuple(self.parents), tuple(self.synonyms), self.notation)
 
 
 class Record(BaseModel):
@@ -57,3 +55,6 @@ class Description(Version):
     labels: list[Term]
     # The ids of the documents that it has memorised.
     trained_on: list[str]
+
+    def encode(self) -> bytes:
+        return self.model_dump_json(exclude={"labels": {"__all__": set(LABEL_STATUS)}}).encode()

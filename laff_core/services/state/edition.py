@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from laff_core.corpus.examples import Verdict
-from laff_core.corpus.records import Label
+from laff_core.corpus.records import Label, label_from
 from laff_core.errors import NotFoundError
 from laff_core.store import labels as label_queries
 from laff_core.store.labels import StoredLabel
@@ -113,7 +113,7 @@ class Edition:
                 inherited = [name for name in self.inherited_names(row.id) if name not in dropped]
                 names = dict.fromkeys([*row.synonyms, *inherited])
                 names.pop(row.name, None)
-                yield Label(row.id, row.name, self._live_parents(row), tuple(names), row.notation)
+                yield label_from(row, parents=self._live_parents(row), synonyms=tuple(names))
 
     def _live_parents(self, row: StoredLabel) -> tuple[str, ...]:
         """A merged parent is replaced by its successor, and a retired one by its own parents."""

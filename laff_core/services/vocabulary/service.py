@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 
-from laff_core.corpus.records import Label, Split
+from laff_core.corpus.records import Label, Split, label_from
 from laff_core.errors import InputError
 from laff_core.roles import allow
 from laff_core.services.state.edition import Edition, current_edition
@@ -13,7 +13,7 @@ from laff_core.services.vocabulary.matching import LabelMatcher
 from laff_core.services.writing.bulk_change import bulk_change
 from laff_core.services.writing.checks import check_text, checked_label
 from laff_core.store import labels
-from laff_core.store.labels import StoredLabel
+from laff_core.store.labels import StoredLabel, new_row
 from laff_core.store.project_store import ProjectStore
 
 
@@ -39,7 +39,7 @@ class Vocabulary:
     def get(self, id: str) -> Label:
         """Any label, also a merged or retired one."""
         edition = current_edition(self._store)
-        return edition.by_id.get(id) or _label(edition.row(id))
+        return edition.by_id.get(id) or label_from(edition.row(id))
 
     @allow("viewer")
     def find(self, reference: str) -> str | None:
@@ -63,7 +63,7 @@ class Vocabulary:
     @allow("viewer")
     def withdrawn(self) -> list[tuple[Label, str | None]]:
         edition = current_edition(self._store)
-        return [(_label(edition.row(id)), successor) for id, successor in edition.aliases.items()]
+        return [(label_from(edition.row(id)), heir) for id, heir in edition.aliases.items()]
 
     @allow("viewer")
     def merged_into(self, id: str) -> str | None:
@@ -99,11 +99,9 @@ class Vocabulary:
             if free in edition.stored:
                 owner = edition.name(free)
                 raise InputError(f"The id {free!r} belongs to {owner!r}. Choose another.")
-            above = [_in_use(edition, parent).id for parent in _listed(parents)]
-            position, since = len(edition.stored), edition.revision + 1
-            row = StoredLabel(free, position, wording, above, _names(synonyms), "person", since)
-            checked_label(_label(row))
-            return row
+            above = tuple(_in_use(edition, parent).id for parent in _listed(parents))
+            label = checked_label(Label(free, wording, above, tuple(_names(synonyms))))
+            return new_row(label, len(edition.stored), "person", edition.revision + 1)
 
         return self.get(self._revise(added).id)
 
@@ -114,7 +112,7 @@ class Vocabulary:
             new = row if name == row.name else row._replace(name=_free_name(edition, name, id))
             if synonyms is not None:
                 new = _with_synonyms(edition, new, _names(synonyms))
-            checked_label(_label(new))
+            checked_label(label_from(new))
             return row if new == row else new._replace(renamed=True)
 
         self._revise(renamed)
@@ -196,10 +194,6 @@ def _with_synonyms(edition: Edition, row: StoredLabel, wanted: list[str]) -> Sto
     shown = {*wanted, row.name}
     dropped = list(dict.fromkeys(name for name in inherited if name not in shown))
     return row._replace(synonyms=own, dropped_synonyms=dropped or None)
-
-
-def _label(row: StoredLabel) -> Label:
-    return Label(row.id, row.name, tuple(row.parents), tuple(row.synonyms), row.notation)
 
 
 def _names(names: Iterable[str]) -> list[str]:

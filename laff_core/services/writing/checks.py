@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import date
 from numbers import Integral
 from typing import get_args
@@ -17,6 +17,7 @@ from laff_core.store.log_entries import Edit
 # Of an entry's key, group and user. They are indexed, and PostgreSQL's index entries have a limit.
 LONGEST_KEY = 600
 _LARGEST_NUMBER = 10**9 - 1
+_LABEL_FIELDS = fields(Label)
 
 
 def checked_document(document: Document) -> Document:
@@ -49,10 +50,11 @@ def checked_label(label: Label) -> Label:
     place = f"Label {label.id!r}"
     _check_name(place, "id", label.id)
     _check_name(place, "name", label.name)
-    _check_names(place, "parents", label.parents)
-    _check_names(place, "synonyms", label.synonyms)
-    check_text(place, "notation", label.notation)
-    _check_names(place, "replaced_by", label.replaced_by)
+    for field in _LABEL_FIELDS:
+        if isinstance(field.default, tuple):
+            _check_names(place, field.name, getattr(label, field.name))
+        elif isinstance(field.default, str):
+            check_text(place, field.name, getattr(label, field.name))
     return label
 
 
