@@ -1,4 +1,4 @@
-"""History's events, the name that a job acts in, and the synonyms that a merged label drops."""
+"""History's events, the name that a job acts in, and labels' definitions and dropped synonyms."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -45,6 +45,10 @@ def upgrade() -> None:
     op.create_index("ix_events_project_id", "events", ["project_id"])
     op.add_column("jobs", sa.Column("user", PlainText, nullable=True))
     op.add_column("labels", sa.Column("dropped_synonyms", sa.JSON(), nullable=True))
+    op.add_column("labels", sa.Column("definition", PlainText, nullable=False, server_default=""))
+    op.add_column(
+        "labels", sa.Column("redefined", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
     is_sqlite = op.get_bind().dialect.name == "sqlite"
     for statement in SQLITE_ONLY if is_sqlite else POSTGRES_ONLY:
         op.execute(statement)

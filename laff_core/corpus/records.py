@@ -18,7 +18,11 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    """One term of a vocabulary. `notation` is a code that it has beside its id."""
+    """One term of a vocabulary.
+
+    `notation` is a code that it has beside its id. `definition` is its definition and scope
+    notes as plain text, one paragraph a line.
+    """
 
     id: str
     name: str
@@ -27,6 +31,13 @@ class Label:
     notation: str = ""
     deprecated: bool = False
     replaced_by: tuple[str, ...] = ()
+    definition: str = ""
+
+
+def join_definition(*texts: str) -> str:
+    """Some texts as one definition: their distinct paragraphs, with tidy white space."""
+    lines = (" ".join(line.split()) for text in texts for line in text.splitlines())
+    return "\n".join(dict.fromkeys(filter(None, lines)))
 
 
 # Stored rows go by position, so a new field of `Label` goes last and has a default.

@@ -26,6 +26,8 @@ class StoredLabel(NamedTuple):
     notation: str = ""
     deprecated: bool = False
     dropped_synonyms: list[str] | None = None
+    definition: str = ""
+    redefined: bool = False
 
 
 def new_row(label: Label, position: int, origin: str, since: int) -> StoredLabel:

@@ -14,6 +14,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     UniqueConstraint,
+    false,
     select,
 )
 
@@ -93,6 +94,9 @@ labels = Table(
     _required("deprecated", Boolean),
     # Names of labels merged into it, which a person has deleted from its synonyms.
     Column("dropped_synonyms", Json),
+    Column("definition", PlainText, nullable=False, server_default=""),
+    # A person's definition outlives the next import too.
+    Column("redefined", Boolean, nullable=False, server_default=false()),
 )
 
 # Text is written before the documents that own it, in short transactions, so that a large import

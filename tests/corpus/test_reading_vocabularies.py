@@ -23,7 +23,7 @@ def test_a_table(tmp_path, name):
     [
         ("a.tsv", 'id\tname\n007\tcafé "noir"\nNA\tNamibia'),
         ("a.tsv", 'Our terms\r\n\r\nName \tID\r\n"café ""noir"""\t007\r\n\t\r\nNamibia\tNA\t\r\n'),
-        ("a.csv", 'Code;Term;Description\n007;"café ""noir""";A drink\nNA;Namibia;\n'),
+        ("a.csv", 'Code;Term;Remark\n007;"café ""noir""";A drink\nNA;Namibia;\n'),
         ("a.jsonl", '{"id": "007", "name": "café \\"noir\\""}\n{"id": "NA", "title": "Namibia"}'),
         ("a.json", '{"007": {"label": "café \\"noir\\""}, "NA": {"label": "Namibia"}}'),
     ],

@@ -67,6 +67,8 @@ class NewEdition:
             # Publishers often strip a deprecated concept of its name.
             if old.renamed or (label.deprecated and label.name == label.id):
                 kept |= {"name", "synonyms"}
+            if old.redefined or (label.deprecated and not label.definition):
+                kept.add("definition")
             row = old._replace(
                 origin="adopted" if old.origin == "documents" else old.origin,
                 **{name: getattr(row, name) for name in LABEL_ATTRIBUTES if name not in kept},

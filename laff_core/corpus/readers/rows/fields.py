@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from laff_core.corpus.readers.options import FIELDS, Kind, ReadOptions
-from laff_core.corpus.readers.rows.names import BODIES, NAMES, SUMMARIES
+from laff_core.corpus.readers.rows.names import BODIES, DEFINITIONS, NAMES, SUMMARIES
 from laff_core.corpus.readers.source import Source
 from laff_core.corpus.records import Layout
 
@@ -45,6 +45,8 @@ def recognised(names: tuple[str, ...], kind: Kind) -> Mapping[str, tuple[str, ..
     summary = next((by_plain[name] for name in SUMMARIES if name in by_plain), None)
     if summary and "text" in found and "text" not in by_plain:
         found["text"] = tuple(dict.fromkeys((summary, *found["text"])))
+    if "definition" in found and (notes := [by_plain[x] for x in DEFINITIONS if x in by_plain]):
+        found["definition"] = tuple(notes)
     return found
 
 
@@ -93,7 +95,8 @@ def kind_of(source: Source, names: tuple[str, ...]) -> Kind:
         return "labels"
     if "name" not in labels and not translated:
         return "documents"
-    if labels.keys() - {"id", "name"} or (translated and "text" not in documents):
+    # Documents have descriptions too.
+    if labels.keys() - {"id", "name", "definition"} or (translated and "text" not in documents):
         return "labels"
     if documents.get("labels", labels.get("name")) != labels.get("name"):
         return "documents"

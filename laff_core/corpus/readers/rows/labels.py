@@ -9,7 +9,7 @@ from laff_core.corpus.readers.rows import fields, values
 from laff_core.corpus.readers.rows.separators import Lists
 from laff_core.corpus.readers.rows.values import Row, RowError
 from laff_core.corpus.readers.source import Entry, Source
-from laff_core.corpus.records import Label, Layout, Note
+from laff_core.corpus.records import Label, Layout, Note, join_definition
 
 _LISTS = ("parents", "synonyms", "replaced_by")
 
@@ -48,7 +48,13 @@ class _Reader:
         self._columns = fields.mapped(source, layout, "labels")
         self._other_names: list[str] = []
         self._notes: list[Entry] = []
+        # The places of definitions that are not text.
+        self._unreadable: list[str] = []
         layout = self._choose_language(layout, rows)
+        self._language = layout.language or source.options.language or source.options.usual_language
+        translated = fields.in_languages(layout.columns, "definition").get(self._language or "")
+        if translated and "definition" not in source.options.columns:
+            self._columns["definition"] = (translated,)
         self.layout = replace(layout, mapping=self._columns)
         if "name" not in self._columns:
             raise source.question(
@@ -71,7 +77,7 @@ class _Reader:
 
     def label(self, row: Row) -> Label:
         for field in self._columns:
-            for value in self._cells(row, field):
+            for value in self._cells(row, field) if field != "definition" else ():
                 values.refuse_formula_error(value, field)
         id_, name = self._id_and_name(row)
         if not name and (name := self._first(row, self._other_names, "name")):
@@ -95,12 +101,17 @@ class _Reader:
         synonyms = tuple(dict.fromkeys(found["synonyms"]))
         notation = self._first(row, self._names(row, "notation"), "notation")
         replaced_by = replaced_by if deprecated else ()
-        return Label(id_, name or id_, parents, synonyms, notation, deprecated, replaced_by)
+        name, definition = name or id_, self._definition(row)
+        return Label(id_, name, parents, synonyms, notation, deprecated, replaced_by, definition)
 
     def notes(self) -> Iterator[Entry]:
         yield from self._notes
         if self._borrowed:
             yield self._source.entry(languages.borrowed_note(self._borrowed, self.layout.language))
+        if places := self._unreadable:
+            more = f" and {len(places) - 1:,} more" * (len(places) > 1)
+            text = f"The definition on {places[0]}{more} is not text, and was left out."
+            yield self._source.entry(Note(text))
         for field, lists in self._lists.items():
             if lists.doubt:
                 text = (
@@ -108,6 +119,19 @@ class _Reader:
                     "If commas separate the values, use --separator comma."
                 )
                 yield self._source.entry(Note(text))
+
+    def _definition(self, row: Row) -> str:
+        """A label is of use without its definition, so a bad one does not reject the row."""
+        texts = []
+        for value in self._cells(row, "definition"):
+            if isinstance(value, dict) and self._language in value:
+                value = value[self._language]
+            try:
+                values.refuse_formula_error(value, "definition")
+                texts.append(values.text(value, "definition"))
+            except RowError:
+                self._unreadable.append(row.where)
+        return join_definition(*texts)
 
     def _choose_language(self, layout: Layout, rows: list[Row]) -> Layout:
         options = self._source.options
@@ -167,7 +191,9 @@ def _united(first: Label, again: Label, where: str) -> Label:
     """Thesauri repeat a term's row for each of its parents or synonyms."""
     if first.name != again.name:
         raise RowError(f"the id {first.id!r} is also used on {where}. Give each label its own id.")
-    parents = tuple(dict.fromkeys(first.parents + again.parents))
     return replace(
-        first, parents=parents, synonyms=(*dict.fromkeys(first.synonyms + again.synonyms),)
+        first,
+        parents=tuple(dict.fromkeys(first.parents + again.parents)),
+        synonyms=tuple(dict.fromkeys(first.synonyms + again.synonyms)),
+        definition=join_definition(first.definition, again.definition),
     )

@@ -11,6 +11,12 @@ from laff_core.corpus.readers.options import Kind
 _SUMMARIES = "abstract abstracttext abstractnote zusammenfassung tiivistelma"
 _BODIES = "text fulltext documenttext body maintext content contents teksti texte texto inhalt"
 SUMMARIES, BODIES = _SUMMARIES.split(), _BODIES.split()
+# A label's definition is all of these together. A description only stands in for them.
+_DEFINITIONS = (
+    "definition definitions def definicion maaritelma scopenote scopenotes sn "
+    "notedapplication notadealcance"
+)
+DEFINITIONS = _DEFINITIONS.split()
 _TITLES = "title documenttitle articletitle headline titel titre titulo otsikko nimeke"
 
 _SPELLED = {
@@ -44,6 +50,7 @@ _SPELLED = {
         "notation": "notation",
         "deprecated": "deprecated obsolete retired",
         "replaced_by": "replacedby isreplacedby",
+        "definition": f"{_DEFINITIONS} description beschreibung kuvaus descripcion",
     },
 }
 NAMES: Mapping[Kind, Mapping[str, list[str]]] = {
