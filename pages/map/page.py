@@ -114,8 +114,7 @@ def _picked(drawn: Map, shown: list[Layer], selection: Any) -> list[Point]:
 def _offer_review(project: Project, picked: list[Point]) -> None:
     if st.button(f"Review {counted(len(picked), 'segment')}", type="primary"):
         places = [(point.document, point.span) for point in picked]
-        st.session_state[session.scoped("review_selection")] = places
-        links.open_page("review")
+        links.open_page("review", region=project.review.save_region(places))
     common = Counter(label for point in picked for label in point.labels).most_common(4)
     names = (f"{plain(project.vocabulary.name(id), 30)} ({count:,})" for id, count in common)
     st.caption("Mostly " + ", ".join(names) if common else "None of them has a label.")

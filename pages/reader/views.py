@@ -64,7 +64,7 @@ def _segment_verdicts(project: Project, example: Example) -> Json:
     known = {example.spans[position]: one for position, one in example.corrections.items()}
     rows = {span: verdict(one) for span, one in known.items()}
     if noise := [span for span, x in known.items() if x.complete and x.rejected and not x.accepted]:
-        earlier = project.review.before_noise(example.id)
+        earlier = project.corrections.before_noise(example.id)
         for span in earlier.keys() & noise:
             rows[span]["before"] = verdict(earlier[span])
     return {":".join(map(str, span)): row for span, row in rows.items()}

@@ -19,9 +19,6 @@ _SHORT_TITLES = {"disagree": "Disagreement", "missing": "Missing label", "wrong"
 
 
 def render(project: Project) -> None:
-    # The Map hands a region over in the session, which a reload would lose.
-    if places := st.session_state.pop(session.scoped("review_selection"), None):
-        session.set_params(region=project.review.save_region(places))
     bar = st.container(horizontal=True, vertical_alignment="center", key="review_filters")
     if region := session.param("region"):
         with bar:

@@ -205,6 +205,6 @@ def test_what_noise_displaced_is_known_unless_the_document_lost_it(corpus_projec
             Edit("reject", "inbox-1", None, ["wine"]),
         ]
     )
-    before = project.review.before_noise("inbox-1")
+    before = project.corrections.before_noise("inbox-1")
     assert (before[first].accepted, before[first].complete) == ({"honey"}, False)
     assert (before[second].accepted, before[second].complete) == ({"forest"}, True)

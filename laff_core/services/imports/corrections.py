@@ -3,8 +3,8 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,14 +17,13 @@ from laff_core.errors import InputError
 from laff_core.services.imports.report import CorrectionsReport, event_ids
 from laff_core.services.phrases import counted
 from laff_core.services.state.document import TRAINING_SPLITS
-from laff_core.services.writing.bulk_change import bulk_change
 from laff_core.services.writing.checks import LONGEST_KEY
-from laff_core.services.writing.log_draft import LogDraft
+from laff_core.services.writing.log_draft import drafting
 from laff_core.services.writing.log_writer import LogWriter, new_key
-from laff_core.store.bulk_changes import Task
 from laff_core.store.log_entries import ACTIONS, REVERSALS, Correction, Edit
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.tables import now
+from laff_core.store.workspace import Database
 
 Row = Mapping[str, Any]
 
@@ -40,7 +39,7 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
     group = new_key()
     documents: list[str] = []
     derived = 0
-    with _importing(store, user) as writer:
+    with drafting(store, user, partial(_record_event, store)) as writer:
         for where, row in rows:
             if isinstance(row, dict) and "action" not in row and {"document", "start"} <= {*row}:
                 row = _as_sentence_labels(row)
@@ -66,21 +65,11 @@ def import_corrections(store: ProjectStore, path: Path, user: str) -> Correction
     return CorrectionsReport(read, new, read - new, len(set(documents)), held_out, derived)
 
 
-@contextmanager
-def _importing(store: ProjectStore, user: str) -> Iterator[LogDraft]:
-    """A draft whose entries are stored at the end of the block, along with their event."""
-    with bulk_change(store) as change:
-        change.take_turn()
-        with store.read() as db:
-            draft = LogDraft(store, db, user)
-            yield draft
-        entries = draft.finish()
-        change.stage(map(Task.appending, entries))
-        with change.commit() as db:
-            if entries:
-                message = f"Imported {counted(len(entries), 'correction')}."
-                ids = event_ids(entry.document for entry in entries)
-                store.record_event(db, "import", message, documents=ids)
+def _record_event(store: ProjectStore, db: Database, entries: list[Correction]) -> None:
+    if entries:
+        message = f"Imported {counted(len(entries), 'correction')}."
+        ids = event_ids(entry.document for entry in entries)
+        store.record_event(db, "import", message, documents=ids)
 
 
 def _rows(source: Source, path: Path) -> Iterator[tuple[str, object]]:

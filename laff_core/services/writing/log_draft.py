@@ -1,7 +1,7 @@
 """Append very many entries to the log, all or none, without holding up anyone's corrections."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from laff_core.errors import InputError
@@ -38,13 +38,22 @@ class LogDraft(LogWriter):
 
 
 @contextmanager
-def drafting(store: ProjectStore, user: str) -> Iterator[LogDraft]:
-    """What the draft holds at the end of the block is stored as one bulk change."""
+def drafting(
+    store: ProjectStore,
+    user: str,
+    on_commit: Callable[[Database, list[Correction]], None] | None = None,
+) -> Iterator[LogDraft]:
+    """A draft whose entries are stored as one bulk change at the end of the block.
+
+    `on_commit` is given the entries, in the transaction that commits them.
+    """
     with bulk_change(store) as change:
         change.take_turn()
         with store.read() as db:
             draft = LogDraft(store, db, user)
             yield draft
-        change.stage(map(Task.appending, draft.finish()))
-        with change.commit():
-            pass
+        entries = draft.finish()
+        change.stage(map(Task.appending, entries))
+        with change.commit() as db:
+            if on_commit:
+                on_commit(db, entries)

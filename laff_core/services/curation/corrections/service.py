@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
+from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Span
 from laff_core.errors import NotFoundError
 from laff_core.roles import allow
 from laff_core.services.curation.corrections.conflicts import Conflict, Notices, notices
+from laff_core.services.state.document import replay
 from laff_core.services.state.edition import current_edition
 from laff_core.services.writing.bulk_change import DONE_AT_ONCE
 from laff_core.services.writing.checks import checked_edit
 from laff_core.services.writing.log_draft import drafting
 from laff_core.services.writing.log_writer import LogWriter, new_key, writing
-from laff_core.store import log, models
+from laff_core.store import documents, log, models
 from laff_core.store.log_entries import ACTIONS, Action, Correction, Edit
 from laff_core.store.paging import Page
 from laff_core.store.project_store import ProjectStore
@@ -145,6 +147,26 @@ class Corrections:
             records = models.records(db, self._store.id, number) if number else []
             since = records[0]["last_correction"] if records else 0
             return log.count_since(db, self._store.id, since)
+
+    @allow("viewer")
+    def before_noise(self, document: str) -> dict[Span, Verdict]:
+        """The verdicts that a document's segments would have without their latest NOISE marks."""
+        with self._store.read() as db:
+            stored = documents.get(db, self._store.id, document)
+            entries = log.of_documents(db, [stored.header.key])[stored.header.key]
+            edition = current_edition(self._store, db)
+        judged: set[Span] = set()
+        for at, entry in reversed(list(enumerate(entries))):
+            if entry.span is None or entry.undone or entry.action in ("undo", "redo"):
+                continue
+            is_noise = entry.action in ("noise", "confirm") and not entry.labels
+            if not is_noise:
+                judged.add(entry.span)
+            elif entry.span not in judged:
+                # A merge fixes the same boundaries, and says nothing of labels.
+                entries[at] = replace(entry, action="merge")
+        example = replay(stored, entries, edition).example
+        return {example.spans[at]: verdict for at, verdict in example.corrections.items()}
 
     def _write(
         self, write: Callable[[LogWriter], None], user: str, model: int | None, size: int

@@ -3,11 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Span
 from laff_core.errors import InputError
 from laff_core.progress import Listener, portion, reported
@@ -24,9 +23,9 @@ from laff_core.services.curation.similar.wording import wording_key, words_of
 from laff_core.services.documents import Documents, current_states
 from laff_core.services.models import derived
 from laff_core.services.models.service import Models
-from laff_core.services.state.document import TRAINING_SPLITS, replay
+from laff_core.services.state.document import TRAINING_SPLITS
 from laff_core.services.state.edition import current_edition
-from laff_core.store import documents, freshness, log
+from laff_core.store import freshness
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
@@ -194,26 +193,6 @@ class Review:
     @allow("viewer")
     def region(self, key: str) -> list[tuple[str, Span]]:
         return regions.load(self._store, key)
-
-    @allow("viewer")
-    def before_noise(self, document: str) -> dict[Span, Verdict]:
-        """The verdicts that a document's segments would have without their latest NOISE marks."""
-        with self._store.read() as db:
-            stored = documents.get(db, self._store.id, document)
-            entries = log.of_documents(db, [stored.header.key])[stored.header.key]
-            edition = current_edition(self._store, db)
-        judged: set[Span] = set()
-        for at, entry in reversed(list(enumerate(entries))):
-            if entry.span is None or entry.undone or entry.action in ("undo", "redo"):
-                continue
-            is_noise = entry.action in ("noise", "confirm") and not entry.labels
-            if not is_noise:
-                judged.add(entry.span)
-            elif entry.span not in judged:
-                # A merge fixes the same boundaries, and says nothing of labels.
-                entries[at] = replace(entry, action="merge")
-        example = replay(stored, entries, edition).example
-        return {example.spans[at]: verdict for at, verdict in example.corrections.items()}
 
     def _queue(self) -> tuple[int, _Queue] | None:
         found = derived.newest(self._store, NAME)
