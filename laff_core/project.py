@@ -27,9 +27,9 @@ from laff_core.services.exports.service import Exports
 from laff_core.services.imports.service import Imports
 from laff_core.services.inbox import Inbox
 from laff_core.services.map.service import Maps
+from laff_core.services.models.evaluate import score_split
 from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.reports import Reports
-from laff_core.services.models.scoring import score_split
 from laff_core.services.models.service import ModelInfo, ModelName, Models
 from laff_core.services.segmenting.service import Segmenting
 from laff_core.services.vocabulary.finder import LabelFinder

@@ -1,8 +1,11 @@
 """The routes of Annif's API, so that its clients work unchanged."""
 
+import re
 from collections.abc import Sequence
 from importlib.metadata import version
+from threading import Lock
 from typing import Annotated
+from urllib.parse import quote, unquote
 
 from fastapi import APIRouter, Body, Depends, Query, Request, Response
 
@@ -10,12 +13,10 @@ from laff_core.api import annif_shapes as shapes
 from laff_core.api import limits
 from laff_core.api.access import PREFIX, Caller
 from laff_core.api.jobs import address_of_job
-from laff_core.api.languages import shares_of_languages
 from laff_core.api.predictions import predict_unseen
 from laff_core.api.projects import AllProjects, OneProject
 from laff_core.api.reading import BoundedRoute, form_description, read_form
 from laff_core.api.shapes import BODY_FAILURES
-from laff_core.api.uris import Uris
 from laff_core.corpus.records import Document
 from laff_core.errors import InputError
 from laff_core.learning import Indexed
@@ -24,6 +25,30 @@ from laff_core.project import Project
 TITLE = "LAFF REST API"
 
 router = APIRouter(prefix=PREFIX, tags=["Annif"], route_class=BoundedRoute)
+# Requests that come together must not each load the same word list.
+_one_at_a_time = Lock()
+# A colon alone is not enough: GO:0008150 is an id.
+_URI = re.compile(r"[a-z][a-z0-9+.-]*://|(urn|info|tag):", re.IGNORECASE)
+
+
+class Uris:
+    """An id that is a URI is used as it is. Any other goes after the project's `uri_prefix`."""
+
+    def __init__(self, project: Project) -> None:
+        self._prefix = project.settings().uri_prefix
+        self._vocabulary = project.vocabulary
+
+    def uri(self, id: str) -> str:
+        return self._prefix + quote(id, safe=":/") if self._prefix and not _URI.match(id) else id
+
+    def id(self, uri: str) -> str:
+        """The label that a client means: by what `uri` gave it, or as an import would match."""
+        tail = unquote(uri.removeprefix(self._prefix))
+        prefixed = self._prefix and uri.startswith(self._prefix)
+        id = (self._vocabulary.find(tail) if prefixed else None) or self._vocabulary.find(uri)
+        if id is None:
+            raise InputError(f"The vocabulary has no label {uri!r} in use. Nothing was stored.")
+        return id
 
 
 @router.get("", include_in_schema=False)
@@ -127,7 +152,7 @@ def learn(
 @router.post("/detect-language", responses=BODY_FAILURES)
 def detect_language(question: shapes.LanguageQuestion) -> shapes.Languages:
     """The share of a text's words that each language knows, best first."""
-    shares = shares_of_languages(question.text, question.languages)
+    shares = _shares_of_languages(question.text, question.languages)
     return shapes.Languages(results=[shapes.Language(language=x, score=y) for x, y in shares])
 
 
@@ -163,3 +188,22 @@ def _suggest(
         ]
         for prediction in predictions
     ]
+
+
+def _shares_of_languages(text: str, languages: Sequence[str]) -> list[tuple[str | None, float]]:
+    """Best first. None has the share of words that none of the languages knows."""
+    from simplemma import LanguageDetector
+    from simplemma.strategies import DefaultStrategy
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    for code in languages:
+        if code not in SUPPORTED_LANGUAGES:
+            known = ", ".join(sorted(SUPPORTED_LANGUAGES))
+            raise InputError(f"The language {code!r} cannot be detected. Choose from {known}.")
+    # The usual word lists give the same shares, and take six times the memory.
+    words = DefaultStrategy(low_memory=True)
+    detector = LanguageDetector(tuple(dict.fromkeys(languages)), lemmatization_strategy=words)
+    with _one_at_a_time:
+        shares = detector.proportion_in_each_language(text)
+    ranked = sorted(shares.items(), key=lambda item: -item[1])
+    return [(None if code == "unk" else code, share) for code, share in ranked]

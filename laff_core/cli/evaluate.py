@@ -52,8 +52,8 @@ def evaluate(
     laff evaluate --model latest --strategy voting
     laff evaluate --split dev --held-out
     """
+    from laff_core.services.models.evaluate import score_split
     from laff_core.services.models.scoreboard import describe_conditions
-    from laff_core.services.models.scoring import score_split
 
     opened, format = open_project(workspace, project), output.chosen(format)
     with output.progress() as listener:

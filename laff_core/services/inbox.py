@@ -9,7 +9,7 @@ from laff_core.roles import allow
 from laff_core.services.documents import DocumentFilter, Documents
 from laff_core.services.phrases import counted
 from laff_core.services.writing.checks import check_key
-from laff_core.store import documents, rosters
+from laff_core.store import document_streams, documents
 from laff_core.store.pacing import in_steps
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
@@ -46,7 +46,7 @@ class Inbox:
         with self._store.read() as db:
             loads = Counter(documents.workloads(db, self._store.id))
             if ids is None:
-                waiting = rosters.headers(db, self._store.id, ["inbox"])
+                waiting = document_streams.headers(db, self._store.id, ["inbox"])
                 keys = [header.key for header in waiting if not header.assignee]
             else:
                 headers = documents.require(db, self._store.id, ids)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 import streamlit as st
 
-from laff_app.pages.evaluate.scoring import usual_strategy
+from laff_app.pages.evaluate.score_jobs import usual_strategy
 from laff_app.pages.evaluate.systems import System
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.charts import show_chart

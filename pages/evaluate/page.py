@@ -6,7 +6,7 @@ import streamlit as st
 
 from laff_app.pages.evaluate.comparison import show_groups, show_ranks
 from laff_app.pages.evaluate.dial import show_dial
-from laff_app.pages.evaluate.scoring import report_or_progress, usual_strategy
+from laff_app.pages.evaluate.score_jobs import report_or_progress, usual_strategy
 from laff_app.pages.evaluate.systems import METRICS, System
 from laff_app.pages.experiments.view import show_experiments
 from laff_app.pages.shared import session

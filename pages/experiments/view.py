@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from laff_app.pages.experiments.launch import show_launcher
 from laff_app.pages.experiments.results import show_results
-from laff_app.pages.shared import session
+from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
-from laff_app.pages.shared.markup import plain
+from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
+from laff_app.pages.train.settings import setting_inputs
 from laff_core import Project
-from laff_core.frontend import EXPERIMENTS, Job, Result
+from laff_core.frontend import EXPERIMENTS, FEWEST_DOCUMENTS, QUICK_DOCUMENTS, Job, Result, Setup
 
 
 def show_experiments(project: Project) -> None:
@@ -22,7 +22,7 @@ def show_experiments(project: Project) -> None:
     with st.container(border=True):
         st.markdown(plain(EXPERIMENTS[name].about))
         with shown_errors():
-            show_launcher(project, name)
+            _show_launcher(project, name)
     with st.container():
         _jobs(project, name, results)
     if own := [result for result in results if result.setup.experiment == name and result.rows]:
@@ -64,3 +64,61 @@ def _jobs(project: Project, name: str, results: list[Result]) -> None:
             job_progress(project, job, EXPERIMENTS[job.params["experiment"]].title, show_new_runs)
     if last := next((job for job in jobs if job.params["experiment"] == name), None):
         job_outcome(last, "The experiment")
+
+
+def _show_launcher(project: Project, name: str) -> None:
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row:
+        button = st.container(width="content")
+        documents = _size(project)
+        with st.popover("Settings", icon=":material/tune:", **roles.lock("admin")):
+            settings = setting_inputs(project.experiments.setting_keys(name), f"experiment_{name}")
+    setup = Setup(name, documents, None, settings)
+    remaining, runs = len(project.experiments.remaining(setup)), len(EXPERIMENTS[name].arms)
+    result = project.experiments.result(setup)
+    current = bool(result and not result.stale and not remaining)
+    busy = any(job.params == setup.as_dict() for job in project.jobs.unfinished("experiment"))
+    button.button(
+        "Run",
+        type="primary",
+        icon=":material/play_arrow:",
+        on_click=_submit,
+        args=[project, setup],
+        **roles.lock("admin", busy or current),
+    )
+    if current:
+        row.caption("It has been run with these choices.")
+    elif remaining == runs:
+        row.caption(f"It trains {counted(runs, 'model')}.")
+    elif remaining:
+        row.caption(f"{remaining} of its {runs} models left to train.")
+    else:
+        row.caption("Nothing is left to train: other experiments have made its runs.")
+
+
+def _submit(project: Project, setup: Setup) -> None:
+    project.jobs.submit("experiment", setup.as_dict())
+
+
+def _size(project: Project) -> int | None:
+    """How many documents to train on, or None for all."""
+    total = project.documents.counts()["train"]
+    quick = st.toggle(
+        "Quick",
+        total > QUICK_DOCUMENTS,
+        key=session.scoped("experiment_quick"),
+        help="Train on a seeded subset of the documents, and score on fewer too.",
+    )
+    if not quick:
+        return None
+    size = st.number_input(
+        "Training documents",
+        FEWEST_DOCUMENTS,
+        value=QUICK_DOCUMENTS,
+        step=500,
+        key=session.scoped("experiment_size"),
+        label_visibility="collapsed",
+        width=150,
+    )
+    st.markdown("documents", width="content")
+    return int(size)

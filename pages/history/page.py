@@ -6,8 +6,8 @@ from itertools import groupby
 import streamlit as st
 
 from laff_app.pages.history import wording
-from laff_app.pages.history.transfer import export_log, import_log
 from laff_app.pages.shared import links, roles, session
+from laff_app.pages.shared.downloads import export_button
 from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors, warn
@@ -24,9 +24,9 @@ def render(project: Project) -> None:
     users = project.history.users()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("History", anchor=False)
-        import_log(project)
+        _import_log(project)
         if project.corrections.history(limit=0).total:
-            export_log(project)
+            _export_log(project)
     if not users:
         advice = "Every change to this project is listed here, and every correction can be undone."
         empty_state("No changes yet", advice, "inspect", "Inspect a document")
@@ -173,3 +173,32 @@ def _reverse(project: Project, group: str, undone: bool) -> None:
         reversal = project.history.reinstate(group) if undone else project.history.revert(group)
         message = wording.describe_reversal(reversal, "Reinstated" if undone else "Reverted")
         (warn if reversal.corrections and reversal.unchanged else confirm_done)(message)
+
+
+def _export_log(project: Project) -> None:
+    for format in ("jsonl", "csv"):
+        export_button(project, "corrections", format, "corrections", prefix="Export ")
+
+
+def _import_log(project: Project) -> None:
+    turn_key = session.scoped("corrections_upload_turn")
+    turn = st.session_state.get(turn_key, 0)
+    with st.popover(
+        "Import", icon=":material/upload:", key=f"corrections_upload_{turn}", **roles.lock("admin")
+    ):
+        file = st.file_uploader(
+            "An exported log, or sentence labels",
+            key=f"{turn_key}_{turn}",
+            help="The project needs their documents. Entries that it has already are skipped.",
+            width=380,
+        )
+        if st.button("Import corrections", type="primary", disabled=file is None) and file:
+            path = project.imports.keep_upload(file.name, file.getvalue())
+            with shown_errors(), st.spinner("Importing"):
+                try:
+                    report = project.imports.corrections(path, session.curator())
+                finally:
+                    project.imports.discard_uploads([path])
+                confirm_done(" ".join([report.summary(), *report.notes]))
+                st.session_state[turn_key] = turn + 1
+                st.rerun()

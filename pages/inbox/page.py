@@ -1,18 +1,20 @@
 """Inbox: take in new documents, share them out, work through them, and export the result."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, time, timedelta, timezone
 from functools import partial
 
 import streamlit as st
 
-from laff_app.pages.inbox.exporting import export_menu
-from laff_app.pages.inbox.intake import take_in
-from laff_app.pages.inbox.sharing import share_out
 from laff_app.pages.shared import links, roles, session
-from laff_app.pages.shared.jobs import follow_training
+from laff_app.pages.shared.downloads import export_button
+from laff_app.pages.shared.jobs import follow_training, job_outcome, job_progress
 from laff_app.pages.shared.markup import counted, plain
-from laff_app.pages.shared.notices import empty_state
+from laff_app.pages.shared.notices import confirm_done, empty_state
 from laff_app.pages.shared.paging import page_buttons, read_page
-from laff_core import Project
+from laff_app.pages.shared.uploads import drop_zone, import_status
+from laff_core import InputError, Project
 from laff_core.frontend import DocumentFilter, DocumentRow
 
 _PAGE_SIZE = 20
@@ -26,15 +28,15 @@ def render(project: Project) -> None:
     # First, so that a model that arrives while the rest is drawn is noticed.
     with st.container():
         follow_training(project)
-    take_in(project)
+    _take_in(project)
     assignee = _choose_assignee(project)
     chosen = DocumentFilter(splits=("inbox",), assignee=assignee)
     page = read_page("inbox", chosen, _PAGE_SIZE, partial(project.documents.find, chosen))
     ticked = [row.id for row in page.rows if st.session_state.get(_tick_key(row.id))]
     with heading:
         st.title("Inbox", anchor=False)
-        share_out(project, chosen, ticked)
-        export_menu(project)
+        _share_out(project, chosen, ticked)
+        _export_menu(project)
         start = "Start curating" if roles.may("curator") else "Start reading"
         if st.button(start, type="primary", disabled=not page.rows):
             links.open_page("inspect", document=page.rows[0].id, **_queue(assignee))
@@ -116,3 +118,117 @@ def _suggestions(row: DocumentRow) -> str:
     if len(names) > _MOST_LABELS:
         badges.append(f":small[:gray[and {len(names) - _MOST_LABELS} more]]")
     return " ".join(badges) or ":small[:gray[No label is likely enough to select]]"
+
+
+def _take_in(project: Project) -> None:
+    uploader, progress = st.container(), st.container()
+    with progress:
+        import_status(project, earlier=False)
+        _tagging(project)
+    with uploader:
+        drop_zone(project, "Drop new documents here: PDF, Word, web pages, text, tables or a zip")
+
+
+def _tagging(project: Project) -> None:
+    if project.models.active() is None:
+        if project.documents.counts()["inbox"] and not project.jobs.unfinished("train"):
+            links.page_link("train", "Train a model, to have these tagged", ":material/info:")
+        return
+    missing = project.predictions.missing(("inbox",))
+    if not missing:
+        return
+    job = next(iter(project.jobs.recent("tag", limit=1)), None)
+    if not roles.may("curator"):
+        if job and not job.finished:
+            job_progress(project, job, "Tagging")
+    elif job and job.state in ("failed", "cancelled"):
+        job_outcome(job, "Tagging")
+        if st.button(f"Tag {counted(missing, 'document')}"):
+            project.jobs.tag()
+            st.rerun()
+    else:
+        job_progress(project, job if job and not job.finished else project.jobs.tag(), "Tagging")
+
+
+def _share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) -> None:
+    """Deal out the ticked documents, else the listed person's, else those that nobody has."""
+    pool = listed if listed.assignee else replace(listed, assignee="")
+    size = len(ticked) or project.documents.count(pool)
+    kind = "ticked " if ticked else "listed " if listed.assignee else "unassigned "
+    open_key, names_key = session.scoped("inbox_share"), session.scoped("inbox_share_names")
+
+    def finish(message: str) -> None:
+        turn = session.scoped("inbox_turn")
+        st.session_state[turn] = st.session_state.get(turn, 0) + 1
+        st.session_state[open_key] = False
+        confirm_done(message)
+
+    def share() -> None:
+        typed = (" ".join(name.split()) for name in st.session_state[names_key].split(","))
+        names = list(dict.fromkeys(filter(None, typed)))
+        if not names:
+            raise InputError("Give at least one name to share the documents among.")
+        names = session.desk().curators_named(names)
+        shares = project.inbox.share(names, ticked or project.documents.ids(pool))
+        finish("Shared out: " + ", ".join(f"{name} {count:,}" for name, count in shares.items()))
+
+    def take_back() -> None:
+        project.inbox.assign(ticked or project.documents.ids(pool), None)
+        finish(f"{counted(size, 'document')} now unassigned.")
+
+    with st.popover(
+        "Share out",
+        icon=":material/group:",
+        key=open_key,
+        on_change="rerun",
+        **roles.lock("curator"),
+    ):
+        if not size:
+            st.markdown("No document is unassigned. Tick some, or choose a person, to reassign.")
+            return
+        with st.form("inbox_share_form", border=False, width=340):
+            st.text_input(
+                f"Share {counted(size, kind + 'document')} evenly among",
+                ", ".join(filter(None, project.inbox.assignees())) or session.curator(),
+                key=names_key,
+                help="Names with commas between them, as the sidebar shows them to each person.",
+            )
+            with st.container(horizontal=True):
+                st.form_submit_button("Assign", type="primary", on_click=share)
+                if ticked or listed.assignee:
+                    st.form_submit_button("Unassign", on_click=take_back)
+
+
+def _export_menu(project: Project) -> None:
+    with st.popover("Export", icon=":material/download:"):
+        _confirmed(project)
+        waiting = project.documents.counts()["inbox"]
+        ready = bool(waiting and project.models.active())
+        st.markdown("**Suggestions**")
+        st.caption(f"For the {counted(waiting, 'document')} waiting, each with its evidence.")
+        with st.container(horizontal=True):
+            for format in ("xlsx", "csv"):
+                export_button(
+                    project, "predictions", format, "suggestions", not ready, split="inbox"
+                )
+
+
+def _confirmed(project: Project) -> None:
+    # A day begins at the user's midnight, not the server's.
+    zone = timezone(-timedelta(minutes=st.context.timezone_offset or 0))
+    day = st.date_input(
+        "**Confirmed since**",
+        datetime.now(zone).date(),
+        format="YYYY-MM-DD",
+        key=session.scoped("inbox_since"),
+        width=280,
+    )
+    since = datetime.combine(day, time(), zone)
+    count = project.inbox.confirmed_count(since)
+    st.caption(f"{counted(count, 'document')} confirmed since the start of that day.")
+    with st.container(horizontal=True):
+        for format in ("jsonl", "csv"):
+            stem = f"confirmed-since-{day}"
+            export_button(
+                project, "documents", format, stem, not count, since=since, confirmed=True
+            )

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from laff_app.pages.evaluate.scoring import report_or_progress, usual_strategy
+from laff_app.pages.evaluate.score_jobs import report_or_progress, usual_strategy
 from laff_app.pages.labels.editing import add_label, show_withdrawn
 from laff_app.pages.labels.navigator import show_navigator
 from laff_app.pages.labels.overview import show_overview

@@ -1,22 +1,31 @@
 """What the reader may ask, besides storing edits."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from laff_app.pages.reader import views
 from laff_app.pages.reader.heatmap import HeatmapSubject
-from laff_app.pages.reader.review_items import next_batch
 from laff_app.pages.reader.views import Json
 from laff_app.pages.shared import session
 from laff_app.pages.shared.downloads import report_name
 from laff_core import Project, Span
-from laff_core.frontend import DocumentFilter, DocumentState, NotFoundError
+from laff_core.frontend import (
+    DOCUMENT_REASONS,
+    REASONS,
+    DocumentFilter,
+    DocumentState,
+    NotFoundError,
+    QueuePage,
+    ReviewItem,
+)
 
 # Where to look for a document when none is named: those that the model has not seen come first.
 SPLITS = ("inbox", "test", "dev", "train")
 HITS = 10
+# The queue is read again after this many, to drop what the new corrections have settled.
+BATCH = 20
 
 
 class Questions:
@@ -34,7 +43,7 @@ class Questions:
             "place": self._place,
             "report": self._report,
             "retrain": self._retrain,
-            "review": partial(next_batch, self._project),
+            "review": partial(_next_batch, self._project),
             "similar": self._similar,
             # Every reply carries the status.
             "status": lambda: None,
@@ -180,3 +189,41 @@ class Questions:
 
     def _retrain(self) -> None:
         self._project.jobs.train(update=self._project.models.active() is not None)
+
+
+def _next_batch(
+    project: Project,
+    reasons: Sequence[str],
+    label: str | None,
+    region: str | None,
+    skip: Sequence[str],
+) -> Json:
+    """The best items whose keys are not in `skip`. The progress counts those in `skip` too."""
+
+    def read(skip: Collection[str]) -> QueuePage:
+        if region:
+            return project.review.chosen(project.review.region(region), skip, BATCH)
+        return project.review.find(reasons, label, skip, BATCH)
+
+    batch = read(set(skip))
+    whole = read(()) if skip else batch
+    return {
+        "items": [_item(item) for item in batch.items],
+        "done": whole.done,
+        "total": whole.done + whole.left,
+        "skipped": any(item.key in skip for item in whole.items),
+    }
+
+
+def _item(item: ReviewItem) -> Json:
+    return {
+        "key": item.key,
+        "document": item.document,
+        "span": item.span,
+        "label": item.label,
+        "kind": REASONS.get(item.reason, "From the Map"),
+        "reason": item.explanation,
+        "repeats": item.repeats,
+        # One of QUESTIONS in review.js.
+        "question": "documentLabel" if item.reason in DOCUMENT_REASONS else "segment",
+    }

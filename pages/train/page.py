@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from laff_app.pages.evaluate.scoring import scoreboard_with_progress
+from laff_app.pages.evaluate.score_jobs import scoreboard_with_progress
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.curves import show_curves
 from laff_app.pages.shared.downloads import model_upload

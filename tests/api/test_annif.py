@@ -5,7 +5,7 @@ from annif_client import AnnifClient
 from requests import HTTPError
 
 from laff_core import Label, Project
-from laff_core.api.uris import Uris
+from laff_core.api.annif import Uris
 from laff_core.errors import InputError
 from tests import corpora
 from tests.browser.server import wait_until

@@ -6,9 +6,8 @@ from itertools import count
 import pytest
 
 from laff_core.errors import CancelledError
-from laff_core.jobs import claims, folders, tracking
-from laff_core.jobs.running import Run
-from laff_core.jobs.tracking import Tracker
+from laff_core.jobs import claims, folders, running
+from laff_core.jobs.running import Run, Tracker
 from laff_core.jobs.worker import Worker
 from laff_core.progress import Progress
 from laff_core.services.models import stopwatch
@@ -48,7 +47,7 @@ def test_an_attempt_takes_over_the_folder_and_curves_of_the_last(project):
 @pytest.mark.sqlite_only
 def test_the_time_left_is_not_judged_by_the_leap_to_a_checkpoint(project, monkeypatch):
     job, clock = replace(project.jobs.submit("plot"), reached=0.5), [0]
-    monkeypatch.setattr(tracking, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(running, "monotonic", lambda: clock[0])
     tracker, estimates = Tracker(job), []
     for clock[0], fraction in ((5, 0.45), (10, 0.5), (110, 0.6)):
         tracker.note(Progress("Training", fraction))

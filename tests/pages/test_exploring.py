@@ -7,7 +7,7 @@ from laff_core import Project
 from laff_core.corpus.records import Document, Label
 from laff_core.progress import ignore
 from laff_core.services.map import service as maps
-from laff_core.services.models.scoring import score_split
+from laff_core.services.models.evaluate import score_split
 from tests import corpora
 from tests.browser.pages import choose, main_area, press, settle, visit
 from tests.browser.server import Server, wait_until

@@ -80,7 +80,7 @@ def test_the_strategy_and_the_dial_travel_with_it(trained_project, source, tmp_p
 
 
 def test_it_leaves_the_active_model_and_knows_what_it_has_memorised(trained_project, source):
-    from laff_core.services.models.scoring import score_split
+    from laff_core.services.models.evaluate import score_split
 
     (trained_project.store.folder / "models" / "1" / "model.json").write_text("{}")
     info = trained_project.imports.model(source[0])

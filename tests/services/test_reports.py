@@ -13,7 +13,7 @@ from laff_core.progress import ignore
 from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.map import layout as map_layout
 from laff_core.services.map import service as maps
-from laff_core.services.models.scoring import score_split
+from laff_core.services.models.evaluate import score_split
 from laff_core.services.vocabulary.profiles import Hierarchy
 from tests import corpora
 

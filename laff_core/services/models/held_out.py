@@ -11,9 +11,9 @@ from laff_core.errors import InputError
 from laff_core.evaluation.metrics import Frequencies
 from laff_core.services.state import splits
 from laff_core.services.state.edition import Edition, current_edition
-from laff_core.store import rosters
+from laff_core.store import document_streams
+from laff_core.store.document_streams import Member
 from laff_core.store.project_store import ProjectStore
-from laff_core.store.rosters import Member
 from laff_core.store.workspace import Database
 
 SPLITS = ("dev", "test")
@@ -63,7 +63,7 @@ def held_out(store: ProjectStore, split: str, corrected: bool = False) -> HeldOu
             _, _, keys, stand_ins = divide(db, store.id)
             check = set(keys)
         documents = {}
-        for x in rosters.headers(db, store.id, ["train" if stand_ins else split]):
+        for x in document_streams.headers(db, store.id, ["train" if stand_ins else split]):
             if x.imported_complete and (check is None or x.key in check):
                 labels = x.labels if corrected else edition.current(x.imported_labels)
                 if labels:
@@ -82,7 +82,7 @@ def held_out(store: ProjectStore, split: str, corrected: bool = False) -> HeldOu
 def training_frequencies(db: Database, project: int, edition: Edition) -> Frequencies:
     """The training split's label counts, as imported. Every model is scored by the same ones."""
     counts, size = Counter[str](), 0
-    for x in rosters.headers(db, project, ["train"]):
+    for x in document_streams.headers(db, project, ["train"]):
         counts.update(edition.current(x.imported_labels if x.imported_complete else x.labels))
         size += 1
     return Frequencies(counts, size)
@@ -95,10 +95,12 @@ def digest_of(*values: object) -> str:
 
 def divide(db: Database, project: int) -> tuple[list[int], list[int], list[int], int]:
     """The keys that train, fit and check, and how many documents stand in for dev."""
-    train = list(rosters.members(db, project, "train"))
-    dev = [x for x in rosters.members(db, project, "dev") if x.imported_complete]
+    train = list(document_streams.members(db, project, "train"))
+    dev = [x for x in document_streams.members(db, project, "dev") if x.imported_complete]
     spared = [] if dev else _stand_in_for_dev(train)
-    inbox = [x.key for x in rosters.headers(db, project, ["inbox"]) if x.corrected or x.labels]
+    inbox = [
+        x.key for x in document_streams.headers(db, project, ["inbox"]) if x.corrected or x.labels
+    ]
     kept_back = {x.key for x in spared}
     keys = sorted([*(x.key for x in train if x.key not in kept_back), *inbox])
     fit = [x.key for x in dev or spared if not splits.checks(x.family)]

@@ -13,7 +13,7 @@ from laff_core.services.models.held_out import held_out, training_frequencies
 from laff_core.services.models.predictions import Predictions, default_strategy
 from laff_core.services.models.service import ModelName, Models
 from laff_core.services.state.edition import current_edition
-from laff_core.store import models, rosters
+from laff_core.store import document_streams, models
 from laff_core.store.project_store import ProjectStore
 
 
@@ -37,7 +37,7 @@ def score_split(
     with store.read() as db:
         edition, trained_on = current_edition(store, db), models.trained_on(db, info.key)
         frequencies = training_frequencies(db, store.id, edition)
-        keys = {x.key for x in rosters.members(db, store.id, split)}
+        keys = {x.key for x in document_streams.members(db, store.id, split)}
     if held_out_only:
         documents = held_out(store, split, corrected).documents
         keys = documents.keys() - trained_on
