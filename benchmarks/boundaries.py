@@ -11,7 +11,7 @@ from benchmarks.peers.measure import read_rows
 from benchmarks.reporting import run, table
 from laff_core.evaluation.metrics import micro_f1
 from laff_core.segmentation import Context, segment
-from laff_core.segmentation.corpora import lessons_in
+from laff_core.segmentation.corpora import passages_in
 from laff_core.segmentation.words import words_of
 
 # A text, and where each of its sentences ends.
@@ -36,7 +36,7 @@ def main(arguments: list[str] | None = None) -> None:
         from laff_core.segmentation.tagger.learning import learn
 
         started = time.perf_counter()
-        tagger = learn(lessons_in([options.learn_from], options.language), options.language)
+        tagger = learn(passages_in([options.learn_from], options.language), options.language)
         seconds = time.perf_counter() - started
         print(f"Learned from {tagger.record.words:,} words in {seconds:.0f} s\n")
     context = Context(options.language, lambda: tagger)

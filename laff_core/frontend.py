@@ -21,8 +21,7 @@ from laff_core.research.experiments.data import QUICK_DOCUMENTS
 from laff_core.research.experiments.files import FORMATS as EXPERIMENT_FORMATS
 from laff_core.research.experiments.plan import FEWEST_DOCUMENTS, Setup
 from laff_core.research.experiments.published import CORPORA
-from laff_core.research.experiments.results import Result
-from laff_core.research.experiments.results import Row as ResultRow
+from laff_core.research.experiments.results import Result, ResultRow
 from laff_core.research.experiments.running import FAMILIES
 from laff_core.research.experiments.tables import Cell, Table
 from laff_core.roles import PURPOSES, ROLES, Role, covers

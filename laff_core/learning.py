@@ -25,7 +25,7 @@ from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
 
 # A catalogue may send every record that it saves, and a model for each would fill the disk.
-KEPT_UPDATES = 3
+MOST_UPDATES = 3
 _RECENT_JOBS = 100
 
 
@@ -67,7 +67,7 @@ class Learning:
             for job in self._jobs.recent("train", _RECENT_JOBS)
             if job.params.get("automatic") and job.result
         ]
-        for number in {x.number for x in self._models.all()}.intersection(made[KEPT_UPDATES - 1 :]):
+        for number in {x.number for x in self._models.all()}.intersection(made[MOST_UPDATES - 1 :]):
             # It stays while it is active, or a job needs it.
             with suppress(InputError):
                 self._models.remove(number)

@@ -12,7 +12,7 @@ from laff_core.store.workspace import Workspace
 
 def rows_of(folder):
     """Every row of every table."""
-    with closing(Workspace(folder, only_reading=True)) as workspace, workspace.read() as db:
+    with closing(Workspace(folder, read_only=True)) as workspace, workspace.read() as db:
         tables = [metadata.tables[table.name] for table in copying.tables(db)]
         return {x.name: db.execute(select(x).order_by(*x.primary_key)).all() for x in tables}
 

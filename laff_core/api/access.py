@@ -81,7 +81,7 @@ async def refuse(scope: Scope, receive: Receive, send: Send, status: int, reason
         await response(scope, receive, send)
 
 
-class Gate:
+class AccessMiddleware:
     """ASGI middleware around all that is served."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:

@@ -22,7 +22,7 @@ from laff_core.auth.visitor import ANYONE, Visitor, login_cookie
 from laff_core.errors import ForbiddenError, LaffError
 
 # Open tabs ask here whether they still show the right person.
-STANDING_PATH = f"{login.PATH}/standing"
+FINGERPRINT_PATH = f"{login.PATH}/standing"
 
 _READING = ("GET", "HEAD")
 _VISITOR = "laff.visitor"
@@ -64,7 +64,7 @@ class _AuthMiddleware:
         raise NotImplementedError
 
 
-class AppDoor(_AuthMiddleware):
+class CookieAuthMiddleware(_AuthMiddleware):
     """Authentication by login cookie, for the app.
 
     Before every page, file, upload, download and websocket.
@@ -99,9 +99,9 @@ class AppDoor(_AuthMiddleware):
         scope = request.scope
         if scope["path"] == login.PATH:
             return await self._login.respond(request, visitor, account)
-        if scope["path"] == STANDING_PATH:
-            standing = await run_in_threadpool(visitor.standing)
-            return PlainTextResponse(standing, headers={"Cache-Control": "no-store"})
+        if scope["path"] == FINGERPRINT_PATH:
+            fingerprint = await run_in_threadpool(visitor.fingerprint)
+            return PlainTextResponse(fingerprint, headers={"Cache-Control": "no-store"})
         if account is None:
             if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
                 wanted = b"?".join(filter(None, [scope["raw_path"], scope["query_string"]]))
@@ -113,7 +113,7 @@ class AppDoor(_AuthMiddleware):
         return None
 
 
-class ApiDoor(_AuthMiddleware):
+class TokenAuthMiddleware(_AuthMiddleware):
     """Authentication by token, for the API.
 
     A browser's login also serves for reading, so that links into the API work.

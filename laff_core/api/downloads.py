@@ -37,7 +37,7 @@ logger = logging.getLogger(__name__)
 
 PREFIX = "/downloads"
 # A file that nobody has asked about for this long is given up, finished or not.
-KEPT_SECONDS = 300.0
+EXPIRY_SECONDS = 300.0
 _POLL_SECONDS, _GLANCE_SECONDS = 0.5, 0.02
 _CHUNK_BYTES = 1 << 18
 _PATH = re.compile(rf"{PREFIX}/(\w+)(/start|/status)?")
@@ -113,7 +113,7 @@ class _Download:
             self.done = True
 
     def _report(self, progress: Progress) -> None:
-        if self.idle_seconds() > KEPT_SECONDS:
+        if self.idle_seconds() > EXPIRY_SECONDS:
             raise CancelledError(_EXPIRED)
         self.fraction = progress.fraction
 
@@ -167,7 +167,7 @@ class DownloadRoute:
             raise ForbiddenError("This download is another account's. Start your own in LAFF.")
 
     def _expire(self, token: str) -> None:
-        if (left := KEPT_SECONDS - self._downloads[token].idle_seconds()) > 0:
+        if (left := EXPIRY_SECONDS - self._downloads[token].idle_seconds()) > 0:
             asyncio.get_running_loop().call_later(left, self._expire, token)
         else:
             del self._downloads[token]

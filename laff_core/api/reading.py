@@ -32,9 +32,9 @@ class BoundedRoute(APIRoute):
 
         async def bounded(request: Request) -> Response:
             try:
-                # A slow sender must not hold a turn.
+                # A slow sender must not hold the semaphore.
                 body = await self._body(request)
-                async with request.app.state.turns:
+                async with request.app.state.semaphore:
                     return await handle(_ReadRequest(request, body))
             except ClientDisconnect:
                 return problem(400, "The request was cut short.")

@@ -12,8 +12,8 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from laff_core.api import annif, corrections, documents, jobs, limits, predictions
-from laff_core.api.access import PREFIX, Access, Gate, caller, is_api
-from laff_core.api.auth_middleware import ApiDoor, AppDoor
+from laff_core.api.access import PREFIX, Access, AccessMiddleware, caller, is_api
+from laff_core.api.auth_middleware import CookieAuthMiddleware, TokenAuthMiddleware
 from laff_core.api.downloads import DownloadRoute
 from laff_core.api.problems import Problem, problem
 from laff_core.api.projects import Projects
@@ -37,8 +37,8 @@ def with_api(
 ) -> ASGIApp:
     """All that the server answers: the API under /v1, downloads, and `app` for the rest."""
     accounts = accounts or Accounts(workspace)
-    pages = AppDoor(DownloadRoute(app, accounts), accounts)
-    api: ASGIApp = ApiDoor(create_api(workspace), accounts)
+    pages = CookieAuthMiddleware(DownloadRoute(app, accounts), accounts)
+    api: ASGIApp = TokenAuthMiddleware(create_api(workspace), accounts)
     if access.origins:
         api = CORSMiddleware(
             api,
@@ -60,7 +60,7 @@ def with_api(
         else:
             await pages(scope, receive, send)
 
-    return Gate(dispatch, access)
+    return AccessMiddleware(dispatch, access)
 
 
 def create_api(workspace: Path) -> FastAPI:
@@ -78,7 +78,7 @@ def create_api(workspace: Path) -> FastAPI:
         exception_handlers={404: _no_route, 405: _no_route},
     )
     api.state.projects = Projects(workspace)
-    api.state.turns = asyncio.Semaphore(limits.CONCURRENT_REQUESTS)
+    api.state.semaphore = asyncio.Semaphore(limits.CONCURRENT_REQUESTS)
     for router in ROUTERS:
         api.include_router(router)
     described = cache(lambda: _description(api))

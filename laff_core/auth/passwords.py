@@ -16,7 +16,7 @@ SHORTEST, LONGEST = 10, 1000
 AT_ONCE = 2
 
 _hasher = PasswordHasher()
-_turns = BoundedSemaphore(AT_ONCE)
+_semaphore = BoundedSemaphore(AT_ONCE)
 
 
 def check(password: str, name: str) -> None:
@@ -32,7 +32,7 @@ def check(password: str, name: str) -> None:
 
 
 def hashed(password: str) -> str:
-    with _turns:
+    with _semaphore:
         return _hasher.hash(_bytes(password))
 
 
@@ -43,7 +43,7 @@ def matches(password: str, stored: str | None) -> bool:
     """
     decoy = _decoy()
     try:
-        with _turns:
+        with _semaphore:
             return _hasher.verify(stored or decoy, _bytes(password)) and stored is not None
     except (VerificationError, InvalidHashError):
         return False

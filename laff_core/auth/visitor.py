@@ -57,7 +57,7 @@ class Visitor:
         account = self.account(fresh=False)
         return (account and account.name) or self.given_name
 
-    def standing(self) -> str:
+    def fingerprint(self) -> str:
         """A fingerprint of their login and role.
 
         Differs whenever an open tab has to be drawn afresh. It is empty with no login.

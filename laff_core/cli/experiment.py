@@ -24,7 +24,7 @@ from laff_core.research.experiments.catalogue import EXPERIMENTS
 if TYPE_CHECKING:
     from laff_core.project import Project
     from laff_core.research.experiments.plan import Setup
-    from laff_core.research.experiments.results import Result, Row
+    from laff_core.research.experiments.results import Result, ResultRow
 
 
 class HeldOut(StrEnum):
@@ -129,7 +129,7 @@ def _run(opened: "Project", setup: "Setup", again: bool) -> None:
         opened.jobs.run("experiment", setup.as_dict(), listener)
 
 
-def _print(result: "Result", published: Sequence["Row"], format: Format) -> None:
+def _print(result: "Result", published: Sequence["ResultRow"], format: Format) -> None:
     from laff_core.research.experiments import tables
 
     if format != Format.table:

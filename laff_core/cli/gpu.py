@@ -32,7 +32,7 @@ def check_gpu(
             f"There is no GPU that torch {torch.__version__} can use. {remedy}, or run the same "
             "checks without one with --device cpu."
         )
-    from laff_core.upkeep.gpu_check.checks import findings
+    from laff_core.upkeep.gpu_check.checks import run_checks
     from laff_core.upkeep.gpu_check.material import FULL, QUICK
 
     name = f" ({torch.cuda.get_device_name(picked)})" if picked.type == "cuda" else ""
@@ -42,7 +42,7 @@ def check_gpu(
         f"{torch.get_num_threads()} of its threads in use."
     )
     with output.progress() as listener:
-        found = list(findings(str(picked), QUICK if quick else FULL, listener))
+        found = list(run_checks(str(picked), QUICK if quick else FULL, listener))
     if (format := output.chosen(format)) == Format.jsonl:
         output.show_json(x._asdict() for x in found)
     else:

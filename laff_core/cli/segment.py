@@ -177,7 +177,7 @@ def setup(
     language = language_code(language)
     if deepsegment_model and deepsegment_corpus:
         raise InputError("Give either --deepsegment-model or --deepsegment-corpus, not both.")
-    lessons = deepsegment_corpus and corpora.lessons_in(
+    passages = deepsegment_corpus and corpora.passages_in(
         deepsegment_corpus, language, deepsegment.MOST_WORDS
     )
 
@@ -189,9 +189,9 @@ def setup(
         setting_up.keep_blackstone_model(blackstone_model)
     if deepsegment_model:
         setting_up.keep_deepsegment_model(deepsegment_model, language)
-    if lessons:
+    if passages:
         announce(Progress("Training DeepSegment, which takes some minutes", 0))
-        setting_up.teach_deepsegment(lessons, language)
+        setting_up.train_deepsegment(passages, language)
     for info in catalogue.describe(language, None):
         if info.name in ("blackstone", "deepsegment"):
             output.warn(f"{info.name} is ready. {info.note}" if info.ready else info.note)

@@ -108,13 +108,13 @@ def divide(files: Sequence[File], workers: int) -> Iterator[tuple[list[File], in
     A file can only be read from its start, so all who share one read the whole of it.
     """
     total = sum(file.size for file in files) or 1
-    room = min(LARGEST_TASK, total / (TASKS_A_WORKER * workers))
+    limit = min(LARGEST_TASK, total / (TASKS_A_WORKER * workers))
     run: list[File] = []
     used = 0
     for file, following in zip(files, [*files[1:], None], strict=True):
         run.append(file)
         used += file.size
-        if following is None or used + following.size > room:
+        if following is None or used + following.size > limit:
             yield run, max(math.ceil(workers * used / total), 1)
             run, used = [], 0
 

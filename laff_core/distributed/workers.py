@@ -43,9 +43,9 @@ def reserved(workers: int, cores: int, gpu: bool, listener: Listener) -> Iterato
     from ray.util import placement_group, remove_placement_group
     from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
-    if not 0 < workers <= (room := places(gpu, cores)):
+    if not 0 < workers <= (most := places(gpu, cores)):
         raise InputError(
-            f"The cluster has {room} {'GPUs' if gpu else 'cores'} for work, and each worker needs "
+            f"The cluster has {most} {'GPUs' if gpu else 'cores'} for work, and each worker needs "
             "one. Ask for fewer workers, or add nodes."
         )
     # All or none, so that two trainings cannot each hold half of what both wait for.

@@ -12,7 +12,7 @@ from laff_core.progress import Listener, Progress
 from laff_core.segmentation.training_data import (
     FEWEST_WORDS,
     MOST_WORDS,
-    Lesson,
+    Passage,
     count_words,
     gather,
 )
@@ -23,15 +23,17 @@ if TYPE_CHECKING:
 READING = "Reading punctuated text"
 
 
-def lessons_in(paths: Sequence[Path], language: str, most_words: int = MOST_WORDS) -> list[Lesson]:
+def passages_in(
+    paths: Sequence[Path], language: str, most_words: int = MOST_WORDS
+) -> list[Passage]:
     texts = (document.text for path in paths for document in read_documents(path, text_only=True))
-    lessons = gather(texts, language, most_words)
-    if (words := count_words(lessons)) < FEWEST_WORDS:
+    passages = gather(texts, language, most_words)
+    if (words := count_words(passages)) < FEWEST_WORDS:
         raise InputError(
             f"There are {words:,} words of punctuated text in {', '.join(map(str, paths))}, and "
             f"learning where sentences end takes at least {FEWEST_WORDS:,}. Name a larger corpus."
         )
-    return lessons
+    return passages
 
 
 def tagger_for(paths: Sequence[Path], language: str, listener: Listener) -> "Tagger":
@@ -40,13 +42,13 @@ def tagger_for(paths: Sequence[Path], language: str, listener: Listener) -> "Tag
     from laff_core.segmentation.tagger.model import Tagger
 
     listener(Progress(READING, 0))
-    lessons = lessons_in(paths, language)
+    passages = passages_in(paths, language)
     digest = hashlib.sha256(language.encode())
-    for lesson in lessons:
-        digest.update(".".join(map(" ".join, lesson)).encode() + b"\n")
+    for passage in passages:
+        digest.update(".".join(map(" ".join, passage)).encode() + b"\n")
     file = cache_folder() / "unpunctuated" / f"{digest.hexdigest()[:24]}.safetensors"
     if (tagger := Tagger.load(file)) is None:
-        tagger = learn(lessons, language, listener)
+        tagger = learn(passages, language, listener)
         tagger.save(file)
     listener(Progress(READING, 1))
     return tagger

@@ -9,32 +9,32 @@ from laff_core.segmentation.context import Context
 from laff_core.segmentation.words import words_of
 
 # The sentences of one text, each as its words.
-Lesson = list[list[str]]
+Passage = list[list[str]]
 
 # With fewer words than this, a tagger is hardly better than cutting at even intervals.
 FEWEST_WORDS = 5_000
 # More than this would take too long to learn.
 MOST_WORDS = 2_500_000
 _SENTENCE_WORDS = range(3, 121)
-# A book is taken in parts, since lessons are what is held out and shuffled.
+# A book is taken in parts, since passages are what is held out and shuffled.
 _MOST_SENTENCES = 40
 
 
-def gather(texts: Iterable[str], language: str, most_words: int = MOST_WORDS) -> list[Lesson]:
-    """Lessons from the first texts, which are read no further than is needed."""
-    lessons, words = [], 0
-    for lesson in _lessons(texts, Context(language)):
-        lessons.append(lesson)
-        if (words := words + sum(map(len, lesson))) >= most_words:
+def gather(texts: Iterable[str], language: str, most_words: int = MOST_WORDS) -> list[Passage]:
+    """Passages from the first texts, which are read no further than is needed."""
+    passages, words = [], 0
+    for passage in _passages(texts, Context(language)):
+        passages.append(passage)
+        if (words := words + sum(map(len, passage))) >= most_words:
             break
-    return lessons
+    return passages
 
 
-def count_words(lessons: Iterable[Lesson]) -> int:
-    return sum(len(sentence) for lesson in lessons for sentence in lesson)
+def count_words(passages: Iterable[Passage]) -> int:
+    return sum(len(sentence) for passage in passages for sentence in passage)
 
 
-def _lessons(texts: Iterable[str], context: Context) -> Iterator[Lesson]:
+def _passages(texts: Iterable[str], context: Context) -> Iterator[Passage]:
     for text in texts:
         pieces = (text[start:end] for start, end in auto.split_punctuated(text, context))
         # Headings and tables teach nothing about sentences.

@@ -10,7 +10,7 @@ from laff_core.store.tables import documents, published
 from laff_core.store.workspace import Database
 
 
-class Member(NamedTuple):
+class SplitRow(NamedTuple):
     """The little that decides which part of a training a document goes to."""
 
     key: int
@@ -24,9 +24,9 @@ def headers(db: Database, project: int, splits: Sequence[str] = ()) -> Iterator[
     return map(Header._make, _live(db, project, Header._fields, splits))
 
 
-def members(db: Database, project: int, split: str) -> Iterator[Member]:
+def split_rows(db: Database, project: int, split: str) -> Iterator[SplitRow]:
     """The same for one split, with no list of labels to decode."""
-    return map(Member._make, _live(db, project, Member._fields, [split]))
+    return map(SplitRow._make, _live(db, project, SplitRow._fields, [split]))
 
 
 def _live(db: Database, project: int, names: Sequence[str], splits: Sequence[str]) -> Iterator[Any]:

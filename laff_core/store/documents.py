@@ -154,7 +154,7 @@ def titles(db: Database, project: int, ids: Iterable[str]) -> dict[str, str]:
     }
 
 
-def kin(db: Database, project: int) -> Iterator[tuple[bytes, int, Split]]:
+def families(db: Database, project: int) -> Iterator[tuple[bytes, int, Split]]:
     """The near-duplicate key, family and split of each document outside the inbox."""
     table = documents.c
     query = select(table.near_duplicate_key, table.family, table.split)

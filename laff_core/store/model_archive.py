@@ -58,9 +58,9 @@ def _members(
                 "Export the model again."
             )
     size = sum(member.file_size for member, _ in members)
-    room = min(LARGEST_MODEL, shutil.disk_usage(folder).free)
-    if size > room or archive.getinfo(DESCRIPTION).file_size > LARGEST_DESCRIPTION:
+    limit = min(LARGEST_MODEL, shutil.disk_usage(folder).free)
+    if size > limit or archive.getinfo(DESCRIPTION).file_size > LARGEST_DESCRIPTION:
         raise InputError(
-            f"{path.name} unpacks to more than the {room / 1e9:.1f} GB that there is room for."
+            f"{path.name} unpacks to more than the {limit / 1e9:.1f} GB that there is room for."
         )
     return members

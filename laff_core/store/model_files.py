@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from laff_core.engine.model import Model
 
 # A project's active model and one to compare it with, and a few projects' active ones.
-KEPT_OF_A_PROJECT, KEPT_IN_ALL = 2, 4
+CACHED_OF_A_PROJECT, CACHED_IN_ALL = 2, 4
 ABANDONED_AFTER_SECONDS = 24 * 3600
 DRAFTS = "drafts"
 
@@ -108,9 +108,9 @@ def load(folder: Path, stamp: object, kills: int = 0) -> "Model":
         with _bookkeeping:
             _loaded[key] = model
             siblings = [other for other in _loaded if other[0].parent == folder.parent]
-            for other in siblings[:-KEPT_OF_A_PROJECT]:
+            for other in siblings[:-CACHED_OF_A_PROJECT]:
                 del _loaded[other]
-            while len(_loaded) > KEPT_IN_ALL:
+            while len(_loaded) > CACHED_IN_ALL:
                 _loaded.popitem(last=False)
         return model
 

@@ -43,7 +43,7 @@ def make_folder(folder: Path) -> None:
         ) from error
 
 
-def find(folder: Path, url: str | None, only_reading: bool = False) -> Backend:
+def find(folder: Path, url: str | None, read_only: bool = False) -> Backend:
     """The folder's database, not yet checked. A `url` is another way to reach its PostgreSQL."""
     if link := pairing.read_link(folder):
         return _postgres(url or link.url, folder, link.id)
@@ -57,7 +57,7 @@ def find(folder: Path, url: str | None, only_reading: bool = False) -> Backend:
     # The last connection to close folds the log into the file. One that is read-only does not,
     # but neither does it remove a log that it had to create.
     has_log = (folder / f"{DATABASE}-wal").exists()
-    return Sqlite(folder / DATABASE, "ro" if only_reading and has_log else "rw")
+    return Sqlite(folder / DATABASE, "ro" if read_only and has_log else "rw")
 
 
 def check(database: Backend, folder: Path, anywhere: bool = False) -> str:
@@ -75,15 +75,15 @@ def check(database: Backend, folder: Path, anywhere: bool = False) -> str:
     return version
 
 
-def checked(folder: Path, url: str | None, only_reading: bool = False) -> tuple[Backend, str]:
+def checked(folder: Path, url: str | None, read_only: bool = False) -> tuple[Backend, str]:
     """The folder's database and its version. One that is refused is left untouched."""
-    database = find(folder, url, only_reading=True)
+    database = find(folder, url, read_only=True)
     try:
         version = check(database, folder)
     except BaseException:
         database.close()
         raise
-    if only_reading or not isinstance(database, Sqlite):
+    if read_only or not isinstance(database, Sqlite):
         return database, version
     database.close()
     return find(folder, url), version
@@ -98,7 +98,7 @@ def is_in_use(folder: Path) -> bool:
     ways = [None, url, urls.beside(url, link.url)] if link and url else [None]
     for way in ways:
         try:
-            with closing(find(folder, way, only_reading=True)) as database, suppress(DamagedError):
+            with closing(find(folder, way, read_only=True)) as database, suppress(DamagedError):
                 check(database, folder)
             with closing(find(folder, way)) as database:
                 return database.is_in_use()
@@ -111,7 +111,7 @@ def is_in_use(folder: Path) -> bool:
 
 def adopt(folder: Path) -> str:
     """Make this folder its database's own, and shut out every copy. Gives the database's name."""
-    with closing(find(folder, url_from_environment(), only_reading=True)) as database:
+    with closing(find(folder, url_from_environment(), read_only=True)) as database:
         check(database, folder, anywhere=True)
         if (link := pairing.read_link(folder)) is None:
             raise InputError(f"The workspace in {folder} is in SQLite, so it needs no adopting.")

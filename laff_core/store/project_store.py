@@ -37,8 +37,10 @@ class ProjectSettings:
 
 
 _THIS = projects.c.id == bindparam("project")
-_KEPT = projects.c.name.is_not(None)
-_SETTINGS = select(*(projects.c[x.name] for x in fields(ProjectSettings))).where(_THIS, _KEPT)
+_NOT_DELETED = projects.c.name.is_not(None)
+_SETTINGS = select(*(projects.c[x.name] for x in fields(ProjectSettings))).where(
+    _THIS, _NOT_DELETED
+)
 _TOUCH = update(projects).where(_THIS).values(revision=projects.c.revision + 1)
 
 
@@ -160,7 +162,7 @@ class ClaimedStore(ProjectStore):
 def all_projects(workspace: Workspace) -> list[ProjectStore]:
     with workspace.read() as db:
         rows = db.execute(
-            select(projects.c.id, projects.c.name).where(_KEPT).order_by(projects.c.name)
+            select(projects.c.id, projects.c.name).where(_NOT_DELETED).order_by(projects.c.name)
         )
         return [ProjectStore(workspace, *row) for row in rows]
 

@@ -14,20 +14,20 @@ __all__ = ["Database", "Workspace"]
 
 
 class Workspace:
-    """An open workspace. Its schema is current, unless it is opened for `only_reading`."""
+    """An open workspace. Its schema is current, unless it is opened for `read_only`."""
 
     def __init__(
         self,
         folder: str | os.PathLike[str] | None = None,
         create: bool = False,
-        only_reading: bool = False,
+        read_only: bool = False,
     ) -> None:
         self.folder = workspace_folder(folder)
         url = opening.url_from_environment()
         if create and not is_workspace(self.folder):
             self._create(url)
-        self.database, self.version = opening.checked(self.folder, url, only_reading)
-        if self.version != schema.latest() and not only_reading:
+        self.database, self.version = opening.checked(self.folder, url, read_only)
+        if self.version != schema.latest() and not read_only:
             self.version = schema.latest()
             try:
                 self._upgrade()

@@ -40,7 +40,7 @@ def back_up(
     workspace: Folder, path: Path | None = None, listener: Listener = ignore
 ) -> tuple[Path, Manifest]:
     """Write a backup to a new file, over a backup, or in a folder: by default `backups/`."""
-    with closing(Workspace(workspace, only_reading=True)) as opened:
+    with closing(Workspace(workspace, read_only=True)) as opened:
         if path is None or path.is_dir():
             parent = path or opened.folder / backup_file.FOLDER
             path = parent / f"laff-{now():%Y%m%d-%H%M%S}.zip"

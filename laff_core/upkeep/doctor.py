@@ -35,7 +35,7 @@ def examine(workspace: str | PathLike[str] | None = None, machine: bool = True) 
     """The result of every check. `machine` adds the devices and the optional extras."""
     folder, reusable = workspace_folder(workspace), 0
     try:
-        opened = Workspace(folder, only_reading=True)
+        opened = Workspace(folder, read_only=True)
     except NotFoundError:
         if not (folder / "projects").exists():
             raise

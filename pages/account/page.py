@@ -32,7 +32,7 @@ def render(project: Project | None) -> None:
         sections = {"Accounts": show_people, **sections}
     for tab, section in zip(st.tabs(list(sections), width=900), sections.values(), strict=True):
         with tab, shown_errors():
-            section(session.desk())
+            section(session.account_admin())
 
 
 def _password(accounts: AccountAdmin) -> None:

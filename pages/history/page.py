@@ -181,14 +181,17 @@ def _export_log(project: Project) -> None:
 
 
 def _import_log(project: Project) -> None:
-    turn_key = session.scoped("corrections_upload_turn")
-    turn = st.session_state.get(turn_key, 0)
+    generation_key = session.scoped("corrections_upload_generation")
+    generation = st.session_state.get(generation_key, 0)
     with st.popover(
-        "Import", icon=":material/upload:", key=f"corrections_upload_{turn}", **roles.lock("admin")
+        "Import",
+        icon=":material/upload:",
+        key=f"corrections_upload_{generation}",
+        **roles.lock("admin"),
     ):
         file = st.file_uploader(
             "An exported log, or sentence labels",
-            key=f"{turn_key}_{turn}",
+            key=f"{generation_key}_{generation}",
             help="The project needs their documents. Entries that it has already are skipped.",
             width=380,
         )
@@ -200,5 +203,5 @@ def _import_log(project: Project) -> None:
                 finally:
                     project.imports.discard_uploads([path])
                 confirm_done(" ".join([report.summary(), *report.notes]))
-                st.session_state[turn_key] = turn + 1
+                st.session_state[generation_key] = generation + 1
                 st.rerun()

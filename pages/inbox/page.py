@@ -91,9 +91,9 @@ def _nothing_waiting(project: Project) -> None:
 
 
 def _tick_key(document: str) -> str:
-    # Sharing out starts a new turn, which leaves every box unticked.
-    turn = st.session_state.get(session.scoped("inbox_turn"), 0)
-    return session.scoped(f"inbox_tick_{turn}_{document}")
+    # Sharing out starts a new generation, which leaves every box unticked.
+    generation = st.session_state.get(session.scoped("inbox_generation"), 0)
+    return session.scoped(f"inbox_tick_{generation}_{document}")
 
 
 def _show_row(row: DocumentRow, assignee: str | None) -> None:
@@ -158,8 +158,8 @@ def _share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) 
     open_key, names_key = session.scoped("inbox_share"), session.scoped("inbox_share_names")
 
     def finish(message: str) -> None:
-        turn = session.scoped("inbox_turn")
-        st.session_state[turn] = st.session_state.get(turn, 0) + 1
+        generation = session.scoped("inbox_generation")
+        st.session_state[generation] = st.session_state.get(generation, 0) + 1
         st.session_state[open_key] = False
         confirm_done(message)
 
@@ -168,7 +168,7 @@ def _share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) 
         names = list(dict.fromkeys(filter(None, typed)))
         if not names:
             raise InputError("Give at least one name to share the documents among.")
-        names = session.desk().curators_named(names)
+        names = session.account_admin().curators_named(names)
         shares = project.inbox.share(names, ticked or project.documents.ids(pool))
         finish("Shared out: " + ", ".join(f"{name} {count:,}" for name, count in shares.items()))
 

@@ -18,7 +18,7 @@ _PALETTE = [colour for colour in COLOURS if colour != MUTED]
 _NAMED_LABELS = 40
 _LONGEST_NAME = 28
 # The room that a written name takes, as shares of the map: across for each letter, and upwards.
-_LETTER_ROOM, _LINE_ROOM = 0.008, 0.05
+_LETTER_WIDTH, _LINE_HEIGHT = 0.008, 0.05
 _OUTCOMES = {
     "unknown": ("Nothing assigned yet", COLOURS[2]),
     "agree": ("Predicted as assigned", MUTED),
@@ -136,8 +136,8 @@ def _spread(drawn: Map, rows: list[int], names: list[str | None]) -> list[int]:
     kept: list[int] = []
     for row in rows[: 10 * _NAMED_LABELS]:
         across, up = abs(drawn.label_places[kept] - drawn.label_places[row]).T
-        beside = across > width * _LETTER_ROOM * (letters[kept] + letters[row]) / 2
-        if len(kept) < _NAMED_LABELS and (beside | (up > height * _LINE_ROOM)).all():
+        beside = across > width * _LETTER_WIDTH * (letters[kept] + letters[row]) / 2
+        if len(kept) < _NAMED_LABELS and (beside | (up > height * _LINE_HEIGHT)).all():
             kept.append(row)
     return kept
 

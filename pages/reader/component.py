@@ -82,7 +82,7 @@ def _carry(conversation: Conversation) -> None:
             account = session.account_name()
             conversation.take(request, account or session.curator(), logged_in=bool(account))
         except LaffError as error:
-            conversation.turn_away(request, error)
+            conversation.refuse(request, error)
         if conversation.heatmap is not shown:
             st.rerun([_WIRE, _HEATMAP])
 

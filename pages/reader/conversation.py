@@ -52,7 +52,7 @@ class Conversation:
             reply["status"] = views.status(self._project)
         self.reply = reply
 
-    def turn_away(self, request: Mapping[str, Any], error: LaffError) -> None:
+    def refuse(self, request: Mapping[str, Any], error: LaffError) -> None:
         """Reply when it is not known who is asking, such as after a login has expired."""
         answers = {question["id"]: {"error": str(error)} for question in request["questions"]}
         self.reply = {**_blank_reply(request), "answers": answers, "fault": _fault(error)}

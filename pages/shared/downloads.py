@@ -117,16 +117,16 @@ def model_download(project: Project, number: int) -> None:
 
 
 def model_upload(project: Project) -> None:
-    turn_key = session.scoped("model_upload_turn")
-    turn = st.session_state.get(turn_key, 0)
+    generation_key = session.scoped("model_upload_generation")
+    generation = st.session_state.get(generation_key, 0)
     with st.popover(
         "Import a model",
         icon=":material/upload:",
-        key=f"model_upload_{turn}",
+        key=f"model_upload_{generation}",
         **roles.lock("admin"),
     ):
         file = st.file_uploader(
-            "A .laff file from another project", key=f"{turn_key}_{turn}", width=380
+            "A .laff file from another project", key=f"{generation_key}_{generation}", width=380
         )
         add_labels = st.checkbox("Add labels that this vocabulary lacks")
         if st.button("Import the model", type="primary", disabled=file is None) and file:
@@ -138,5 +138,5 @@ def model_upload(project: Project) -> None:
                     project.imports.discard_uploads([path])
                 state = "and is active" if info.active else "and can be activated on Train"
                 confirm_done(f"It is model {info.number}, {state}.")
-                st.session_state[turn_key] = turn + 1
+                st.session_state[generation_key] = generation + 1
                 st.rerun()

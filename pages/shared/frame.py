@@ -51,7 +51,7 @@ def show_app(launch: session.Launch, groups: Mapping[str, Sequence[Entry]]) -> N
     links.register(pages)
     # Streamlit's own menu would drop the project from the address, so the sidebar draws one.
     current = st.navigation(list(pages.values()), position="hidden")
-    session.arrive(current.url_path)
+    session.note_page(current.url_path)
     st.set_page_config(f"{current.title} · LAFF", _ICON, "wide", initial_sidebar_state=208)
     st.logo(_LOGO, size="large", icon_image=_ICON)
     with st.sidebar:
@@ -62,7 +62,7 @@ def show_app(launch: session.Launch, groups: Mapping[str, Sequence[Entry]]) -> N
         else:
             _curator_name()
         st.html(_STYLE)
-        watch = _LOGIN_WATCH.replace("STANDING", session.standing())
+        watch = _LOGIN_WATCH.replace("STANDING", session.login_fingerprint())
         st.html(f"<script>{watch}</script>", unsafe_allow_javascript=True)
     current.run()
 
@@ -120,7 +120,7 @@ def _logged_in(account: Account) -> None:
         links.page_link(_ACCOUNT.name, plain(account.name, 18), f":material/{_ACCOUNT.icon}:")
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(account.role.title())
-            st.button("Log out", type="tertiary", on_click=session.desk().log_out)
+            st.button("Log out", type="tertiary", on_click=session.account_admin().log_out)
 
 
 def _curator_name() -> None:

@@ -21,7 +21,7 @@ _PROJECT = "laff_project"
 _PROJECT_ID = "laff_project_id"
 _CURATOR = "laff_curator"
 _VISITOR = "laff_visitor"
-_STAY = "laff_stay"
+_VISIT_NUMBER = "laff_visit_number"
 # Page state under this prefix belongs to one project, and goes when the project changes.
 _SCOPED = "project/"
 
@@ -77,21 +77,21 @@ def _drop_project_state() -> None:
         del st.session_state[key]
 
 
-def arrive(page: str) -> None:
-    last, number = st.session_state.get(_STAY, (page, 0))
-    st.session_state[_STAY] = page, number + (page != last)
+def note_page(page: str) -> None:
+    last, number = st.session_state.get(_VISIT_NUMBER, (page, 0))
+    st.session_state[_VISIT_NUMBER] = page, number + (page != last)
 
 
-def stay() -> int:
+def visit_number() -> int:
     """A number that changes whenever this tab goes to another page."""
-    return st.session_state[_STAY][1]
+    return st.session_state[_VISIT_NUMBER][1]
 
 
 def workspace() -> Path:
     return st.session_state[_LAUNCH].workspace
 
 
-def desk() -> AccountAdmin:
+def account_admin() -> AccountAdmin:
     return AccountAdmin(st.session_state[_LAUNCH].accounts, _visitor())
 
 
@@ -99,8 +99,8 @@ def account() -> Account:
     return _visitor().require("viewer")
 
 
-def standing() -> str:
-    return _visitor().standing()
+def login_fingerprint() -> str:
+    return _visitor().fingerprint()
 
 
 def account_name() -> str | None:

@@ -75,8 +75,10 @@ def _show_outcome(job: Job) -> None:
 
 def _is_news(job: int) -> bool:
     """A report stays until the user leaves the page that first showed it."""
-    first = st.session_state.setdefault(session.scoped(f"upload_reported_{job}"), session.stay())
-    return first == session.stay()
+    first = st.session_state.setdefault(
+        session.scoped(f"upload_reported_{job}"), session.visit_number()
+    )
+    return first == session.visit_number()
 
 
 def _queue() -> UploadQueue:

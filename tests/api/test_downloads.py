@@ -68,7 +68,7 @@ def test_a_failure_is_a_message_and_no_file(client, error, message):
 def test_an_offer_ends_with_its_tab_and_a_file_after_a_while(client, monkeypatch):
     start = register(Offer("a.csv", write, ANYONE.id))
     assert client.get(start).status_code == 410
-    monkeypatch.setattr(downloads, "KEPT_SECONDS", 0)
+    monkeypatch.setattr(downloads, "EXPIRY_SECONDS", 0)
     offer = Offer("a.csv", lambda *args: None, ANYONE.id)
     answer = finished(client, offer)
     if answer.status_code == 200:

@@ -24,7 +24,7 @@ def test_no_dropped_file_is_lost_or_doubled_unseen(page, app, own_project):
     area = main_area(page)
     # Holding the project's turn keeps the first import going while the next file arrives.
     with bulk_change(own_project.store) as change:
-        change.take_turn()
+        change.lock_project()
         drop(("a.txt", "Bees."), ("a.txt", "Wax."))
         wait_for_imports(1)
         drop(("a.txt", "Mead."))
@@ -36,7 +36,7 @@ def test_no_dropped_file_is_lost_or_doubled_unseen(page, app, own_project):
     # This file is still on its way when the import before it ends and empties the uploader.
     held = []
     with bulk_change(own_project.store) as change:
-        change.take_turn()
+        change.lock_project()
         drop(("sheet.csv", "text\nBees make hony. They hum.\nTrains were late."))
         wait_for_imports(1)
         page.route("**/upload_file/**", lambda route: held.append(route), times=1)

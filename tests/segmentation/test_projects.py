@@ -25,8 +25,8 @@ def trainings(tagger, monkeypatch):
     """The number of words in each training, which gives the shared tagger at once."""
     sizes = []
 
-    def learn(lessons, language, listener):
-        sizes.append(count_words(lessons))
+    def learn(passages, language, listener):
+        sizes.append(count_words(passages))
         return replace(tagger, record=replace(tagger.record, language=language, words=sizes[-1]))
 
     monkeypatch.setattr(learning, "learn", learn)

@@ -44,7 +44,7 @@ def test_blackstone_by_its_rules_and_with_a_model(tmp_path):
 
 
 def test_deepsegment_trains_a_model_and_segments_with_it():
-    setting_up.teach_deepsegment(gather((x.text for x in corpora.documents()), "en"), "en")
+    setting_up.train_deepsegment(gather((x.text for x in corpora.documents()), "en"), "en")
     found = pieces(TRANSCRIPT, "deepsegment")
     assert " ".join(found) == TRANSCRIPT
     assert sum(piece in SPOKEN for piece in found) >= 0.7 * len(SPOKEN)

@@ -78,7 +78,7 @@ def shown(project):
         stored = (
             documents.counts(db, store.id),
             len(documents.headers(db, store.id)),
-            len(list(documents.kin(db, store.id))),
+            len(list(documents.families(db, store.id))),
             sorted(documents.titles(db, store.id, [x.id for x in OLD + NEW])),
             sorted(freshness.newer_than(db, store.id, 0)),
             label_use.companions(db, store.id, "honey", 50),
@@ -224,7 +224,7 @@ def test_a_second_import_waits_for_its_turn_and_an_index_misses_neither(project)
 
     second = threading.Thread(target=project.imports.add, args=[NEW], kwargs={"listener": listener})
     with bulk_change.bulk_change(store) as first:
-        first.take_turn()
+        first.lock_project()
         second.start()
         assert waiting.wait(60)
         bulk_change.tidy(store)

@@ -1,5 +1,5 @@
 from laff_core.jobs.worker import Worker
-from laff_core.learning import KEPT_UPDATES, Indexed
+from laff_core.learning import MOST_UPDATES, Indexed
 from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.models.snapshot import take_snapshot
 from tests import corpora
@@ -89,7 +89,7 @@ def test_an_update_is_queued_only_where_it_would_be_used(trained_project):
 def test_updates_that_nobody_asked_for_do_not_pile_up(project):
     project.imports.add(corpora.documents("train", 8), corpora.LABELS)
     project.train({"encoder": "corpus"})
-    for number in range(KEPT_UPDATES + 1):
+    for number in range(MOST_UPDATES + 1):
         learn(project, f"{number} {TEXT}", ["saffron"])
         Worker(project.workspace).drain()
     assert [model.number for model in project.models.all()] == [5, 4, 3, 1]

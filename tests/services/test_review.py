@@ -181,7 +181,7 @@ def test_chosen_segments_keep_their_order_and_leave_once_corrected(corpus_projec
 
 
 def test_the_latest_regions_are_kept(corpus_project, monkeypatch):
-    monkeypatch.setattr(regions, "KEPT", 2)
+    monkeypatch.setattr(regions, "MOST_REGIONS", 2)
     service = corpus_project.review
     picks = [[("dev-2", Span("text", 0, end)), ("é/1", Span("title", 0, 4))] for end in (1, 2, 3)]
     oldest = service.save_region(picks[0])

@@ -46,7 +46,7 @@ def test_a_backup_is_taken_before_a_migration(corpus_project, workspace, tmp_pat
     [backup] = (workspace / "backups").iterdir()
     assert backup_file.describe(backup).schema == was
     backups.restore(backup, tmp_path / "upgraded")
-    assert Workspace(tmp_path / "upgraded", only_reading=True).version == "0900"
+    assert Workspace(tmp_path / "upgraded", read_only=True).version == "0900"
     assert rows_of(tmp_path / "upgraded") == before
 
 

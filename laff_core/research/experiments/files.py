@@ -8,7 +8,7 @@ from pathlib import Path
 from laff_core.corpus.writers import csv_lines, json_line
 from laff_core.evaluation.metrics import RANKS
 from laff_core.research.experiments import tables
-from laff_core.research.experiments.results import Result, Row
+from laff_core.research.experiments.results import Result, ResultRow
 from laff_core.research.experiments.running import FAMILIES
 
 # By suffix: a name and a media type.
@@ -25,16 +25,16 @@ _MARKERS = "osD^vP"
 _PUBLISHED_LINES = ("--", ":")
 
 
-def content(result: Result, published: Sequence[Row], suffix: str) -> bytes:
+def content(result: Result, published: Sequence[ResultRow], suffix: str) -> bytes:
     if suffix == "md":
         return tables.markdown(result, published).encode()
     if suffix in ("svg", "png"):
-        return plot(result, published, suffix)
+        return _plot(result, published, suffix)
     columns, rows = tables.flat_rows(result, published)
     return b"".join(csv_lines(columns, rows) if suffix == "csv" else map(json_line, rows))
 
 
-def export(result: Result, published: Sequence[Row], folder: Path) -> list[Path]:
+def export(result: Result, published: Sequence[ResultRow], folder: Path) -> list[Path]:
     """Write a file of each format, named after the experiment."""
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"{result.setup.experiment}.{suffix}" for suffix in FORMATS]
@@ -43,7 +43,7 @@ def export(result: Result, published: Sequence[Row], folder: Path) -> list[Path]
     return paths
 
 
-def plot(result: Result, published: Sequence[Row], suffix: str) -> bytes:
+def _plot(result: Result, published: Sequence[ResultRow], suffix: str) -> bytes:
     """An "svg" or a "png" file."""
     import matplotlib
     from matplotlib.figure import Figure

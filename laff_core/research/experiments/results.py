@@ -20,7 +20,7 @@ FEWEST_TO_TELL = 30
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ResultRow:
     """One strategy of one arm, in percent. `source` is MEASURED, or says who published it."""
 
     arm: str
@@ -61,7 +61,7 @@ class Result:
     scope: Scope
     started: datetime
     stale: bool
-    rows: list[Row]
+    rows: list[ResultRow]
     missing: list[str]
     findings: list[Finding]
 
@@ -69,10 +69,10 @@ class Result:
     def experiment(self) -> Experiment:
         return EXPERIMENTS[self.setup.experiment]
 
-    def published(self, corpora: Sequence[str] = tuple(published.CORPORA)) -> list[Row]:
+    def published(self, corpora: Sequence[str] = tuple(published.CORPORA)) -> list[ResultRow]:
         """The thesis's figures for the same arms, on its own corpora."""
         return [
-            Row(arm.name, strategy, f"thesis, {published.CORPORA[corpus]}", scores)
+            ResultRow(arm.name, strategy, f"thesis, {published.CORPORA[corpus]}", scores)
             for corpus in corpora
             for arm in self.experiment.arms
             for strategy, scores in published.figures(corpus, arm.settings).items()
@@ -84,7 +84,9 @@ def result_of(record: Record, runs: Mapping[str, Record | None], stale: bool) ->
     setup, scope = Setup(**record["setup"]), Scope(*record["scope"])
     done = {arm: run for arm, run in runs.items() if run}
     rows = [
-        Row(arm, name, MEASURED, scored["scores"], run["encoder"], run["seconds"], run["figures"])
+        ResultRow(
+            arm, name, MEASURED, scored["scores"], run["encoder"], run["seconds"], run["figures"]
+        )
         for arm, run in done.items()
         for name, scored in run["strategies"].items()
     ]

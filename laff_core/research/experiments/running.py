@@ -28,14 +28,14 @@ METRICS = tuple(f"{family}@{rank}" for family in FAMILIES for rank in RANKS)
 _TRAINING_SHARE = 0.85
 
 
-def make(kept: Records, run: Run, data: Data, context: RunContext, listener: Listener) -> None:
+def make(records: Records, run: Run, data: Data, context: RunContext, listener: Listener) -> None:
     """Store the run's result. One that was killed after training goes on from its model."""
-    work = kept.run_folder(run.key) / "work"
+    work = records.run_folder(run.key) / "work"
     if run.settings["recipe"] == LABEL_TREE:
         scored = _score_tree(run, data, work, listener)
     else:
         scored = _score_model(run, data, work, context, listener)
-    kept.save_result(run.key, {"settings": run.settings, **scored})
+    records.save_result(run.key, {"settings": run.settings, **scored})
     shutil.rmtree(work, ignore_errors=True)
 
 

@@ -10,7 +10,7 @@ from laff_core.research.experiments import data, files, label_tree, running
 from laff_core.research.experiments.catalogue import EXPERIMENTS, LABEL_TREE
 from laff_core.research.experiments.plan import Run, Setup, fingerprint, keys_of, runs_of
 from laff_core.research.experiments.records import Record, Records
-from laff_core.research.experiments.results import Result, Row, result_of
+from laff_core.research.experiments.results import Result, ResultRow, result_of
 from laff_core.roles import allow
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.tables import now
@@ -48,7 +48,7 @@ class Experiments:
         return None
 
     @allow("viewer")
-    def export(self, result: Result, published: Sequence[Row], suffix: str) -> bytes:
+    def export(self, result: Result, published: Sequence[ResultRow], suffix: str) -> bytes:
         """A result as a file, in one of `files.FORMATS`."""
         return files.content(result, published, suffix)
 
@@ -73,11 +73,11 @@ class Experiments:
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
-    setup, kept = Setup(**params), Records(store)
+    setup, records = Setup(**params), Records(store)
     listener(Progress("Reading the project", 0))
     selection = data.select(store, setup.documents, setup.split)
     runs = runs_of(setup, selection.digest)
-    remaining = _remaining(kept, runs)
+    remaining = _remaining(records, runs)
     record = {
         "setup": setup.as_dict(),
         "data": selection.digest,
@@ -85,15 +85,15 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
         "started": now().isoformat(),
         "runs": {run.arm: run.key for run in runs},
     }
-    kept.save_setup(_key(setup), record)
-    kept.remove_unused_runs()
+    records.save_setup(_key(setup), record)
+    records.remove_unused_runs()
     loaded = cache(partial(data.load, store, selection))
     made = []
     for place, run in enumerate(remaining):
         watcher = partial(_report, listener, run.arm, place, len(remaining))
-        with kept.holding(run.key, watcher):
-            if kept.result(run.key) is None:
-                running.make(kept, run, loaded(), store.context, watcher)
+        with records.holding(run.key, watcher):
+            if records.result(run.key) is None:
+                running.make(records, run, loaded(), store.context, watcher)
                 made.append(run.arm)
     return {"made": made, "reused": [run.arm for run in runs if run.arm not in made]}
 
@@ -108,8 +108,8 @@ def _runs(store: ProjectStore, setup: Setup) -> list[Run]:
     return runs_of(setup, data.select(store, setup.documents, setup.split).digest)
 
 
-def _remaining(kept: Records, runs: Sequence[Run]) -> list[Run]:
-    remaining = [run for run in runs if kept.result(run.key) is None]
+def _remaining(records: Records, runs: Sequence[Run]) -> list[Run]:
+    remaining = [run for run in runs if records.result(run.key) is None]
     if any(run.settings["recipe"] == LABEL_TREE for run in remaining):
         label_tree.require()
     return remaining

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from laff_core.evaluation.metrics import RANKS
-from laff_core.research.experiments.results import Gap, Result, Row
+from laff_core.research.experiments.results import Gap, Result, ResultRow
 
 STALE = "The project's documents or labels have changed since this was run."
 INTERVALS = (
@@ -45,7 +45,7 @@ def command(result: Result) -> str:
     return shlex.join(result.setup.command())
 
 
-def tables(result: Result, published: Sequence[Row]) -> list[Table]:
+def tables(result: Result, published: Sequence[ResultRow]) -> list[Table]:
     found = [
         scores_table("Precision", ("P", "PSP"), result.rows, published),
         scores_table("Coverage", ("Cov", "C"), result.rows, published),
@@ -56,7 +56,7 @@ def tables(result: Result, published: Sequence[Row]) -> list[Table]:
 
 
 def scores_table(
-    title: str, families: Sequence[str], rows: Sequence[Row], published: Sequence[Row]
+    title: str, families: Sequence[str], rows: Sequence[ResultRow], published: Sequence[ResultRow]
 ) -> Table:
     """Published figures follow the row that they compare with."""
     metrics = [f"{family}@{rank}" for family in families for rank in RANKS]
@@ -100,7 +100,9 @@ def findings_table(result: Result) -> Table:
     return Table("Claims", ["claim", "verdict", *metrics], cells, words=2)
 
 
-def flat_rows(result: Result, published: Sequence[Row]) -> tuple[list[str], list[dict[str, Any]]]:
+def flat_rows(
+    result: Result, published: Sequence[ResultRow]
+) -> tuple[list[str], list[dict[str, Any]]]:
     """Columns and rows. Each measured row says what it was measured on, so files can be joined."""
     scope = result.scope
     context = {
@@ -125,7 +127,7 @@ def flat_rows(result: Result, published: Sequence[Row]) -> tuple[list[str], list
     return list(dict.fromkeys(name for row in rows for name in row)), rows
 
 
-def markdown(result: Result, published: Sequence[Row]) -> str:
+def markdown(result: Result, published: Sequence[ResultRow]) -> str:
     parts = [f"# {result.experiment.title}", " ".join(notes(result))]
     parts.append(f"```sh\n{command(result)}\n```")
     for table in tables(result, published):
@@ -140,7 +142,7 @@ def _training(encoder: str, seconds: float) -> dict[str, Any]:
     return {"encoder": encoder, "seconds": round(seconds, 1)}
 
 
-def _figure_names(rows: Sequence[Row]) -> list[str]:
+def _figure_names(rows: Sequence[ResultRow]) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row.figures))
 
 

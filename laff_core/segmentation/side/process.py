@@ -79,7 +79,7 @@ class Library:
 
 # Starting one takes seconds, so each stays for as long as this process does.
 _running: dict[tuple[str, Path | None], tuple[object, Library]] = {}
-_turn = threading.Lock()
+_lock = threading.Lock()
 
 
 def split(text: str, name: str, model: Path | None) -> list[Stretch]:
@@ -87,7 +87,7 @@ def split(text: str, name: str, model: Path | None) -> list[Stretch]:
     stretches = [part for block in blocks(text) for part in limited(text, *block, _LONGEST_BLOCK)]
     # Blackstone would end a sentence at each line break that is left, hard wraps included.
     request = {"texts": [_WHITE_SPACE.sub(" ", text[start:end]) for start, end in stretches]}
-    with _turn:
+    with _lock:
         cuts = _loaded(name, model).ask(request)["cuts"]
     pairs = zip(stretches, cuts, strict=True)
     return bounded(text, [part for whole, found in pairs for part in cut_at(text, *whole, found)])

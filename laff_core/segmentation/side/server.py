@@ -80,16 +80,16 @@ class DeepSegment:
             words += len(sentence.split())
         return cuts
 
-    def learn(self, lessons: list[list[list[str]]], folder: str) -> None:
+    def learn(self, passages: list[list[list[str]]], folder: str) -> None:
         """DeepSegment's own `train` needs GloVe vectors, so call the trainer that it wraps."""
         from keras.optimizers import Adam
         from seqtag_keras import Sequence
 
-        words = [word for lesson in lessons for sentence in lesson for word in sentence]
+        words = [word for passage in passages for sentence in passage for word in sentence]
         tags = [
             "O" if place else "B-sent"
-            for lesson in lessons
-            for sentence in lesson
+            for passage in passages
+            for sentence in passage
             for place in range(len(sentence))
         ]
         starts = range(0, len(words), self._WINDOW)

@@ -17,7 +17,7 @@ from laff_core.progress import Listener, Progress, ignore
 from laff_core.segmentation.side import installation
 from laff_core.segmentation.side.installation import DEEPSEGMENT_FILES
 from laff_core.segmentation.side.process import Library
-from laff_core.segmentation.training_data import Lesson
+from laff_core.segmentation.training_data import Passage
 
 INSTALLERS = ("micromamba", "mamba", "conda")
 PACKAGES = (
@@ -80,12 +80,12 @@ def keep_deepsegment_model(source: Path, language: str) -> None:
             shutil.copyfile(found[0], draft / name)
 
 
-def teach_deepsegment(lessons: Sequence[Lesson], language: str) -> None:
+def train_deepsegment(passages: Sequence[Passage], language: str) -> None:
     """Have the library train a model of its own, which is then the one for this language."""
     with _replacing("deepsegment", f"deepsegment-{language}") as draft:
         draft.mkdir()
         with Library("deepsegment") as library:
-            library.ask({"learn": lessons, "folder": str(draft)})
+            library.ask({"learn": passages, "folder": str(draft)})
 
 
 @contextmanager

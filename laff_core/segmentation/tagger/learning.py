@@ -16,7 +16,7 @@ from laff_core.segmentation.tagger.model import Tagger
 from laff_core.segmentation.tagger.network import FIRST, INSIDE, LAST, OUTSIDE, Network
 from laff_core.segmentation.tagger.record import Record
 from laff_core.segmentation.tagger.spelling import EDGE, Spelling
-from laff_core.segmentation.training_data import Lesson, count_words
+from laff_core.segmentation.training_data import Passage, count_words
 
 STAGE = "Learning where sentences end"
 # The work is fixed in words read, not in seconds, so that any machine learns the same.
@@ -28,11 +28,11 @@ _MOST_HELD_OUT = 150
 _EAGERNESS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
 
 
-def learn(lessons: Sequence[Lesson], language: str, listener: Listener = ignore) -> Tagger:
-    """Train a tagger. It needs at least two lessons, since some are held out."""
+def learn(passages: Sequence[Passage], language: str, listener: Listener = ignore) -> Tagger:
+    """Train a tagger. It needs at least two passages, since some are held out."""
     listener(Progress(STAGE, 0))
-    shuffled = random.Random(0).sample(lessons, len(lessons))
-    spared = min(len(lessons) // 10 + 1, _MOST_HELD_OUT)
+    shuffled = random.Random(0).sample(passages, len(passages))
+    spared = min(len(passages) // 10 + 1, _MOST_HELD_OUT)
     words, tags, folds = _run_together(shuffled[spared:])
     spelling = Spelling.of(words)
     rows = spelling.rows(words)
@@ -44,19 +44,19 @@ def learn(lessons: Sequence[Lesson], language: str, listener: Listener = ignore)
         torch.manual_seed(0)
         network = Network(len(spelling))
         _fit(network, torch.from_numpy(rows), torch.from_numpy(clues), torch.tensor(tags), listener)
-    tagger = Tagger(spelling, tables, network.eval(), Record(language, count_words(lessons), 0))
+    tagger = Tagger(spelling, tables, network.eval(), Record(language, count_words(passages), 0))
     tagger = _calibrated(tagger, shuffled[:spared])
     listener(Progress(STAGE, 1))
     return tagger
 
 
 def _run_together(
-    lessons: Sequence[Lesson],
+    passages: Sequence[Passage],
 ) -> tuple[list[str], NDArray[np.int64], NDArray[np.int32]]:
-    """All the words with an edge around each lesson, their tags, and their folds."""
+    """All the words with an edge around each passage, their tags, and their folds."""
     words, tags, folds = [EDGE], [OUTSIDE], [0]
-    for number, lesson in enumerate(lessons):
-        for sentence in lesson:
+    for number, passage in enumerate(passages):
+        for sentence in passage:
             words += sentence
             tags += [FIRST, *[INSIDE] * (len(sentence) - 2), LAST]
         words.append(EDGE)
@@ -94,10 +94,10 @@ def _batches(length: int, window: int, batch: int) -> Iterator[Tensor]:
             yield chosen[:, None] + torch.arange(window)
 
 
-def _calibrated(tagger: Tagger, lessons: Sequence[Lesson]) -> Tagger:
+def _calibrated(tagger: Tagger, passages: Sequence[Passage]) -> Tagger:
     """The likeliest tags miss more ends than they invent, so lean as far as helps on new text."""
-    emissions = [tagger.emissions(list(chain.from_iterable(lesson))) for lesson in lessons]
-    truths = [set(accumulate(map(len, lesson[:-1]))) for lesson in lessons]
+    emissions = [tagger.emissions(list(chain.from_iterable(passage))) for passage in passages]
+    truths = [set(accumulate(map(len, passage[:-1]))) for passage in passages]
 
     def f1(eagerness: float) -> float:
         found = [set(tagger.starts(scores, eagerness)) for scores in emissions]

@@ -12,7 +12,7 @@ FORMAT = "tagger 1"
 class Record:
     language: str
     words: int
-    # Boundary F1, in percent, on the lessons that were held out.
+    # Boundary F1, in percent, on the passages that were held out.
     score: float
     # The files that it learned from, if a person named them.
     corpus: str | None = None

@@ -39,7 +39,7 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
             return identical
         known, strategies = _validated(path, folder, described)
         with bulk_change(store) as change:
-            edition = change.take_turn()
+            edition = change.lock_project()
             rows, notes = _labels_for(path, described, known, edition, add_labels)
             change.stage_labels(edition, rows)
             with store.read() as db:

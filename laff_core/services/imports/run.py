@@ -155,7 +155,9 @@ class ImportRun:
             added, notes = self._segmenter.finish(self._content_keys, portion(listener, 0, 0.3))
             report.segments += added
             report.notes += notes
-        before = change.take_turn(portion(listener, 0.3, 1)) if change else current_edition(store)
+        before = (
+            change.lock_project(portion(listener, 0.3, 1)) if change else current_edition(store)
+        )
         self._place()
         rows, meanings = self.labels.settle(before, report)
         if change:
@@ -305,8 +307,8 @@ class ImportRun:
         if next(newcomers(), None) is None:
             return
         with self._store.read() as db:
-            earlier = starmap(splits.Member, documents.kin(db, self._store.id))
-            new = (splits.Member(x.near_duplicate_key, None, x.split) for x in newcomers())
+            earlier = starmap(splits.FamilyMember, documents.families(db, self._store.id))
+            new = (splits.FamilyMember(x.near_duplicate_key, None, x.split) for x in newcomers())
             places = splits.place(chain(earlier, new))
         self._staging.put(
             replace(document, family=family, split=split)

@@ -37,7 +37,7 @@ def score_split(
     with store.read() as db:
         edition, trained_on = current_edition(store, db), models.trained_on(db, info.key)
         frequencies = training_frequencies(db, store.id, edition)
-        keys = {x.key for x in document_streams.members(db, store.id, split)}
+        keys = {x.key for x in document_streams.split_rows(db, store.id, split)}
     if held_out_only:
         documents = held_out(store, split, corrected).documents
         keys = documents.keys() - trained_on

@@ -12,7 +12,7 @@ from laff_core.evaluation.metrics import Frequencies
 from laff_core.services.state import splits
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.store import document_streams
-from laff_core.store.document_streams import Member
+from laff_core.store.document_streams import SplitRow
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
 
@@ -95,33 +95,33 @@ def digest_of(*values: object) -> str:
 
 def divide(db: Database, project: int) -> tuple[list[int], list[int], list[int], int]:
     """The keys that train, fit and check, and how many documents stand in for dev."""
-    train = list(document_streams.members(db, project, "train"))
-    dev = [x for x in document_streams.members(db, project, "dev") if x.imported_complete]
+    train = list(document_streams.split_rows(db, project, "train"))
+    dev = [x for x in document_streams.split_rows(db, project, "dev") if x.imported_complete]
     spared = [] if dev else _stand_in_for_dev(train)
     inbox = [
         x.key for x in document_streams.headers(db, project, ["inbox"]) if x.corrected or x.labels
     ]
-    kept_back = {x.key for x in spared}
-    keys = sorted([*(x.key for x in train if x.key not in kept_back), *inbox])
+    spared_keys = {x.key for x in spared}
+    keys = sorted([*(x.key for x in train if x.key not in spared_keys), *inbox])
     fit = [x.key for x in dev or spared if not splits.checks(x.family)]
     return keys, fit, _to_check(dev or spared), len(spared)
 
 
-def _to_check(held: Iterable[Member]) -> list[int]:
+def _to_check(held: Iterable[SplitRow]) -> list[int]:
     """The keys that check: the lowest draws, so that they change little from model to model."""
     check = [x for x in held if splits.checks(x.family)]
-    check.sort(key=lambda member: splits.draw(member.family, "check"))
+    check.sort(key=lambda row: splits.draw(row.family, "check"))
     return sorted(x.key for x in check[:MOST_TO_CHECK])
 
 
-def _stand_in_for_dev(train: Sequence[Member]) -> list[Member]:
+def _stand_in_for_dev(train: Sequence[SplitRow]) -> list[SplitRow]:
     """The training documents to hold out when there is no dev split.
 
     A correction must train, so its family stays in, unless nearly all of the corpus is corrected.
     """
-    imported = [member for member in train if member.imported_complete]
-    corrected = [member for member in train if member.corrected]
-    chosen = splits.held_out(Counter(member.family for member in imported))
+    imported = [row for row in train if row.imported_complete]
+    corrected = [row for row in train if row.corrected]
+    chosen = splits.held_out(Counter(row.family for row in imported))
     if len(corrected) < max(MANY_CORRECTED, len(train) / 2):
-        chosen -= {member.family for member in corrected}
-    return [member for member in imported if member.family in chosen]
+        chosen -= {row.family for row in corrected}
+    return [row for row in imported if row.family in chosen]

@@ -23,7 +23,7 @@ from laff_core.store.project_store import ProjectSettings, ProjectStore
 if TYPE_CHECKING:
     from laff_core.engine.model import Model
 
-KEPT_LABELS = 10
+STORED_LABELS = 10
 
 
 class Predictions:
@@ -89,7 +89,7 @@ class Predictions:
     def beyond(self, labels: Iterable[str], model: ModelName = None) -> list[str]:
         """Those of these labels that the model does not know, and so never suggests."""
         known, aliases = self._models.load(model).label_counts, current_edition(self._store).aliases
-        inherited = {heir for id, heir in aliases.items() if id in known}
+        inherited = {successor for id, successor in aliases.items() if id in known}
         return sorted(id for id in labels if id not in known and id not in inherited)
 
     @allow("viewer")
@@ -205,7 +205,7 @@ def _ranking_of(opinion: dict[str, float], edition: Edition) -> Ranking:
         for current in edition.current([id]):
             best.setdefault(current, float(probability))
     ranking = [(id, round(score, 4), score >= 0.5) for id, score in best.items()]
-    return ranking[: max(KEPT_LABELS, sum(selected for _, _, selected in ranking))]
+    return ranking[: max(STORED_LABELS, sum(selected for _, _, selected in ranking))]
 
 
 def _named(prediction: Prediction, edition: Edition) -> Prediction:

@@ -185,7 +185,7 @@ def _run(
     examples = ExampleFile.open(spool)
     truths = {example.id: sorted(example.labels.accepted) for example in examples}
     own = Frequencies(model.label_counts, model.train_size)
-    strategies, kept = {}, {}
+    strategies, stored_rankings = {}, {}
 
     def rank(dial: float, start: float, end: float) -> dict[str, list[Ranking]]:
         watched = reported(examples, len(examples), "Predicting", portion(listener, start, end))
@@ -202,7 +202,7 @@ def _run(
         if rare in DIAL:
             dial[DIAL.index(rare)] = figures.scores
         strategies[strategy] = asdict(figures)
-        kept[strategy] = [reporting.shortened(ranking) for ranking in rankings]
+        stored_rankings[strategy] = [reporting.shortened(ranking) for ranking in rankings]
     known = {aliases.get(label, label) for label in model.label_ids}
     true_labels = [label for labels in truths.values() for label in labels]
     summary = {
@@ -217,7 +217,7 @@ def _run(
     }
     with models.deriving(_name(split, corrected, others), number) as folder:
         (folder / "report.json").write_text(json.dumps({**summary, "strategies": strategies}))
-        details = {"truths": truths, "rankings": kept, "frequencies": frequencies}
+        details = {"truths": truths, "rankings": stored_rankings, "frequencies": frequencies}
         (folder / "details.json").write_text(json.dumps(details))
     return summary
 

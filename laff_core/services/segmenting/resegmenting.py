@@ -62,11 +62,11 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
                 differing.append((document.header, packed))
         pace.run(differing, save)
         done += len(batch)
-    warning = " ".join(filter(None, [segmenter.warning(), _kept(failures)])) or None
+    warning = " ".join(filter(None, [segmenter.warning(), _failure_note(failures)])) or None
     return {"documents": done, "changed": sum(changed), "segments": segments, "warning": warning}
 
 
-def _kept(failures: list[str]) -> str | None:
+def _failure_note(failures: list[str]) -> str | None:
     if not failures:
         return None
     kept = f"The earlier segments were kept for {counted(len(failures), 'document')}."

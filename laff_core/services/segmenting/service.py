@@ -46,7 +46,7 @@ class Segmenting:
             return DocumentSegmenter(name, language, insist=learn and name == "unpunctuated")
         tagger = ProjectTagger(self._store, language)
         if not learn:
-            return DocumentSegmenter(name, language, tagger.kept)
+            return DocumentSegmenter(name, language, tagger.stored)
         insist = name == "unpunctuated"
         return DocumentSegmenter(name, language, lambda: tagger.ready(listener), insist)
 

@@ -38,7 +38,7 @@ class ProjectTagger:
         record = read_record(self.file)
         return record if record and record.language == self._language else None
 
-    def kept(self) -> "Tagger | None":
+    def stored(self) -> "Tagger | None":
         if self.record() is None:
             return None
         from laff_core.segmentation.tagger.model import Tagger
@@ -52,7 +52,7 @@ class ProjectTagger:
         with self._store.read() as db:
             texts = segment_texts.count(db, self._store.id)
         needed = FEWEST_WORDS
-        if (record := self.record()) and self.kept():
+        if (record := self.record()) and self.stored():
             needed = GROWTH * record.words
             if record.corpus or texts <= record.texts or needed > MOST_WORDS:
                 return False
@@ -69,7 +69,7 @@ class ProjectTagger:
                 if self.due():
                     self._learn((), listener)
             listener(Progress("Segmenting", 1))
-        return self.kept()
+        return self.stored()
 
     def learn(self, paths: Sequence[Path], listener: Listener) -> Record:
         """Learn afresh, from these files or else from the project's text."""
@@ -81,12 +81,12 @@ class ProjectTagger:
         with self._store.read() as db:
             texts = segment_texts.count(db, self._store.id)
         if paths:
-            lessons = corpora.lessons_in(paths, self._language)
-        elif count_words(lessons := gather(self._texts(), self._language)) < FEWEST_WORDS:
+            passages = corpora.passages_in(paths, self._language)
+        elif count_words(passages := gather(self._texts(), self._language)) < FEWEST_WORDS:
             raise InputError(f"In the project {self._store.name!r}, {NOTHING_TO_LEARN}. {REMEDY}.")
         from laff_core.segmentation.tagger.learning import learn
 
-        tagger = learn(lessons, self._language, portion(listener, 0.05, 1))
+        tagger = learn(passages, self._language, portion(listener, 0.05, 1))
         corpus = ", ".join(path.name for path in paths) if paths else None
         record = replace(tagger.record, corpus=corpus, texts=texts)
         # In a transaction, so that a job that has lost its claim cannot replace the file.

@@ -23,7 +23,7 @@ MOST_HELD_OUT = 4000
 _CODES: tuple[Split | None, ...] = (None, "train", "dev", "test")
 
 
-class Member(NamedTuple):
+class FamilyMember(NamedTuple):
     """A labelled document. One that is being imported has no family yet, and perhaps no split."""
 
     near_duplicate_key: bytes
@@ -57,7 +57,7 @@ def held_out(sizes: Mapping[int, int]) -> set[int]:
     return chosen or set(sorted(draws, key=draws.__getitem__)[:1])
 
 
-def place(members: Iterable[Member]) -> Iterator[tuple[int, Split]]:
+def place(members: Iterable[FamilyMember]) -> Iterator[tuple[int, Split]]:
     """The family and split of each member that has no family yet. A split that it has, it keeps.
 
     A newcomer follows its near-duplicates. Other families go to dev and test a tenth each.
@@ -70,9 +70,9 @@ def place(members: Iterable[Member]) -> Iterator[tuple[int, Split]]:
         given.append(_CODES.index(member.split))
     total, firsts = len(known), joined_families(keys)
 
-    def member_at(at: int) -> Member:
+    def member_at(at: int) -> FamilyMember:
         key = bytes(keys[at * KEY_SIZE : (at + 1) * KEY_SIZE])
-        return Member(key, None if known[at] < 0 else known[at], _CODES[given[at]])
+        return FamilyMember(key, None if known[at] < 0 else known[at], _CODES[given[at]])
 
     # These are by the position of a family's first member.
     numbers, chosen = array("q", bytes(8 * total)), bytearray(total)
@@ -102,7 +102,7 @@ def place(members: Iterable[Member]) -> Iterator[tuple[int, Split]]:
     )
 
 
-def _split_of(group: Sequence[Member], family: int, total: int) -> tuple[Split, float | None]:
+def _split_of(group: Sequence[FamilyMember], family: int, total: int) -> tuple[Split, float | None]:
     """Where a family goes, and its draw if that decided."""
     if taken := Counter(member.split for member in group if member.split):
         # A link to a training document would make any other split's score dishonest.
@@ -143,7 +143,7 @@ def by_date(date: str | None, dev_from: str | None, test_from: str | None) -> Sp
     return "dev" if date and dev_from and first_day(date) >= first_day(dev_from) else "train"
 
 
-def _family(group: Sequence[Member]) -> int:
+def _family(group: Sequence[FamilyMember]) -> int:
     known = (member.family for member in group if member.family is not None)
     return next(known, own_family(min(member.near_duplicate_key for member in group)))
 

@@ -151,7 +151,7 @@ class Vocabulary:
 
     def _revise(self, edit: Callable[[Edition], StoredLabel]) -> StoredLabel:
         with bulk_change(self._store) as change:
-            edition = change.take_turn()
+            edition = change.lock_project()
             row = edit(edition)
             change.stage_labels(edition, [row])
             with change.commit() as db:

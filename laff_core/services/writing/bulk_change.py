@@ -3,10 +3,10 @@
 It passes through four stages, each of them in short transactions:
 
 reading    Text is stored that no document points to yet.
-staging    It has the project's turn, and writes new documents and labels above the high-water
+staging    It has the project's lock, and writes new documents and labels above the high-water
            marks, up to which rows show. What it will do to older rows goes into the backlog.
 committed  One transaction has moved the marks. The backlog is being worked off.
-over       The turn is free, and text that nothing came to own is being deleted.
+over       The lock is free, and text that nothing came to own is being deleted.
 
 Its process holds a lease on it. Whoever takes that over rolls the change back if it was not
 committed, and forward if it was.
@@ -39,13 +39,13 @@ DONE_AT_ONCE = 200
 EXPIRY = Expiry(seconds=120, witness_seconds=45)
 HEARTBEAT_SECONDS = 30
 WAIT_SECONDS = 0.05
-_WITH_TURN = ("staging", "committed")
+_LOCKING_STAGES = ("staging", "committed")
 
 Row = Mapping[str, Any]
 
 
 class BulkChange:
-    """A change under way. Call `take_turn` before staging documents, labels or tasks."""
+    """A change under way. Call `lock_project` before staging documents, labels or tasks."""
 
     def __init__(self, store: ProjectStore, id: int, token: str, reserve: Reserve) -> None:
         self._store, self._id, self._reserve = store, id, reserve
@@ -63,15 +63,15 @@ class BulkChange:
         self._texts.run(texts, lambda db, x: keys.extend(contents.add(db, project, self._id, x)))
         return keys
 
-    def take_turn(self, listener: Listener = ignore) -> Edition:
+    def lock_project(self, listener: Listener = ignore) -> Edition:
         """Wait for the project's other bulk changes. The vocabulary then stays as it is given."""
         store = self._store
         while True:
             with self.write() as db:
-                if _with_turn(store, db) is None:
+                if _lock_holder(store, db) is None:
                     self._renew(db, stage="staging")
                     break
-            _wait_out(store, _WITH_TURN, listener)
+            _wait_out(store, _LOCKING_STAGES, listener)
         return current_edition(store)
 
     def stage_labels(self, before: Edition, rows: Iterable[StoredLabel]) -> Edition:
@@ -144,8 +144,8 @@ def bulk_change(store: ProjectStore) -> Iterator[BulkChange]:
 
 def tidy(store: ProjectStore) -> None:
     """Finish or take back what dead processes have left."""
-    # Others may be waiting for the one that has the turn.
-    for change in sorted(_abandoned(store), key=lambda x: x.stage not in _WITH_TURN):
+    # Others may be waiting for the one that has the lock.
+    for change in sorted(_abandoned(store), key=lambda x: x.stage not in _LOCKING_STAGES):
         _take_over(store, change)
 
 
@@ -162,21 +162,23 @@ def whole_view(store: ProjectStore) -> Iterator[Database]:
     """A view to read from in which no backlog is half done. It waits for one that is."""
     while True:
         with store.read() as db:
-            holder = _with_turn(store, db)
+            holder = _lock_holder(store, db)
             if holder is None or holder.stage != "committed":
                 yield db
                 return
         _wait_out(store, ["committed"], ignore)
 
 
-def _with_turn(store: ProjectStore, db: Database) -> StoredChange | None:
-    return next((x for x in bulk_changes.of_project(db, store.id) if x.stage in _WITH_TURN), None)
+def _lock_holder(store: ProjectStore, db: Database) -> StoredChange | None:
+    return next(
+        (x for x in bulk_changes.of_project(db, store.id) if x.stage in _LOCKING_STAGES), None
+    )
 
 
 def _wait_out(store: ProjectStore, stages: Sequence[str], listener: Listener) -> None:
     while True:
         with store.read() as db:
-            holder = _with_turn(store, db)
+            holder = _lock_holder(store, db)
         if holder is None or holder.stage not in stages:
             return
         if _is_abandoned(store, holder):
@@ -193,13 +195,13 @@ def _abandoned(store: ProjectStore) -> list[StoredChange]:
 
 
 def _is_abandoned(store: ProjectStore, change: StoredChange) -> bool:
-    """Whether its holder has gone, or has let its lease expire while it has the turn."""
+    """Whether its holder has gone, or has let its lease expire while it has the lock."""
     with store.read() as db:
         age = bulk_changes.heartbeat_age(db, change)
     if not leases.is_locked(store.workspace.folder, change.owner):
         # Hosts may not see each other's file locks.
         return EXPIRY.is_overdue(age) or change.host == socket.gethostname()
-    if not (EXPIRY.is_overdue(age) and change.stage in _WITH_TURN):
+    if not (EXPIRY.is_overdue(age) and change.stage in _LOCKING_STAGES):
         return False
     timer = store.cached("silent change", change.id, Watchdog)
     return EXPIRY.has_expired(age, timer.look(change.seen_at))
@@ -227,11 +229,11 @@ def _conclude(store: ProjectStore, id: int, token: str, sweep: bool = True) -> N
         if (change := found.get(id)) is None:
             return
         revision = store.settings(db).vocabulary_revision
-        with_turn, revises = change.stage in _WITH_TURN, change.moved_labels is not None
-        tasks = bulk_changes.task_ids(db, store.id) if with_turn else ()
-        hidden = documents.unpublished(db, store.id) if with_turn else ()
-        needless = labels.needless(db, store.id, revision) if with_turn and revises else ()
-    if with_turn:
+        has_lock, revises = change.stage in _LOCKING_STAGES, change.moved_labels is not None
+        tasks = bulk_changes.task_ids(db, store.id) if has_lock else ()
+        hidden = documents.unpublished(db, store.id) if has_lock else ()
+        needless = labels.needless(db, store.id, revision) if has_lock and revises else ()
+    if has_lock:
         if change.stage == "committed":
             # Loaded here, so that no step has to while it holds the lock.
             current_edition(store)

@@ -48,7 +48,7 @@ def drafting(
     `on_commit` is given the entries, in the transaction that commits them.
     """
     with bulk_change(store) as change:
-        change.take_turn()
+        change.lock_project()
         with store.read() as db:
             draft = LogDraft(store, db, user)
             yield draft

@@ -45,7 +45,7 @@ LOSS_APART, RESUMED_APART, SCORES_APART = 0.25, 0.05, 0.05
 ROUNDED_APART, LEAST_COSINE = 0.03, 0.98
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     """`speed` is that of the training steps, as a multiple of the CPU's."""
 
     recipe: str
@@ -174,7 +174,7 @@ CHECKS = {
 }
 
 
-def findings(device: str, size: Size, listener: Listener = ignore) -> Iterator[Finding]:
+def run_checks(device: str, size: Size, listener: Listener = ignore) -> Iterator[CheckResult]:
     """Every check of every case. One that raises has failed, and the rest still run."""
     data, test = generated(size)
     with tempfile.TemporaryDirectory(prefix="laff-", ignore_cleanup_errors=True) as name:
@@ -192,7 +192,7 @@ def findings(device: str, size: Size, listener: Listener = ignore) -> Iterator[F
                     outcome = check(case)
                 except Exception as error:
                     outcome = Outcome(False, f"{type(error).__name__}: {error}")
-                yield Finding(recipe, shown, title, *outcome)
+                yield CheckResult(recipe, shown, title, *outcome)
 
 
 def _slope(objective: Objective) -> tuple[float, Tensor]:

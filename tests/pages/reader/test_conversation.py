@@ -72,7 +72,7 @@ def test_undoing_a_refused_edit_takes_back_no_other(corpus_project):
 def test_an_edit_is_never_stored_under_another_name(corpus_project):
     conversation = Conversation(corpus_project)
     made = request(action("a", "add", "honey") | {"user": "curator-1"})
-    conversation.turn_away(made, ForbiddenError("Log in again."))
+    conversation.refuse(made, ForbiddenError("Log in again."))
     assert conversation.reply["fault"] == {"message": "Log in again.", "forbidden": True}
     conversation.take(made, "curator-2", logged_in=True)
     assert (conversation.reply["acknowledged"], corpus_project.corrections.last()) == ([], 0)

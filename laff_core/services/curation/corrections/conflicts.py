@@ -15,7 +15,7 @@ from laff_core.store.documents import StoredDocument
 from laff_core.store.log_entries import Correction
 from laff_core.store.project_store import ProjectStore
 
-Standing = list[tuple[Span | None, Verdict]]
+Verdicts = list[tuple[Span | None, Verdict]]
 _DEEDS = {
     "accept": "accepted {}",
     "add": "added {}",
@@ -39,7 +39,7 @@ class Conflict:
     # Whether the later edit has taken away some of what they decided.
     overruled: bool
     # What is known now of the document's labels, or of each segment that `span` touches.
-    stands: Standing
+    stands: Verdicts
     message: str
 
 
@@ -116,7 +116,7 @@ class _DocumentLog:
         now = replay(self._document, self._entries, self._edition).example if met else became
         for place, found in met.items():
             words = sorted((word for word, _ in found), key=lambda entry: entry.id)
-            overruled, stands = any(lost for _, lost in found), _standing(now, place)
+            overruled, stands = any(lost for _, lost in found), _verdicts(now, place)
             deeds = [(word, edits[word.target or word.key]) for word in words]
             verdicts = [verdict for _, verdict in stands]
             message = _describe(own[0].user, deeds, overruled, verdicts, self._edition)
@@ -138,7 +138,7 @@ class _DocumentLog:
 
     def _holds(self, edit: Correction, example: Example) -> bool:
         place = self._place(edit)
-        parts = _standing(example, place)
+        parts = _verdicts(example, place)
         accepted = frozenset().union(*(verdict.accepted for _, verdict in parts))
         labels = frozenset(self._edition.current(edit.labels))
         if edit.action in ("accept", "add"):
@@ -164,7 +164,7 @@ def _meets(place: Span | None, others: Iterable[Span | None]) -> bool:
     )
 
 
-def _standing(example: Example, place: Span | None) -> Standing:
+def _verdicts(example: Example, place: Span | None) -> Verdicts:
     if place is None:
         return [(None, example.labels)]
     return [

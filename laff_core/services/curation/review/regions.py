@@ -14,7 +14,7 @@ from laff_core.store import disk
 from laff_core.store.project_store import ProjectStore
 
 # A project keeps this many, the most recently picked.
-KEPT = 100
+MOST_REGIONS = 100
 _KEY_LENGTH = 16
 
 
@@ -30,7 +30,8 @@ def save(store: ProjectStore, places: Iterable[tuple[str, Span]]) -> str:
         raise disk.unwritable("the region", error) from error
     # Another tab may be clearing them out too.
     with suppress(FileNotFoundError):
-        for old in sorted(folder.glob("*.json"), key=lambda x: -x.stat().st_mtime_ns)[KEPT:]:
+        newest_first = sorted(folder.glob("*.json"), key=lambda x: -x.stat().st_mtime_ns)
+        for old in newest_first[MOST_REGIONS:]:
             old.unlink()
     return key
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from laff_core.engine.model import Model
 
 # Of each reason, so that no filter comes up empty because another reason filled the queue.
-KEPT = 6000
+PER_REASON = 6000
 # Past this many wordings, the rarer half start their counts of repeats again.
 MOST_COUNTED = 1_000_000
 _BATCH = 256
@@ -81,8 +81,8 @@ def scan(
                 )  # fmt: skip
                 pools[reason][keys[position]] = _Candidate(flag, item, texts[position])
         for reason, pool in pools.items():
-            if len(pool) > 4 * KEPT:
-                pools[reason] = {x.item.wording: x for x in _best(pool, reviewer, 2 * KEPT)}
+            if len(pool) > 4 * PER_REASON:
+                pools[reason] = {x.item.wording: x for x in _best(pool, reviewer, 2 * PER_REASON)}
         if len(repeats) > MOST_COUNTED:
             repeats = Counter(dict(repeats.most_common(MOST_COUNTED // 2)))
 
@@ -93,7 +93,7 @@ def scan(
             )
         )
         for pool in pools.values()
-        for candidate in _best(pool, reviewer, KEPT)
+        for candidate in _best(pool, reviewer, PER_REASON)
         if (priority := reviewer.weighed(candidate.flag).priority)
     ]
     kept.sort(key=_precedence)
