@@ -39,6 +39,8 @@ class Indexed:
 
 
 class Learning:
+    """The service that stores finished indexing, and queues an update for it."""
+
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
         self._jobs, self._models = Jobs(store), Models(store)

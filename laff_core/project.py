@@ -1,4 +1,4 @@
-"""The one door for pages, the command line and Python. It only delegates."""
+"""The facade for pages, the command line, the REST API and Python. It only delegates."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -58,7 +58,10 @@ class Project:
     def open(
         cls, workspace: Folder = None, name: str = "default", create: bool = False
     ) -> "Project":
-        """No workspace means LAFF_WORKSPACE, or else the user's data folder."""
+        """Open a project of a workspace.
+
+        No workspace means LAFF_WORKSPACE, or else the user's data folder.
+        """
         store = open_project(Workspace(workspace, create), name, create)
         finish_committed(store)
         return cls(store)
@@ -181,65 +184,65 @@ class Project:
 
     @cached_property
     def label_search(self) -> LabelFinder:
-        """Internal."""
+        """Internal. Finding labels by what is typed."""
         return LabelFinder(self.store)
 
     @cached_property
     def history(self) -> History:
-        """Internal."""
+        """Internal. Every change to the project."""
         return History(self.store)
 
     @cached_property
     def inbox(self) -> Inbox:
-        """Internal."""
+        """Internal. The documents that wait for labels."""
         return Inbox(self.store)
 
     @cached_property
     def segmenting(self) -> Segmenting:
-        """Internal."""
+        """Internal. Segmenting with the project's settings."""
         return Segmenting(self.store)
 
     @cached_property
     def review(self) -> Review:
-        """Internal."""
+        """Internal. The review queue."""
         return Review(self.store)
 
     @cached_property
     def similar(self) -> Similar:
-        """Internal."""
+        """Internal. Similar sentences."""
         return Similar(self.store)
 
     @cached_property
     def reports(self) -> Reports:
-        """Internal."""
+        """Internal. Scores on held-out documents."""
         return Reports(self.store)
 
     @cached_property
     def label_profiles(self) -> LabelProfiles:
-        """Internal."""
+        """Internal. What is known of each label."""
         return LabelProfiles(self.store)
 
     @cached_property
     def maps(self) -> Maps:
-        """Internal."""
+        """Internal. The map of labels and segments."""
         return Maps(self.store)
 
     @cached_property
     def experiments(self) -> Experiments:
-        """Internal."""
+        """Internal. The papers' experiments."""
         return Experiments(self.store)
 
     @cached_property
     def samples(self) -> Samples:
-        """Internal."""
+        """Internal. Setting up with published data."""
         return Samples(self.store)
 
     @cached_property
     def jobs(self) -> Jobs:
-        """Internal."""
+        """Internal. The job queue."""
         return Jobs(self.store)
 
     @cached_property
     def learning(self) -> Learning:
-        """Internal."""
+        """Internal. Learning from finished indexing."""
         return Learning(self.store)

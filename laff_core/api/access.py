@@ -1,4 +1,4 @@
-"""Keeping other web pages out. Every page, file, websocket and API route passes through here."""
+"""Host and origin checks, which keep other web pages out. Every request passes through here."""
 
 import ipaddress
 from contextlib import suppress
@@ -26,7 +26,10 @@ _DOWNLOAD = {**_APP, "Cache-Control": "private, no-store"}
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """In lower case: the server's host names, and the web pages that may call its API."""
+    """The hosts and origins that the server accepts.
+
+    In lower case: the server's host names, and the web pages that may call its API.
+    """
 
     names: frozenset[str] = frozenset()
     origins: frozenset[str] = frozenset()
@@ -82,7 +85,7 @@ async def refuse(scope: Scope, receive: Receive, send: Send, status: int, reason
 
 
 class AccessMiddleware:
-    """ASGI middleware around all that is served."""
+    """ASGI middleware that refuses foreign hosts and origins, around all that is served."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access

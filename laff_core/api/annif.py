@@ -32,7 +32,10 @@ _URI = re.compile(r"[a-z][a-z0-9+.-]*://|(urn|info|tag):", re.IGNORECASE)
 
 
 class Uris:
-    """An id that is a URI is used as it is. Any other goes after the project's `uri_prefix`."""
+    """The mapping between label ids and the URIs by which Annif knows labels.
+
+    An id that is a URI is used as it is. Any other goes after the project's `uri_prefix`.
+    """
 
     def __init__(self, project: Project) -> None:
         self._prefix = project.settings().uri_prefix
@@ -191,7 +194,10 @@ def _suggest(
 
 
 def _shares_of_languages(text: str, languages: Sequence[str]) -> list[tuple[str | None, float]]:
-    """Best first. None has the share of words that none of the languages knows."""
+    """Each language's share of a text's words, by the library that Annif uses.
+
+    Best first. None has the share of words that none of the languages knows.
+    """
     from simplemma import LanguageDetector
     from simplemma.strategies import DefaultStrategy
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES

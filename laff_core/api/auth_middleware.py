@@ -1,4 +1,4 @@
-"""The two ways in: the app's with a login, and the API's with a token.
+"""Authentication middleware: a login cookie for the app, and a token for the API.
 
 They settle who is asking. What that person may do to a project is up to `auth/guard.py`.
 """

@@ -32,7 +32,10 @@ router = APIRouter(
 
 
 class NewEdit(Question):
-    """Without `start` and `end`, it is about the document's own labels."""
+    """An edit to store.
+
+    Without `start` and `end`, it is about the document's own labels.
+    """
 
     action: Action
     document: Name

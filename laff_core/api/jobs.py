@@ -31,7 +31,7 @@ class Training(Question):
 
 
 class Tagging(Question):
-    """Store the active model's suggestions, for lists in the app."""
+    """A job that stores the active model's suggestions, for lists in the app."""
 
     kind: Literal["tag"]
     splits: list[Split] = Field(["inbox"], max_length=4, description="Empty for all of them.")
@@ -95,7 +95,7 @@ def queue_job(
 
 @router.get("/jobs")
 def list_jobs(project: OneProject, given: Annotated[JobChoices, Query()]) -> Rows[Job]:
-    """Newest first."""
+    """The project's jobs, newest first."""
     return Rows[Job].model_validate({"rows": project.jobs.recent(given.kind, given.limit)})
 
 
@@ -107,8 +107,9 @@ def show_job(project: OneProject, job_id: JobId) -> Job:
 
 @router.post("/jobs/{job_id}/cancel")
 def cancel_job(project: OneProject, job_id: JobId) -> Job:
-    """A waiting job ends at once, and a running one within seconds. A finished one is left.
+    """Cancel a job.
 
+    A waiting job ends at once, and a running one within seconds. A finished one is left.
     It needs a curator, or an admin if only an admin could have queued it.
     """
     project.jobs.cancel(job_id)
@@ -117,7 +118,7 @@ def cancel_job(project: OneProject, job_id: JobId) -> Job:
 
 @router.get("/models")
 def list_models(project: OneProject) -> Rows[Model]:
-    """Newest first."""
+    """The project's models, newest first."""
     return Rows[Model].model_validate({"rows": project.models.all()})
 
 

@@ -1,4 +1,4 @@
-"""What one request may hold. The first three are Annif's own."""
+"""The limits on one request. The first three are Annif's own."""
 
 BODY_BYTES = 20_000_000
 BATCH_DOCUMENTS = 32

@@ -27,12 +27,17 @@ def login_address(wanted: str) -> str:
 
 
 def own_path(wanted: str) -> str:
-    """Browsers read //x and /\\x as another host, and first drop any tab or line break."""
+    """`wanted` if it is a path on this server, and otherwise "/".
+
+    Browsers read //x and /\\x as another host, and first drop any tab or line break.
+    """
     is_own = re.fullmatch(r"/(?!/)[!-\[\]-~]{0,4000}", wanted) and not wanted.startswith(PATH)
     return wanted if is_own else "/"
 
 
 class Login:
+    """The handler of the login form."""
+
     def __init__(self, accounts: Accounts) -> None:
         self._accounts = accounts
         # Threads of their own, so that a flood of attempts leaves the app's alone.

@@ -1,4 +1,4 @@
-"""From an address to the project that it names."""
+"""Looking up the project that an address names."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -70,7 +70,10 @@ OneProject = Annotated[Project, Depends(_project)]
 
 
 def require_model(project: Project) -> None:
-    """As in Annif, a project that cannot suggest yet is unavailable, and not missing."""
+    """Refuse a project that has no active model.
+
+    As in Annif, a project that cannot suggest yet is unavailable, and not missing.
+    """
     if project.settings().active_model is None:
         raise HTTPException(
             503,

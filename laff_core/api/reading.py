@@ -25,7 +25,10 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class BoundedRoute(APIRoute):
-    """FastAPI runs handlers in threads, as they are plain functions. This parses in one too."""
+    """A route that limits the size of a request, and how many are handled at once.
+
+    FastAPI runs handlers in threads, as they are plain functions. This parses in one too.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()

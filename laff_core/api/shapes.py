@@ -30,7 +30,10 @@ _MEANINGS = {
 
 
 class Question(BaseModel):
-    """A misspelled field is refused, since ignoring it would give a wrong answer."""
+    """The base of every request's body or query.
+
+    A misspelled field is refused, since ignoring it would give a wrong answer.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
@@ -59,7 +62,10 @@ class Page(Rows[T], Generic[T]):
 
 
 class Known(Answer):
-    """Labels that are in neither list are wrong if `labels_complete`, and otherwise unknown."""
+    """What is known of a list of labels.
+
+    Labels that are in neither list are wrong if `labels_complete`, and otherwise unknown.
+    """
 
     labels: list[str]
     rejected: list[str]

@@ -18,6 +18,8 @@ MOST_REMEMBERED = 20_000
 
 
 class TooManyAttemptsError(LaffError):
+    """A login was refused by the rate limiter."""
+
     def __init__(self, seconds: float) -> None:
         self.seconds = max(math.ceil(seconds), 1)
         wait = "a minute" if self.seconds <= 60 else f"{math.ceil(self.seconds / 60)} minutes"
@@ -25,6 +27,8 @@ class TooManyAttemptsError(LaffError):
 
 
 class Attempt(NamedTuple):
+    """One login attempt, as the rate limiter counts it."""
+
     time: float
     # The hashes of what it counts against, so that a long name takes no more memory.
     keys: tuple[int, int, int]
@@ -61,7 +65,7 @@ class Attempts:
         return attempt
 
     def succeeded(self, attempt: Attempt) -> None:
-        """Forget it, and the slips that the same person made before it."""
+        """Forget a successful attempt, and the same person's failures before it."""
         with self._lock:
             for own in [x for x in self._failed if x.keys == attempt.keys]:
                 self._failed.remove(own)

@@ -1,4 +1,4 @@
-"""The handle on a project that pages and routes get. It checks each call as it is made.
+"""The proxy for a project that pages and routes get. It checks the role on each call.
 
 So a callback, a fragment or a dialog that outlives its page is checked like the page itself.
 """

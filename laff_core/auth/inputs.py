@@ -1,4 +1,4 @@
-"""What nobody may give through a browser or the API, whatever their role: a path on the server."""
+"""Checks that refuse a path on the server from a browser or the API, whatever the role."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields

@@ -15,6 +15,6 @@ def checked(given: str, of: str) -> str:
 
 
 def folded(name: str) -> str:
-    """What two spellings of one name have in common."""
+    """A name in the normal form in which names are compared."""
     words = unicodedata.normalize("NFKC", name[: 10 * LONGEST]).casefold().split()
     return "".join(x if x.isprintable() else "\ufffd" for x in " ".join(words))

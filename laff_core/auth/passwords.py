@@ -20,7 +20,7 @@ _semaphore = BoundedSemaphore(AT_ONCE)
 
 
 def check(password: str, name: str) -> None:
-    """Refuse one that no account should be given."""
+    """Refuse a password that no account should be given."""
     if not SHORTEST <= len(password) <= LONGEST:
         raise InputError(
             f"A password needs {SHORTEST} to {LONGEST:,} characters. A few words make a good one."

@@ -48,7 +48,7 @@ class Tokens:
         return token, secret
 
     def all(self, owner: str | None = None) -> list[Token]:
-        """Oldest first, each with the role that it has now."""
+        """The tokens, oldest first, each with the role that it has now."""
         if owner is None and not self._accounts.all():
             return []
         with self._accounts.workspace().read() as db:

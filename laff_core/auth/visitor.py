@@ -1,4 +1,4 @@
-"""Whoever is behind one browser tab or one request, as the accounts have them at this moment."""
+"""The caller's identity, for one browser tab or one request."""
 
 import math
 import time

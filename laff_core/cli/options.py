@@ -22,7 +22,7 @@ class Format(StrEnum):
 
 
 class FileFormat(StrEnum):
-    """For results that may also go to a file."""
+    """The output formats of results that may also go to a file."""
 
     table = "table"
     jsonl = "jsonl"
@@ -143,7 +143,10 @@ def open_project(workspace: Path | None, name: str) -> "Project":
 
 @contextmanager
 def open_or_create(workspace: Path | None, name: str) -> Iterator["Project"]:
-    """A first command that fails leaves no empty project behind."""
+    """Open a project, or create it.
+
+    A first command that fails leaves no empty project behind.
+    """
     from laff_core.project import Project
 
     existed = name in Project.names(workspace)
@@ -179,7 +182,7 @@ def reading_choices(
 
 
 def column_choices(given: Sequence[str] | None) -> dict[str, list[str]]:
-    """From FIELD=NAME. With no name, the field is not read at all."""
+    """Parse FIELD=NAME options. With no name, the field is not read at all."""
     columns: dict[str, list[str]] = {}
     for choice in given or ():
         field, equals, name = (part.strip() for part in choice.partition("="))

@@ -1,4 +1,4 @@
-"""Keep one child process running for as long as the server does."""
+"""A supervisor, which keeps one child process running for as long as the server does."""
 
 import sys
 import threading

@@ -1,4 +1,4 @@
-"""Joins the cluster that a user names, or starts one that is private to this machine."""
+"""Connecting to a Ray cluster: one that a user names, or one private to this machine."""
 
 import logging
 import os
@@ -33,7 +33,7 @@ _PRIVATE = {
 
 @contextmanager
 def connected(address: str, workers: int | None = None) -> Iterator[None]:
-    """Ray can be used in this block. A local cluster has room for `workers`, and ends with it."""
+    """Connect to Ray for this block. A local cluster holds `workers`, and ends with it."""
     if address not in (LOCAL, AUTO):
         _knock(address)
     if find_spec("ray") is None:

@@ -28,7 +28,7 @@ CHUNK = 64
 
 
 class Choices(NamedTuple):
-    """As `Predictions.documents` takes them."""
+    """The options of a prediction, as `Predictions.documents` takes them."""
 
     strategy: str | None = None
     rare: float | None = None
@@ -55,17 +55,21 @@ class Plan(NamedTuple):
 
 
 class File(NamedTuple):
+    """One file to predict for."""
+
     path: Path
     name: str
     size: int
 
 
 class Rendered(NamedTuple):
+    """One document's prediction, in the form in which it is written out."""
+
     value: Any
 
 
 class Guessed(NamedTuple):
-    """So many documents needed a tagger and had none."""
+    """The number of documents that needed a tagger and had none."""
 
     documents: int
 
@@ -114,7 +118,10 @@ def _records(plan: Plan, files: Sequence[File]) -> Iterator[Document | Entry | L
 
 
 class _NotLearnedError(Exception):
-    """Only the process that has the project can teach it."""
+    """The project's tagger has yet to be trained.
+
+    Only the process that has the project can teach it.
+    """
 
 
 def _segmented(document: Document, segmenter: DocumentSegmenter) -> Example | Document | Entry:

@@ -123,7 +123,7 @@ class TrainingActor:
         return [report for report in new[:-1] if report.curves] + new[-1:]
 
     def train(self, assignment: Assignment, rank: int) -> None:
-        """The leader leaves the model in the exchange folder."""
+        """Run the recipe as this rank. The leader leaves the model in the exchange folder."""
         from laff_core.engine.model import Model
         from laff_core.engine.training.process_group import ProcessGroup, join
 

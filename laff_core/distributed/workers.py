@@ -1,4 +1,4 @@
-"""Room for workers on a connected cluster, and what to make of their failures."""
+"""Reserving workers on a Ray cluster, and explaining their failures."""
 
 import os
 import socket
@@ -16,6 +16,8 @@ SECONDS_A_LOOK = 0.25
 
 
 class Node(NamedTuple):
+    """The cores and GPUs of one machine of the cluster."""
+
     cores: int
     gpus: int
 
@@ -25,7 +27,7 @@ class Node(NamedTuple):
 
 
 def nodes() -> list[Node]:
-    """Those that can run work."""
+    """The cluster's nodes that can run work."""
     import ray
 
     found = [node["Resources"] for node in ray.nodes() if node["Alive"]]
@@ -39,7 +41,7 @@ def places(gpu: bool, cores: int = 1) -> int:
 
 @contextmanager
 def reserved(workers: int, cores: int, gpu: bool, listener: Listener) -> Iterator[dict[str, Any]]:
-    """Ray's options for work in that room. Whatever still runs there is stopped afterwards."""
+    """Reserve workers, and give Ray's options for them. Their work is stopped afterwards."""
     from ray.util import placement_group, remove_placement_group
     from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
@@ -72,7 +74,7 @@ def first_ready(pending: Sequence[Any], meanwhile: Callable[[], object]) -> Any:
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """A worker's error is raised as it was there, and Ray's own are put into words."""
+    """Raise a worker's error as it was there, and put Ray's own into words."""
     from ray import exceptions
 
     try:

@@ -15,6 +15,8 @@ MOST_CRASHES = 3
 
 
 class Interruption(NamedTuple):
+    """Why a job stopped before its end."""
+
     reason: str
     # What to tell a person if it keeps happening. Without one, it is not held against the job.
     remedy: str | None = None

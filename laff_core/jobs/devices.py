@@ -22,6 +22,8 @@ _PROBE_SECONDS = 300
 
 
 class Device(NamedTuple):
+    """A CPU or a GPU that a worker can offer."""
+
     name: str
     hardware: str
     # Tells cards apart, whatever number a process sees them under.

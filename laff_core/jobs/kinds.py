@@ -20,6 +20,8 @@ CPU, ANY, GPU_PREFERRED = "cpu", "any", "gpu-preferred"
 
 
 class JobKind(NamedTuple):
+    """A kind of job: its handler, and how it is scheduled."""
+
     # "module:function" of a Handler. It is imported only when the job runs.
     handler: str
     lane: str | Callable[[Mapping[str, Any]], str] = QUICK

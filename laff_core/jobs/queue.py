@@ -29,6 +29,8 @@ Params = Mapping[str, Any]
 
 
 class Jobs:
+    """A project's job queue."""
+
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
 
@@ -40,7 +42,10 @@ class Jobs:
         return self.submit("train", self.training_params(settings, update), after)
 
     def training_params(self, settings: Params | None, update: bool) -> dict[str, Any]:
-        """Checked now, so that a mistake is reported to the person who made it."""
+        """The parameters of a "train" job.
+
+        Checked now, so that a mistake is reported to the person who made it.
+        """
         from laff_core.services.models.retraining import settings_for
 
         settings_for(settings or {}, Models(self._store).get() if update else None)
@@ -103,18 +108,18 @@ class Jobs:
 
     @allow("viewer")
     def recent(self, kind: str | None = None, limit: int = 20) -> list[Job]:
-        """Newest first."""
+        """The latest jobs, newest first."""
         return self._current(lambda db: jobs.recent(db, self._store.id, kind, limit))
 
     @allow("viewer")
     def unfinished(self, kind: str | None = None) -> list[Job]:
-        """Oldest first."""
+        """The queued and running jobs, oldest first."""
         found = self._current(self._unfinished)
         return [job for job in found if kind in (None, job.kind)]
 
     @allow("curator")
     def cancel(self, id: int) -> None:
-        """A waiting job ends at once, and a running one within seconds."""
+        """Cancel a job. A waiting one ends at once, and a running one within seconds."""
         with self._store.write() as db:
             job = self._get(db, id)
             if job.state == "queued":
@@ -124,7 +129,7 @@ class Jobs:
 
     @allow("viewer")
     def workers(self) -> list[WorkerStatus]:
-        """Those of the whole workspace, with what each is doing."""
+        """The workspace's workers, with what each is doing."""
         return worker_status.statuses(self._store.workspace)
 
     @allow("viewer")

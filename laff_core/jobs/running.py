@@ -31,7 +31,7 @@ _ENOUGH_WORK, _ENOUGH_SECONDS = 0.05, 2.0
 
 
 class Tracker:
-    """Follows one attempt, and joins its curves to those of the attempts before."""
+    """The progress of one attempt, with its curves joined to those of earlier attempts."""
 
     def __init__(self, job: Job) -> None:
         self._latest = Progress(job.stage, 0)
@@ -50,7 +50,10 @@ class Tracker:
 
     @property
     def curves(self) -> list[dict[str, float]]:
-        """Epochs that this attempt does again replace their earlier points."""
+        """The learning curves so far.
+
+        Epochs that this attempt does again replace their earlier points.
+        """
         if not self._points:
             return self._inherited
         first = self._points[0].get("epoch", 0)

@@ -32,6 +32,8 @@ _REPEAT_WARNING_SECONDS = 600
 
 
 class _Lane(threading.Thread):
+    """The thread that runs one lane's current job."""
+
     def __init__(self, job: Job, work: Callable[[Job], Interruption]) -> None:
         super().__init__(name=f"job {job.id}", daemon=True)
         self.job, self._work = job, work

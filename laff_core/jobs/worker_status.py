@@ -19,6 +19,8 @@ from laff_core.store.workspace import Workspace
 
 @dataclass(frozen=True, slots=True)
 class WorkerStatus:
+    """A worker's device, health and running jobs."""
+
     host: str
     pid: int
     device: str

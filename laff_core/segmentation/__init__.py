@@ -13,6 +13,8 @@ __all__ = ["SEGMENTERS", "Context", "segment", "segmenter_named"]
 
 
 class Segmenter(NamedTuple):
+    """A registry entry: a segmenter's function, and what it is for."""
+
     split: Callable[[str, Context], list[Stretch]]
     purpose: str
 

@@ -9,6 +9,8 @@ from laff_core.segmentation.tagger.record import Record
 
 
 class SegmenterInfo(NamedTuple):
+    """A segmenter, and whether it can run on this machine."""
+
     name: str
     purpose: str
     ready: bool

@@ -17,5 +17,7 @@ def no_tagger() -> None:
 
 @dataclass(frozen=True, slots=True)
 class Context:
+    """The language and the tagger that a segmenter may use."""
+
     language: str = "en"
     tagger: TaggerSource = no_tagger

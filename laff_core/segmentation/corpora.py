@@ -1,4 +1,4 @@
-"""Learning from files that a person names."""
+"""Training a tagger on files that a person names."""
 
 import hashlib
 from collections.abc import Sequence

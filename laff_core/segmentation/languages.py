@@ -60,6 +60,8 @@ def rules(language: str) -> tuple[StopRule, re.Pattern[str]]:
 
 
 class _Rule:
+    """One language's rule for whether a full stop ends a sentence."""
+
     def __init__(self, language: str) -> None:
         self._language = language
         self._first_words = frozenset(_FIRST_WORDS.get(language, "").split())

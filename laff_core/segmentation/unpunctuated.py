@@ -25,7 +25,10 @@ RUN_WORDS = 30
 
 
 def split(text: str, context: Context) -> list[Stretch]:
-    """Keep what line breaks and punctuation there are, and let the tagger find the other ends."""
+    """Segment text that lacks punctuation.
+
+    Keep what line breaks and punctuation there are, and let the tagger find the other ends.
+    """
     found = []
     for start, end in prose.sentences(text, context.language):
         piece = text[start:end]

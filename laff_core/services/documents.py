@@ -66,6 +66,8 @@ def current_states(store: ProjectStore, ids: list[str]) -> dict[str, DocumentSta
 
 
 class Documents:
+    """A project's documents, with their corrections applied."""
+
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
 

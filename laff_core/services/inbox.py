@@ -1,4 +1,4 @@
-"""The daily job: new documents are shared out, and finished one at a time."""
+"""The inbox: new documents are shared out, and finished one at a time."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -11,6 +11,8 @@ from laff_core.store.workspace import Database
 
 
 class Account(NamedTuple):
+    """A row of the `accounts` table, without its password."""
+
     id: int
     name: str
     role: Role
@@ -19,6 +21,8 @@ class Account(NamedTuple):
 
 
 class Token(NamedTuple):
+    """An API token's record, without its secret."""
+
     id: int
     name: str
     role: Role

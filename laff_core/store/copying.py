@@ -33,7 +33,7 @@ Open = tuple[Backend, Connection]
 
 
 def tables(db: Connection) -> list[Table]:
-    """As the database has them, which may be older than tables.py. Owners come first."""
+    """The tables as the database has them, perhaps older than tables.py. Owners come first."""
     found = MetaData()
     names = [name for name in inspect(db).get_table_names() if not name.startswith(_NOT_DATA)]
     found.reflect(db, only=names)

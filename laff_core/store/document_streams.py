@@ -1,4 +1,4 @@
-"""Passes over all of a project's documents that hold only a few of them at a time."""
+"""Queries that stream all of a project's documents, holding only a few at a time."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from laff_core.store.workspace import Database
 
 
 class SplitRow(NamedTuple):
-    """The little that decides which part of a training a document goes to."""
+    """The columns that decide which part of a training a document goes to."""
 
     key: int
     family: int
@@ -25,7 +25,7 @@ def headers(db: Database, project: int, splits: Sequence[str] = ()) -> Iterator[
 
 
 def split_rows(db: Database, project: int, split: str) -> Iterator[SplitRow]:
-    """The same for one split, with no list of labels to decode."""
+    """The documents of one split, with no list of labels to decode."""
     return map(SplitRow._make, _live(db, project, SplitRow._fields, [split]))
 
 

@@ -37,6 +37,8 @@ class Header(NamedTuple):
 
 
 class StoredDocument(NamedTuple):
+    """A document's header, text and packed spans."""
+
     header: Header
     title: str
     text: str
@@ -98,7 +100,7 @@ def headers(db: Database, project: int, splits: Sequence[str] = ()) -> list[Head
 
 
 def keys(db: Database, project: int) -> Sequence[int]:
-    """Those of every document, trashed or not, oldest first."""
+    """The keys of every document, trashed or not, oldest first."""
     query = select(documents.c.key).where(_IN_PROJECT).order_by(documents.c.key)
     return array("q", db.scalars(query, {"project": project}))
 

@@ -68,6 +68,8 @@ def _is_found(db: Connection, key: int, words: str) -> bool:
 
 
 class RecordedModel(NamedTuple):
+    """A model as the database records it."""
+
     project_id: int
     project: str
     number: int
@@ -76,12 +78,12 @@ class RecordedModel(NamedTuple):
 
     @property
     def path(self) -> str:
-        """Of its folder, within the workspace."""
+        """Its folder's path within the workspace."""
         return f"projects/{self.project_id}/models/{self.number}"
 
 
 def recorded_models(db: Connection) -> list[RecordedModel]:
-    """Those of every project that is not being deleted."""
+    """The models of every project that is not being deleted."""
     active = func.coalesce(projects.c.active_model, 0) == models.c.number
     query = select(projects.c.id, projects.c.name, models.c.number, models.c.size, active)
     query = query.join_from(models, projects).where(projects.c.name.is_not(None))

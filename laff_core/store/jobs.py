@@ -84,7 +84,7 @@ def recent(db: Database, project: int, kind: str | None, limit: int) -> list[Job
 
 
 def unfinished(db: Database) -> list[Job]:
-    """Those of every project, oldest first."""
+    """The queued and running jobs of every project, oldest first."""
     query = _JOBS.where(jobs.c.state.in_(UNFINISHED)).order_by(jobs.c.id)
     return [Job(*row) for row in db.execute(query)]
 

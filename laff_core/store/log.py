@@ -196,7 +196,7 @@ def _counting() -> Select[int]:
 
 
 def documents_edited_since(db: Database, project: int, since: int) -> list[int]:
-    """Their keys, most recently edited first."""
+    """The keys of the documents edited since an entry, most recently edited first."""
     query = select(_log.document_key).where(_log.project_id == project, _log.id > since)
     return list(db.scalars(query.group_by(_log.document_key).order_by(func.max(_log.id).desc())))
 

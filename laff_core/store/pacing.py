@@ -20,7 +20,7 @@ SLOWEST_BEGINNING_SECONDS = 0.01
 
 
 class Pace:
-    """Learns how many items of one kind of work make a step."""
+    """An adaptive batch size: how many items of one kind of work make a step."""
 
     def __init__(self, write: Write) -> None:
         self._write = write

@@ -28,5 +28,8 @@ def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
 
 
 def offset(rows: int) -> ColumnElement[int]:
-    """For `.offset()`, to which PostgreSQL would otherwise pass only 32 bits."""
+    """An offset as a 64-bit parameter.
+
+    For `.offset()`, to which PostgreSQL would otherwise pass only 32 bits.
+    """
     return literal(min(max(rows, 0), 2**62), Int64)

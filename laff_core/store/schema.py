@@ -15,7 +15,7 @@ _ALEMBIC = threading.Lock()
 
 
 class NewerVersionError(InputError):
-    """A later LAFF wrote this."""
+    """The data was written by a later version of LAFF."""
 
 
 def known_versions() -> list[str]:
@@ -32,7 +32,7 @@ def version(db: Connection) -> str | None:
 
 
 def stored_version(db: Connection) -> str | None:
-    """The same, and quicker, for one that it has."""
+    """The schema's version, found more quickly, for a database that LAFF has set up."""
     rows = driver(db).execute("SELECT version_num FROM alembic_version").fetchall()
     return rows[0][0] if rows else None
 

@@ -65,6 +65,8 @@ _RANK = """-(
 
 
 class Phrase(NamedTuple):
+    """One term of a search: a word, a phrase or a prefix."""
+
     words: str
     is_prefix: bool
 

@@ -13,7 +13,7 @@ def count(db: Database, project: int) -> int:
 
 
 def keys(db: Database, project: int) -> list[int]:
-    """Those of all texts outside the trash, oldest first."""
+    """The keys of all texts outside the trash, oldest first."""
     query = select(contents.c.key).outerjoin(documents, documents.c.content_key == contents.c.key)
     query = query.where(contents.c.project_id == project, documents.c.trashed_at.is_(None))
     return sorted(db.scalars(query))

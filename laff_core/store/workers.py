@@ -12,6 +12,8 @@ from laff_core.store.workspace import Database
 
 @dataclass(frozen=True, slots=True)
 class WorkerRecord:
+    """A row of the `workers` table."""
+
     id: str
     process: dict[str, Any]
     device: str

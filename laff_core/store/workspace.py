@@ -41,7 +41,7 @@ class Workspace:
 
     @contextmanager
     def write(self) -> Iterator[Database]:
-        """The only writer until the block ends. By then its changes are on disk."""
+        """An exclusive transaction. Its changes are on disk when the block ends."""
         with self.database.write() as db:
             if self.database.is_replaced(db) or schema.stored_version(db) != self.version:
                 raise LaffError(

@@ -29,6 +29,8 @@ Folder = str | PathLike[str] | None
 
 @dataclass(frozen=True, slots=True)
 class Restored:
+    """The outcome of restoring a backup."""
+
     workspace: Path
     database: str
     manifest: Manifest

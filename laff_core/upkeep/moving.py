@@ -14,6 +14,8 @@ from laff_core.upkeep import replacing
 
 @dataclass(frozen=True, slots=True)
 class Moved:
+    """The outcome of moving a database."""
+
     database: str
     rows: dict[str, int]
     # The folder that the SQLite file went to, or the PostgreSQL database, which keeps its rows.

@@ -1,4 +1,4 @@
-"""Who I am, and what I may change about that."""
+"""The Account page: a user's password and tokens."""
 
 import streamlit as st
 

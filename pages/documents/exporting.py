@@ -12,6 +12,8 @@ from laff_core.frontend import EVERY, DocumentFilter
 
 
 class Kind(NamedTuple):
+    """A kind of export, as the menu offers it."""
+
     title: str
     purpose: str
     # The usual one first.

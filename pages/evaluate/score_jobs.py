@@ -1,4 +1,4 @@
-"""Get scores, or show the job that is making them."""
+"""Scores, or the progress of the job that is computing them."""
 
 from collections.abc import Sequence
 from typing import Any

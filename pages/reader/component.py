@@ -1,4 +1,4 @@
-"""Put the reader on a page.
+"""The reader as a Streamlit component.
 
 It is two components. The reader itself is sent once. The wire is tiny and lives in a fragment,
 so an edit reruns nothing else.
@@ -37,7 +37,10 @@ def reader_asks(page: str, event: str) -> bool:
 
 
 def open_in_reader(document: str) -> NoReturn:
-    """The reader writes the address bar itself, so it is told, not sent to an address."""
+    """Open a document in the reader.
+
+    The reader writes the address bar itself, so it is told, not sent to an address.
+    """
     st.session_state[_ARRIVAL] = {"document": document, "key": uuid4().hex}
     st.rerun()
 

@@ -29,6 +29,8 @@ BATCH = 20
 
 
 class Questions:
+    """The answers to one tab's read-only requests."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._index_job: int | None = None

@@ -1,6 +1,6 @@
 """Review: the segments most worth a look, one at a time, each within its document.
 
-The page holds the filters. The reader fetches the items itself, through reader/review_items.py.
+The page holds the filters. The reader fetches the items itself, through reader/questions.py.
 """
 
 import streamlit as st

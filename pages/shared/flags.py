@@ -1,4 +1,4 @@
-"""Messages name the command line's flags. In the app, a control is the remedy."""
+"""Rewording messages that name a command's flags, so that they name the app's controls."""
 
 import re
 

@@ -6,7 +6,7 @@ from laff_core.frontend import LANGUAGES
 
 
 def choose_language(current: str = "en", key: str | None = None, disabled: bool = False) -> str:
-    """One of those listed, or any code that the user types."""
+    """A select box for a language: one of those listed, or any code that is typed."""
     codes = list(dict.fromkeys([*LANGUAGES, current]))
     return st.selectbox(
         "Language of the documents",

@@ -1,4 +1,4 @@
-"""Keep users' text as text where Streamlit and Plotly would read markup, and word figures."""
+"""Escaping users' text for Streamlit and Plotly, and wording figures."""
 
 import html
 import re
@@ -37,12 +37,12 @@ def shorten(text: str, limit: int | None = None) -> str:
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """Such as "1 document" or "1,200 documents"."""
+    """A number with its noun, such as "1 document" or "1,200 documents"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def duration(seconds: float) -> str:
-    """Such as "40 s", "3 min 5 s" or "2 h 10 min"."""
+    """Seconds in words, such as "40 s", "3 min 5 s" or "2 h 10 min"."""
     minutes, rest = divmod(round(seconds), 60)
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"

@@ -104,7 +104,7 @@ def login_fingerprint() -> str:
 
 
 def account_name() -> str | None:
-    """None where there are no accounts."""
+    """The name of this tab's account, or None where there are no accounts."""
     return account().name or None
 
 
@@ -118,7 +118,10 @@ def scoped(key: str) -> str:
 
 
 def open_project(name: str, create: bool = False) -> Project:
-    """The only way from a page to a project, so that every call is checked against the role."""
+    """A guarded project.
+
+    The only way from a page to a project, so that every call is checked against the role.
+    """
     if create:
         _visitor().require("admin")
         Project.create(workspace(), name, curator())

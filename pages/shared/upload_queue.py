@@ -8,13 +8,18 @@ from laff_core.frontend import Job
 
 
 class Submission(NamedTuple):
+    """The files that were handed to one import job."""
+
     files: frozenset[str]
     generation: int
 
 
 @dataclass
 class UploadQueue:
-    """Files go by Streamlit's ids. `generation` counts how often the uploaders were emptied."""
+    """One tab's uploaded files, and the imports that they went to.
+
+    Files go by Streamlit's ids. `generation` counts how often the uploaders were emptied.
+    """
 
     generation: int = 0
     # The imports that are on screen, by job.

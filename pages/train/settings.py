@@ -42,7 +42,7 @@ def offer_transformer(hardware: str) -> None:
 
 
 def setting_inputs(keys: Sequence[str], form: str) -> dict[str, str]:
-    """The settings that were given, as text. `Settings.parse` checks them."""
+    """Widgets for these settings, and the values given, as text for `Settings.parse`."""
     keys = [key for key in keys if key not in SERVER_SETTINGS]
     given = _grid([key for key in _USUAL if key in keys], form)
     if others := [key for key in keys if key not in _USUAL]:

@@ -17,6 +17,7 @@ from laff_core.errors import ForbiddenError, InputError, NotFoundError
 from laff_core.jobs.kinds import KINDS
 from laff_core.research.experiments.plan import Setup
 from laff_core.roles import covers, required_role
+from laff_core.samples.service import DEMO, EURLEX57K
 from laff_core.services.curation.corrections.service import Edit
 from tests import corpora
 from tests.team import add_team, handle
@@ -113,6 +114,18 @@ def test_every_method_that_takes_a_path_has_a_check():
     }
     # It deletes only what is an upload.
     assert takers == {"Imports.discard_uploads"}
+
+
+def test_a_sample_is_set_up_from_uploads_alone(as_role, tmp_path):
+    with pytest.raises(InputError, match="Only uploaded files"):
+        as_role("admin").samples.set_up(EURLEX57K, [tmp_path])
+
+
+def test_a_sample_queues_its_import_and_then_a_training(project):
+    assert project.samples.started() == []
+    project.samples.set_up(DEMO)
+    assert project.samples.started() == [DEMO]
+    assert [job.kind for job in project.jobs.unfinished()] == ["demo", "train"]
 
 
 def test_a_callback_writes_in_the_accounts_name_until_its_project_is_deleted(

@@ -22,12 +22,14 @@ class Arm(NamedTuple):
 
 
 class Side(NamedTuple):
+    """One side of a claim: an arm under one strategy."""
+
     arm: str
     strategy: str = DOCUMENT
 
 
 class Claim(NamedTuple):
-    """That one side scores above the other on each of `metrics`."""
+    """A claim that one side scores above the other on each of `metrics`."""
 
     text: str
     ahead: Side
@@ -36,7 +38,10 @@ class Claim(NamedTuple):
 
 
 class Experiment(NamedTuple):
-    """`varies` are the settings that tell its arms apart, which a user may not set."""
+    """A set of arms to train, and the claims that they test.
+
+    `varies` are the settings that tell its arms apart, which a user may not set.
+    """
 
     title: str
     about: str

@@ -49,7 +49,10 @@ class Scope(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """`digest` changes with anything that could change a run's result, and no correction does."""
+    """The documents chosen for an experiment.
+
+    `digest` changes with anything that could change a run's result, and no correction does.
+    """
 
     train: Sequence[Header]
     fit: Sequence[Header]
@@ -63,13 +66,18 @@ class Selection:
 
 
 class Data(NamedTuple):
+    """An experiment's loaded documents: those to train on, and those to score."""
+
     training_set: TrainingSet
     scored: Sequence[Example]
     frequencies: Frequencies
 
 
 def select(store: ProjectStore, size: int | None, split: str | None) -> Selection:
-    """At most `size` training documents. No `split` means test, or dev if there is no test."""
+    """Choose an experiment's documents.
+
+    At most `size` training documents. No `split` means test, or dev if there is no test.
+    """
     with store.read() as db:
         settings = store.settings(db)
         return store.cached(

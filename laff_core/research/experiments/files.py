@@ -1,4 +1,4 @@
-"""A result as files to take away."""
+"""A result as files: tables in three formats, and a plot in two."""
 
 import io
 import textwrap
@@ -44,7 +44,7 @@ def export(result: Result, published: Sequence[ResultRow], folder: Path) -> list
 
 
 def _plot(result: Result, published: Sequence[ResultRow], suffix: str) -> bytes:
-    """An "svg" or a "png" file."""
+    """Each family of metrics by rank, with a line for each row, as an "svg" or "png" file."""
     import matplotlib
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D

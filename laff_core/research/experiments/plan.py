@@ -47,7 +47,10 @@ class Setup:
 
 
 class Run(NamedTuple):
-    """`key` is the same for any two runs that would give the same result."""
+    """One training of one arm.
+
+    `key` is the same for any two runs that would give the same result.
+    """
 
     arm: str
     settings: dict[str, Any]
@@ -55,7 +58,10 @@ class Run(NamedTuple):
 
 
 def runs_of(setup: Setup, data_digest: str) -> list[Run]:
-    """Each of the user's settings goes to the arms whose recipes take it."""
+    """The runs that a setup needs.
+
+    Each of the user's settings goes to the arms whose recipes take it.
+    """
     experiment = experiment_named(setup.experiment)
     offered = keys_of(setup.experiment)
     for key in setup.settings:

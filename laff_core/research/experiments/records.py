@@ -17,7 +17,10 @@ Record = dict[str, Any]
 
 
 class Records:
-    """A setup's record names its runs. A run's folder holds its result, or how far it has got."""
+    """The stored setups and runs of a project's experiments.
+
+    A setup's record names its runs. A run's folder holds its result, or how far it has got.
+    """
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
@@ -44,7 +47,10 @@ class Records:
 
     @contextmanager
     def holding(self, key: str, listener: Listener) -> Iterator[None]:
-        """Wait for any other process that is making this run. One that dies lets go."""
+        """Lock a run for the block.
+
+        Wait for any other process that is making this run. One that dies lets go.
+        """
         lock = self._lock(key)
         while not lock.is_locked:
             try:
@@ -57,7 +63,7 @@ class Records:
             lock.release()
 
     def remove_runs(self, keys: Collection[str]) -> None:
-        """Those that are being made are left alone."""
+        """Delete these runs, except for those that are being made."""
         for key in keys:
             with suppress(Timeout), self._lock(key).acquire(blocking=False):
                 shutil.rmtree(self.run_folder(key), ignore_errors=True)
@@ -78,7 +84,7 @@ class Records:
 
 
 def read(path: Path) -> Record | None:
-    """A damaged file counts as missing, so its work is done again."""
+    """A record from its file. A damaged file counts as missing, so its work is done again."""
     try:
         record: Record = orjson.loads(path.read_bytes())
     except (FileNotFoundError, orjson.JSONDecodeError):

@@ -46,7 +46,10 @@ class Gap(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """`gaps` say, by metric, how far the claim's winner is really ahead."""
+    """The verdict on one claim.
+
+    `gaps` say, by metric, how far the claim's winner is really ahead.
+    """
 
     claim: str
     verdict: str
@@ -55,7 +58,10 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """`missing` names the arms yet to be run. It is `stale` once the project's data has changed."""
+    """One setup's figures and findings.
+
+    `missing` names the arms yet to be run. It is `stale` once the project's data has changed.
+    """
 
     setup: Setup
     scope: Scope
@@ -80,7 +86,7 @@ class Result:
 
 
 def result_of(record: Record, runs: Mapping[str, Record | None], stale: bool) -> Result:
-    """From a setup's record, and the stored result of each arm that has one."""
+    """The result, from a setup's record and the stored result of each arm that has one."""
     setup, scope = Setup(**record["setup"]), Scope(*record["scope"])
     done = {arm: run for arm, run in runs.items() if run}
     rows = [

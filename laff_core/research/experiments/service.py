@@ -17,7 +17,10 @@ from laff_core.store.tables import now
 
 
 class Experiments:
-    """An "experiment" job makes the runs. Its parameters are those of a Setup."""
+    """The service that plans experiments and reads their results.
+
+    An "experiment" job makes the runs. Its parameters are those of a Setup.
+    """
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
@@ -35,7 +38,7 @@ class Experiments:
 
     @allow("viewer")
     def results(self, experiment: str | None = None) -> list[Result]:
-        """Of every setup that has been started, the latest first."""
+        """The result of every setup that has been started, the latest first."""
         names = [experiment] if experiment else EXPERIMENTS
         records = [x for x in self._records.setups() if x["setup"]["experiment"] in names]
         return sorted(map(self._result, records), key=lambda x: x.started, reverse=True)

@@ -20,7 +20,10 @@ Cell = str | float
 
 
 class Table(NamedTuple):
-    """The first `words` columns hold words, and the others figures."""
+    """A titled table of results.
+
+    The first `words` columns hold words, and the others figures.
+    """
 
     title: str
     columns: list[str]
@@ -58,7 +61,10 @@ def tables(result: Result, published: Sequence[ResultRow]) -> list[Table]:
 def scores_table(
     title: str, families: Sequence[str], rows: Sequence[ResultRow], published: Sequence[ResultRow]
 ) -> Table:
-    """Published figures follow the row that they compare with."""
+    """A table of these families of metrics.
+
+    Published figures follow the row that they compare with.
+    """
     metrics = [f"{family}@{rank}" for family in families for rank in RANKS]
     cells: list[list[Cell]] = []
     for row in rows:

@@ -19,8 +19,9 @@ STEADY = 1 / 16  # The share of hidden units that start as constants.
 
 
 class LabelClusters(nn.Module):
-    """Labels are numbered from the commonest. The head holds the first, and a gate for each tail.
+    """APLC's output layer: a head of frequent labels, and tail clusters of rarer ones.
 
+    Labels are numbered from the commonest. The head holds the first, and a gate for each tail.
     Tail i is narrower than the head by `divisor` to the power i.
     """
 
@@ -112,7 +113,10 @@ class AplcNetwork(PaperNetwork):
         return self.hidden.forward(scaled).tanh()
 
     def outputs(self, texts: Csr, vectors: Tensor) -> Outputs:
-        """Each segment is taken as a document of its own."""
+        """One document's logits.
+
+        Each segment is taken as a document of its own.
+        """
         document = self.encoder(self.encoder.join_segments(texts, np.array([0, texts.height])))
         logits = self.clusters(self.features(torch.cat([document, vectors])))
         return Outputs(logits[0], logits[1:], logits[1:], torch.zeros(0))

@@ -29,4 +29,4 @@ class PaperNetwork(nn.Module, ABC):
 
     @abstractmethod
     def outputs(self, texts: Csr, vectors: Tensor) -> Outputs:
-        """From one document's segments and their vectors."""
+        """One document's logits, from its segments and their vectors."""

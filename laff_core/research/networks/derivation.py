@@ -56,7 +56,10 @@ def k_means(points: Array, clusters: int, seed: int) -> Array:
 
 @dataclass
 class Derivation:
-    """Algorithm 2. An inverted-file index is exactly its search within the nearest clusters."""
+    """The nearest-neighbour search that derives a segment's labels.
+
+    Algorithm 2. An inverted-file index is exactly its search within the nearest clusters.
+    """
 
     mapping: DocumentMapping
     centres: Array

@@ -39,7 +39,10 @@ def as_graph(adjacency: sparse.csr_array) -> Tensor:
 
 
 class LabelGcn(nn.Module):
-    """Two convolutions. A label's own name skips them, or a dense graph would blur all to one."""
+    """A graph convolutional network over the labels.
+
+    Two convolutions. A label's own name skips them, or a dense graph would blur all to one.
+    """
 
     def __init__(self, inputs: int, width: int) -> None:
         from torch_geometric.nn import GCNConv

@@ -15,7 +15,10 @@ SCALE = 8.0  # The interaction of a unit vector with a unit query.
 
 
 class InteractionNetwork(PaperNetwork):
-    """The softmax and the GRU run over one document's segments. The last output is NOISE."""
+    """The thesis's classifier of segments.
+
+    The softmax and the GRU run over one document's segments. The last output is NOISE.
+    """
 
     label_vectors: Tensor
 
@@ -58,7 +61,10 @@ class InteractionNetwork(PaperNetwork):
             return self.output.forward(states)
 
     def outputs(self, texts: Csr, vectors: Tensor) -> Outputs:
-        """A network for whole documents takes each segment as a document of its own."""
+        """One document's logits.
+
+        A network for whole documents takes each segment as a document of its own.
+        """
         scores, count = self.interaction(vectors), len(vectors)
         attended = scores.softmax(0) @ self.narrow
         states = self._recur(attended, vectors, [count])

@@ -55,7 +55,10 @@ class AplcObjective(PaperObjective):
         network.start_from(*shares)
 
     def loss(self, documents: Array) -> Tensor:
-        """Scaled from a mean term to a sum's size, which the static encoder's steps expect."""
+        """The clusters' loss on one batch.
+
+        Scaled from a mean term to a sum's size, which the static encoder's steps expect.
+        """
         vectors = self.encoder(self.encoder.perturb(self.texts.take(documents), self.random))
         self.note(vectors, self._verdicts, documents)
         right, known = self.masks(self._verdicts, documents, self._width)
@@ -93,7 +96,10 @@ def train(
     base: Model | None,
     context: RunContext,
 ) -> Model:
-    """The model knows only the labels that its training documents have."""
+    """Train an APLC model.
+
+    The model knows only the labels that its training documents have.
+    """
     data = _with_labels_by_frequency(data)
     setup = TrainingSetup.of(data, settings, context, portion(listener, 0, 0.01))
     dataset = setup.read(data.train, portion(listener, 0.01, 0.05))

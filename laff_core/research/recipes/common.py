@@ -34,7 +34,7 @@ MOST_TO_TUNE = 600  # Only thresholds are fitted.
 
 @dataclass
 class Corpus:
-    """The training documents, read."""
+    """The training documents as arrays."""
 
     setup: TrainingSetup
     dataset: Dataset
@@ -73,7 +73,10 @@ class PaperObjective(Objective):
         return super().state() | {"sums": self._sums}
 
     def sync(self, group: ProcessGroup, mine: Array) -> None:
-        """Each member is left with an equal share, which points the same way as the whole."""
+        """Pool the labels' sums across workers.
+
+        Each member is left with an equal share, which points the same way as the whole.
+        """
         group.all_reduce([self._sums])
         self._sums /= group.size
 
@@ -101,7 +104,10 @@ class PaperObjective(Objective):
 
 
 def require_labelled(data: TrainingSet, recipe: str) -> None:
-    """Unlike the default model, these learn nothing from names alone."""
+    """Refuse a training set with no labelled document.
+
+    Unlike the default model, these learn nothing from names alone.
+    """
     if not any(example.labels.accepted for example in data.train):
         raise InputError(
             f"Recipe {recipe} needs labelled training documents. Import some, or use recipe "

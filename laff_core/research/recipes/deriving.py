@@ -53,7 +53,10 @@ class MappingObjective(Objective):
 
 
 def mapping_schedule(documents: int, settings: Settings) -> Schedule:
-    """The mapping is cheap on any encoder that is not being fine-tuned."""
+    """The schedule that trains the mapping.
+
+    The mapping is cheap on any encoder that is not being fine-tuned.
+    """
     return Schedule.suiting(documents, 2 if settings.encoding == "fine-tuned" else 5, settings)
 
 
@@ -115,7 +118,10 @@ class SegmentTargets(NamedTuple):
 def segment_targets(
     derived: sparse.csr_array, targets: Targets, segment_starts: Array, settings: Settings
 ) -> SegmentTargets:
-    """Corrections override derived labels. As much NOISE is kept as the commonest label has."""
+    """The training targets of every segment.
+
+    Corrections override derived labels. As much NOISE is kept as the commonest label has.
+    """
     segments, width = derived.shape
     document, corrected = row_ids(segment_starts), np.flatnonzero(targets.corrected >= 0)
     rows = targets.corrected[corrected]

@@ -8,7 +8,10 @@ from laff_core.errors import InputError
 
 
 def pruned(labels: Sequence[Label], used: Iterable[str], branches: str | None) -> list[Label]:
-    """`branches` names the labels to keep, with all below them. Cycles are fine."""
+    """The labels of the trees that are in use.
+
+    `branches` names the labels to keep, with all below them. Cycles are fine.
+    """
     ids = {label.id for label in labels}
     parents = {label.id: [id for id in label.parents if id in ids] for label in labels}
     children: dict[str, list[str]] = defaultdict(list)

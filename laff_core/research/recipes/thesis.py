@@ -63,7 +63,10 @@ class ThesisObjective(PaperObjective):
         self._corrected = corpus.targets.marked
 
     def loss(self, documents: Array) -> Tensor:
-        """Segments that are not trained on stay in the sequence, and add nothing to the loss."""
+        """The loss on one batch.
+
+        Segments that are not trained on stay in the sequence, and add nothing to the loss.
+        """
         starts, segments = self.segments_of(documents, self._corrected)
         vectors = self.encoder(self.encoder.perturb(self.dataset.bags.take(segments), self.random))
         states = self.network.states(vectors, np.diff(starts).tolist())
@@ -99,7 +102,7 @@ def train(
     base: Model | None,
     context: RunContext,
 ) -> Model:
-    """Chapter 4, in order."""
+    """Train the thesis's model, by the steps of its chapter 4."""
     data = _with_pruned_labels(data, settings)
     setup = TrainingSetup.of(data, settings, context, portion(listener, 0, 0.01))
     dataset = setup.read(data.train, portion(listener, 0.01, 0.05))

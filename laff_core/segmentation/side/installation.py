@@ -27,7 +27,10 @@ def environment_python() -> Path:
 
 
 def completion_mark() -> Path:
-    """It is written last, so an installation that was interrupted counts as missing."""
+    """The file that marks an installation as complete.
+
+    It is written last, so an installation that was interrupted counts as missing.
+    """
     return environment() / "laff-complete"
 
 

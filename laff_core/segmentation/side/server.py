@@ -23,6 +23,8 @@ from typing import Any
 
 
 class Blackstone:
+    """Blackstone's sentence segmenter."""
+
     def load(self, model: str | None) -> None:
         import spacy
         from blackstone.pipeline.sentence_segmenter import SentenceSegmenter
@@ -41,7 +43,7 @@ class Blackstone:
 
 
 class WordLists(pickle.Unpickler):
-    """Reads DeepSegment's word lists, which are a pickle, and refuses whatever else is in it."""
+    """A restricted unpickler, which reads DeepSegment's word lists and refuses all else."""
 
     _CLASSES = (
         "seqtag_keras.preprocessing.IndexTransformer",
@@ -56,6 +58,8 @@ class WordLists(pickle.Unpickler):
 
 
 class DeepSegment:
+    """DeepSegment's sentence segmenter."""
+
     _FILES = ("checkpoint", "params", "utils")
     _WINDOW, _BATCH, _FEWEST_STEPS, _RATE = 40, 16, 60, 5e-3
 

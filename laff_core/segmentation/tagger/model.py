@@ -23,6 +23,8 @@ _WINDOW, _OVERLAP = 4000, 50
 
 @dataclass(frozen=True)
 class Tagger:
+    """A trained BiLSTM-CRF that finds where sentences start."""
+
     spelling: Spelling
     tables: counts.Tables
     network: Network

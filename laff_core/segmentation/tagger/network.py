@@ -12,6 +12,8 @@ WORD_DROPOUT = 0.12
 
 
 class Network(nn.Module):
+    """The tagger's BiLSTM-CRF."""
+
     def __init__(self, rows: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(rows, EMBEDDING, sparse=True)

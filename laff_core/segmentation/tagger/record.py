@@ -10,6 +10,8 @@ FORMAT = "tagger 1"
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """A tagger's metadata."""
+
     language: str
     words: int
     # Boundary F1, in percent, on the passages that were held out.

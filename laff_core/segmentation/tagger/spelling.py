@@ -18,6 +18,8 @@ _NUMBER, _LETTERS = re.compile(r"\d+"), re.compile(r"\D")
 
 
 class Spelling:
+    """The tagger's vocabulary, which maps words to embedding rows."""
+
     def __init__(self, known: Sequence[str]) -> None:
         self.known = list(known)
         self._rows = {word: row for row, word in enumerate(known, SHARED_ROWS)}

@@ -1,4 +1,4 @@
-"""Hands what the readers find to an import."""
+"""The adapter between the readers and an import."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -18,6 +18,8 @@ Layouts = list[tuple[str, Layout]]
 
 
 class Feed:
+    """An adapter that hands an import the records that are read from files."""
+
     def __init__(self, run: ImportRun) -> None:
         self._run = run
         self._notes: set[str] = set()

@@ -1,4 +1,4 @@
-"""Segments and labels on one plane."""
+"""The two-dimensional layout of segments and labels, by UMAP."""
 
 import warnings
 
@@ -13,7 +13,7 @@ FEWEST_FOR_UMAP = 100
 
 
 def layout(segments: Vectors, labels: Vectors) -> NDArray[np.float32]:
-    """[segments + labels, 2], from unit vectors."""
+    """The points' coordinates, [segments + labels, 2], from unit vectors."""
     points = np.concatenate([segments, labels])
     if len(segments) < FEWEST_FOR_UMAP:
         return _principal_components(points)

@@ -73,6 +73,8 @@ class Map:
 
 
 class Maps:
+    """The service that reads a project's map."""
+
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
 

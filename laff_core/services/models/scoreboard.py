@@ -88,7 +88,10 @@ class Scoreboard:
 
 
 def describe_conditions(strategies: Mapping[int, str], rare: float) -> str:
-    """Such as "with strategy voting and the dial at 0.5". `strategies` go by model number."""
+    """The strategies and the dial behind some scores, in words.
+
+    Such as "with strategy voting and the dial at 0.5". `strategies` go by model number.
+    """
     users: dict[str, list[str]] = {}
     for number, strategy in sorted(strategies.items()):
         users.setdefault(strategy, []).append(str(number))

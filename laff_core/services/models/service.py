@@ -25,6 +25,8 @@ MAP = "map"
 
 
 class Models:
+    """A project's trained models."""
+
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
 

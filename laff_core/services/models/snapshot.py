@@ -35,6 +35,8 @@ _FACTS, _CHECK = "snapshot.json", "check.examples"
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
+    """A project's training data, as it was at one moment."""
+
     training_set: TrainingSet
     # The keys of `training_set.train`, in rising order, and those whose labels were confirmed.
     trained: Sequence[int]

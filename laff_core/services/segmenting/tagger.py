@@ -29,12 +29,14 @@ _MOST_TEXTS = 100_000
 
 
 class ProjectTagger:
+    """The tagger that a project trains on its own text."""
+
     def __init__(self, store: ProjectStore, language: str) -> None:
         self._store, self._language = store, language
         self.file = store.folder / "unpunctuated.safetensors"
 
     def record(self) -> Record | None:
-        """That of the tagger that is kept, if there is one for this language."""
+        """The metadata of the stored tagger, if there is one for this language."""
         record = read_record(self.file)
         return record if record and record.language == self._language else None
 

@@ -1,4 +1,4 @@
-"""Keep the columns that lists and filters use in step with documents' states."""
+"""Refreshing the denormalised columns that lists and filters use."""
 
 from collections.abc import Iterable
 
@@ -20,7 +20,10 @@ def errors(ranking: Ranking, verdict: Verdict, edition: Edition) -> tuple[int, i
 
 
 def refresh(store: ProjectStore, db: Database, edition: Edition, keys: Iterable[int]) -> None:
-    """Call this in the transaction that changed these documents, their log or their labels."""
+    """Recompute these documents' columns from their states.
+
+    Call this in the transaction that changed these documents, their log or their labels.
+    """
     for batch in batches(load_states(db, keys, edition)):
         states = {state.header.key: state for state in batch}
         columns = {

@@ -36,7 +36,7 @@ def own_family(near_duplicate_key: bytes) -> int:
 
 
 def draw(family: int, purpose: str) -> float:
-    """A number from 0 to 1 that never changes, and that says nothing of another purpose's."""
+    """A stable hash from 0 to 1, which is independent for each purpose."""
     digest = hashlib.blake2b(f"{purpose} {family}".encode(), digest_size=4).digest()
     return int.from_bytes(digest) / 2**32
 

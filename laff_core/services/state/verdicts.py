@@ -31,7 +31,10 @@ def rules_out(verdict: Verdict, label: str) -> bool:
 
 
 def merged(parts: Sequence[Verdict]) -> Verdict:
-    """A label is right if it is right in any part, and wrong only if it is wrong in all."""
+    """The verdict of a merged segment.
+
+    A label is right if it is right in any part, and wrong only if it is wrong in all.
+    """
     accepted = frozenset().union(*(part.accepted for part in parts))
     doubted = frozenset().union(*(part.rejected for part in parts))
     rejected = frozenset(x for x in doubted if all(rules_out(part, x) for part in parts))

@@ -1,4 +1,4 @@
-"""What is left to do once a bulk change is committed. All of it is safe to do again."""
+"""The backlog: the idempotent tasks that are left once a bulk change is committed."""
 
 import logging
 from collections import defaultdict

@@ -64,7 +64,10 @@ class BulkChange:
         return keys
 
     def lock_project(self, listener: Listener = ignore) -> Edition:
-        """Wait for the project's other bulk changes. The vocabulary then stays as it is given."""
+        """Take the project's lock for bulk changes, and give the vocabulary.
+
+        It waits for any other change that has the lock. The vocabulary then stays as it is.
+        """
         store = self._store
         while True:
             with self.write() as db:

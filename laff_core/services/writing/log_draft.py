@@ -1,4 +1,4 @@
-"""Append very many entries to the log, all or none, without holding up anyone's corrections."""
+"""Drafts: very many log entries, appended all or none, without holding up corrections."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from laff_core.store.workspace import Database
 
 
 class LogDraft(LogWriter):
-    """Checks edits as a writer does, and only collects their entries."""
+    """A log writer that checks edits, and only collects their entries."""
 
     def __init__(self, store: ProjectStore, db: Database, user: str) -> None:
         super().__init__(store, db, user, None)

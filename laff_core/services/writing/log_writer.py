@@ -1,4 +1,4 @@
-"""Check edits and append them to the log, within one transaction."""
+"""The log's writer, which checks edits and appends them within one transaction."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -25,7 +25,7 @@ def new_key() -> str:
 
 
 class LogWriter:
-    """One person's edits, made with one model on screen. Call `finish` before committing."""
+    """A writer of one person's edits, with one model on screen. Call `finish` to end."""
 
     def __init__(self, store: ProjectStore, db: Database, user: str, model: int | None) -> None:
         check_key("A correction", "user", user)
@@ -194,7 +194,7 @@ class LogWriter:
 
 
 class _CatchingUp(LogWriter):
-    """An import's entries that are committed but still in the backlog go before a person's own."""
+    """A writer that first appends a document's committed entries that are still in the backlog."""
 
     def __init__(self, store: ProjectStore, db: Database, user: str, model: int | None) -> None:
         super().__init__(store, db, user, model)

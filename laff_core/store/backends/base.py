@@ -53,7 +53,7 @@ class Backend(ABC):
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """The only writer until the block ends. By then its changes are on disk."""
+        """An exclusive transaction. Its changes are on disk when the block ends."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         with self._lock.hold(PATIENCE_SECONDS) as came:
             if not came:

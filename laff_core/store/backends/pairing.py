@@ -26,6 +26,8 @@ Place = dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Link:
+    """A folder's record of its PostgreSQL database."""
+
     url: str
     id: str
 
@@ -51,7 +53,10 @@ def write_link(path: Path, link: Link, is_secret: bool) -> None:
 
 
 def place_of(link_file: Path, folder: Path | None = None) -> Place:
-    """`folder` is the workspace's, if the link is a draft that lies elsewhere."""
+    """Where a link file is: its inode, host and folder.
+
+    `folder` is the workspace's, if the link is a draft that lies elsewhere.
+    """
     folder = folder or link_file.parent
     status = link_file.stat()
     return {"inode": status.st_ino, "host": socket.gethostname(), "folder": str(folder)}

@@ -55,6 +55,8 @@ _ESCAPE = re.compile("\x01([\x01\x02])")
 
 
 class Postgres(Backend):
+    """The PostgreSQL back end."""
+
     kind = "PostgreSQL"
     driver_error = psycopg.Error
 
@@ -120,10 +122,10 @@ class Postgres(Backend):
         return 0
 
     def checkpoint(self) -> None:
-        """The server does this by itself."""
+        """Do nothing, since the server checkpoints by itself."""
 
     def compact(self, write: Write) -> None:
-        """The server's autovacuum does this."""
+        """Do nothing, since the server's autovacuum frees space."""
 
     def reusable_bytes(self, db: Connection) -> int:
         return 0
@@ -193,13 +195,18 @@ class Postgres(Backend):
 
 
 class _TextDumper(Dumper):
-    """PostgreSQL cannot store NUL. This escape can be reversed, and keeps texts in order."""
+    """An adapter that escapes NUL in text.
+
+    PostgreSQL cannot store NUL. This escape can be reversed, and keeps texts in order.
+    """
 
     def dump(self, obj: str) -> bytes:
         return obj.replace("\x01", "\x01\x02").replace("\0", "\x01\x01").encode()
 
 
 class _TextLoader(Loader):
+    """An adapter that reverses the escape of `_TextDumper`."""
+
     def load(self, data: Buffer) -> str:
         stored = str(data, "utf-8")
         if "\x01" not in stored:

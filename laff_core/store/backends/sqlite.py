@@ -27,6 +27,8 @@ _MERGE = "INSERT INTO content_search (content_search, rank) VALUES ('merge', ?)"
 
 
 class Sqlite(Backend):
+    """The SQLite back end."""
+
     kind = "SQLite"
     driver_error = sqlite3.Error
 

@@ -46,7 +46,10 @@ ROUNDED_APART, LEAST_COSINE = 0.03, 0.98
 
 
 class CheckResult(NamedTuple):
-    """`speed` is that of the training steps, as a multiple of the CPU's."""
+    """The result of one check of one case.
+
+    `speed` is that of the training steps, as a multiple of the CPU's.
+    """
 
     recipe: str
     encoder: str
@@ -57,6 +60,8 @@ class CheckResult(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """Whether a check passed, and its figures."""
+
     passed: bool
     detail: str
     speed: float | None = None
@@ -118,7 +123,7 @@ class Case:
         return Outcome(passed, f"loss {max(apart):.2%} apart, gradients' cosine {min(cosines):.4f}")
 
     def training(self) -> Outcome:
-        """The loss falls, and ends near the CPU's."""
+        """Check that the loss falls, and ends near the CPU's."""
         own, reference = self._trained[1], Watch(self.tick)
         train(self.data, replace(self.settings, device="cpu"), reference)
         first, last, expected = own.losses[0], own.losses[-1], reference.losses[-1]
@@ -127,7 +132,7 @@ class Case:
         return Outcome(passed, detail, reference.pace / own.pace)
 
     def prediction(self) -> Outcome:
-        """The saved model scores on the CPU as it did when trained, and as on the device."""
+        """Check that the saved model scores alike on the CPU, on the device and in training."""
         model = self._trained[0]
         model.save(self.folder)
         loaded = Model.load(self.folder)
@@ -142,7 +147,7 @@ class Case:
         return Outcome(passed, f"scores at most {max(gaps):.4f} apart")
 
     def resuming(self) -> Outcome:
-        """Stopped half way, it takes only the remaining steps, and ends with the same loss."""
+        """Check that a run stopped half way takes only the other steps, to the same loss."""
         whole = self._trained[1]
         before, after = Watch(self.tick, len(whole.steps) // 2), Watch(self.tick)
         eager = patch.multiple(checkpoints, FEWEST_SECONDS=0, WORK_A_WRITE=0)

@@ -16,6 +16,8 @@ FEATURES, COMMON_WORDS, HEAD_WIDTH = 4, 200, 32
 
 
 class Size(NamedTuple):
+    """The size of the generated corpus and of the transformer."""
+
     documents: int
     labels: int
     sentences: int  # Of filler, in each document.
@@ -56,7 +58,7 @@ def generated(size: Size) -> tuple[TrainingSet, list[Example]]:
 
 
 def write_transformer(kind: str, size: Size, data: TrainingSet, folder: Path) -> Path:
-    """Save one as a download would be."""
+    """Save a transformer with random weights, as a download would be."""
     import transformers
 
     transformers.utils.logging.disable_progress_bar()

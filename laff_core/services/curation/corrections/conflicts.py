@@ -1,4 +1,7 @@
-"""Where an edit has met someone else's. Both stay in the log, and the later person is told."""
+"""Conflicts between edits: finding them, and putting them into words.
+
+Both edits stay in the log, and the later person is told.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -85,6 +88,8 @@ def _is_foreign(entry: Correction, user: str, seen: int | None, origin: str) -> 
 
 
 class _DocumentLog:
+    """One document's log, which can be replayed up to any entry."""
+
     def __init__(
         self, document: StoredDocument, entries: Sequence[Correction], edition: Edition
     ) -> None:

@@ -44,7 +44,7 @@ class Flag(NamedTuple):
 
 
 class Reviewer:
-    """Finds what is worth a look, and learns meanwhile how well the model knows each label."""
+    """The source of flags, which learns meanwhile how well the model knows each label."""
 
     def __init__(self, counts: Mapping[str, int]) -> None:
         self._counts = counts
@@ -72,7 +72,10 @@ class Reviewer:
                 yield Flag(_strongest(prediction, label), "missing", label, score, score**4)
 
     def weighed(self, flag: Flag) -> Flag:
-        """Once all documents are seen: overlooking a label is telling only if that is unusual."""
+        """A flag with its final priority.
+
+        Once all documents are seen: overlooking a label is telling only if that is unusual.
+        """
         if flag.reason != "wrong":
             return flag
         total, documents = self._opinions[flag.label]

@@ -44,6 +44,8 @@ class Queued(NamedTuple):
 
 
 class _Candidate(NamedTuple):
+    """A flagged segment that may get into the queue."""
+
     flag: Flag
     item: Queued
     text: str

@@ -84,6 +84,8 @@ class QueueStatus:
 
 
 class _Queue:
+    """A stored queue in memory, with its indexes."""
+
     def __init__(self, folder: Path) -> None:
         stored = json.loads((folder / "queue.json").read_text())
         self.content: int = stored["content"]
@@ -103,6 +105,8 @@ class _Queue:
 
 
 class Review:
+    """The service that reads a project's review queue."""
+
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
 

@@ -73,7 +73,7 @@ class CorrectionMemory:
         self._labels = edition.by_id
 
     def recall(self, example: Example) -> dict[int, Remembered]:
-        """By position, for the segments that nobody has confirmed."""
+        """The remembered verdicts, by position, for the segments that nobody has confirmed."""
         own = example.corrections
         positions = [at for at in range(len(example.spans)) if not own.get(at, Verdict()).complete]
         if not self._groups:
@@ -130,7 +130,7 @@ class CorrectionMemory:
 
 
 class _MemoryCache:
-    """Keeps a memory current by reading again only the documents that have changed."""
+    """A cache of the correction memory, which reads again only the documents that changed."""
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store

@@ -30,6 +30,8 @@ Vectors = NDArray[np.float32]
 
 
 class Place(NamedTuple):
+    """A segment of a document."""
+
     document: str
     span: Span
 
@@ -46,7 +48,10 @@ def text_vectors(model: "Model", texts: Sequence[str]) -> Vectors:
 
 @dataclass(frozen=True)
 class SegmentIndex:
-    """Wording `n` is used at the rows `starts[n]` to `starts[n + 1]` of `places`."""
+    """A nearest-neighbour index of segments' wordings.
+
+    Wording `n` is used at the rows `starts[n]` to `starts[n + 1]` of `places`.
+    """
 
     vectors: Any  # a faiss.Index, or None if there was no text
     keys: NDArray[np.int64]
@@ -58,8 +63,9 @@ class SegmentIndex:
 
     @classmethod
     def build(cls, model: "Model", examples: Iterable[Example], content: int) -> "SegmentIndex":
-        """Give a large corpus in random order.
+        """Build an index of these documents' segments.
 
+        Give a large corpus in random order.
         Clusters are learned from the first examples, and the last are left out once it is full.
         """
         numbers: dict[int, int] = {}

@@ -40,6 +40,8 @@ class SimilarSegment:
 
 
 class Similar:
+    """The service that finds similar sentences."""
+
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
 

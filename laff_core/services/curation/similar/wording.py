@@ -29,7 +29,10 @@ Sketches = NDArray[np.uint8]
 
 
 def words_of(text: str) -> Words:
-    """Every figure reads as 0, unless the sentence is little else."""
+    """A sentence's normalised words.
+
+    Every figure reads as 0, unless the sentence is little else.
+    """
     folded = text.casefold()
     words = _WORD.findall(_FIGURE.sub("0", folded))
     return tuple(words if len(words) - words.count("0") > 1 else folded.split())
@@ -42,7 +45,7 @@ def wording_key(words: Words) -> int:
 
 
 def likeness(one: Words, other: Words) -> float:
-    """From NEAR_IDENTICAL to 1 for near-identical sentences, and otherwise 0."""
+    """The similarity of two wordings: from NEAR_IDENTICAL to 1, and otherwise 0."""
     if one == other:
         return 1.0
     if min(len(one), len(other)) < FEWEST_WORDS:
