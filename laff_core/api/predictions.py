@@ -1,4 +1,7 @@
-"""Predictions with their segments and evidence, in the shape that `laff predict` prints."""
+"""Predictions with their segments and evidence.
+
+The answers describe what `prediction_row` writes, with a default where it leaves a key out.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
@@ -16,6 +19,7 @@ from laff_core.corpus.records import Field as FieldName
 from laff_core.engine import results
 from laff_core.errors import InputError
 from laff_core.project import Project
+from laff_core.services.exports.prediction_rows import prediction_row
 
 router = APIRouter(
     prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Evidence"], route_class=BoundedRoute
@@ -83,7 +87,7 @@ class Scored(Answer):
 
 class Suggestion(Scored):
     name: str
-    evidence: Evidence | None
+    evidence: Evidence | None = None
 
 
 class Segment(Answer):
@@ -103,11 +107,11 @@ class Prediction(Answer):
     text: str
     model: int
     labels: list[Suggestion]
-    segments: list[Segment]
+    segments: list[Segment] = Field([])
 
 
 class AssignedSegment(Segment):
-    assigned: list[str] | None = Field(description="Empty for NOISE, and null when unknown.")
+    assigned: list[str] | None = Field(None, description="Empty for NOISE, and null when unknown.")
 
 
 class StoredPrediction(Answer):
@@ -116,8 +120,8 @@ class StoredPrediction(Answer):
     text: str
     model: int
     labels: list[Suggestion]
-    missed: list[Suggestion] = Field(description="Its known labels that were not suggested.")
-    segments: list[AssignedSegment]
+    missed: list[Suggestion] = Field([], description="Its known labels that were not suggested.")
+    segments: list[AssignedSegment] = Field([])
 
 
 @router.post("/predict", responses=BODY_FAILURES)
@@ -127,7 +131,7 @@ def predict(project: OneProject, unseen: Unseen) -> Prediction:
         raise InputError("There is no text to suggest labels for.")
     choices = _settled(project, unseen)
     [found] = predict_unseen(project, [Document(unseen.id, unseen.title, unseen.text)], **choices)
-    return Prediction.model_validate(_fields(found, choices["model"]))
+    return Prediction(model=choices["model"], **prediction_row(found))
 
 
 @router.get("/documents/{document_id}/prediction")
@@ -137,7 +141,7 @@ def predict_document(
     """The same for a stored document, with the labels that are assigned to each segment."""
     example, choices = project.documents.get(document_id).example, _settled(project, given)
     found = project.predictions.document(example, **choices)
-    return StoredPrediction.model_validate(_fields(found, choices["model"]))
+    return StoredPrediction(model=choices["model"], **prediction_row(found))
 
 
 def predict_unseen(
@@ -156,8 +160,3 @@ def _settled(project: Project, given: PredictChoices) -> dict[str, Any]:
     require_model(project)
     number = project.models.get(given.model).number
     return {"model": number, "strategy": given.strategy, "rare": given.rare, "top": given.top}
-
-
-def _fields(found: results.Prediction, model: int) -> dict[str, Any]:
-    names = ("id", "title", "text", "labels", "missed", "segments")
-    return {"model": model, **{name: getattr(found, name) for name in names}}

@@ -1,12 +1,14 @@
 """Examples in a file, read one at a time. Each costs eight bytes of memory until it is asked for.
 
-A record is four lengths, then the id and verdicts as JSON, the title, the text and the spans.
+A record is four lengths, then the verdicts and all other fields as JSON, the title, the text and
+the spans. This is the one stored form of an `Example`.
 """
 
 import json
 import struct
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,9 @@ _TRAITS = 1 << len(Trait)
 _NONE: frozenset[str] = frozenset()
 # Text may hold half of a surrogate pair, which has to come back as it was.
 _ERRORS = "surrogatepass"
+# Fields after `corrections` go into the JSON as they are, so a new one must be a JSON value.
+_FIELDS = [x.name for x in fields(Example)]
+_PLAIN_FIELDS = _FIELDS[_FIELDS.index("corrections") + 1 :]
 
 
 class ExampleFile(LazyExamples):
@@ -57,7 +62,7 @@ class ExampleFile(LazyExamples):
                 facts, title, text, spans = map(
                     file.read, _LENGTHS.unpack(file.read(_LENGTHS.size))
                 )
-                id, labels, corrections, edited = json.loads(facts.decode())
+                id, labels, corrections, *others = json.loads(facts.decode())
                 yield Example(
                     id,
                     title.decode(errors=_ERRORS),
@@ -65,7 +70,7 @@ class ExampleFile(LazyExamples):
                     PackedSpans(spans),
                     self._verdict(*labels),
                     {place: self._verdict(*verdict) for place, verdict in corrections},
-                    edited,
+                    *others,
                 )
 
     def _verdict(
@@ -88,7 +93,8 @@ def write_examples(examples: Iterable[Example], path: Path) -> None:
     with path.open("wb", buffering=1 << 20) as file:
         for example in examples:
             corrections = [(place, plain(x)) for place, x in example.corrections.items()]
-            facts = json.dumps([example.id, plain(example.labels), corrections, example.edited])
+            others = (getattr(example, name) for name in _PLAIN_FIELDS)
+            facts = json.dumps([example.id, plain(example.labels), corrections, *others])
             parts = [text.encode(errors=_ERRORS) for text in (facts, example.title, example.text)]
             parts.append(pack(example.spans))
             entries.append(size * _TRAITS + traits_of(example))

@@ -1,38 +1,20 @@
 """One model's report on some labelled documents: every strategy, with intervals and the dial."""
 
-from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from laff_core.corpus.examples import Example
 from laff_core.engine.options import PredictOptions
-from laff_core.engine.results import Suggestion
 from laff_core.evaluation.bootstrap import intervals
 from laff_core.evaluation.metrics import Answer, Frequencies, scores, scores_by_group
+from laff_core.evaluation.rankings import PackedRanking, RankedLabel, Ranking
 
 if TYPE_CHECKING:
     from laff_core.engine.model import Model
 
 DIAL = tuple(step / 10 for step in range(11))
 KEPT = 10
-
-# A label, its score and whether it is selected, best first.
-Ranking = Iterable[tuple[str, float, bool]]
-
-
-class _Packed:
-    """A deep ranking in a fifth of the memory that a list of tuples takes."""
-
-    __slots__ = ("_ids", "_scores", "_selected")
-
-    def __init__(self, labels: Sequence[Suggestion]) -> None:
-        self._ids = tuple(label.id for label in labels)
-        self._scores = array("d", [label.score for label in labels])
-        self._selected = bytes(bool(label.selected) for label in labels)
-
-    def __iter__(self) -> Iterator[tuple[str, float, bool]]:
-        return zip(self._ids, self._scores, map(bool, self._selected), strict=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +43,7 @@ def rank(
     rankings: dict[str, list[Ranking]] = {strategy: [] for strategy in model.strategies}
     for predictions in model.predict_by(model.strategies, examples, options):
         for column, prediction in zip(rankings.values(), predictions, strict=True):
-            column.append(_Packed(prediction.labels))
+            column.append(PackedRanking(prediction.labels))
     return rankings
 
 
@@ -115,7 +97,7 @@ def dial_scores(
     return dial
 
 
-def shortened(ranking: Ranking) -> list[tuple[str, float, bool]]:
+def shortened(ranking: Ranking) -> list[RankedLabel]:
     """The part of a ranking that users see: the top ten and any others that are selected."""
     return [
         (label, round(score, 3), selected)

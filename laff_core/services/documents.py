@@ -9,6 +9,7 @@ from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Split
 from laff_core.engine.results import Suggestion
 from laff_core.errors import InputError
+from laff_core.evaluation.rankings import Ranking
 from laff_core.roles import allow
 from laff_core.services.state.document import DocumentState, load_states, replay
 from laff_core.services.state.edition import Edition, current_edition
@@ -20,7 +21,6 @@ from laff_core.store.events import Kind
 from laff_core.store.id_index import IdIndex
 from laff_core.store.pacing import in_steps
 from laff_core.store.paging import Page
-from laff_core.store.predictions import Ranking
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.search import DocumentFilter, Search
 from laff_core.store.tables import now

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import Select, bindparam, delete, exists, func, insert, select, update
 
+from laff_core.evaluation.rankings import Ranking
 from laff_core.store.paging import batches
 from laff_core.store.tables import documents, models, predictions, published
 from laff_core.store.workspace import Database
 
-# Label id, score and whether it is selected, best first.
-Ranking = list[tuple[str, float, bool]]
 # A ranking, with its numbers of missed and extra labels.
 Tagged = tuple[Ranking, int, int]
 
@@ -25,9 +24,12 @@ _RECOUNT = update(predictions).where(*_ONE)
 def save(db: Database, model_key: int, rows: Mapping[int, Tagged]) -> None:
     for batch in batches(rows):
         forget(db, model_key, batch)
-        columns = ("model_key", "document_key", "labels", "missed", "extra")
-        values = [dict(zip(columns, (model_key, key, *rows[key]), strict=True)) for key in batch]
-        db.execute(insert(predictions), values)
+        values = [
+            {"document_key": key, "labels": list(ranking), "missed": missed, "extra": extra}
+            for key in batch
+            for ranking, missed, extra in [rows[key]]
+        ]
+        db.execute(insert(predictions).values(model_key=model_key), values)
 
 
 def of_model(db: Database, model_key: int | None, keys: Iterable[int]) -> dict[int, Tagged]:

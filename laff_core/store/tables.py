@@ -261,7 +261,7 @@ predictions = Table(
     _owner("document_key", "documents.key", primary_key=True),
     _required("missed", Int64),
     _required("extra", Int64),
-    # [label id, score, selected], best first.
+    # A `Ranking`: [label id, score, selected], best first.
     _required("labels", Json),
     Index(None, "document_key"),
 )

@@ -22,13 +22,15 @@ _LONGEST_QUOTE = 2000
 
 
 def prediction_row(prediction: Prediction) -> Row:
-    """One document as JSON, without the keys that do not apply."""
+    """One document as JSON, without the keys that do not apply. Commands and the API print this."""
     row: dict[str, Any] = {
         "id": prediction.id,
         "title": prediction.title,
         "text": prediction.text,
         "labels": [_label(label) for label in prediction.labels],
     }
+    if prediction.missed:
+        row["missed"] = [_label(label) for label in prediction.missed]
     if prediction.segments:
         row["segments"] = [_segment(segment) for segment in prediction.segments]
     return row
@@ -55,7 +57,7 @@ def _label(label: Suggestion) -> Row:
 
 
 def _segment(segment: Segment) -> Row:
-    return {
+    row = {
         "field": segment.field,
         "start": segment.start,
         "end": segment.end,
@@ -65,6 +67,7 @@ def _segment(segment: Segment) -> Row:
         ],
         "attention": segment.attention,
     }
+    return row if segment.assigned is None else row | {"assigned": segment.assigned}
 
 
 def label_rows(prediction: Prediction) -> Iterator[Row]:

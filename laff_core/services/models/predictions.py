@@ -7,6 +7,7 @@ from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Document, Split
 from laff_core.engine.options import PredictOptions
 from laff_core.engine.results import Prediction
+from laff_core.evaluation.rankings import Ranking
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.roles import allow
 from laff_core.services.documents import Documents
@@ -17,7 +18,6 @@ from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.state.refresh import errors
 from laff_core.store import models, predictions
 from laff_core.store.paging import batches
-from laff_core.store.predictions import Ranking
 from laff_core.store.project_store import ProjectSettings, ProjectStore
 
 if TYPE_CHECKING:

@@ -12,7 +12,8 @@ from laff_core.errors import InputError
 from laff_core.evaluation import report as reporting
 from laff_core.evaluation.bootstrap import Interval, differences
 from laff_core.evaluation.metrics import Answer, Frequencies, Tally, label_tallies
-from laff_core.evaluation.report import DIAL, Ranking, StrategyReport
+from laff_core.evaluation.rankings import Ranking
+from laff_core.evaluation.report import DIAL, StrategyReport
 from laff_core.progress import Listener, portion, reported
 from laff_core.roles import allow
 from laff_core.services.documents import Documents

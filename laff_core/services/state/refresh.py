@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from laff_core.corpus.examples import Verdict
+from laff_core.evaluation.rankings import Ranking
 from laff_core.services.state.document import load_states
 from laff_core.services.state.edition import Edition
 from laff_core.services.state.verdicts import rules_out
 from laff_core.store import documents, predictions
 from laff_core.store.paging import batches
-from laff_core.store.predictions import Ranking
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
 
