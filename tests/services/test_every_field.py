@@ -56,8 +56,8 @@ def test_a_training_set_keeps_every_field(tmp_path):
 def test_the_database_and_a_snapshot_keep_every_field(project, tmp_path):
     project.imports.add([], LABELS)
     assert list(reopened(project).vocabulary.labels()) == LABELS
-    take_snapshot(project.store, tmp_path / "job" / "snapshot")
-    resumed = take_snapshot(project.store, tmp_path / "job" / "snapshot")
+    take_snapshot(project.store, tmp_path / "snapshot")
+    resumed = take_snapshot(project.store, tmp_path / "snapshot")
     assert list(resumed.edition.labels) == list(resumed.training_set.labels) == LABELS
 
 

@@ -38,5 +38,5 @@ def export_model(store: ProjectStore, stream: IO[bytes], model: ModelName) -> No
 
 
 def _term(row: StoredLabel, edition: Edition) -> Term:
-    fate = {"withdrawn": bool(row.withdrawn), "successor": edition.aliases.get(row.id)}
-    return Term(**asdict(label_from(row)) | fate)
+    successor = edition.aliases.get(row.id)
+    return Term(**asdict(label_from(row)), withdrawn=bool(row.withdrawn), successor=successor)
