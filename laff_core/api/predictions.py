@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import Field
+from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from laff_core.api import limits
 from laff_core.api.access import PREFIX
@@ -70,13 +70,34 @@ class Neighbour(Answer):
     similarity: float
 
 
-class Evidence(Answer):
+class Sparse(Answer):
+    """An answer that leaves out the keys that it was not given."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=False)
+
+    # A return type would replace the fields in the OpenAPI description.
+    @model_serializer(mode="wrap")
+    def _given(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        return {name: x for name, x in dump(self).items() if name in self.model_fields_set}
+
+
+class Reason(Sparse):
+    """Evidence in a sentence of its own, with the place in the text that it is about, if any."""
+
+    text: str
+    segment: int | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+class Evidence(Sparse):
     """Each list has its strongest item first. Segments count from 0."""
 
     segments: list[int]
     words: list[Word]
     matches: list[Match]
     neighbours: list[Neighbour]
+    reasons: list[Reason] = Field([], description="Left out when there are none.")
 
 
 class Scored(Answer):

@@ -83,11 +83,13 @@ class Questions:
         for position, memory in project.similar.remembered(example).items():
             source = {"document": memory.document, "span": memory.span}
             view["segments"][position]["remembered"] = views.verdict(memory.verdict) | source
-        named = views.known_labels(document) | {label["id"] for label in view["labels"]}
+        listed = views.known_labels(document) | {label["id"] for label in view["labels"]}
+        named = set(listed)
         for segment in view["segments"]:
             named.update(label["id"] for label in segment["predicted"])
             if remembered := segment.get("remembered"):
                 named.update(remembered["accepted"], remembered["rejected"])
+        view["definitions"] = views.definitions(project, named, listed)
         return {**view, "names": views.names(project, named)}
 
     def _predicted(self, document: DocumentState, strategy: str | None, rare: float | None) -> Json:

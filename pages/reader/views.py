@@ -1,7 +1,7 @@
 """Documents, verdicts and the model's state, as the JSON that the reader paints."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from laff_app.pages.shared.markup import duration, shorten
@@ -21,6 +21,8 @@ Json = dict[str, Any]
 # Of the label's strongest share. Anything fainter would not show as shading.
 FAINTEST_SHADE = 0.03
 SIMILAR_DOCUMENTS = 3
+# In characters. A long document names hundreds of labels.
+DEFINITION_START = 400
 
 
 def span_of(value: Sequence[Any] | None) -> Span | None:
@@ -79,6 +81,16 @@ def known_labels(document: DocumentState) -> set[str]:
 def names(project: Project, ids: Iterable[str]) -> dict[str, str]:
     in_use = project.vocabulary.by_id()
     return {id: in_use[id].name if id in in_use else project.vocabulary.name(id) for id in ids}
+
+
+def definitions(project: Project, ids: Iterable[str], listed: Collection[str]) -> dict[str, str]:
+    """The definitions of those that have one. Labels that are not `listed` get only the start."""
+    in_use = project.vocabulary.by_id()
+    return {
+        id: text if id in listed else shorten(text, DEFINITION_START)
+        for id in ids
+        if id in in_use and (text := in_use[id].definition)
+    }
 
 
 def segments(document: DocumentState, prediction: Prediction | None) -> list[Json]:
@@ -143,6 +155,7 @@ def document_labels(
                 "segments": positions,
                 "words": [word._asdict() for word in words],
                 "matches": [match._asdict() for match in matches],
+                "reasons": [x._asdict() for x in label.evidence.reasons] if label.evidence else [],
                 "neighbours": [
                     {**other._asdict(), "title": titles[other.id]}
                     for other in neighbours[:SIMILAR_DOCUMENTS]

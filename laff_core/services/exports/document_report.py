@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Span
-from laff_core.engine.results import Match, Prediction, Suggestion, Word
+from laff_core.engine.results import Match, Prediction, Reason, Suggestion, Word
 from laff_core.services.exports import rows as export_rows
 from laff_core.services.state.document import DocumentState
 from laff_core.services.state.verdicts import rules_out
@@ -67,8 +67,10 @@ def _label(label: Suggestion, known: Verdict, suggested: bool) -> dict[str, Any]
         state = "extra" if rules_out(known, label.id) else "selected"
     else:
         state = "other"
-    best = label.evidence.segments[:3] if label.evidence else []
-    return {"id": label.id, "name": label.name, "score": label.score, "state": state, "best": best}
+    row = {"id": label.id, "name": label.name, "score": label.score, "state": state}
+    if evidence := label.evidence:
+        row |= {"best": evidence.segments[:3], "reasons": evidence.reasons}
+    return row
 
 
 def _segments(
@@ -84,9 +86,11 @@ def _segments(
     marks: defaultdict[int, list[Mark]] = defaultdict(list)
     for number, label in enumerate(listed):
         if label.evidence:
-            places: list[Word | Match] = [*label.evidence.words, *label.evidence.matches]
-            for word in places:
-                marks[word.segment].append((word.start, word.end, number))
+            evidence = label.evidence
+            places: list[Word | Match | Reason] = [*evidence.words, *evidence.matches]
+            for place in (*places, *evidence.reasons):
+                if place.segment is not None and place.start is not None and place.end is not None:
+                    marks[place.segment].append((place.start, place.end, number))
     rows = export_rows.segments(example, derived)
     for position, (span, row) in enumerate(zip(example.spans, rows, strict=True)):
         segment = predicted[position] if predicted else None

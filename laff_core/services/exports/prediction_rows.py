@@ -37,7 +37,12 @@ def prediction_row(prediction: Prediction) -> Row:
 
 
 def _label(label: Suggestion) -> Row:
-    row = {"id": label.id, "name": label.name, "score": label.score, "selected": label.selected}
+    row: dict[str, Any] = {
+        "id": label.id,
+        "name": label.name,
+        "score": label.score,
+        "selected": label.selected,
+    }
     if (evidence := label.evidence) is None:
         return row
     # Spelled out, since `_asdict` takes several times as long.
@@ -53,6 +58,11 @@ def _label(label: Suggestion) -> Row:
         ],
         "neighbours": [{"id": id, "similarity": value} for id, value in evidence.neighbours],
     }
+    if evidence.reasons:
+        row["evidence"]["reasons"] = [
+            {name: value for name, value in reason._asdict().items() if value is not None}
+            for reason in evidence.reasons
+        ]
     return row
 
 
