@@ -6,7 +6,7 @@ from typing import NamedTuple
 from laff_core.corpus.readers import xml_stream
 from laff_core.corpus.readers.source import Entry, Source
 from laff_core.corpus.readers.xml_stream import Element
-from laff_core.corpus.records import Label, Layout
+from laff_core.corpus.records import Label, Layout, join_definition
 
 # Each kind of record, and what the names of its id and name begin with.
 _KINDS = {
@@ -15,6 +15,8 @@ _KINDS = {
     "QualifierRecord": "Qualifier",
 }
 _START = "*NEWRECORD"
+# The record's other concepts are narrower or related ones, with scope notes of their own.
+_SCOPE_NOTE = "ConceptList/Concept[@PreferredConceptYN='Y']/ScopeNote"
 
 
 class _Record(NamedTuple):
@@ -25,6 +27,8 @@ class _Record(NamedTuple):
     tree_numbers: list[str]
     # The descriptors that a supplementary concept falls under.
     mapped_to: list[str]
+    # A supplementary concept has a note in its place.
+    scope_notes: list[str]
 
 
 def recognises(source: Source) -> bool:
@@ -46,7 +50,9 @@ def read(source: Source) -> Iterator[Entry]:
         above = [*(_above(number, at) for number in record.tree_numbers), *record.mapped_to]
         parents = tuple(dict.fromkeys(id_ for id_ in above if id_ and id_ != record.id))
         synonyms = tuple(dict.fromkeys(x for x in record.terms if x and x != record.name))
-        yield source.entry(Label(record.id, record.name, parents, synonyms), record.where)
+        definition = join_definition(*record.scope_notes)
+        label = Label(record.id, record.name, parents, synonyms, definition=definition)
+        yield source.entry(label, record.where)
 
 
 def _above(tree_number: str, at: dict[str, str]) -> str | None:
@@ -68,6 +74,7 @@ def _from_xml(source: Source) -> Iterator[_Record]:
             _texts(element, "ConceptList/Concept/TermList/Term/String"),
             _texts(element, "TreeNumberList/TreeNumber"),
             [id_.lstrip("*") for id_ in _texts(element, mapped)],
+            _texts(element, _SCOPE_NOTE) or _texts(element, "Note"),
         )
 
 
@@ -85,8 +92,9 @@ def _from_ascii(source: Source) -> Iterator[_Record]:
                 yield _ascii_record(start, record)
             start, record = number, {}
         elif value:
-            # After the bar come a term's type, source and date.
-            record.setdefault(name.strip(), []).append(" ".join(value.partition("|")[0].split()))
+            # After the bar come a term's type, source and date. In a note, a bar is text.
+            value = value if name.strip() in ("MS", "NO") else value.partition("|")[0]
+            record.setdefault(name.strip(), []).append(" ".join(value.split()))
     yield _ascii_record(start, record)
 
 
@@ -95,6 +103,5 @@ def _ascii_record(line: int, record: dict[str, list[str]]) -> _Record:
         return [value for name in names for value in record.get(name, ())]
 
     id_, name = "".join(values("UI")[:1]), "".join(values("MH", "NM", "SH")[:1])
-    return _Record(
-        f"line {line}", id_, name, values("PRINT ENTRY", "ENTRY", "SY"), values("MN"), []
-    )
+    terms, notes = values("PRINT ENTRY", "ENTRY", "SY"), values("MS") or values("NO")
+    return _Record(f"line {line}", id_, name, terms, values("MN"), [], notes)

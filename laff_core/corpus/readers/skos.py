@@ -5,14 +5,17 @@ from collections.abc import Iterator
 
 from laff_core.corpus.readers import languages, limits, rdf, replacements
 from laff_core.corpus.readers.source import Entry, Source
-from laff_core.corpus.records import Label, Layout
+from laff_core.corpus.records import Label, Layout, join_definition
 
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 _XL = "http://www.w3.org/2008/05/skos-xl#"
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _TERMS = "http://purl.org/dc/terms/"
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+_EUVOC = "http://publications.europa.eu/ontology/euvoc#"
+_NOTES = ("definition", "scope note")
 _ROLES = {
-    "http://www.w3.org/1999/02/22-rdf-syntax-ns#type": "type",
+    f"{_RDF}type": "type",
     f"{_RDFS}subClassOf": "subclass",
     f"{_RDFS}label": "label",
     f"{_SKOS}prefLabel": "name",
@@ -26,7 +29,12 @@ _ROLES = {
     f"{_XL}hiddenLabel": "xl synonym",
     f"{_XL}literalForm": "form",
     "http://www.w3.org/2002/07/owl#deprecated": "deprecated",
-    "http://publications.europa.eu/ontology/euvoc#status": "status",
+    f"{_SKOS}definition": "definition",
+    f"{_SKOS}scopeNote": "scope note",
+    f"{_EUVOC}xlDefinition": "xl definition",
+    f"{_EUVOC}xlScopeNote": "xl scope note",
+    f"{_RDF}value": "form",
+    f"{_EUVOC}status": "status",
     f"{_TERMS}isReplacedBy": "replacement",
 }
 _INVERSE_ROLES = {
@@ -53,10 +61,11 @@ def read(source: Source) -> Iterator[Entry]:
     yield from notes
     own = languages.ranked(layout.language, list(counts))
     order = list(dict.fromkeys([*own, "en", *(tag for tag, _ in counts.most_common())]))
+    language = layout.language or source.options.language or source.options.usual_language or "en"
     labels, borrowed = {}, 0
     for id_, texts in names.items():
         tag, name = min(texts, key=lambda text: order.index(text[0]), default=("", ""))
-        label = graph.label(id_, name, {*own, tag})
+        label = graph.label(id_, name, {*own, tag}, language)
         if not label.name or any(map(limits.is_long_name, (label.name, label.id))):
             cause = "has too long a name or URI" if label.name else "has no skos:prefLabel"
             yield source.reject(f"the concept {cause}. Correct or remove it.", label.id[:200])
@@ -82,6 +91,9 @@ class _Graph:
                 subject, object_ = statement.object, statement.subject
             else:
                 continue
+            if role in _NOTES and type(object_).__name__ != "Literal":
+                # The note is a node, whose text is its rdf:value.
+                role = f"xl {role}"
             tag = (getattr(object_, "language", None) or "").lower()
             self._said[role][_id(subject)].append((tag, _id(object_)))
 
@@ -105,7 +117,7 @@ class _Graph:
         found = [*self._said[role].get(id_, ()), *(text for each in forms for text in each)]
         return [(tag, " ".join(text.split())) for tag, text in found if text.strip()]
 
-    def label(self, id_: str, name: str, tags: set[str]) -> Label:
+    def label(self, id_: str, name: str, tags: set[str], language: str) -> Label:
         kin = {languages.base(tag) for tag in tags}
         others = self.texts(id_, "name") + self.texts(id_, "synonym")
         synonyms = (text for tag, text in others if languages.base(tag) in kin and text != name)
@@ -120,7 +132,15 @@ class _Graph:
             "".join(self._ids(id_, "notation")[:1]),
             deprecated,
             replaced_by,
+            join_definition(*(x for role in _NOTES for x in self._notes(id_, role, language))),
         )
+
+    def _notes(self, id_: str, role: str, language: str) -> list[str]:
+        """Those with the tag that is nearest to the language. No other language stands in."""
+        texts = self.texts(id_, role)
+        tags = [tag for tag, _ in texts]
+        best = next((tag for tag in languages.ranked(language, tags) if tag in tags), None)
+        return [text for tag, text in texts if tag == best]
 
     def _ids(self, id_: str, role: str) -> list[str]:
         return list(dict.fromkeys(value for _, value in self._said[role].get(id_, ()) if value))
