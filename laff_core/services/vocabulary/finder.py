@@ -4,7 +4,7 @@ from threading import Lock, Thread
 
 from laff_core.roles import allow
 from laff_core.services.models.service import Models
-from laff_core.services.vocabulary.search import Hit, LabelSearch
+from laff_core.services.vocabulary.search import DefinitionSearch, Hit, LabelSearch
 from laff_core.services.vocabulary.service import Vocabulary
 from laff_core.store.project_store import ProjectStore
 
@@ -16,15 +16,30 @@ class LabelFinder:
 
     @allow("viewer")
     def find(self, query: str, limit: int = 10) -> list[Hit]:
-        """The best labels in use for what has been typed so far."""
-        return self._index().find(query, limit)
+        """The best labels in use for what has been typed so far. Definitions fill up the list."""
+        terms = self._terms()
+        hits = terms.find(query, limit)
+        if len(hits) < limit:
+            found = {hit.id for hit in hits}
+            others = [id for id in self._definitions().find(query, limit) if id not in found]
+            hits += filter(None, (terms.by_definition(id, query) for id in others))
+        return hits[:limit]
 
     @allow("viewer")
     def prepare(self) -> None:
-        """Build the index in the background, so that the first search need not wait for it."""
-        Thread(target=self._index, daemon=True).start()
+        """Build the indexes in the background, so that the first search need not wait for them."""
+        Thread(target=lambda: (self._terms(), self._definitions()), daemon=True).start()
 
-    def _index(self) -> LabelSearch:
+    def _definitions(self) -> DefinitionSearch:
+        store, vocabulary = self._store, Vocabulary(self._store)
+        revision = store.settings().vocabulary_revision
+        # A lock of its own, so that a search which names satisfy does not wait for this.
+        with store.cached("definition search lock", None, Lock):
+            return store.cached(
+                "definition search", revision, lambda: DefinitionSearch(vocabulary.labels())
+            )
+
+    def _terms(self) -> LabelSearch:
         store, vocabulary = self._store, Vocabulary(self._store)
         model = Models(store).active()
         # Frequencies move with every correction, too often to rebuild for. A new model does it.

@@ -59,6 +59,11 @@ class LabelMatcher:
         return self._indexes[keys].get(key, [])
 
 
+def folded_name(name: str) -> str:
+    """A name without its case and spacing. Two labels in use should not share one."""
+    return _tidy(name.casefold())
+
+
 def _address(id: str) -> str | None:
     """A URI without what varies between copies of it: http or https, and a closing slash."""
     match = _WEB_ADDRESS.fullmatch(id)

@@ -1,12 +1,13 @@
-"""Find labels as a person types: by name, synonym or id, in any word order, despite typos."""
+"""Find labels as a person types: by name, synonym or id despite typos, and by definition."""
 
 import re
 import unicodedata
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,19 +29,32 @@ EXACT = 2.0
 
 MOST_QUERY_WORDS = 12
 
+# A shorter beginning of a word is in nearly every definition.
+SHORTEST_PREFIX = 3
+# The usual parameters of BM25.
+K1, B = 1.2, 0.75
+# In words: how long an excerpt of a definition is, and how much of it comes before the match.
+EXCERPT, LEAD = 24, 4
+
 _WORD = re.compile(r"[^\W_]+")
 _ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'\u2019]")
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """A label that was found. `synonym` is the one that matched, when the name did not."""
+    """A label that was found.
+
+    `synonym` is the one that matched, when the name did not. `excerpt` is the part of the
+    definition that matched, when no term did.
+    """
 
     id: str
     name: str
     synonym: str | None
     parents: tuple[str, ...]
     documents: int
+    definition: str = ""
+    excerpt: str | None = None
 
 
 class LabelSearch:
@@ -94,13 +108,19 @@ class LabelSearch:
                     hits[label.id] = self._hit(label, self._terms[term])
         return list(hits.values())
 
+    def by_definition(self, id: str, query: str) -> Hit | None:
+        """The hit for a label that `DefinitionSearch` found, if it is in this vocabulary."""
+        if (label := self._labels.get(id)) is None:
+            return None
+        return replace(self._hit(label, label.name), excerpt=_excerpt(label.definition, query))
+
     def _ranked_terms(self, words: list[str], forgiving: bool) -> NDArray[np.intp]:
         """The terms that hold every word, best first."""
         total = self._word_costs(words[0], forgiving)
         for word in words[1:]:
             total += self._word_costs(word, forgiving)
         terms = np.flatnonzero(np.isfinite(total))
-        low, high = self._completions(words[0])
+        low, high = _completions(self._words, words[0])
         first = self._first_word[terms]
         costs = total[terms] + self._prior[terms]
         costs += LATER_START * ((first < low) | (first >= high))
@@ -110,7 +130,7 @@ class LabelSearch:
     def _word_costs(self, word: str, forgiving: bool) -> NDArray[np.float32]:
         """What each term pays to stand for this word; infinite where it cannot."""
         matches = list(self._misspelt(word)) if forgiving else []
-        low, high = self._completions(word)
+        low, high = _completions(self._words, word)
         matches.append((UNFINISHED_WORD, low, high))
         if low < high and self._words[low] == word:
             matches.append((0.0, low, low + 1))
@@ -131,20 +151,77 @@ class LabelSearch:
         for _, typos, at in _within(word, [self._words[place] for place in places], allowed):
             yield TYPO * typos, places[at], places[at] + 1
 
-        low, high = self._completions(word[0])
+        low, high = _completions(self._words, word[0])
         longer = [self._words[low + at] for at in np.flatnonzero(lacking[low:high] <= 1)]
         sizes = (len(word) - 1, len(word), len(word) + 1) if len(word) > 4 else (len(word),)
         beginnings = list({other[:size] for size in sizes for other in longer})
         for beginning, typos, _ in _within(word, beginnings, 1):
-            yield TYPO * typos + 2 * UNFINISHED_WORD, *self._completions(beginning)
-
-    def _completions(self, prefix: str) -> tuple[int, int]:
-        return bisect_left(self._words, prefix), bisect_left(self._words, prefix + "\U0010ffff")
+            yield TYPO * typos + 2 * UNFINISHED_WORD, *_completions(self._words, beginning)
 
     def _hit(self, label: Label, term: str) -> Hit:
         parents = tuple(self._labels[id].name for id in label.parents if id in self._labels)
         synonym = None if term == label.id or label.name.startswith(term) else term
-        return Hit(label.id, label.name, synonym, parents, self._counts.get(label.id, 0))
+        documents = self._counts.get(label.id, 0)
+        return Hit(label.id, label.name, synonym, parents, documents, label.definition)
+
+
+class DefinitionSearch:
+    """A BM25 index over the labels that have a definition, each together with its name."""
+
+    def __init__(self, labels: Iterable[Label]) -> None:
+        defined = [label for label in labels if label.definition]
+        self._ids = [label.id for label in defined]
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        tokens, lengths = array("q"), np.zeros(len(defined), np.int64)
+        for at, label in enumerate(defined):
+            words = _words(f"{label.name} {label.definition}")
+            tokens.extend(map(numbers.__getitem__, words))
+            lengths[at] = len(words)
+
+        self._words = sorted(numbers)
+        places = np.argsort(np.array([numbers[word] for word in self._words], np.int64))
+        owners, size = np.repeat(np.arange(len(defined)), lengths), max(len(defined), 1)
+        pairs, counts = np.unique(places[np.asarray(tokens)] * size + owners, return_counts=True)
+        self._postings, self._counts = (pairs % size).astype(np.int32), counts.astype(np.int32)
+        self._starts = np.searchsorted(pairs // size, np.arange(len(self._words) + 1))
+        self._saturation = K1 * (1 - B + B * lengths * size / max(len(tokens), 1))
+
+    def find(self, query: str, limit: int) -> list[str]:
+        """The ids of the best labels that have every word, or a word that it begins."""
+        words, size = _words(query)[:MOST_QUERY_WORDS], len(self._ids)
+        if all(len(word) < SHORTEST_PREFIX for word in words):
+            return []
+        scores, has_all = np.zeros(size), np.ones(size, bool)
+        for word in words:
+            low, high = _completions(self._words, word)
+            part = slice(self._starts[low], self._starts[high])
+            counts = np.bincount(self._postings[part], self._counts[part], size)
+            having = np.count_nonzero(counts)
+            rarity = np.log(1 + (size - having + 0.5) / (having + 0.5))
+            scores += rarity * counts / (counts + self._saturation)
+            has_all &= counts > 0
+        found = np.flatnonzero(has_all)
+        return [self._ids[at] for at in found[np.argsort(-scores[found], kind="stable")[:limit]]]
+
+
+def _excerpt(definition: str, query: str) -> str:
+    """The words around the first that matches the query's longest word among those it has."""
+    pieces = definition.split()
+    folded = [_words(piece) for piece in pieces]
+    matches = (
+        at
+        for word in sorted(_words(query)[:MOST_QUERY_WORDS], key=len, reverse=True)
+        for at, parts in enumerate(folded)
+        if any(part.startswith(word) for part in parts)
+    )
+    start = max(next(matches, 0) - LEAD, 0)
+    end = start + EXCERPT
+    return "…" * (start > 0) + " ".join(pieces[start:end]) + "…" * (end < len(pieces))
+
+
+def _completions(words: list[str], prefix: str) -> tuple[int, int]:
+    """The range of the sorted words that begin with `prefix`."""
+    return bisect_left(words, prefix), bisect_left(words, prefix + "\U0010ffff")
 
 
 def _terms(label: Label) -> Iterator[tuple[str, float]]:

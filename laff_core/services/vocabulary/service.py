@@ -1,20 +1,22 @@
 """Reading and editing a project's labels. No edit rewrites a document's import or the log."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 
-from laff_core.corpus.records import Label, Split, label_from
+from laff_core.corpus.records import Label, Split, join_definition, label_from
 from laff_core.errors import InputError
 from laff_core.roles import allow
 from laff_core.services.state.edition import Edition, current_edition
-from laff_core.services.vocabulary.matching import LabelMatcher
+from laff_core.services.vocabulary.matching import LabelMatcher, folded_name
 from laff_core.services.writing.bulk_change import bulk_change
 from laff_core.services.writing.checks import check_text, checked_label
 from laff_core.store import labels
 from laff_core.store.labels import StoredLabel, new_row
 from laff_core.store.project_store import ProjectStore
+
+# How many characters of a new definition History quotes.
+_QUOTED = 200
 
 
 class Vocabulary:
@@ -87,6 +89,7 @@ class Vocabulary:
         id: str | None = None,
         parents: Iterable[str] = (),
         synonyms: Iterable[str] = (),
+        definition: str = "",
     ) -> Label:
         """Add a label.
 
@@ -101,7 +104,8 @@ class Vocabulary:
                 raise InputError(f"The id {free!r} belongs to {owner!r}. Choose another.")
             above = tuple(_in_use(edition, parent).id for parent in _listed(parents))
             label = checked_label(Label(free, wording, above, tuple(_names(synonyms))))
-            return new_row(label, len(edition.stored), "person", edition.revision + 1)
+            row = new_row(label, len(edition.stored), "person", edition.revision + 1)
+            return _with_definition(row, definition)
 
         return self.get(self._revise(added).id)
 
@@ -116,6 +120,11 @@ class Vocabulary:
             return row if new == row else new._replace(renamed=True)
 
         self._revise(renamed)
+
+    @allow("curator")
+    def define(self, id: str, definition: str) -> None:
+        """Set a label's definition and scope notes. No later import changes them."""
+        self._revise(lambda edition: _with_definition(edition.row(id), definition))
 
     @allow("curator")
     def merge(self, id: str, into: str) -> None:
@@ -172,6 +181,11 @@ def _describe(edition: Edition, old: StoredLabel | None, new: StoredLabel) -> st
         return f"Merged {name} into “{into}”." if into else f"Retired {name}."
     if old.withdrawn and not new.withdrawn:
         return f"Restored {name}, which had been {'merged' if old.successor else 'retired'}."
+    if not new.definition and old.definition:
+        return f"Deleted the definition of {name}."
+    if new.definition != old.definition:
+        text = " ".join(new.definition.split())
+        return f"Defined {name} as “{text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}”"
     before, after = (
         {*row.synonyms, *edition.inherited_names(row.id)} - {*(row.dropped_synonyms or ())}
         for row in (old, new)
@@ -194,6 +208,13 @@ def _with_synonyms(edition: Edition, row: StoredLabel, wanted: list[str]) -> Sto
     shown = {*wanted, row.name}
     dropped = list(dict.fromkeys(name for name in inherited if name not in shown))
     return row._replace(synonyms=own, dropped_synonyms=dropped or None)
+
+
+def _with_definition(row: StoredLabel, text: str) -> StoredLabel:
+    check_text("A label", "its definition", text)
+    text = join_definition(text)
+    unchanged = text == join_definition(row.definition)
+    return row if unchanged else row._replace(definition=text, redefined=True)
 
 
 def _names(names: Iterable[str]) -> list[str]:
@@ -231,12 +252,10 @@ def _free_name(edition: Edition, name: str, owner: str | None = None) -> str:
 
 def _namesake(edition: Edition, name: str, owner: str | None) -> Label | None:
     """Another label in use whose name reads the same."""
-    folded = _folded(name)
-    return next((x for x in edition.labels if x.id != owner and _folded(x.name) == folded), None)
-
-
-def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name.casefold()).split())
+    folded = folded_name(name)
+    return next(
+        (x for x in edition.labels if x.id != owner and folded_name(x.name) == folded), None
+    )
 
 
 def _free_id(edition: Edition, name: str) -> str:
