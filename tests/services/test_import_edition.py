@@ -109,3 +109,20 @@ def test_a_document_that_uses_a_deprecated_label_gets_its_replacement(project):
     report = project.imports.add([Document("d", "", "Text.", ("old", "gone"))], labels)
     assert (report.labels_added, project.documents.get("d").label_ids) == (1, ["new"])
     assert "1 retired label" in report.notes[-1]
+
+
+def test_the_preview_says_when_labels_come_to_share_a_name(project, tmp_path):
+    def namesakes(*rows):
+        path = tmp_path / "labels.csv"
+        path.write_text("\n".join(["id,name,deprecated", *rows]))
+        return [x for x in project.imports.preview([], path).report.notes if "same name" in x]
+
+    project.imports.add([], [Label("1", "honey"), Label("2", "wax"), Label("3", "mead")])
+    project.imports.add([], [deprecated("2")])
+    project.vocabulary.add("Wax", "own")
+    assert "'honey' (1, 4)" in namesakes("4,HONEY,")[0]
+    assert "'wax' (2, own)" in namesakes("2,wax,")[0]
+    assert "'honey' (1, 3)" in namesakes("3,honey,")[0]
+    assert not namesakes("1,honey,true", "4,honey,")
+    project.imports.add([], [Label("4", "honey")])
+    assert not namesakes("1,honey,", "4,honey,")

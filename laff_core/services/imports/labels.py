@@ -11,11 +11,12 @@ from laff_core.services.imports.options import ImportOptions
 from laff_core.services.imports.report import LISTED, ImportReport
 from laff_core.services.phrases import counted
 from laff_core.services.state.edition import Edition
-from laff_core.services.vocabulary.matching import LabelMatcher
+from laff_core.services.vocabulary.matching import LabelMatcher, folded_name
 from laff_core.store.labels import StoredLabel, new_row
 
 # Each hint is a pass over the whole vocabulary.
 _HINTED = 5
+_NAMESAKES_SHOWN = 5
 
 
 class IncomingLabels:
@@ -72,6 +73,7 @@ class IncomingLabels:
         for unknown in report.unknown_labels[:_HINTED]:
             unknown["hint"] = unknown["hint"] or _hint(unknown["label"], rows)
         report.notes += [*revised.notes, *self._notes(rows, meanings)]
+        report.notes += _namesake_notes(edition, rows) if self.defined else []
         report.labels_missing = len(revised.kept)
         self._count(edition, rows, report)
         return rows, meanings
@@ -120,6 +122,28 @@ class IncomingLabels:
         )
         into.labels_updated = len(changed) - into.labels_withdrawn
         into.new_labels = [{"id": row.id, "name": row.name} for row in added[:LISTED]]
+
+
+def _namesake_notes(before: Edition, rows: Mapping[str, StoredLabel]) -> list[str]:
+    """A note if labels that are added, restored or renamed have the name of another in use."""
+    by_name: dict[str, list[StoredLabel]] = {}
+    for row in rows.values():
+        if not row.withdrawn:
+            by_name.setdefault(folded_name(row.name), []).append(row)
+    had = {(label.id, folded_name(label.name)) for label in before.labels}
+    clashes = [
+        f"{same[0].name!r} ({', '.join(row.id for row in same[:_NAMESAKES_SHOWN])})"
+        for name, same in by_name.items()
+        if len(same) > 1 and any((row.id, name) not in had for row in same)
+    ]
+    if not clashes:
+        return []
+    more = len(clashes) - _NAMESAKES_SHOWN
+    listed = "; ".join(clashes[:_NAMESAKES_SHOWN]) + f"; and {more:,} more" * (more > 0)
+    return [
+        f"With this vocabulary, several labels in use have the same name: {listed}. "
+        "The Labels page can rename, merge or retire them."
+    ]
 
 
 def _hint(reference: str, rows: Mapping[str, StoredLabel]) -> str:
