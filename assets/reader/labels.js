@@ -87,12 +87,13 @@ function labelRow(reader, label, position, choices) {
     chooseLabel(reader, chosen ? null : id);
   };
   const tick = { role: "checkbox", "aria-checked": String(ticked), "aria-label": name };
+  const naming = { title: reader.labelHint(id, name), "aria-expanded": `${chosen}` };
   const summary = el(
     ".summary",
     { onclick: choose },
     el("span.digit", {}, position < 9 && !reader.config.readOnly && keycap(position + 1)),
     button(".tick", { ...tick, title: hint }, () => toggleOnDocument(reader, id), mark),
-    button(".name", { title: `${name} · id ${id}`, "aria-expanded": `${chosen}` }, choose, name),
+    button(".name", naming, choose, name),
     note && el("span.note", { title: hint }, note),
     score !== null && [
       el("span.bar", { "--score": score }),
@@ -105,6 +106,8 @@ function labelRow(reader, label, position, choices) {
 
 function evidenceCard(reader, label, [accept, reject]) {
   const { id, status, segments = [], words = [], matches = [], neighbours = [] } = label;
+  const { reasons = [] } = label;
+  const definition = reader.definition(id);
   const item = (term, details) =>
     details.length > 0 && [el("dt", {}, term), el("dd", { "data-kind": term }, details)];
   const shares = new Map(label.attention);
@@ -123,15 +126,22 @@ function evidenceCard(reader, label, [accept, reject]) {
       () => openDocument(reader, other, { label: id }),
       title || other,
     );
+  const reason = ({ text, segment }) => {
+    if (segment === null) return el("span", { dir: "auto" }, text);
+    const properties = { title: `Go to segment ${segment + 1}`, dir: "auto" };
+    return button(".link", properties, () => placeCursor(reader, segment, "center"), text);
+  };
   const marked = (kind, texts) => union(texts).map((text) => el(`mark.${kind}`, {}, text));
   return el(
     ".evidence",
     {},
+    definition && el("p.definition", { dir: "auto" }, definition),
     isBeyond(reader, id) && el("p.hint", {}, BEYOND.hint),
     el(
       "dl",
       {},
       item("segments", segments.slice(0, 5).map(jump)),
+      item("reasons", reasons.map(reason)),
       item(
         "words",
         marked(

@@ -15,11 +15,18 @@ const HIT_KEYS = { ArrowDown: 1, ArrowUp: -1, Enter: 0 };
 
 /** Add a label to a segment or, if that is null, to the document. */
 export function findLabel(reader, segment) {
-  const hitOf = ({ id, documents }) => ({ id, name: reader.name(id), documents, parents: [] });
+  const hitOf = ({ id, documents }) => ({
+    id,
+    name: reader.name(id),
+    definition: reader.definition(id),
+    documents,
+    parents: [],
+  });
+  const placeOf = ({ parents }) => parents.length > 0 && `in ${parents.join(" · ")}`;
   const likely = () => documentLabels(reader).filter(({ ticked }) => ticked === Boolean(segment));
   showPalette(reader, {
     title: `Add a label to ${segment ? `segment ${reader.cursor + 1}` : "the document"}`,
-    placeholder: "Name, synonym or id",
+    placeholder: "Name, synonym, id or words of a definition",
     nothing: "No label matches. New labels are made on the Labels page.",
     search: (query) =>
       query.trim() ? reader.connection.ask("labels", { query }) : likely().map(hitOf),
@@ -29,11 +36,12 @@ export function findLabel(reader, segment) {
     },
     describe: (hit) => ({
       name: [hit.name, hit.synonym && el("span.synonym", {}, hit.synonym)],
-      detail: hit.parents.length > 0 && `in ${hit.parents.join(" · ")}`,
+      detail: [placeOf(hit), hit.excerpt || hit.definition].filter(Boolean).join(" — "),
       aside: hit.documents >= 0 && counted(hit.documents, "document"),
     }),
     choose: (hit) => {
       reader.names.set(hit.id, hit.name);
+      reader.definitions.set(hit.id, hit.definition);
       if (segment) return judgeOnSegment(reader, "add", hit.id, segment);
       reader.label = hit.id;
       judgeOnDocument(reader, "add", hit.id);
@@ -77,7 +85,11 @@ function showPalette(reader, { title, placeholder, nothing, search, offline, des
   const list = el(".hits", { id: "hits", role: "listbox" });
   const keys = [keycap("↑"), keycap("↓"), " move ", keycap("Enter"), " choose "];
   const footer = el("footer", {}, keys, keycap("Esc"), " close");
-  const dialog = showDialog(reader, "palette", title, el("h2", {}, title), input, list, footer);
+  const definition = el("p.definition", { dir: "auto", hidden: true });
+  // The keys stay with the search box.
+  definition.addEventListener("mousedown", (event) => event.preventDefault());
+  const parts = [el("h2", {}, title), input, list, definition, footer];
+  const dialog = showDialog(reader, "palette", title, ...parts);
   let hits = [];
   let active = 0;
   let note = null;
@@ -95,6 +107,9 @@ function showPalette(reader, { title, placeholder, nothing, search, offline, des
   function paint() {
     const rows = hits.map((hit, at) => hitRow(hit, at, at === active, describe(hit), finish));
     fill(list, note && el("p.nothing", {}, note), rows);
+    definition.hidden = !hits.some((hit) => hit.definition);
+    fill(definition, hits[active]?.definition || el("span.hint", {}, "It has no definition."));
+    definition.scrollTop = 0;
     input.setAttribute("aria-activedescendant", `hit-${active}`);
     if (rows[active]) scrollWithin(list, rows[active], "nearest");
   }

@@ -27,6 +27,8 @@ import { currentVerdicts } from "./verdicts.js";
 const TOAST_MS = 3000;
 const ADDRESS_MS = 150;
 
+const HINT_LENGTH = 400;
+
 export class Reader {
   /** The open document as the server last described it, and others kept for a quick return. */
   view = null;
@@ -34,6 +36,7 @@ export class Reader {
   options = { queue: null, assignee: null, strategy: null, rare: null };
   verdicts = null;
   names = new Map();
+  definitions = new Map();
   renames = 0;
   /** Which list the keys act on: "segments", "labels" or "similar". */
   zone = "segments";
@@ -103,6 +106,15 @@ export class Reader {
 
   name = (id) => this.names.get(id) ?? id;
 
+  definition = (id) => this.definitions.get(id) ?? "";
+
+  /** A tooltip about a label: these words, its id, and the start of its definition. */
+  labelHint(id, words) {
+    const text = this.definition(id);
+    const start = text.length > HINT_LENGTH ? `${text.slice(0, HINT_LENGTH)}…` : text;
+    return [`${words} · id ${id}`, start].filter(Boolean).join("\n\n");
+  }
+
   /** Take the page's data, and the function that asks the page for a dialog or another page. */
   update(config, askPage) {
     Object.assign(this, { config, askPage });
@@ -149,6 +161,7 @@ export class Reader {
     if (!before || order(before) !== order(view)) this.listed = [];
     view.stamp = ++this.#stamp;
     this.#learnNames(view.names);
+    this.#learnDefinitions(view);
     Object.assign(this, { view, loading: false });
     this.options.queue ??= view.queue;
   }
@@ -241,6 +254,12 @@ export class Reader {
   fitWindow() {
     const scrolled = document.querySelector('[data-testid="stMain"]')?.scrollTop ?? 0;
     this.root.style.setProperty("--top", `${this.root.getBoundingClientRect().top + scrolled}px`);
+  }
+
+  #learnDefinitions({ names, definitions }) {
+    for (const id of Object.keys(names)) {
+      this.definitions.set(id, Object.hasOwn(definitions, id) ? definitions[id] : "");
+    }
   }
 
   #learnNames(names) {

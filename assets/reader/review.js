@@ -147,20 +147,24 @@ export class ReviewQueue {
   paintHeader() {
     const { reader } = this;
     const { view } = reader;
-    const { key, kind, reason, repeats } = this.item ?? { reason: "Nothing left to review" };
+    const { key, kind, reason, repeats, label } = this.item ?? { reason: "Nothing left to review" };
     const away = Boolean(this.item) && !this.isAtItem();
     const answers = this.asksYesOrNo() ? describeCommands(reader, ["answerYes", "answerNo"]) : [];
     const steps = describeCommands(reader, ["previous", "next"]);
     const [done, total] = [this.#done, Math.max(this.#total, this.#done)];
-    refill(reader.header, [key, reason, view.id, away, done, total, answers, steps], () => {
+    const definition = reader.definition(label);
+    const shown = [key, reason, definition, view.id, away, done, total, answers, steps];
+    refill(reader.header, shown, () => {
       const facts = [repeats > 1 && `${repeats} like it`, view.id, view.title].filter(Boolean);
       const figures = `${done.toLocaleString("en")} of ${total.toLocaleString("en")} done`;
+      const term = definition && el("b", {}, `${reader.name(label)}: `);
       return [
         el(
           ".heading",
           {},
           el("h1.reason", { title: reason }, reason),
           el("p.facts", {}, kind && el("span.tag", {}, kind), facts.join(" · ")),
+          definition && el("p.definition", { title: definition }, term, definition),
         ),
         el(
           "nav",

@@ -127,6 +127,10 @@ function evidenceBySegment(reader) {
   const strongest = Math.max(...label.attention.map(([, share]) => share));
   for (const [position, share] of label.attention) at(position).shade = share / strongest;
   for (const match of label.matches) at(match.segment).marks.push({ ...match, kind: "match" });
+  for (const reason of label.reasons) {
+    if (reason.segment === null || reason.start === null) continue;
+    at(reason.segment).marks.push({ ...reason, kind: "word" });
+  }
   const heaviest = Math.max(...label.words.map((word) => word.weight));
   for (const word of label.words) {
     at(word.segment).marks.push({ ...word, kind: "word", tint: word.weight / heaviest });
@@ -165,7 +169,7 @@ function rowContent(reader, segment, at, labels, marks) {
       ".chip",
       {
         classes,
-        title: `${readOnly ? hint.split(". Click")[0] : hint} · id ${id}`,
+        title: reader.labelHint(id, readOnly ? hint.split(". Click")[0] : hint),
         // Tab would otherwise pass every label of every segment on its way to the tools.
         tabindex: current ? null : -1,
       },

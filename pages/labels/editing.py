@@ -10,6 +10,7 @@ from laff_app.pages.shared.notices import confirm_done
 from laff_core import Label, LaffError, Project
 
 _WIDTH = 360
+_DEFINITION_HELP = "What it means, and when to use it. It shows wherever the label is chosen."
 _SYNONYMS_HELP = "One a line. The next training also looks for these in the text."
 
 
@@ -18,13 +19,13 @@ def add_label(project: Project) -> None:
     parent = project.vocabulary.by_id().get(chosen or "")
 
     def add() -> str:
-        values = {
-            field: st.session_state.get(f"{form}_{field}") for field in ("name", "more", "under")
-        }
+        fields = ("name", "more", "definition", "under")
+        values = {field: st.session_state.get(f"{form}_{field}") for field in fields}
         label = project.vocabulary.add(
             values["name"] or "",
             parents=[parent.id] if parent and values["under"] else [],
             synonyms=(values["more"] or "").splitlines(),
+            definition=values["definition"] or "",
         )
         session.set_params(label=label.id)
         return f"Added {label.name}."
@@ -40,6 +41,7 @@ def add_label(project: Project) -> None:
         with st.form(form, border=False, width=_WIDTH):
             st.text_input("Name of the new label", key=f"{form}_name")
             st.text_area("Its synonyms", key=f"{form}_more", help=_SYNONYMS_HELP)
+            st.text_area("Its definition", key=f"{form}_definition", help=_DEFINITION_HELP)
             if parent:
                 st.checkbox(f"Under {plain(parent.name, 40)}", key=f"{form}_under")
             st.form_submit_button("Add", type="primary", on_click=_attempt, args=[popover, add])
@@ -51,9 +53,12 @@ def edit_label(project: Project, label: Label) -> None:
     with st.popover(
         "Edit", icon=":material/edit:", key=popover, on_change="rerun", **roles.lock("curator")
     ):
-        rename, merge, retire = st.tabs(["Rename", "Merge", "Retire"], width=_WIDTH)
+        tabs = ["Rename", "Define", "Merge", "Retire"]
+        rename, define, merge, retire = st.tabs(tabs, width=_WIDTH)
         with rename:
             _rename(project, label, popover)
+        with define:
+            _define(project, label, popover)
         with merge:
             _merge(project, label, popover)
         with retire:
@@ -104,15 +109,32 @@ def _rename(project: Project, label: Label, popover: str) -> None:
         st.form_submit_button("Save", type="primary", on_click=_attempt, args=[popover, rename])
 
 
+def _define(project: Project, label: Label, popover: str) -> None:
+    form = f"{popover}_definition_{hash(label.definition)}"
+
+    def define() -> str:
+        project.vocabulary.define(label.id, st.session_state[f"{form}_text"])
+        return f"Saved the definition of {label.name}."
+
+    with st.form(form, border=False):
+        title = "Definition and scope notes"
+        st.text_area(title, label.definition, 220, key=f"{form}_text", help=_DEFINITION_HELP)
+        st.form_submit_button(
+            "Save definition", type="primary", on_click=_attempt, args=[popover, define]
+        )
+
+
 def _merge(project: Project, label: Label, popover: str) -> None:
     query = st.text_input("Merge into", key=f"{popover}_query", type="search", live=True)
-    hits = {hit.id: hit.name for hit in project.label_search.find(query, 6) if hit.id != label.id}
+    hits = {hit.id: hit for hit in project.label_search.find(query, 6) if hit.id != label.id}
+    captions = [plain(hit.excerpt or hit.definition, 48) for hit in hits.values()]
     into = (
         st.radio(
             "The label that stays",
             hits,
             index=None,
-            format_func=lambda id: plain(hits[id], 48),
+            format_func=lambda id: plain(hits[id].name, 48),
+            captions=captions if any(captions) else None,
             key=f"{popover}_{query}",
             label_visibility="collapsed",
         )

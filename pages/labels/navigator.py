@@ -10,6 +10,7 @@ from laff_core import Project
 
 _PAGE = 14
 _NAME = 34
+_ABOUT = 80
 
 
 def label_link(project: Project, id: str, suffix: str = "", limit: int = 40) -> None:
@@ -22,7 +23,7 @@ def show_navigator(project: Project, chosen: str | None) -> None:
         key=session.scoped(f"labels_query_{chosen}"),
         type="search",
         live=True,
-        placeholder="Name, synonym or id",
+        placeholder="Name, id or definition",
         label_visibility="collapsed",
     )
     counts = project.vocabulary.counts()
@@ -31,6 +32,8 @@ def show_navigator(project: Project, chosen: str | None) -> None:
         with st.container(gap=None, key="laff_links_hits"):
             for hit in hits:
                 label_link(project, hit.id, _count(counts.get(hit.id, 0)), _NAME)
+                if about := hit.excerpt or hit.definition:
+                    st.caption(plain(about, _ABOUT))
         if not hits:
             st.caption("No label matches.")
         return

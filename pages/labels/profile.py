@@ -1,7 +1,7 @@
 """One label: its scores, best evidence, mistakes and company."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import streamlit as st
 
@@ -14,6 +14,9 @@ from laff_core.frontend import Mistake, Report
 
 _LISTED = 8
 _SYNONYMS = 12
+# A definition with more characters scrolls, so that the scores stay in sight.
+_LONG_DEFINITION = 700
+_DEFINITION_HEIGHT = 155
 
 
 class Scored(NamedTuple):
@@ -41,6 +44,7 @@ def show_profile(project: Project, label: Label, scored: Scored | None) -> None:
         more = " and more" if len(label.synonyms) > _SYNONYMS else ""
         about.append(f"Also called {plain('; '.join(label.synonyms[:_SYNONYMS]), 400)}{more}")
     st.caption(" · ".join(about))
+    _definition(label)
     if parents := project.label_profiles.hierarchy().parents[label.id]:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.caption("Under", width="content")
@@ -55,6 +59,16 @@ def show_profile(project: Project, label: Label, scored: Scored | None) -> None:
         _company(project, label, documents)
     with evidence:
         _evidence(project, label)
+
+
+def _definition(label: Label) -> None:
+    if not label.definition:
+        return
+    height: int | Literal["content"] = (
+        _DEFINITION_HEIGHT if len(label.definition) > _LONG_DEFINITION else "content"
+    )
+    with st.container(height=height, border=False, key="laff_definition"):
+        st.markdown("\n\n".join(map(plain, label.definition.splitlines())))
 
 
 def _scores(label: Label, documents: int, scored: Scored | None) -> None:

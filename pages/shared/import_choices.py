@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from laff_app.pages.shared.import_preview import Request
 
 _DOCUMENT_FIELDS = ("id", "title", "text", "labels", "split", "date")
-_LABEL_FIELDS = ("id", "name", "parents", "synonyms", "notation", "deprecated")
-_SEVERAL = ("text", "labels", "parents", "synonyms")
+_LABEL_FIELDS = ("id", "name", "parents", "synonyms", "notation", "deprecated", "definition")
+_SEVERAL = ("text", "labels", "parents", "synonyms", "definition")
 _ENCODINGS = (
     *("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1257"),
     *("mac-roman", "cp850", "shift-jis", "gb18030", "euc-kr"),
@@ -125,7 +125,8 @@ def _layout(request: "Request", layouts: Sequence[tuple[str, Layout]], vocabular
     prefix = "vocabulary_" if vocabulary else ""
     if layout.columns:
         fields = _LABEL_FIELDS if vocabulary else _DOCUMENT_FIELDS
-        for field, column in zip(fields, [*st.columns(3), *st.columns(3)], strict=True):
+        cells = [cell for _ in fields[::3] for cell in st.columns(3)]
+        for field, column in zip(fields, cells, strict=False):
             with column:
                 _map_field(request, f"{prefix}columns", field, layout)
 

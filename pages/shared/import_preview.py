@@ -190,10 +190,13 @@ def _show(preview: Preview) -> None:
             ),
         )
     elif preview.labels:
-        _table(
-            ("Id", "Name", "Parents", "Synonyms"),
-            ((x.id, x.name, "; ".join(x.parents), "; ".join(x.synonyms)) for x in preview.labels),
+        header = ["Id", "Name", "Parents", "Synonyms"]
+        header += ["Definition"] * any(x.definition for x in preview.labels)
+        rows = (
+            (x.id, x.name, "; ".join(x.parents), "; ".join(x.synonyms), x.definition)
+            for x in preview.labels
         )
+        _table(header, (row[: len(header)] for row in rows))
     if report.new_labels:
         with st.expander(counted(report.labels_added, "new label"), report.labels_added <= 20):
             names = [f":gray-badge[{plain(x['name'], 50)}]" for x in report.new_labels]

@@ -82,7 +82,7 @@ def test_labels_are_added_renamed_merged_retired_and_restored(page, app, own_pro
     labels = [Label("h", "honey"), Label("w", odd, ("h",))]
     own_project.imports.add([Document("d", "", "Bees.", ("w",), split="train")], labels)
     visit(page, app.url("labels", project=own_project.name))
-    page.get_by_placeholder("Name, synonym or id").fill("combs")
+    page.get_by_placeholder("Name, id or definition").fill("combs")
     follow(page, "wax")
     expect_heading(page, odd)
 
@@ -93,6 +93,13 @@ def test_labels_are_added_renamed_merged_retired_and_restored(page, app, own_pro
     page.get_by_role("textbox", name="Name", exact=True).fill("beeswax")
     press(page, "Save")
     expect_heading(page, "beeswax")
+
+    page.get_by_role("button", name="Edit").click()
+    page.get_by_role("tab", name="Define").click()
+    page.get_by_role("textbox", name="Definition and scope notes").fill(f"Not {odd}.")
+    press(page, "Save definition")
+    expect(page.locator(".st-key-laff_definition")).to_contain_text("Not <b>wax</b> *and*")
+    assert own_project.vocabulary.get("w").definition == f"Not {odd}."
 
     page.get_by_role("button", name="Edit").click()
     page.get_by_role("tab", name="Merge").click()
