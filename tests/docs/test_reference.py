@@ -60,7 +60,9 @@ def test_the_python_section_lists_what_is_pinned():
     spans = set(code_spans(PYTHON))
     calls = {line.partition(" -> ")[0] for line in pins if "(" in line}
     assert {x for x in spans if re.match(r"([A-Z]\w+|project)[\w.]*\(", x)} == calls
-    fields = {line.split()[0]: line.split()[2:] for line in pins if " | " in line}
+    fields = {}
+    for subject, _, *names in (x.split() for x in pins if " | " in x or " takes " in x):
+        fields.setdefault(subject, []).extend(names)
     classes = {match[0] for x in spans if (match := re.match(r"[A-Z]\w+", x))}
     assert classes == set(fields["laff_core"])
     described = set(re.findall(r"\w+", " ".join([*spans, *code_spans(COMMANDS)])))

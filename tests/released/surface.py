@@ -2,7 +2,7 @@
 
     python -m tests.released.surface
 
-adds what is new to that file. It refuses if anything there has gone or changed.
+adds lines for what is new, and never rewrites one. It refuses if anything has gone or changed.
 """
 
 import json
@@ -29,11 +29,6 @@ from tests.cli.running import commands, run
 from tests.released.make import releases, unpack
 
 PIN = Path(__file__).with_name("surface.txt")
-HEAD = """\
-# What users may rely on. Each line has a subject, and after " | " the words that hold of it.
-# Nothing here may go or change, and nothing optional may become `required`.
-# `python -m tests.released.surface` adds what is new. python.txt has the Python names.
-"""
 # Commands whose JSON is looked at, run on the newest release's files.
 PRINTING = (
     "import documents.jsonl --dry-run",
@@ -47,7 +42,7 @@ PRINTING = (
     "evaluate",
     "experiment",
     *(f"export {kind}" for kind in COLUMNS),
-    "status",
+    "status --score",
     "configure",
     "users list",
     "tokens list",
@@ -55,6 +50,8 @@ PRINTING = (
     "restore backup.zip --workspace restored",
     "doctor",
 )
+# Options that change no key.
+UNSAID = ("--workspace", "--score")
 FILE_ENDINGS = (".jsonl", ".laff", ".zip")
 # Their keys are data, or are pinned elsewhere.
 OPAQUE = ("attention", "splits", "mapping", "examples", "scores", "layouts")
@@ -123,7 +120,7 @@ def printed(folder):
         where = [] if "--workspace" in words else ["--workspace", folder / "workspace"]
         status, out, err = run(*words, *where)
         assert status == 0 or line == "doctor", err
-        subject = " ".join(x for x in words if isinstance(x, str) and x != "--workspace")
+        subject = " ".join(x for x in words if isinstance(x, str) and x not in UNSAID)
         yield from _keys(f"laff {subject} prints", [json.loads(x) for x in out.splitlines()])
 
 
@@ -221,9 +218,13 @@ def flat(sections):
 
 
 def pinned():
-    lines = PIN.read_text(encoding="utf-8").splitlines() if PIN.exists() else []
-    parts = (line.partition(" | ") for line in lines if line and not line.startswith("#"))
-    return {subject: words.split() for subject, _, words in parts}
+    """Each subject, with the words of all its lines."""
+    found = {}
+    for line in PIN.read_text(encoding="utf-8").splitlines():
+        if line and not line.startswith("#"):
+            subject, _, words = line.partition(" | ")
+            found.setdefault(subject, []).extend(words.split())
+    return found
 
 
 def broken(then, now):
@@ -261,12 +262,13 @@ def _line(subject, words):
 def main():
     with TemporaryDirectory() as folder:
         sections = current(Path(folder))
-    if faults := broken(pinned(), flat(sections)):
+    then = pinned()
+    if faults := broken(then, flat(sections)):
         sys.exit("\n".join(["These were promised. Bring them back:", *faults]))
-    text = HEAD
-    for title, section in sections.items():
-        text += f"\n# {title}\n" + "".join(f"{_line(*item)}\n" for item in section.items())
-    PIN.write_text(text, encoding="utf-8")
+    blocks = [x.splitlines() for x in PIN.read_text(encoding="utf-8").split("\n\n")]
+    for block in blocks:
+        block += added(then, sections.get(block[0].removeprefix("# "), {}))
+    PIN.write_text("\n\n".join(map("\n".join, blocks)) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

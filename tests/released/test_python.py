@@ -16,7 +16,11 @@ ADVICE = "Users rely on this. Bring it back, beside any new way, and leave pytho
 TEXT = Path(__file__).with_name("python.txt").read_text(encoding="utf-8")
 LINES = [line for line in TEXT.splitlines() if line and not line.startswith("#")]
 CALLS = [line for line in LINES if "(" in line]
-FIELDS = {line.split()[0]: line.split()[2:] for line in LINES if " | " in line}
+KEYWORDS = [line for line in LINES if " takes " in line]
+# A release only adds lines, so a type may have several.
+FIELDS = {}
+for subject, _, *names in (line.split() for line in LINES if " | " in line):
+    FIELDS.setdefault(subject, []).extend(names)
 NAMES = FIELDS.pop("laff_core")
 
 
@@ -40,7 +44,7 @@ def types_in(hint):
 
 def test_the_public_names():
     advice = f"{ADVICE} A new name goes in python.txt and in docs/commands.md."
-    assert sorted(laff_core.__all__) == NAMES, advice
+    assert sorted(laff_core.__all__) == sorted(NAMES), advice
     assert issubclass(InputError, LaffError), ADVICE
 
 
@@ -60,6 +64,12 @@ def test_a_call_works_as_it_did(named, call):
     if result:
         returned = get_type_hints(named(call))["return"]
         assert result in [x.__name__ for x in (returned, *get_args(returned))], ADVICE
+
+
+@pytest.mark.parametrize("line", KEYWORDS)
+def test_a_call_takes_its_later_arguments(named, line):
+    call, _, *keywords = line.split()
+    inspect.signature(named(call)).bind_partial(**dict.fromkeys(keywords))
 
 
 def test_results_have_their_fields(named):

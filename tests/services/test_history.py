@@ -35,14 +35,12 @@ def test_corrections_and_events_share_one_order_and_one_set_of_filters(ann):
     ann.inbox.assign(["a"], "Ann")
     shared, assigned = "Shared out 2 documents: 1 to Ann, 1 to Ben.", "Assigned 1 document to Ann."
     merges = ["Merged “wine” into “honey”.", "Merged “mead” into “wine”."]
-    assert told(ann, limit=6) == [assigned, "noise", shared, *merges, "add"]
+    imported = "Imported 3 new documents and 3 new labels."
+    assert told(ann, limit=7) == [assigned, "noise", shared, *merges, "add", imported]
     assert told(ann, user="Ben") == ["noise", shared]
-    assert told(ann, document="a") == [assigned, "add"]
-    assert (
-        told(ann, user="Ann", label="honey")
-        == told(ann, user="Ann", label="wine")
-        == [*merges, "add"]
-    )
+    assert told(ann, document="a") == [assigned, "add", imported]
+    assert told(ann, label="honey") == told(ann, label="wine") == [*merges, "add", imported]
+    assert told(ann, user="Ann", label="honey") == [*merges, "add"]
     assert told(ann, kind="assign", document="b") == [shared]
     assert told(ann, kind="noise") == ["noise"]
     assert {"Ann", "Ben"} <= set(ann.history.users())
