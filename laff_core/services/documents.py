@@ -15,7 +15,7 @@ from laff_core.services.state.document import DocumentState, load_states, replay
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.state.refresh import refresh
 from laff_core.services.writing.bulk_change import whole_view
-from laff_core.store import documents, log, models, predictions
+from laff_core.store import documents, log, map_files, models, predictions
 from laff_core.store.documents import Header
 from laff_core.store.events import Kind
 from laff_core.store.id_index import IdIndex
@@ -180,20 +180,22 @@ class Documents:
                     raise InputError(f"{header.id!r} is not in the trash. Move it there first.")
                 keys.append(header.key)
 
-        purged = 0
+        purged: set[str] = set()
 
         def purge(db: Database, batch: list[int]) -> None:
-            nonlocal purged
             # Someone may have restored one in the meantime.
             if headers := [x for x in documents.by_key(db, batch) if x.trashed_at]:
                 # First, so that the event comes after the corrections that go with them.
                 self._record(db, "purge", "Purged {}.", headers)
                 documents.purge(db, headers)
                 store.touch(db)
-                purged += len(headers)
+                purged.update(header.id for header in headers)
 
-        in_steps(store.write, keys, purge)
-        return purged
+        try:
+            in_steps(store.write, keys, purge)
+        finally:
+            map_files.forget(store, purged)
+        return len(purged)
 
     def _set_trashed(self, ids: Iterable[str], when: datetime | None) -> int:
         """Trash or restore in steps. A run that was stopped can simply be repeated."""

@@ -146,7 +146,7 @@ def _confirm_purge(project: Project, documents: Sequence[str]) -> None:
     st.markdown(f"This deletes {number}, with all corrections. It cannot be undone.")
     st.caption(
         "History keeps the ids, and earlier backups and exports keep their copies. Some words "
-        "stay in the files of existing models and their maps, until those models are removed."
+        "stay in the files of existing models, until those are removed."
     )
     if st.button(f"Purge {number}", type="primary"):
         with shown_errors():

@@ -135,6 +135,12 @@ def test_the_map_puts_labels_among_their_segments(trained_project, monkeypatch):
     visible = trained_project.maps.visible(drawn).tolist()
     assert visible == [point.document != trashed for point in drawn.segments]
 
+    trained_project.documents.purge()
+    trained_project.imports.add([Document(trashed, "", "Another text under that id.")])
+    after = trained_project.maps.get()
+    assert [bool(point.excerpt) for point in after.segments] == visible
+    assert trained_project.maps.visible(after).tolist() == visible
+
 
 @pytest.mark.parametrize(("segments", "labels"), [(1, 0), (1, 1), (5, 3)])
 def test_a_few_points_are_laid_out_too(segments, labels):

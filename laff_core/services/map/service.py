@@ -1,6 +1,5 @@
 """The map: labels and a sample of segments in one space. A job draws it, once for each model."""
 
-import json
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from laff_core.services.models import derived
 from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.service import MAP, Models
 from laff_core.services.state.edition import current_edition
-from laff_core.store import freshness
+from laff_core.store import freshness, map_files
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
@@ -114,8 +113,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     with models.deriving(MAP, number) as folder:
         np.save(folder / "places.npy", places, allow_pickle=False)
         labels = [model.label_ids[row] for row in rows]
-        stored = {"model": number, "segments": points, "labels": labels}
-        (folder / "map.json").write_text(json.dumps(stored))
+        map_files.write(folder, {"model": number, "segments": points, "labels": labels})
     return {"model": number, "segments": len(points), "labels": len(rows)}
 
 
@@ -167,7 +165,7 @@ def _label_rows(store: ProjectStore, model: "Model", points: list[Point]) -> lis
 
 
 def _load(folder: Path) -> Map:
-    stored, places = json.loads((folder / "map.json").read_text()), np.load(folder / "places.npy")
+    stored, places = map_files.read(folder), np.load(folder / "places.npy")
     points = [Point(*row) for row in stored["segments"]]
     version = f"{stored['model']}-{derived.stamp(folder)[2]}"
     segment_places, label_places = np.split(places, [len(points)])
