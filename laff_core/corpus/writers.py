@@ -25,7 +25,7 @@ Columns = Mapping[str, type]
 
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 _EXCEL_WIDTHS = {"title": 40, "text": 70, "quote": 70, "evidence": 70, "name": 30}
-_CUT_MARK = " […cut]"
+CUT_MARK = " […cut]"
 _CUTS_NAMED = 3
 _PARQUET_GROUP = 5000
 
@@ -156,8 +156,8 @@ def _fitted(text: str) -> str:
     units = text.encode("utf-16-le")
     if len(units) <= 2 * _EXCEL_CHARACTERS:
         return text
-    kept = units[: 2 * (_EXCEL_CHARACTERS - len(_CUT_MARK))]
-    return kept.decode("utf-16-le", errors="ignore") + _CUT_MARK
+    kept = units[: 2 * (_EXCEL_CHARACTERS - len(CUT_MARK))]
+    return kept.decode("utf-16-le", errors="ignore") + CUT_MARK
 
 
 def _cut_note(cells: Sequence[str]) -> str:
@@ -165,7 +165,7 @@ def _cut_note(cells: Sequence[str]) -> str:
     others = f" and {len(cells) - _CUTS_NAMED:,} more" if len(cells) > _CUTS_NAMED else ""
     return (
         f"{count} cut at Excel's limit of {_EXCEL_CHARACTERS:,} characters, and marked"
-        f"{_CUT_MARK}: {', '.join(cells[:_CUTS_NAMED])}{others}. "
+        f"{CUT_MARK}: {', '.join(cells[:_CUTS_NAMED])}{others}. "
         "To keep all of the text, or to import it again, use another format."
     )
 

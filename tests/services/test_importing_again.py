@@ -155,3 +155,11 @@ def test_history_has_what_changed_something_and_nothing_else(project, tmp_path):
         ("Ann", "Segmented the documents again, with the lines segmenter.", []),
         ("Ann", "Imported changes to 1 document.", ["d"]),
     ]
+
+
+def test_a_text_that_an_export_to_excel_cut_is_pointed_out(project, tmp_path):
+    project.imports.add([Document("long", "", "Bees hum. " * 4000), HONEY])
+    project.exports.save("documents", tmp_path / "documents.xlsx")
+    preview = project.imports.preview(tmp_path / "documents.xlsx")
+    assert preview.drops_or_doubles
+    assert "1 text ended in […cut], starting with 'long'" in " ".join(preview.report.notes)

@@ -145,7 +145,7 @@ class Preview:
     labels: list[Label] = field(default_factory=list)
     # The stored documents that have a file's name, and other text.
     namesakes: list[str] = field(default_factory=list)
-    # Whether a document would give way to another with its id, or be stored a second time.
+    # Whether a document would give way to another with its id, be stored twice, or lack its end.
     drops_or_doubles: bool = False
 
 

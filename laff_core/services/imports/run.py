@@ -16,6 +16,7 @@ from laff_core.corpus import spans
 from laff_core.corpus.near_duplicates import near_duplicate_key
 from laff_core.corpus.readers import IdOrigin
 from laff_core.corpus.records import Document, Split
+from laff_core.corpus.writers import CUT_MARK
 from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, portion
 from laff_core.segmentation.document_segmenter import SegmenterError
@@ -78,6 +79,7 @@ class ImportRun:
         self._withdrawn: set[str] = set()
         self._content_keys = array("q")
         self._repeats, self._first_repeat = 0, ""
+        self._cuts, self._first_cut = 0, ""
 
     def stage(self, batch: Sequence[Incoming]) -> None:
         """Give documents their ids, segment them, and store their text."""
@@ -109,6 +111,10 @@ class ImportRun:
                 self.report.segments += len(found)
                 texts.append((document.title, document.text, spans.pack(found)))
                 fresh.append(staged)
+                if document.text.endswith(CUT_MARK):
+                    self._cuts += 1
+                    self._first_cut = self._first_cut or f"{id!r} ({place})"
+                    self.preview.drops_or_doubles = True
             self.labels.use(document.labels or (), place)
             if repeated := described.get(id) or earlier.get(id):
                 self._repeats += 1
@@ -348,6 +354,12 @@ class ImportRun:
             yield (
                 f"{counted(self._repeats, 'document')} repeated an earlier id, starting with "
                 f"{self._first_repeat}. The last with each id counts."
+            )
+        if self._cuts:
+            yield (
+                f"{counted(self._cuts, 'text')} ended in{CUT_MARK}, starting with "
+                f"{self._first_cut}. That marks where an export to Excel cut off a long text. "
+                "For all of it, export and import another format."
             )
         split = self._options.fixed_split
         if split not in (None, "inbox") and (unlabelled := self.report.splits.get("inbox")):
