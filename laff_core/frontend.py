@@ -10,7 +10,7 @@ from laff_core.engine.registry import RECIPES
 from laff_core.engine.results import Suggestion
 from laff_core.engine.settings import AUTO, CHOICES, CORPUS_ENCODER, HELP, Settings
 from laff_core.errors import ForbiddenError, NotFoundError
-from laff_core.evaluation.metrics import FREQUENT, GROUPS, RANKS, Frequencies
+from laff_core.evaluation.metrics import FREQUENT, GROUPS, RANKS
 from laff_core.evaluation.report import DIAL, StrategyReport
 from laff_core.jobs.failures import known_cause
 from laff_core.jobs.queue import Job, WorkerStatus
@@ -86,7 +86,6 @@ __all__ = [
     "Event",
     "Example",
     "ForbiddenError",
-    "Frequencies",
     "ImportReport",
     "Job",
     "LabelChange",

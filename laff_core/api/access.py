@@ -21,7 +21,6 @@ _API = {**_ALWAYS, "X-Content-Type-Options": "nosniff", "Cache-Control": "no-sto
 # Whatever a page holds, the browser asks no other site for anything.
 _POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'self'"
 _APP = {**_ALWAYS, "Content-Security-Policy": _POLICY}
-_DOWNLOAD = {**_APP, "Cache-Control": "private, no-store"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,8 +96,7 @@ class AccessMiddleware:
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                usual = _DOWNLOAD if scope["path"].startswith("/media/") else _APP
-                MutableHeaders(scope=message).update(_API if to_api else usual)
+                MutableHeaders(scope=message).update(_API if to_api else _APP)
             await send(message)
 
         to_api = is_api(scope)

@@ -100,6 +100,7 @@ class FoundLabel(Answer):
     id: str
     name: str
     synonym: str | None = Field(description="The one that matched, when the name did not.")
+    definition: str = Field(description="Empty if the label has none.")
 
 
 @router.post("/documents", responses=BODY_FAILURES)

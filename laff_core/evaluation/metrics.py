@@ -50,8 +50,12 @@ class Frequencies(NamedTuple):
 
     def group(self, label: str) -> str:
         """One of GROUPS."""
-        count = self.counts.get(label, 0)
-        return "frequent" if count >= FREQUENT else "few-shot" if count else "unseen"
+        return frequency_group(self.counts.get(label, 0))
+
+
+def frequency_group(count: int) -> str:
+    """The one of GROUPS that a label with so many training documents is in."""
+    return "frequent" if count >= FREQUENT else "few-shot" if count else "unseen"
 
 
 class Tally(NamedTuple):

@@ -1,7 +1,5 @@
 """The vocabulary as a whole: its long tail, and where the model goes wrong most."""
 
-from collections import Counter
-
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -11,7 +9,7 @@ from laff_app.pages.shared import links
 from laff_app.pages.shared.charts import ACCENT, MUTED, show_chart
 from laff_app.pages.shared.markup import counted, hover
 from laff_core import Project
-from laff_core.frontend import FREQUENT, Frequencies
+from laff_core.frontend import FREQUENT
 
 _LISTED = 8
 _TICKS = [step * 10**power for power in range(8) for step in (1, 3)]
@@ -20,8 +18,7 @@ _MOST_WITHDRAWN = 100
 
 def show_overview(project: Project, scored: Scored | None) -> None:
     labels, counts = project.vocabulary.labels(), project.vocabulary.counts()
-    frequencies = Frequencies(counts, 0)
-    groups = Counter(frequencies.group(label.id) for label in labels)
+    groups = project.vocabulary.frequency_groups()
     figures = [
         ("Labels", len(labels), None),
         ("Frequent", groups["frequent"], f"{FREQUENT} or more training documents"),

@@ -25,6 +25,7 @@ def label_filter(project: Project) -> str | None:
                 st.button(
                     plain(match.name, 48),
                     key=f"label_filter_{match.id}",
+                    help=plain(match.definition, 400) or None,
                     type="tertiary",
                     on_click=choose,
                     args=[match.id],

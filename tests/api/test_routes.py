@@ -61,6 +61,7 @@ def test_labels_are_found_by_synonym(trained):
         "id": "railway",
         "name": "railway",
         "synonym": "railroad",
+        "definition": "",
     }
 
 

@@ -1,11 +1,13 @@
 """Reading and editing a project's labels. No edit rewrites a document's import or the log."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 
 from laff_core.corpus.records import Label, Split, join_definition, label_from
 from laff_core.errors import InputError
+from laff_core.evaluation.metrics import frequency_group
 from laff_core.roles import allow
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.vocabulary.matching import LabelMatcher, folded_name
@@ -81,6 +83,12 @@ class Vocabulary:
             return store.cached(
                 ("label counts", split), revision, lambda: labels.counts(db, store.id, split)
             )
+
+    @allow("viewer")
+    def frequency_groups(self) -> Counter[str]:
+        """How many of the labels in use are frequent, few-shot and unseen."""
+        counts = self.counts()
+        return Counter(frequency_group(counts.get(label.id, 0)) for label in self.labels())
 
     @allow("curator")
     def add(

@@ -2,6 +2,7 @@
 
 import pytest
 
+from laff_app.pages.reader import views
 from laff_app.pages.reader.conversation import Conversation
 from laff_core.errors import ForbiddenError, LaffError
 
@@ -87,3 +88,10 @@ def test_label_search_follows_the_vocabulary(corpus_project):
     corpus_project.vocabulary.retire("forest")
     added = corpus_project.vocabulary.add("woodland birds")
     assert [hit.id for hit in corpus_project.label_search.find("woodland")] == [added.id]
+
+
+def test_an_update_with_nothing_new_says_so(trained_project):
+    trained_project.train(update=True)
+    status = views.status(trained_project)
+    assert status["model"] == 1
+    assert status["job"]["text"] == "There was nothing new to learn since model 1."
