@@ -93,6 +93,8 @@ class Reader:
         expect(self.page.locator("dialog.palette")).to_have_count(0)
 
     def saved(self):
+        """Keys that wait their turn have made no edit yet."""
+        expect(self.page.locator(".type-ahead")).to_be_empty()
         expect(self.page.locator(".saving")).to_have_text("Saved")
 
     def label(self, name):

@@ -57,14 +57,22 @@ def test_the_queue_is_worked_through_with_reasons_progress_and_filters(page, url
     expect(reader.current.locator(".text")).to_have_text(last.text)
     expect(page.locator(".place")).to_have_text(f"{queue.done} of {total} done")
 
-    page.get_by_role("button", name="Missing label").click()
+    # Streamlit drops a click on a pill whose count is just being redrawn.
+    reader.saved()
+    pill = page.get_by_role("button", name="Missing label")
+    expect(pill).to_have_text(f"Missing label {served.review.find().by_reason['missing']}")
+    pill.click()
+    passed = {item.key for item in (*queue.items, following)}
+    doubted = served.review.find(["missing"], skip=passed).items[0]
+    reader.shows(doubted.document)
+    expect(page.locator(".reason")).to_have_text(doubted.explanation)
     expect(page.locator(".facts .tag")).to_have_text(REASONS["missing"])
     expect(page.get_by_role("button", name="Applies")).to_be_visible()
-    name = page.locator(".label.chosen .summary .name").inner_text()
-    document = reader.root.get_attribute("data-document")
+    name = served.vocabulary.name(doubted.label)
+    expect(page.locator(".label.chosen .summary .name")).to_have_text(name)
     reader.press("y")
     reader.saved()
-    assert name in map(served.vocabulary.name, served.documents.get(document).label_ids)
+    assert doubted.label in served.documents.get(doubted.document).label_ids
 
 
 def test_similar_sentences_ticked_by_mouse_and_that_drawer_left_open_in_review(page, url, served):
