@@ -31,8 +31,10 @@ from laff_core.services.curation.corrections.history import Event, Reversal
 from laff_core.services.curation.corrections.service import Correction
 from laff_core.services.curation.review.reasons import DOCUMENT_REASONS
 from laff_core.services.curation.review.service import REASONS, QueuePage, QueueStatus, ReviewItem
+from laff_core.services.curation.sentence_search import SentenceHit, SentenceHits
 from laff_core.services.curation.similar.service import SimilarSegment
 from laff_core.services.documents import EVERY, DocumentFilter, DocumentRow
+from laff_core.services.findings import Finding, FindingsTable, Quote, TableRow, tally
 from laff_core.services.imports.report import ImportReport, Preview, describe_layout
 from laff_core.services.map.service import MOST_SEGMENTS, Map, Point
 from laff_core.services.models.comparison import FEWEST_TO_TELL, METRIC
@@ -44,6 +46,7 @@ from laff_core.services.models.scoreboard import Scoreboard, describe_conditions
 from laff_core.services.preferences import LANGUAGES, language_named
 from laff_core.services.state.document import TRAINING_SPLITS, DocumentState
 from laff_core.store.log_entries import REVERSALS
+from laff_core.store.paging import Page
 
 __all__ = [
     "AUTO",
@@ -85,6 +88,8 @@ __all__ = [
     "DocumentState",
     "Event",
     "Example",
+    "Finding",
+    "FindingsTable",
     "ForbiddenError",
     "ImportReport",
     "Job",
@@ -95,11 +100,13 @@ __all__ = [
     "Mistake",
     "ModelInfo",
     "NotFoundError",
+    "Page",
     "Point",
     "Preview",
     "Progress",
     "QueuePage",
     "QueueStatus",
+    "Quote",
     "Report",
     "Result",
     "ResultRow",
@@ -109,6 +116,8 @@ __all__ = [
     "Row",
     "Sample",
     "Scoreboard",
+    "SentenceHit",
+    "SentenceHits",
     "Settings",
     "Setup",
     "SimilarSegment",
@@ -116,6 +125,7 @@ __all__ = [
     "StrategyReport",
     "Suggestion",
     "Table",
+    "TableRow",
     "Verdict",
     "WorkerStatus",
     "covers",
@@ -126,5 +136,6 @@ __all__ = [
     "known_cause",
     "language_named",
     "role_refusal",
+    "tally",
     "write_table",
 ]

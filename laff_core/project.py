@@ -21,9 +21,11 @@ from laff_core.services import preferences
 from laff_core.services.curation.corrections.history import History
 from laff_core.services.curation.corrections.service import Corrections
 from laff_core.services.curation.review.service import Review
+from laff_core.services.curation.sentence_search import SentenceSearch
 from laff_core.services.curation.similar.service import Similar
 from laff_core.services.documents import Documents
 from laff_core.services.exports.service import Exports
+from laff_core.services.findings import Findings
 from laff_core.services.imports.service import Imports
 from laff_core.services.inbox import Inbox
 from laff_core.services.map.service import Maps
@@ -211,6 +213,16 @@ class Project:
     def similar(self) -> Similar:
         """Internal. Similar sentences."""
         return Similar(self.store)
+
+    @cached_property
+    def sentence_search(self) -> SentenceSearch:
+        """Internal. Finding sentences by word or by meaning."""
+        return SentenceSearch(self.store)
+
+    @cached_property
+    def findings(self) -> Findings:
+        """Internal. Documents by labels, with quotes."""
+        return Findings(self.store)
 
     @cached_property
     def reports(self) -> Reports:

@@ -1,5 +1,7 @@
 """`laff export`."""
 
+from collections import defaultdict
+from contextlib import nullcontext
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
@@ -20,6 +22,7 @@ from laff_core.cli.options import (
     value,
 )
 from laff_core.errors import InputError
+from laff_core.progress import ignore
 
 
 class Kind(StrEnum):
@@ -27,6 +30,8 @@ class Kind(StrEnum):
     sentences = "sentences"
     ground_truth = "ground-truth"
     predictions = "predictions"
+    findings = "findings"
+    quotes = "quotes"
     corrections = "corrections"
     vocabulary = "vocabulary"
     report = "report"
@@ -46,6 +51,8 @@ _BRIEF = {
     "sentences": ("document", "quote", "assigned", "noise", "origin"),
     "ground-truth": ("document", "text", "label_names", "origins"),
     "predictions": ("document", "name", "score", "selected"),
+    "findings": ("document", "checked", "imported", "suggested"),
+    "quotes": ("document", "name", "quote", "origin", "score"),
     "corrections": ("time", "user", "document", "action", "labels", "quote"),
     "vocabulary": ("id", "name", "parents", "synonyms"),
 }
@@ -61,6 +68,12 @@ def export(
         str | None, value("DATE", "Only what was confirmed or corrected from then on.")
     ] = None,
     document: Annotated[str | None, value("ID", "The document of a report.")] = None,
+    label: Annotated[
+        list[str] | None, value("LABEL", "Only this label's findings or quotes. May be repeated.")
+    ] = None,
+    checked: Annotated[
+        bool, switch("--checked", "Only the findings or quotes that a person checked.")
+    ] = False,
     model: ModelOption = None,
     format: FileFormatOption = None,
     file: OutputOption = None,
@@ -71,12 +84,13 @@ def export(
 
     \b
     laff export documents --confirmed --since 2025-03-01 -o indexed.csv
+    laff export findings --split inbox -o findings.xlsx
     laff export report --document d1 -o report.html
     laff export model -o model.laff
     """
     if (kind == Kind.report) != (document is not None):
         raise InputError("`laff export report` takes --document ID, and no other export does.")
-    if kind in (Kind.report, Kind.model) and (split or confirmed or since):
+    if kind in (Kind.report, Kind.model) and (split or confirmed or since or label or checked):
         raise InputError(f"A {kind} is exported whole. Leave out the filters.")
     if kind in (Kind.report, Kind.model) and format and (kind, format) != ("report", "html"):
         raise InputError(f"A {kind} has only one format. Leave out --format.")
@@ -90,21 +104,30 @@ def export(
             stream.write(exports.report(document, model).encode())
         return
 
-    from laff_core.services.exports.rows import COLUMNS
-
     format = output.chosen_for(format, file)
     if format == FileFormat.html:
         raise InputError("HTML is for one document: use `laff export report --document ID`.")
     choices: dict[str, Any] = {"split": split and split.value, "since": _moment(since)}
-    choices |= {"confirmed": confirmed, "model": model, "flat": format != FileFormat.jsonl}
+    choices |= {"confirmed": confirmed, "model": model, "labels": label or (), "checked": checked}
     if format == FileFormat.table:
-        output.show(Format.table, _BRIEF[kind], exports.rows(kind.value, **choices))
-    elif file is None:
-        output.save(format, None, COLUMNS[kind], exports.rows(kind.value, **choices))
-    else:
-        with output.progress() as listener:
-            rows = exports.rows(kind.value, listener=listener, **choices)
-            output.save(format, file, COLUMNS[kind], rows)
+        rows = exports.rows(kind.value, flat=kind != Kind.findings, **choices)
+        output.show(
+            Format.table, _BRIEF[kind], map(_by_status, rows) if kind == Kind.findings else rows
+        )
+        return
+    with (
+        output.progress() if file else nullcontext(ignore) as listener,
+        exports.sheets(kind.value, format.value, listener=listener, **choices) as sheets,
+    ):
+        output.save_sheets(format, file, sheets)
+
+
+def _by_status(row: output.Row) -> output.Row:
+    """A document's findings as lists of names, since a terminal has no room for their columns."""
+    names = defaultdict(list)
+    for label in row["labels"]:
+        names[label["status"]].append(label["name"])
+    return {"document": row["document"], **names}
 
 
 def _moment(text: str | None) -> datetime | None:

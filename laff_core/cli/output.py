@@ -6,11 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from laff_core.cli.options import FileFormat, Format
 from laff_core.errors import InputError
 from laff_core.progress import Listener, Progress
+
+if TYPE_CHECKING:
+    from laff_core.corpus.writers import Worksheet
 
 Row = Mapping[str, Any]
 
@@ -54,13 +57,20 @@ def save(
     format: FileFormat, path: Path | None, columns: Mapping[str, type], rows: Iterable[Row]
 ) -> None:
     """Like `show`, for results that may go to a file. Only a file of CSV starts with a BOM."""
-    from laff_core.corpus.writers import write_table
+    from laff_core.corpus.writers import Worksheet
+
+    save_sheets(format, path, [Worksheet(None, columns, rows)])
+
+
+def save_sheets(format: FileFormat, path: Path | None, sheets: Sequence["Worksheet"]) -> None:
+    """Like `save`. Excel gets every sheet, and the other formats the first."""
+    from laff_core.corpus.writers import write_sheets
 
     if path is None and format.value in tuple(Format):
-        show(Format(format.value), list(columns), rows)
+        show(Format(format.value), list(sheets[0].columns), sheets[0].rows)
     else:
         with destination(path, is_text=False) as stream:
-            notes = write_table(stream, format.value, columns, rows)
+            notes = write_sheets(stream, format.value, sheets)
         for note in notes:
             warn(note)
 

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from traceback import walk_tb
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from zipfile import ZipFile
 
 import orjson
@@ -23,11 +23,19 @@ Row = Mapping[str, Any]
 # Each column's name and type: str, int, float, bool, or list for a list of strings.
 Columns = Mapping[str, type]
 
-_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXCEL_WIDTHS = {"title": 40, "text": 70, "quote": 70, "evidence": 70, "name": 30}
 CUT_MARK = " […cut]"
 _CUTS_NAMED = 3
 _PARQUET_GROUP = 5000
+
+
+class Worksheet(NamedTuple):
+    """One table of a workbook. No name takes Excel's usual one."""
+
+    name: str | None
+    columns: Columns
+    rows: Iterable[Row]
 
 
 def json_line(row: Row) -> bytes:
@@ -37,8 +45,9 @@ def json_line(row: Row) -> bytes:
 
 def csv_lines(columns: Iterable[str], rows: Iterable[Row]) -> Iterator[bytes]:
     """A header and the rows. Lists are joined by |, and text is quoted, so its spaces survive."""
-    names = list(columns)
-    yield ",".join(names).encode() + b"\r\n"
+    names, header = list(columns), io.StringIO()
+    csv.writer(header).writerow(map(guarded, names))
+    yield header.getvalue().encode()
     for row in rows:
         line = io.StringIO()
         csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(_cell(row.get(x)) for x in names)
@@ -53,6 +62,15 @@ def write_table(stream: IO[bytes], format: str, columns: Columns, rows: Iterable
     if format not in TABLE_FORMATS:
         raise InputError(f"There is no format called {format!r}. Use: {', '.join(TABLE_FORMATS)}.")
     return TABLE_FORMATS[format](stream, columns, rows) or []
+
+
+def write_sheets(stream: IO[bytes], format: str, sheets: Sequence[Worksheet]) -> list[str]:
+    """Like `write_table`. Excel gets every sheet, and the other formats the first."""
+    if format != "xlsx":
+        return write_table(stream, format, sheets[0].columns, sheets[0].rows)
+    with _workbook(stream) as book:
+        cut = [cell for sheet in sheets for cell in _write_sheet(book, *sheet)]
+    return [_cut_note(cut)] if cut else []
 
 
 @contextmanager
@@ -74,6 +92,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _cell(value: Any) -> str | float:
+    if value is None:
+        return ""
     if isinstance(value, bool):
         return str(value).lower()
     return value if isinstance(value, int | float) else guarded(_text(value))
@@ -96,33 +116,45 @@ def _write_csv(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> None
 
 
 def _write_excel(stream: IO[bytes], columns: Columns, rows: Iterable[Row]) -> list[str]:
-    """One sheet. Every string is stored as one, so it needs no guard and 007 stays 007."""
-    cut: list[str] = []
-    with _workbook(stream) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        # This keeps a cell text even after someone has edited it.
-        literal = book.add_format({"quote_prefix": True})
-        for column, name in enumerate(columns):
-            sheet.set_column(column, column, _EXCEL_WIDTHS.get(name, max(14, len(name) + 4)))
-            sheet.write_string(0, column, name, bold)
-        sheet.freeze_panes(1, 0)
-        number = 0
-        for number, row in enumerate(rows, 1):
-            if number >= _EXCEL_ROWS:
-                raise InputError(
-                    f"An Excel sheet holds {_EXCEL_ROWS:,} rows, and there are more. "
-                    "Export one split at a time, or use CSV or Parquet."
-                )
-            for column, name in enumerate(columns):
-                value = row.get(name)
-                if isinstance(value, int | float):
-                    sheet.write(number, column, value)
-                elif whole := _text(value):
-                    if (text := _fitted(whole)) != whole:
-                        cut.append(f"the {name} of {str(row.get(next(iter(columns))))[:80]!r}")
-                    sheet.write_string(number, column, text, literal if needs_guard(text) else None)
-        sheet.autofilter(0, 0, number, len(columns) - 1)
-    return [_cut_note(cut)] if cut else []
+    return write_sheets(stream, "xlsx", [Worksheet(None, columns, rows)])
+
+
+def _write_sheet(book: Any, title: str | None, columns: Columns, rows: Iterable[Row]) -> list[str]:
+    """Add a sheet, and name the cells that were cut.
+
+    Every string is stored as one, so it needs no guard and 007 stays 007.
+    """
+    if len(columns) > _EXCEL_COLUMNS:
+        raise InputError(
+            f"An Excel sheet holds {_EXCEL_COLUMNS:,} columns, and there are {len(columns):,}. "
+            "Export fewer labels, or use CSV or Parquet."
+        )
+    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
+    # This keeps a cell text even after someone has edited it.
+    literal = book.add_format({"quote_prefix": True})
+    positions, cut = {name: column for column, name in enumerate(columns)}, []
+    for name, column in positions.items():
+        sheet.set_column(column, column, _EXCEL_WIDTHS.get(name, min(max(14, len(name) + 4), 40)))
+        sheet.write_string(0, column, name, bold)
+    sheet.freeze_panes(1, 0)
+    number = 0
+    for number, row in enumerate(rows, 1):
+        if number >= _EXCEL_ROWS:
+            raise InputError(
+                f"An Excel sheet holds {_EXCEL_ROWS:,} rows, and there are more. "
+                "Export one split at a time, or use CSV or Parquet."
+            )
+        # A wide table's rows have few of its columns.
+        for name in sorted(filter(positions.__contains__, row), key=positions.__getitem__):
+            column, value = positions[name], row[name]
+            if isinstance(value, int | float):
+                sheet.write(number, column, value)
+            elif whole := _text(value):
+                if (text := _fitted(whole)) != whole:
+                    cut.append(f"the {name} of {str(row.get(next(iter(columns))))[:80]!r}")
+                sheet.write_string(number, column, text, literal if needs_guard(text) else None)
+    sheet.autofilter(0, 0, number, len(columns) - 1)
+    return cut
 
 
 @contextmanager

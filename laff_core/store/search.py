@@ -1,5 +1,6 @@
 """Finding documents: filters, full-text search and paging."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -146,19 +147,7 @@ class Search:
         return self._id_index.keys(self._db, self._filter.search.strip().rstrip("*"))
 
     def _in_text(self, query: Select[Any], ranked: bool) -> _Ranked:
-        """Narrow a query on `documents` to those whose title or text has every phrase."""
-        phrases, rank = search_index.phrases(self._filter.search), None
-        if not phrases:
-            return query.where(false()), None
-        if unspaced := [phrase for phrase in phrases if phrase.is_unspaced]:
-            in_title = [search_index.contains(self._db, contents.c.title, x) for x in unspaced]
-            in_text = [search_index.contains(self._db, contents.c.text, x) for x in unspaced]
-            query = query.join(contents).where(*map(or_, in_title, in_text))
-            rank = case((or_(*in_title), -1.0), else_=0.0)
-        if indexed := [phrase for phrase in phrases if not phrase.is_unspaced]:
-            hits = search_index.hits(self._db, indexed, ranked)
-            return query.join(hits, hits.c.key == documents.c.content_key), hits.c.get("rank")
-        return query, rank
+        return _with_phrases(self._db, query, self._filter.search, ranked)
 
     def _in_ids_or_text(self, query: Select[Any], ranked: bool) -> _Ranked:
         """Like `_in_text`, with matches in ids: last for a plain word, and otherwise first."""
@@ -173,6 +162,29 @@ class Search:
         best = select(both.c.key, func.min(both.c.rank).label("rank")).group_by(both.c.key)
         found = best.subquery()
         return query.join(found, found.c.key == row.key), found.c.rank
+
+
+def having_text(db: Database, project: int, search: str, splits: Sequence[Split]) -> list[int]:
+    """The keys of the documents whose title or text has every phrase, oldest first."""
+    conditions = _conditions(project, DocumentFilter(splits=tuple(splits)), None)
+    query = select(documents.c.key).select_from(documents).where(*conditions)
+    return list(db.scalars(_with_phrases(db, query, search, False)[0].order_by(documents.c.key)))
+
+
+def _with_phrases(db: Database, query: Select[Any], search: str, ranked: bool) -> _Ranked:
+    """Narrow a query on `documents` to those whose title or text has every phrase."""
+    phrases, rank = search_index.phrases(search), None
+    if not phrases:
+        return query.where(false()), None
+    if unspaced := [phrase for phrase in phrases if phrase.is_unspaced]:
+        in_title = [search_index.contains(db, contents.c.title, x) for x in unspaced]
+        in_text = [search_index.contains(db, contents.c.text, x) for x in unspaced]
+        query = query.join(contents).where(*map(or_, in_title, in_text))
+        rank = case((or_(*in_title), -1.0), else_=0.0)
+    if indexed := [phrase for phrase in phrases if not phrase.is_unspaced]:
+        hits = search_index.hits(db, indexed, ranked)
+        return query.join(hits, hits.c.key == documents.c.content_key), hits.c.get("rank")
+    return query, rank
 
 
 def _conditions(

@@ -86,6 +86,12 @@ def phrases(search: str) -> list[Phrase]:
     ]
 
 
+def needles_of(wanted: Sequence[Phrase]) -> list[str]:
+    """The phrases as substrings of a `stemmed` text."""
+    stems = stemmed([phrase.words for phrase in wanted])
+    return [x[:-1] if y.is_prefix else x for x, y in zip(stems, wanted, strict=True) if x]
+
+
 def hits(db: Connection, wanted: Sequence[Phrase], ranked: bool) -> CTE:
     """The `key` of each content that has every phrase and, if asked, its `rank`: lowest is best."""
     if _is_fts5(db):
@@ -157,8 +163,7 @@ def _is_fts5(db: Connection) -> bool:
 
 
 def _stem_hits(db: Connection, wanted: Sequence[Phrase], ranked: bool) -> CTE:
-    stems = stemmed([phrase.words for phrase in wanted])
-    needles = [x[:-1] if y.is_prefix else x for x, y in zip(stems, wanted, strict=True) if x]
+    needles = needles_of(wanted)
     if not ranked:
         matches = text(f"SELECT key {_MATCHES}").bindparams(**_query_params(needles))
         return matches.columns(column("key")).cte("hits")

@@ -34,6 +34,11 @@ _KINDS = {
         "The active model's labels, each with the sentence behind it.",
         ("xlsx", "csv", "jsonl", "parquet"),
     ),
+    "findings": Kind(
+        "Findings",
+        "Documents by labels. Excel has a sheet of quotes too.",
+        ("xlsx", "csv", "jsonl", "parquet"),
+    ),
     "corrections": Kind(
         "Corrections", "The log of who changed what.", ("jsonl", "csv", "xlsx", "parquet")
     ),

@@ -9,7 +9,7 @@ from laff_app.pages.shared import session
 from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import shorten
 from laff_core import Project
-from laff_core.frontend import DocumentFilter
+from laff_core.frontend import DocumentFilter, Split
 
 _REVIEW = {
     "new": "Not reviewed",
@@ -34,17 +34,25 @@ def choose_filter(project: Project, trashed: bool) -> DocumentFilter:
             persist_state="session",
         )
         label = label_filter(project)
-        split = _choice("split", "Any split", _SPLITS, trashed, 120)
-        review = _choice("review", "Any review state", _REVIEW, trashed, 180)
-        errors = None if trashed else _choice("errors", "Right or wrong", _ERRORS, trashed, 165)
+        splits = split_choice(_key("split", trashed))
+        review = _choice("Review", "Any review state", _REVIEW, _key("review", trashed), 180)
+        errors = None
+        if not trashed:
+            errors = _choice("Errors", "Right or wrong", _ERRORS, _key("errors", trashed), 165)
     return DocumentFilter(
         search=search.strip(),
         label=label,
-        splits=(split,) if split else (),
+        splits=splits,
         review=review,
         errors=errors,
         trashed=trashed,
     )
+
+
+def split_choice(key: str) -> tuple[Split, ...]:
+    """The chosen split, or none for any."""
+    split = _choice("Split", "Any split", _SPLITS, key, 120)
+    return (split,) if split else ()
 
 
 def describe(project: Project, chosen: DocumentFilter) -> str:
@@ -65,13 +73,13 @@ def clear_filter(trashed: bool) -> None:
     session.set_params(label=None)
 
 
-def _choice(name: str, anything: str, options: Mapping[str, str], trashed: bool, width: int) -> Any:
+def _choice(name: str, anything: str, options: Mapping[str, str], key: str, width: int) -> Any:
     return st.selectbox(
-        name.title(),
+        name,
         list(options),
         index=None,
         format_func=options.__getitem__,
-        key=_key(name, trashed),
+        key=key,
         placeholder=anything,
         label_visibility="collapsed",
         width=width,

@@ -1,4 +1,4 @@
-"""The project's documents, and its trash."""
+"""The project's documents as a list, as sentences and as a table of findings, and its trash."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,9 @@ import streamlit as st
 
 from laff_app.pages.documents.exporting import export_dialog, export_scopes
 from laff_app.pages.documents.filters import choose_filter, clear_filter
+from laff_app.pages.documents.findings import show_findings
 from laff_app.pages.documents.selection import Selection
+from laff_app.pages.documents.sentences import show_sentences
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import counted, plain
@@ -21,18 +23,26 @@ from laff_core.frontend import EVERY, DocumentFilter, DocumentRow, Split
 _PAGE_SIZE = 20
 _LABELLED: tuple[Split, ...] = ("train", "dev", "test")
 _MOST_LABELS = 6
+_VIEWS = {"sentences": show_sentences, "findings": show_findings}
 _REVIEW = {"started": " :orange-badge[started]", "confirmed": " :green-badge[confirmed]"}
 
 
 def render(project: Project) -> None:
     counts = project.documents.counts()
     trashed = bool(session.param("trash"))
-    exporting = _header(project, trashed, counts["trash"])
+    is_empty = sum(counts.values()) == counts["trash"]
+    view = session.param("view") or ""
+    if view in _VIEWS and not trashed and not is_empty:
+        with st.container(horizontal=True, vertical_alignment="center", key="laff_title"):
+            _title(view)
+        _VIEWS[view](project)
+        return
+    exporting = _header(project, trashed, is_empty, counts["trash"])
     selection = Selection.of(project, trashed)
     if trashed and not counts["trash"]:
         empty_state("The trash is empty", "Deleted documents wait here until you purge them.")
         return
-    if not trashed and sum(counts.values()) == counts["trash"]:
+    if not trashed and is_empty:
         advice = "Upload some above, or bring a corpus together with its vocabulary."
         empty_state("No documents yet", advice, "start")
         if exporting:
@@ -58,10 +68,34 @@ def render(project: Project) -> None:
     page_buttons(name, page.total, _PAGE_SIZE)
 
 
-def _header(project: Project, trashed: bool, in_trash: int) -> bool:
+def _title(view: str) -> None:
+    """The title, and the choice of a view, which the address holds."""
+    key = session.scoped("documents_view")
+
+    def switch() -> None:
+        session.set_params(view=st.session_state[key] if st.session_state[key] in _VIEWS else None)
+
+    st.title("Documents", anchor=False, width="content")
+    st.session_state[key] = view
+    st.segmented_control(
+        "View",
+        ["list", *_VIEWS],
+        format_func=str.title,
+        key=key,
+        on_change=switch,
+        required=True,
+        label_visibility="collapsed",
+    )
+    st.space("stretch")
+
+
+def _header(project: Project, trashed: bool, is_empty: bool, in_trash: int) -> bool:
     """Draw the title and the uploader, and tell whether Export was pressed."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title("Trash" if trashed else "Documents", anchor=False)
+        if trashed or is_empty:
+            st.title("Trash" if trashed else "Documents", anchor=False)
+        else:
+            _title("list")
         if trashed:
             links.page_link("documents", "Back to the documents", ":material/arrow_back:")
             return False

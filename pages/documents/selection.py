@@ -1,6 +1,7 @@
-"""The ticked documents, which stay ticked from one page of the list, or one search, to the next."""
+"""Ticks, which stay from one page of a list to the next."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from typing import Generic, TypeVar
 
 import streamlit as st
 
@@ -8,15 +9,41 @@ from laff_app.pages.shared import session
 from laff_core import Project
 from laff_core.frontend import DocumentFilter
 
+Id = TypeVar("Id", bound=Hashable)
 
-class Selection:
-    """The ticks of one list: the documents, or the trash."""
 
-    def __init__(self, trashed: bool) -> None:
-        self.ids: set[str] = set()
-        self._trashed = trashed
+class Ticks(Generic[Id]):
+    """The ticked rows of the list called `name`."""
+
+    def __init__(self, name: str) -> None:
+        self.ids: set[Id] = set()
+        self._name = name
         # Part of each checkbox's key, so that a change to many ticks draws them all afresh.
         self._version = 0
+
+    def add(self, ids: Iterable[Id]) -> None:
+        self.ids.update(ids)
+        self._version += 1
+
+    def clear(self) -> None:
+        self.ids.clear()
+        self._version += 1
+
+    def checkbox(self, id: Id, label: str) -> None:
+        key = session.scoped(f"{self._name}_{self._version}_{id}")
+
+        def tick() -> None:
+            (self.ids.add if st.session_state[key] else self.ids.discard)(id)
+
+        st.checkbox(label, id in self.ids, key=key, on_change=tick, label_visibility="collapsed")
+
+
+class Selection(Ticks[str]):
+    """The ticked documents of the list or of the trash. They outlast a search too."""
+
+    def __init__(self, trashed: bool) -> None:
+        super().__init__(f"documents_tick_{trashed}")
+        self._trashed = trashed
 
     @classmethod
     def of(cls, project: Project, trashed: bool) -> "Selection":
@@ -29,19 +56,3 @@ class Selection:
 
     def filter(self) -> DocumentFilter:
         return DocumentFilter(ids=tuple(self.ids), trashed=self._trashed)
-
-    def add(self, ids: Iterable[str]) -> None:
-        self.ids.update(ids)
-        self._version += 1
-
-    def clear(self) -> None:
-        self.ids.clear()
-        self._version += 1
-
-    def checkbox(self, id: str, label: str) -> None:
-        key = session.scoped(f"documents_tick_{self._trashed}_{self._version}_{id}")
-
-        def tick() -> None:
-            (self.ids.add if st.session_state[key] else self.ids.discard)(id)
-
-        st.checkbox(label, id in self.ids, key=key, on_change=tick, label_visibility="collapsed")

@@ -26,12 +26,12 @@ def show_navigator(project: Project, chosen: str | None) -> None:
         placeholder="Name, id or definition",
         label_visibility="collapsed",
     )
-    counts = project.vocabulary.counts()
+    counts, sentences = project.vocabulary.counts(None), project.label_profiles.sentences().accepted
     if query.strip():
         hits = project.label_search.find(query, _PAGE)
         with st.container(gap=None, key="laff_links_hits"):
             for hit in hits:
-                label_link(project, hit.id, _count(counts.get(hit.id, 0)), _NAME)
+                label_link(project, hit.id, _count(counts.get(hit.id, 0), sentences[hit.id]), _NAME)
                 if about := hit.excerpt or hit.definition:
                     st.caption(plain(about, _ABOUT))
         if not hits:
@@ -58,8 +58,9 @@ def show_navigator(project: Project, chosen: str | None) -> None:
     with rows:
         for id in shown:
             icon = ":material/chevron_right:" if hierarchy.children[id] else ":material/label:"
-            links.page_link("labels", _name(project, id, chosen) + _count(uses[id]), icon, label=id)
-    st.caption("Figures count uses in train, with those of narrower labels.")
+            figures = _count(uses[id], hierarchy.uses(id, sentences))
+            links.page_link("labels", _name(project, id, chosen) + figures, icon, label=id)
+    st.caption("Uses on documents, and ✎ on checked sentences, with those of narrower labels.")
 
 
 def _page(ids: Sequence[str], chosen: str | None, parent: str) -> Sequence[str]:
@@ -79,5 +80,5 @@ def _name(project: Project, id: str, chosen: str | None) -> str:
     return f":primary[**{name}**]" if id == chosen else name
 
 
-def _count(uses: int) -> str:
-    return f" :small[:gray[{uses:,}]]"
+def _count(documents: int, sentences: int) -> str:
+    return f" :small[:gray[{documents:,}{f' · ✎ {sentences:,}' if sentences else ''}]]"

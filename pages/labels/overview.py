@@ -1,5 +1,7 @@
 """The vocabulary as a whole: its long tail, and where the model goes wrong most."""
 
+from collections import Counter
+
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -29,8 +31,10 @@ def show_overview(project: Project, scored: Scored | None) -> None:
         column.metric(title, f"{value:,}", help=meaning)
     if counts:
         _long_tail(project, counts)
+    if in_all := project.vocabulary.counts(None):
+        _most_used(project, in_all)
     else:
-        st.info("No training document has a label yet.", icon=":material/info:")
+        st.info("No document has a label yet.", icon=":material/info:")
     if scored:
         _weakest(project, scored)
     if withdrawn := project.vocabulary.withdrawn():
@@ -40,6 +44,21 @@ def show_overview(project: Project, scored: Scored | None) -> None:
                 label_link(project, label.id, f" :gray[{fate}]")
             if len(withdrawn) > _MOST_WITHDRAWN:
                 st.caption(f"These are the first {_MOST_WITHDRAWN}.")
+
+
+def _most_used(project: Project, documents: dict[str, int]) -> None:
+    sentences = project.label_profiles.sentences().accepted
+    lists = {"On most documents": Counter(documents), "On most checked sentences": sentences}
+    for column, (title, counts) in zip(st.columns(2), lists.items(), strict=True):
+        column.markdown(f"**{title}**")
+        with column, st.container(gap=None, key=f"laff_links_{title}"):
+            for id, count in counts.most_common(_LISTED):
+                label_link(project, id, f" :small[:gray[{count:,}]]", 32)
+            if not counts:
+                links.page_link(
+                    "documents", "Find sentences", ":material/search:", view="sentences"
+                )
+    st.caption("In every split and the inbox, with all corrections.")
 
 
 def _long_tail(project: Project, counts: dict[str, int]) -> None:

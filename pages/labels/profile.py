@@ -9,6 +9,7 @@ from laff_app.pages.labels.editing import edit_label
 from laff_app.pages.labels.navigator import label_link
 from laff_app.pages.shared import links
 from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.origins import origin_badge
 from laff_core import Label, Project
 from laff_core.frontend import Mistake, Report
 
@@ -51,7 +52,8 @@ def show_profile(project: Project, label: Label, scored: Scored | None) -> None:
             for parent in parents:
                 label_link(project, parent)
     documents = project.vocabulary.counts().get(label.id, 0)
-    _scores(label, documents, scored)
+    _counts(project, label, documents)
+    _scores(label, scored)
     evidence, mistakes, company = st.tabs(["Best evidence", "Mistakes", "Occurs with"])
     with mistakes:
         _mistakes(project, label, scored)
@@ -71,18 +73,36 @@ def _definition(label: Label) -> None:
         st.markdown("\n\n".join(map(plain, label.definition.splitlines())))
 
 
-def _scores(label: Label, documents: int, scored: Scored | None) -> None:
-    columns = st.columns(4)
-    columns[0].metric("Training documents", f"{documents:,}")
+def _counts(project: Project, label: Label, in_train: int) -> None:
+    in_all, in_inbox = (project.vocabulary.counts(x).get(label.id, 0) for x in (None, "inbox"))
+    accepted, rejected = (counts[label.id] for counts in project.label_profiles.sentences())
+    figures = [
+        ("Documents", in_all, f"With all corrections. {in_inbox:,} of them are in the inbox"),
+        ("Training documents", in_train, None),
+        ("Checked sentences", accepted, "A person gave them this label"),
+        ("Rejected on", rejected, "Sentences on which a person rejected it"),
+    ]
+    for column, (title, value, meaning) in zip(st.columns(4), figures, strict=True):
+        column.metric(title, f"{value:,}", help=meaning)
+    with st.container(horizontal=True):
+        for view, text, icon in (
+            ("sentences", "Find sentences for it", ":material/search:"),
+            ("findings", "Its findings", ":material/table:"),
+        ):
+            links.page_link("documents", text, icon, view=view, label=label.id)
+
+
+def _scores(label: Label, scored: Scored | None) -> None:
     if scored is None:
         return
     tally = scored.report.tallies(scored.strategy).get(label.id)
     if tally is None:
         st.caption(f"{scored.scope} None of them has this label, and it was selected for none.")
         return
-    columns[1].metric("Precision", f"{tally.precision:.0f}%" if tally.selected else "–")
-    columns[2].metric("Recall", f"{tally.recall:.0f}%" if tally.true else "–")
-    columns[3].metric("F1", f"{tally.f1:.0f}%")
+    columns = st.columns(4)
+    columns[0].metric("Precision", f"{tally.precision:.0f}%" if tally.selected else "–")
+    columns[1].metric("Recall", f"{tally.recall:.0f}%" if tally.true else "–")
+    columns[2].metric("F1", f"{tally.f1:.0f}%")
     st.caption(
         f"{scored.scope} The label is true of {tally.true:,} and was selected for "
         f"{tally.selected:,}, {tally.right:,} of them rightly."
@@ -90,13 +110,14 @@ def _scores(label: Label, documents: int, scored: Scored | None) -> None:
 
 
 def _evidence(project: Project, label: Label) -> None:
-    if project.models.active() is None:
+    has_model = project.models.active() is not None
+    with st.spinner("Reading its documents"):
+        beyond = has_model and project.predictions.beyond([label.id])
+        quotes = project.label_profiles.evidence(label.id)
+    if not has_model and not quotes:
         st.caption("Train a model to see which sentences support this label.")
         links.page_link("train", "Go to Train", ":material/arrow_forward:")
         return
-    with st.spinner("Reading its documents"):
-        beyond = project.predictions.beyond([label.id])
-        quotes = project.label_profiles.evidence(label.id)
     if beyond:
         st.info(
             "The active model does not know this label, so it never suggests it. The label is "
@@ -104,12 +125,11 @@ def _evidence(project: Project, label: Label) -> None:
             icon=":material/info:",
         )
     with st.container(gap=None, key="laff_rows_evidence"):
-        for quote in quotes:
+        for document, title, quote in quotes:
             with st.container(gap=None):
                 st.markdown(plain(quote.text, 420))
-                mark = "corrected" if quote.corrected else f"{quote.score:.2f}"
-                source = f":small[:gray-badge[{mark}] {plain(quote.title or quote.document, 90)}]"
-                links.document_link(quote.document, source, quote.position + 1, label.id)
+                source = f":small[{origin_badge(quote)} · {plain(title or document, 90)}]"
+                links.document_link(document, source, quote.position + 1, label.id)
     if quotes:
         text = "All documents with this label"
         links.page_link("documents", text, ":material/arrow_forward:", label=label.id)

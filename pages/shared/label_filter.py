@@ -1,37 +1,62 @@
 """Choose one label to filter by. The search runs on the server, as vocabularies are large."""
 
+from collections.abc import Callable
+from heapq import nlargest
+
 import streamlit as st
 
 from laff_app.pages.shared import session
 from laff_app.pages.shared.markup import plain
 from laff_core import Project
 
+_OFFERED = 8
 
-def label_filter(project: Project) -> str | None:
+
+def label_filter(project: Project, none: str = "Any label") -> str | None:
     """The chosen label's id, which the address holds as `label`."""
     chosen = session.param("label")
+    caption = plain(project.vocabulary.name(chosen), 24) if chosen else none
+    label_menu(project, caption, lambda id: session.set_params(label=id), none if chosen else None)
+    return chosen
+
+
+def label_menu(
+    project: Project, caption: str, take: Callable[[str | None], None], none: str | None = None
+) -> None:
+    """A search for a label, which opens on the most used. The choice called `none` gives None."""
     open_key, query_key = session.scoped("label_filter"), session.scoped("label_filter_query")
 
     def choose(label: str | None) -> None:
-        session.set_params(label=label)
+        take(label)
         st.session_state[open_key] = False
 
-    caption = plain(project.vocabulary.name(chosen), 24) if chosen else "Any label"
     with st.popover(caption, icon=":material/sell:", key=open_key, on_change="rerun"):
         query = st.text_input("Find a label", key=query_key, type="search", live=True, width=320)
-        matches = project.label_search.find(query, 8) if query.strip() else []
+        ids = _offered(project, query) if st.session_state.get(open_key) else []
         with st.container(gap=None):
-            for match in matches:
+            for label in map(project.vocabulary.get, ids):
                 st.button(
-                    plain(match.name, 48),
-                    key=f"label_filter_{match.id}",
-                    help=plain(match.definition, 400) or None,
+                    plain(label.name, 48),
+                    key=f"label_filter_{label.id}",
+                    help=plain(label.definition, 400) or None,
                     type="tertiary",
                     on_click=choose,
-                    args=[match.id],
+                    args=[label.id],
                 )
-        if query.strip() and not matches:
+        if query.strip() and not ids:
             st.caption("No label matches.")
-        if chosen:
-            st.button("Any label", icon=":material/close:", on_click=choose, args=[None])
-    return chosen
+        if none:
+            st.button(none, icon=":material/close:", on_click=choose, args=[None])
+
+
+def in_use(project: Project, id: str | None) -> str | None:
+    """The label in use that an id from the address stands for, if there is one."""
+    current = id and project.vocabulary.aliases().get(id, id)
+    return current if current in project.vocabulary.by_id() else None
+
+
+def _offered(project: Project, query: str) -> list[str]:
+    if query.strip():
+        return [match.id for match in project.label_search.find(query, _OFFERED)]
+    counts = project.vocabulary.counts(None)
+    return nlargest(_OFFERED, project.vocabulary.by_id(), key=lambda id: counts.get(id, 0))

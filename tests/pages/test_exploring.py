@@ -74,7 +74,7 @@ def test_from_the_hierarchy_to_a_labels_evidence(page, server, project):
     page.get_by_role("tab", name="Best evidence").click()
     best = project.label_profiles.evidence("honey")[0]
     page.locator(".st-key-laff_rows_evidence").get_by_role("link").first.click()
-    page.wait_for_url(f"**/inspect?*document={best.document}&segment={best.position + 1}*")
+    page.wait_for_url(f"**/inspect?*document={best.document}&segment={best.quote.position + 1}*")
 
 
 def test_labels_are_added_renamed_merged_retired_and_restored(page, app, own_project):

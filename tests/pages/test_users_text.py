@@ -26,7 +26,7 @@ USER, DOCUMENT, LABEL = f"{SHOWN}user", f"{ODD}train-1", f"{ODD}honey"
 # What else each page needs in its address, to show users' text.
 ADDRESSES = {
     "inspect": [{"document": DOCUMENT, "label": LABEL}],
-    "documents": [{"label": LABEL}],
+    "documents": [{"label": LABEL}, {"view": "findings"}],
     "labels": [{}, {"label": LABEL}],
 }
 

@@ -101,11 +101,11 @@ def test_a_labels_company_and_evidence(trained_project):
     quotes = profiles.evidence("cheese")
     assert len({quote.document for quote in quotes}) == 5
     cues = ("cheese", "dairies", "rennet", "cellars", "curds")
-    assert all(any(cue in quote.text for cue in cues) for quote in quotes)
+    assert all(any(cue in x.quote.text for cue in cues) for x in quotes)
     span = trained_project.documents.get("inbox-1").example.spans[1]
     trained_project.corrections.record([Edit("add", "inbox-1", span, ["saffron"])])
-    [quote] = profiles.evidence("saffron")
-    assert (quote.document, quote.position, quote.corrected) == ("inbox-1", 1, True)
+    [(document, _, quote)] = profiles.evidence("saffron")
+    assert (document, quote.position, quote.origin) == ("inbox-1", 1, "checked")
 
 
 def interpreted_layout(segments, labels, layout=map_layout.layout):

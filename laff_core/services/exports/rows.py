@@ -7,7 +7,7 @@ from typing import Any
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import LABEL_ATTRIBUTES
 from laff_core.corpus.writers import Columns, Row
-from laff_core.services.exports import prediction_rows
+from laff_core.services.exports import finding_rows, prediction_rows
 from laff_core.services.state.document import DocumentState
 from laff_core.store.log_entries import Correction
 
@@ -31,6 +31,8 @@ COLUMNS = {
         start=int, end=int, labels=list, label_names=list, origins=list, noise=bool,
     ),
     "predictions": prediction_rows.COLUMNS,
+    "findings": finding_rows.DOCUMENT_COLUMNS,
+    "quotes": finding_rows.QUOTE_COLUMNS,
     "corrections": _columns(
         "key group document action field start end at quote "
         "labels current_labels withdrawn target user model time",

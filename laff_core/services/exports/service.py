@@ -1,36 +1,42 @@
 """Stored data as rows and as files, in shapes that import again."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain, tee
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any, get_args
 
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Split
-from laff_core.corpus.writers import Row, replacing, write_table
+from laff_core.corpus.writers import Row, Worksheet, replacing, write_sheets
 from laff_core.engine.results import Prediction
 from laff_core.errors import InputError
 from laff_core.progress import Listener, ignore, reported
 from laff_core.roles import allow
 from laff_core.services.documents import EVERY, DocumentFilter, Documents
+from laff_core.services.exports import finding_rows
 from laff_core.services.exports import rows as export_rows
 from laff_core.services.exports.document_report import render_report
 from laff_core.services.exports.prediction_rows import label_rows, prediction_row
 from laff_core.services.exports.rows import COLUMNS
+from laff_core.services.findings import Findings
 from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.service import ModelName, Models
 from laff_core.services.state.anchors import anchor
 from laff_core.services.state.document import DocumentState
 from laff_core.services.state.edition import Edition, current_edition
+from laff_core.services.vocabulary.service import Vocabulary
 from laff_core.services.writing.bulk_change import whole_view
 from laff_core.store import log
 from laff_core.store.log_entries import Correction
 from laff_core.store.project_store import ProjectStore
 
-_FROM_A_MODEL = ("sentences", "ground-truth", "predictions")
+_FINDINGS = ("findings", "quotes")
+_FROM_A_MODEL = ("sentences", "ground-truth", "predictions", *_FINDINGS)
 
 
 class Exports:
@@ -38,7 +44,8 @@ class Exports:
 
     `confirmed` keeps only documents whose labels a person confirmed. `since` keeps those
     confirmed from then on, or the corrections made from then on. `within` keeps the documents
-    that pass a filter, or the corrections on them.
+    that pass a filter, or the corrections on them. Of findings and quotes, `labels` keeps some
+    labels, and `checked` only what a person said.
     """
 
     def __init__(self, store: ProjectStore) -> None:
@@ -54,9 +61,16 @@ class Exports:
         flat: bool = False,
         listener: Listener = ignore,
         within: DocumentFilter = EVERY,
+        labels: Iterable[str] = (),
+        checked: bool = False,
     ) -> Iterator[Row]:
         """What JSON Lines holds or, with `flat`, rows with the kind's COLUMNS."""
         _check(kind, split, since, confirmed, model)
+        only = self._labels_in_use(labels)
+        if (only or checked) and kind not in _FINDINGS:
+            raise InputError("Only findings and quotes are filtered by label or by being checked.")
+        if checked and model is not None:
+            raise InputError("No model has a part in what a person checked. Leave it out.")
         since, edition = since and since.astimezone(), current_edition(self._store)
         if kind == "vocabulary":
             return ({name: getattr(x, name) for name in COLUMNS[kind]} for x in edition.labels)
@@ -75,6 +89,12 @@ class Exports:
         if kind == "documents":
             rows = map(export_rows.document, states)
             return (_with_names(row, edition) for row in rows) if flat else rows
+        if kind in _FINDINGS:
+            pairs = Findings(self._store).stream(states, checked, model)
+            rows = (finding_rows.document_row(*pair, edition.names, only) for pair in pairs)
+            if kind == "quotes":
+                return chain.from_iterable(map(finding_rows.quote_rows, rows))
+            return map(finding_rows.table_row, rows) if flat else rows
         if kind == "predictions":
             found = Predictions(self._store).examples((x.example for x in states), model)
             return (
@@ -93,8 +113,18 @@ class Exports:
 
         `choices` are those of `rows`.
         """
-        rows = self.rows(kind, flat=format != "jsonl", **choices)
-        return write_table(stream, format, COLUMNS[kind], rows)
+        with self.sheets(kind, format, **choices) as sheets:
+            return write_sheets(stream, format, sheets)
+
+    @contextmanager
+    def sheets(self, kind: str, format: str, **choices: Any) -> Iterator[list[Worksheet]]:
+        """An export's columns and rows in this format. Findings have further sheets for Excel."""
+        if kind == "findings" and format != "jsonl":
+            with TemporaryFile(dir=self._store.workspace.folder) as spool:
+                yield finding_rows.sheets(self.rows(kind, **choices), spool)
+        else:
+            rows = self.rows(kind, flat=format != "jsonl", **choices)
+            yield [Worksheet(None, COLUMNS[kind], rows)]
 
     def save(self, kind: str, path: str | PathLike[str], **choices: Any) -> list[str]:
         """Write a file, whole or not at all, in the format that its name ends in."""
@@ -125,6 +155,15 @@ class Exports:
                 export_model(self._store, stream, model)
         else:
             export_model(self._store, target, model)
+
+    def _labels_in_use(self, references: Iterable[str]) -> set[str]:
+        """The ids that these ids or names stand for."""
+        vocabulary, ids = Vocabulary(self._store), set()
+        for reference in [references] if isinstance(references, str) else references:
+            if (id := vocabulary.find(str(reference))) is None:
+                raise InputError(f"{reference!r} is not the id or name of one label in use.")
+            ids.add(id)
+        return ids
 
     def _model(self, model: ModelName) -> int | None:
         """The number of the model that was named, else of the active one, if there is one."""

@@ -39,6 +39,8 @@ class DocumentState:
     # Corrections whose quote is no longer in the text exactly once. They wait for a person.
     unanchored: Sequence[Correction] = ()
     last_correction: int = 0
+    # Those of its labels that a person has accepted, on it or on one of its segments.
+    checked: frozenset[str] = frozenset()
 
     @property
     def assignee(self) -> str | None:
@@ -100,6 +102,7 @@ def replay(
         if (asked := frozenset(edition.current(ids)))
     }
     labels, corrections = edition.translated(verdict), dict(sorted(corrections.items()))
+    upheld = (id for entry in standing if entry.action != "reject" for id in entry.labels)
     return DocumentState(
         Example(header.id, title, text, layout.spans, labels, corrections, labels != imported),
         imported,
@@ -111,6 +114,7 @@ def replay(
         undecided,
         unanchored,
         entries[-1].id,
+        labels.accepted.intersection(edition.current(upheld)),
     )
 
 

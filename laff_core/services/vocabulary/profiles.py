@@ -1,31 +1,36 @@
 """What a project knows of each label: its place in the hierarchy, its company and its evidence."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from laff_core.corpus.records import Label
+from laff_core.corpus.records import Label, Split
 from laff_core.roles import allow
 from laff_core.services.curation.similar.wording import likeness, words_of
-from laff_core.services.documents import Documents
-from laff_core.services.models.predictions import Predictions
-from laff_core.services.models.service import Models
+from laff_core.services.documents import current_states
+from laff_core.services.findings import Findings, Quote
+from laff_core.services.state.document import load_states
 from laff_core.services.state.edition import current_edition
-from laff_core.store import label_use
+from laff_core.store import freshness, label_use
 from laff_core.store.project_store import ProjectStore
 
 # Documents that are read to find a label's best evidence.
 _SAMPLE = 24
 
 
-class Quote(NamedTuple):
-    """A segment that supports a label. `corrected` says that a person put the label there."""
+class Support(NamedTuple):
+    """A quote for a label, and the document that it is from."""
 
     document: str
     title: str
-    position: int
-    text: str
-    score: float
-    corrected: bool
+    quote: Quote
+
+
+class SentenceCounts(NamedTuple):
+    """By label, the segments on which people have accepted it, and those where they rejected it."""
+
+    accepted: Counter[str]
+    rejected: Counter[str]
 
 
 class Hierarchy:
@@ -88,36 +93,64 @@ class LabelProfiles:
             return label_use.companions(db, self._store.id, label, limit)
 
     @allow("viewer")
-    def evidence(self, label: str, limit: int = 5) -> list[Quote]:
+    def sentences(self) -> SentenceCounts:
+        """The corrected segments of every split. Only documents that changed are read again."""
+        store = self._store
+        with store.read() as db:
+            settings, edition = store.settings(db), current_edition(store, db)
+            known: dict[tuple[int, tuple[int, int]], SentenceCounts] = store.cached(
+                "sentences by document", edition.revision, dict
+            )
+
+            def count() -> SentenceCounts:
+                versions = freshness.corrected_versions(db, store.id, get_args(Split))
+                now = {item: known.get(item) for item in versions.items()}
+                changed = [key for (key, _), counts in now.items() if counts is None]
+                for state in load_states(db, changed, edition):
+                    verdicts = state.example.corrections.values()
+                    now[state.header.key, versions[state.header.key]] = SentenceCounts(
+                        Counter(id for verdict in verdicts for id in verdict.accepted),
+                        Counter(id for verdict in verdicts for id in verdict.rejected),
+                    )
+                total = SentenceCounts(Counter(), Counter())
+                known.clear()
+                for item, counts in now.items():
+                    if counts:
+                        known[item] = counts
+                        total.accepted.update(counts.accepted)
+                        total.rejected.update(counts.rejected)
+                return total
+
+            return store.cached("sentence counts", (settings.revision, edition.revision), count)
+
+    @allow("viewer")
+    def evidence(self, label: str, limit: int = 5) -> list[Support]:
         """The strongest distinct segments in a sample of the documents that have the label."""
         store = self._store
-        version = (label, limit, Models(store).get().number, store.settings().revision)
+        version = (label, limit, store.settings())
         return store.cached("label evidence", version, lambda: self._evidence(label, limit))
 
-    def _evidence(self, label: str, limit: int) -> list[Quote]:
+    def _evidence(self, label: str, limit: int) -> list[Support]:
         with self._store.read() as db:
             ids = label_use.sample(db, self._store.id, label, _SAMPLE)
-        examples = list(Documents(self._store).examples(ids=ids))
-        predictions = Predictions(self._store).examples(examples, assign=True)
-        quotes = [
-            Quote(
-                example.id,
-                example.title,
-                position,
-                example.quote(example.spans[position]),
-                next((guess.score for guess in segment.predicted if guess.id == label), 0.0),
-                position in example.corrections and label in example.corrections[position].accepted,
+        states = current_states(self._store, ids)
+        found = [
+            Support(state.example.id, state.example.title, quote)
+            for state, findings in Findings(self._store).stream(
+                states[x] for x in ids if x in states
             )
-            for example, prediction in zip(examples, predictions, strict=True)
-            for position, segment in enumerate(prediction.segments)
-            if label in (segment.assigned or ())
+            for finding in findings
+            for quote in finding.quotes
+            if finding.label == label and quote.origin != "suggested"
         ]
-        best: list[Quote] = []
-        for quote in sorted(quotes, key=lambda quote: (not quote.corrected, -quote.score)):
-            words = words_of(quote.text)
+        best: list[Support] = []
+        for one in sorted(
+            found, key=lambda x: (x.quote.origin != "checked", -(x.quote.score or 0))
+        ):
+            words = words_of(one.quote.text)
             if len(best) < limit and not any(
-                other.document == quote.document or likeness(words, words_of(other.text))
+                other.document == one.document or likeness(words, words_of(other.quote.text))
                 for other in best
             ):
-                best.append(quote)
+                best.append(one)
         return best

@@ -2,9 +2,9 @@
 
 import json
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
+from itertools import accumulate, islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -105,12 +105,17 @@ class SegmentIndex:
     def uses(self, wording: int) -> int:
         return int(self.starts[wording + 1] - self.starts[wording])
 
-    def places_of(self, wording: int, limit: int) -> list[Place]:
-        rows = self.places[self.starts[wording] : self.starts[wording + 1]][:limit].tolist()
-        return [
+    def places_of(
+        self, wording: int, limit: int, among: Container[str] | None = None
+    ) -> list[Place]:
+        """The first places that use a wording, in any document or `among` some."""
+        rows = self.places[self.starts[wording] : self.starts[wording + 1]]
+        places = (
             Place(self.documents[document], Span("title" if in_title else "text", start, end))
-            for document, in_title, start, end in rows
-        ]
+            for document, in_title, start, end in map(np.ndarray.tolist, rows)
+            if among is None or self.documents[document] in among
+        )
+        return list(islice(places, limit))
 
     def save(self, folder: Path) -> None:
         import faiss

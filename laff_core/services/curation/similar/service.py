@@ -1,6 +1,8 @@
 """Sentences like a given one, and what has been said of near-identical ones."""
 
 import random
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +24,8 @@ __all__ = ["Remembered", "Similar", "SimilarSegment", "run_job"]
 NAME = "similar"
 # This many documents are indexed on the spot, so small projects and new arrivals need no job.
 ON_THE_SPOT = 2000
+# The most wordings to look through for those of a few documents.
+_WIDEST = 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,25 +52,37 @@ class Similar:
     @allow("viewer")
     def neighbours(self, document: str, span: Span, limit: int = 10) -> list[SimilarSegment]:
         """The nearest other segments, nearest first. No wording fills more than half the list."""
+        text = Documents(self._store).get(document).example.quote(span)
+        return self.nearest(text, limit, besides=Place(document, span))
+
+    def nearest(
+        self,
+        text: str,
+        limit: int,
+        among: Collection[str] | None = None,
+        besides: Place | None = None,
+    ) -> list[SimilarSegment]:
+        """Like `neighbours`, for any text, and perhaps `among` some documents only."""
         number, stored, newer = self._coverage()
         model = Models(self._store).load(number)
         indexes = [stored] if stored else []
         if 0 < len(newer) <= ON_THE_SPOT:
             indexes.append(self._on_the_spot(number, newer))
-        text = Documents(self._store).get(document).example.quote(span)
         [vector], key = text_vectors(model, [text]), wording_key(words_of(text))
 
-        share = max(limit // 2, 1)
+        share, allowed = max(limit // 2, 1), None if among is None else set(among)
         keys: dict[Place, int] = {}
         repeats: dict[int, int] = {}
         for index in indexes:
             wanted = len(keys) + 4 * limit
-            for wording in index.nearest(vector, key, 3 * limit):
+            count = 3 * limit if allowed is None else min(len(index.keys), _WIDEST)
+            for wording in index.nearest(vector, key, count):
                 found = int(index.keys[wording])
                 repeats[found] = repeats.get(found, 0) + index.uses(wording)
                 if len(keys) < wanted:
-                    keys |= dict.fromkeys(index.places_of(wording, share + 1), found)
-        keys.pop(Place(document, span), None)
+                    keys |= dict.fromkeys(index.places_of(wording, share + 1, allowed), found)
+        if besides:
+            keys.pop(besides, None)
 
         # An index may be old and is approximate, so text and similarity are taken afresh.
         segments = self._as_they_are(keys, repeats)
@@ -74,11 +90,11 @@ class Similar:
             return []
         scores = (text_vectors(model, [segment.text for segment in segments]) @ vector).tolist()
         result: list[SimilarSegment] = []
-        shown: list[int] = []
+        shown: Counter[int] = Counter()
         for score, segment in sorted(zip(scores, segments, strict=True), key=lambda x: -x[0]):
             wording = keys[Place(segment.document, segment.span)]
-            if shown.count(wording) < share:
-                shown.append(wording)
+            if shown[wording] < share:
+                shown[wording] += 1
                 result.append(replace(segment, similarity=min(round(score, 4), 1.0)))
         return result[:limit]
 
@@ -120,10 +136,15 @@ class Similar:
     def _as_they_are(self, keys: dict[Place, int], repeats: dict[int, int]) -> list[SimilarSegment]:
         """Those places that are still segments with the same wording."""
         states = current_states(self._store, [place.document for place in keys])
+        positions = {
+            (id, span): position
+            for id, state in states.items()
+            for position, span in enumerate(state.example.spans)
+        }
         segments = []
         for (id, span), key in keys.items():
-            if id in states and span in (example := states[id].example).spans:
-                text, position = example.quote(span), example.spans.index(span)
+            if (position := positions.get((id, span))) is not None:
+                text = (example := states[id].example).quote(span)
                 if wording_key(words_of(text)) == key:
                     verdict, split = example.corrections.get(position), states[id].split
                     segments.append(

@@ -1,0 +1,83 @@
+"""One document's findings in a dialog, where each quote can be accepted or rejected."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import streamlit as st
+
+from laff_app.pages.shared import links, roles, session
+from laff_app.pages.shared.markup import plain
+from laff_app.pages.shared.notices import shown_errors, warn
+from laff_app.pages.shared.origins import origin_badge
+from laff_app.pages.shared.paging import page_buttons, read_page
+from laff_core import Edit, Project
+from laff_core.frontend import Finding, Page, Quote
+
+_PAGE_SIZE, _LONGEST = 15, 900
+_ACTIONS: tuple[Literal["accept", "reject"], ...] = ("accept", "reject")
+_STATUSES = {
+    "checked": ":green-badge[**✎ checked**]",
+    "imported": ":blue-badge[■ imported]",
+    "suggested": ":gray[*? suggested*]",
+}
+
+
+@st.dialog("Quotes", width="medium", on_dismiss="rerun")
+def quotes_dialog(project: Project, document: str, labels: Sequence[str], checked: bool) -> None:
+    """The quotes for these labels. None means all that the document has."""
+    with shown_errors():
+        title = project.documents.titles([document]).get(document) or document
+        links.page_link(
+            "inspect", f"**{plain(title, 80)}**", ":material/article:", document=document
+        )
+        findings = project.findings.of(document, checked)
+        lines: list[tuple[Finding, Quote | None]] = [
+            (finding, quote)
+            for finding in findings
+            if not labels or finding.label in labels
+            for quote in finding.quotes or [None]
+        ]
+        if not lines:
+            st.caption("Nothing is left here. History can bring it back.")
+        page = read_page(
+            "quotes",
+            (document, tuple(labels)),
+            _PAGE_SIZE,
+            lambda at, size: Page(lines[at : at + size], len(lines)),
+        )
+        with st.container(key="laff_rows_quotes", gap=None):
+            for at, (finding, quote) in enumerate(page.rows):
+                with st.container(gap="xsmall"):
+                    if at == 0 or page.rows[at - 1][0] is not finding:
+                        name = plain(project.vocabulary.name(finding.label), 80)
+                        st.markdown(f"**{name}** &ensp;{_STATUSES[finding.status]}")
+                    _show_quote(project, document, finding, quote)
+        page_buttons("quotes", page.total, _PAGE_SIZE)
+
+
+def _show_quote(project: Project, document: str, finding: Finding, quote: Quote | None) -> None:
+    """Without a quote, the buttons rule on the document as a whole."""
+    body, buttons = st.columns([3, 1], vertical_alignment="center")
+    with body, st.container(gap=None):
+        if quote:
+            st.markdown(plain(quote.text, _LONGEST))
+            source = f":small[{origin_badge(quote)} :gray[· segment {quote.position + 1}]]"
+            links.document_link(document, source, quote.position + 1, finding.label)
+        else:
+            st.caption("No sentence has it. It is a label of the document as a whole.")
+    span, text = (quote.span, quote.text) if quote else (None, None)
+    is_checked = (quote.origin if quote else finding.status) == "checked"
+    with buttons, st.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
+        for edit in (Edit(x, document, span, [finding.label], quote=text) for x in _ACTIONS):
+            st.button(
+                edit.action.title(),
+                key=f"quote_{edit.action}_{finding.label}_{span}",
+                on_click=_record,
+                args=[project, edit],
+                **roles.lock("curator", is_checked and edit.action == "accept"),
+            )
+
+
+def _record(project: Project, edit: Edit) -> None:
+    with shown_errors(warn):
+        project.corrections.record(edit, session.curator(), project.settings().active_model)
