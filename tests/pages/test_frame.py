@@ -28,7 +28,7 @@ def test_an_unknown_project_is_named_and_the_switcher_leads_out(page, app, own_p
     visit(page, app.url("history", project="*gone*"))
     expect(main_area(page)).to_contain_text("There is no project called “*gone*”")
     choose(page, "Project", own_project.name)
-    expect(main_area(page)).to_contain_text("No corrections yet")
+    expect(main_area(page)).to_contain_text("Created the project.")
     expect(page).to_have_url(app.url("history", project=own_project.name))
 
 
