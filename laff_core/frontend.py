@@ -4,6 +4,7 @@ Whatever holds a rule or touches the store is a method of one of the project's s
 """
 
 from laff_core.corpus.examples import Example, Verdict
+from laff_core.corpus.languages import LANGUAGES, UNDETERMINED, language_name, language_named
 from laff_core.corpus.records import Layout, Split
 from laff_core.corpus.writers import Columns, Row, write_table
 from laff_core.engine.registry import RECIPES
@@ -43,7 +44,6 @@ from laff_core.services.models.held_out import SPLITS
 from laff_core.services.models.info import Comparison, LabelChange, ModelInfo
 from laff_core.services.models.reports import Mistake, Report
 from laff_core.services.models.scoreboard import Scoreboard, describe_conditions
-from laff_core.services.preferences import LANGUAGES, language_named
 from laff_core.services.state.document import TRAINING_SPLITS, DocumentState
 from laff_core.store.log_entries import REVERSALS
 from laff_core.store.paging import Page
@@ -79,6 +79,7 @@ __all__ = [
     "ROLES",
     "SPLITS",
     "TRAINING_SPLITS",
+    "UNDETERMINED",
     "Cell",
     "Columns",
     "Comparison",
@@ -134,6 +135,7 @@ __all__ = [
     "describe_layout",
     "experiment_tables",
     "known_cause",
+    "language_name",
     "language_named",
     "role_refusal",
     "tally",

@@ -86,9 +86,9 @@ class Project:
         finally:
             opened.close()
 
-    def acting_as(self, user: str) -> "Project":
+    def acting_as(self, user: str, display_language: str | None = None) -> "Project":
         """Internal. The same project, whose changes carry this name and not the system user's."""
-        return Project(self.store.acting_as(user))
+        return Project(self.store.acting_as(user, display_language))
 
     def running_in(self, context: RunContext) -> "Project":
         """Internal. The same project, whose trainings run in this context, such as on a cluster."""

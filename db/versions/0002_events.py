@@ -1,4 +1,4 @@
-"""History's events, the name that a job acts in, and labels' definitions and dropped synonyms."""
+"""History's events, the name that a job acts in, and more of labels and documents."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -49,6 +49,10 @@ def upgrade() -> None:
     op.add_column(
         "labels", sa.Column("redefined", sa.Boolean(), nullable=False, server_default=sa.false())
     )
+    for name in ("related", "collections", "translations"):
+        op.add_column("labels", sa.Column(name, sa.JSON(), nullable=False, server_default="[]"))
+    op.add_column("labels", sa.Column("language", PlainText, nullable=False, server_default=""))
+    op.add_column("labels", sa.Column("retranslated", sa.JSON(), nullable=True))
     is_sqlite = op.get_bind().dialect.name == "sqlite"
     for statement in SQLITE_ONLY if is_sqlite else POSTGRES_ONLY:
         op.execute(statement)

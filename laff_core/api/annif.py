@@ -17,6 +17,7 @@ from laff_core.api.predictions import predict_unseen
 from laff_core.api.projects import AllProjects, OneProject
 from laff_core.api.reading import BoundedRoute, form_description, read_form
 from laff_core.api.shapes import BODY_FAILURES
+from laff_core.corpus.languages import base_language
 from laff_core.corpus.records import Document
 from laff_core.errors import InputError
 from laff_core.learning import Indexed
@@ -83,7 +84,7 @@ def show_project(project: OneProject) -> shapes.ProjectInfo:
         language=language,
         backend=shapes.Backend(backend_id=f"laff-{model.recipe}" if model else "laff"),
         vocab=_vocab(project),
-        vocab_language=language,
+        vocab_language=project.vocabulary.languages()[0],
         is_trained=model is not None,
         modification_time=model.created_at if model else None,
     )
@@ -160,7 +161,7 @@ def detect_language(question: shapes.LanguageQuestion) -> shapes.Languages:
 
 
 def _vocab(project: Project) -> shapes.Vocab:
-    size, languages = len(project.vocabulary.labels()), [project.settings().language]
+    size, languages = len(project.vocabulary.labels()), project.vocabulary.languages()
     return shapes.Vocab(
         vocab_id=project.name, languages=languages, size=size or None, loaded=size > 0
     )
@@ -169,11 +170,13 @@ def _vocab(project: Project) -> shapes.Vocab:
 def _suggest(
     project: Project, documents: Sequence[Document], choices: shapes.Choices
 ) -> list[list[shapes.Result]]:
-    language = project.settings().language
-    if choices.language not in ("", language):
+    languages, language = project.vocabulary.languages(), base_language(choices.language)
+    if choices.language and language not in (*languages, project.settings().language):
         raise InputError(
-            f"The vocabulary has no names in the language {choices.language!r}, only {language!r}."
+            f"The vocabulary has no names in the language {choices.language!r}, "
+            f"only {', '.join(map(repr, languages))}."
         )
+    names = project.vocabulary.names(language)
     top = min(max(choices.limit, 1), limits.SUGGESTED_LABELS)
     # Annif's clients expect scores to fall, so the rare-label dial stays at rest.
     predictions = predict_unseen(project, documents, rare=0, top=top, segments=False)
@@ -182,7 +185,7 @@ def _suggest(
         [
             shapes.Result(
                 uri=uris.uri(x.id),
-                label=x.name,
+                label=names.get(x.id, x.name),
                 notation=(labels[x.id].notation or None) if x.id in labels else None,
                 score=x.score,
             )

@@ -51,7 +51,7 @@ class Choices(BaseModel):
         10, description=f"The most labels to give. More than {limits.SUGGESTED_LABELS:,} never are."
     )
     threshold: float = Field(0.0, ge=0, le=1, description="The lowest score to give.")
-    language: str = Field("", description="Of the labels' names. It must be the project's.")
+    language: str = Field("", description="Of the labels' names. One of the vocabulary's.")
 
 
 class SuggestForm(Choices):

@@ -49,7 +49,7 @@ class _Guard:
         project, visitor, service = self._project, self._visitor, self._service
         if not service and isinstance(getattr(type(project), name, None), cached_property):
             return _Guard(project, visitor, name)
-        project = project.acting_as(visitor.name() or project.store.user)
+        project = project.acting_as(visitor.name() or project.store.user, visitor.display_language)
         member = getattr(getattr(project, service) if service else project, name)
         role = required_role(member) or (None if service else _ATTRIBUTES.get(name))
         check = _CHECKS.get(getattr(member, "__func__", None))

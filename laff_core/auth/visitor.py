@@ -28,6 +28,8 @@ class Visitor:
         self.secret = secret
         # The name that they give themselves, which counts only where there are no accounts.
         self.given_name = ""
+        # The language in which they have chosen to read labels.
+        self.display_language: str | None = None
         self._accounts, self._identify = accounts, identify
         self._seen: tuple[float, Account | None] = (-math.inf, None)
 

@@ -170,8 +170,8 @@ def setup(
     again: Annotated[bool, switch("--again", "Install afresh. Models are kept.")] = False,
 ) -> None:
     """Install the side interpreter for `blackstone` and `deepsegment`, and their models."""
+    from laff_core.corpus.languages import language_code
     from laff_core.segmentation import catalogue, corpora, deepsegment
-    from laff_core.segmentation.languages import language_code
     from laff_core.segmentation.side import setting_up
 
     language = language_code(language)
@@ -215,9 +215,9 @@ def _segmenter(
     corpus: Sequence[Path],
     listener: Listener,
 ) -> "DocumentSegmenter":
+    from laff_core.corpus.languages import language_code
     from laff_core.segmentation.corpora import tagger_for
     from laff_core.segmentation.document_segmenter import DocumentSegmenter
-    from laff_core.segmentation.languages import language_code
 
     language = language and language_code(language)
     if opened and not corpus:

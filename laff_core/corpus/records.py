@@ -1,6 +1,6 @@
 """Documents and labels, and what else readers yield beside them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple, cast
 
@@ -16,12 +16,23 @@ class Span(NamedTuple):
     end: int
 
 
+class Translation(NamedTuple):
+    """A label's wording in one more language. Any part may be empty."""
+
+    language: str
+    name: str = ""
+    synonyms: tuple[str, ...] = ()
+    definition: str = ""
+    collections: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Label:
     """One term of a vocabulary.
 
     `notation` is a code that it has beside its id. `definition` is its definition and scope
-    notes as plain text, one paragraph a line.
+    notes as plain text, one paragraph a line. `related` has ids, and `collections` the names of
+    the groups that it is in. `language` is that of its own wording, if its vocabulary says.
     """
 
     id: str
@@ -32,6 +43,10 @@ class Label:
     deprecated: bool = False
     replaced_by: tuple[str, ...] = ()
     definition: str = ""
+    related: tuple[str, ...] = ()
+    collections: tuple[str, ...] = ()
+    language: str = ""
+    translations: tuple[Translation, ...] = ()
 
 
 def join_definition(*texts: str) -> str:
@@ -43,6 +58,7 @@ def join_definition(*texts: str) -> str:
 # Stored rows go by position, so a new field of `Label` goes last and has a default.
 _LABEL_FIELDS = fields(Label)
 _ALWAYS_ENCODED = 4
+_TRANSLATIONS = [x.name for x in _LABEL_FIELDS].index("translations")
 # These tell an import what to do, and a project keeps the outcome in its own way.
 LABEL_STATUS = frozenset(("deprecated", "replaced_by"))
 # What a project keeps of a label, with the type of each. Every store and file goes by this.
@@ -56,7 +72,7 @@ LABEL_ATTRIBUTES: Mapping[str, type] = {
 def label_attributes(label: Label) -> dict[str, Any]:
     """A label's LABEL_ATTRIBUTES by name, as JSON holds them."""
     return {
-        name: list(getattr(label, name)) if kind is list else getattr(label, name)
+        name: as_lists(getattr(label, name)) if kind is list else getattr(label, name)
         for name, kind in LABEL_ATTRIBUTES.items()
     }
 
@@ -67,7 +83,21 @@ def label_from(record: object, **changes: Any) -> Label:
         name: tuple(getattr(record, name)) if kind is list else getattr(record, name)
         for name, kind in LABEL_ATTRIBUTES.items()
     }
+    values["translations"] = decode_translations(values["translations"])
     return Label(**values | changes)
+
+
+def as_lists(items: Iterable[Any]) -> list[Any]:
+    """Nested tuples as they come back from JSON."""
+    return [x if isinstance(x, str) else as_lists(x) for x in items]
+
+
+def decode_translations(rows: Iterable[Sequence[Any]]) -> tuple[Translation, ...]:
+    return tuple(Translation(*map(_as_tuple, row)) for row in rows)
+
+
+def _as_tuple(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
 
 
 def encode_label(label: Label) -> list[Any]:
@@ -80,7 +110,9 @@ def encode_label(label: Label) -> list[Any]:
 
 def decode_label(row: Sequence[Any]) -> Label:
     """The label that `encode_label` gave this row for."""
-    values: list[Any] = [tuple(x) if isinstance(x, list) else x for x in row]
+    values = list(map(_as_tuple, row))
+    if len(values) > _TRANSLATIONS:
+        values[_TRANSLATIONS] = decode_translations(values[_TRANSLATIONS])
     return Label(*values)
 
 

@@ -5,7 +5,6 @@
 import re
 from functools import cache, lru_cache
 
-from laff_core.errors import InputError
 from laff_core.segmentation.sentences import StopRule, stop_pattern
 
 # Quotes close either way round in these languages, and French sets its own off by a space.
@@ -44,13 +43,6 @@ _FIRST_WORDS = {
     "fr": "Ainsi Après Au Avec Ce Cela Cependant Ces Cet Cette Dans Depuis Elle Elles En Enfin Et "
     "Il Ils Je La Le Les Mais Nous On Par Pour Puis Sa Selon Ses Si Son Sur Toutefois Un Une",
 }
-
-
-def language_code(given: str) -> str:
-    """The language of a code such as de, DE or de-AT."""
-    if not (match := re.fullmatch(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*", given.strip().lower())):
-        raise InputError(f"{given!r} is not a language code. Use one such as en, de or fi.")
-    return match[1]
 
 
 @cache

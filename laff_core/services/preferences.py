@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from laff_core.corpus.languages import language_name, language_named
 from laff_core.engine.options import PredictOptions
 from laff_core.errors import InputError
 from laff_core.segmentation import SEGMENTERS
 from laff_core.segmentation.catalogue import check_ready
-from laff_core.segmentation.languages import language_code
 from laff_core.services.models.service import Models
 from laff_core.services.writing.backlog import forget_predictions
 from laff_core.store import predictions
@@ -22,25 +22,6 @@ CHOICES = {
     "rare": "rare-label dial",
     "uri_prefix": "URI prefix",
 }
-
-# Those on offer by name. Any other code will do too.
-LANGUAGES = {
-    "ar": "Arabic", "hy": "Armenian", "eu": "Basque", "bg": "Bulgarian", "ca": "Catalan",
-    "zh": "Chinese", "hr": "Croatian", "cs": "Czech", "da": "Danish", "nl": "Dutch",
-    "en": "English", "et": "Estonian", "fi": "Finnish", "fr": "French", "de": "German",
-    "el": "Greek", "he": "Hebrew", "hi": "Hindi", "hu": "Hungarian", "id": "Indonesian",
-    "ga": "Irish", "it": "Italian", "ja": "Japanese", "ko": "Korean", "lv": "Latvian",
-    "lt": "Lithuanian", "mt": "Maltese", "ne": "Nepali", "no": "Norwegian", "pl": "Polish",
-    "pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "sr": "Serbian", "sk": "Slovak",
-    "sl": "Slovenian", "es": "Spanish", "sv": "Swedish", "ta": "Tamil", "tr": "Turkish",
-    "uk": "Ukrainian",
-}  # fmt: skip
-# Library catalogues use three-letter codes, which the stemmers and the segmenters do not go by.
-_CATALOGUE_CODES = {
-    "dan": "da", "deu": "de", "dut": "nl", "eng": "en", "fin": "fi", "fra": "fr", "fre": "fr",
-    "ger": "de", "ita": "it", "nld": "nl", "nor": "no", "pol": "pl", "por": "pt", "rus": "ru",
-    "spa": "es", "swe": "sv",
-}  # fmt: skip
 
 
 def configure(store: ProjectStore, choices: dict[str, Any]) -> None:
@@ -73,20 +54,11 @@ def change_settings(store: ProjectStore, db: Database, **choices: Any) -> None:
         store.record_event(db, "settings", f"Changed {', and '.join(phrases)}.")
 
 
-def language_named(given: str) -> str:
-    """The code for de, de-AT, ger or German."""
-    for code, name in LANGUAGES.items():
-        if given.strip().casefold() == name.casefold():
-            return code
-    code = language_code(given)
-    return _CATALOGUE_CODES.get(code, code)
-
-
 def _in_words(name: str, value: Any) -> str:
     if name == "rare":
         return f"{value:g}"
     if name == "language":
-        return LANGUAGES.get(value, str(value))
+        return language_name(value)
     return str(value or ("each model's own" if name == "strategy" else "none"))
 
 

@@ -1,11 +1,13 @@
 """Queries on a project's vocabulary."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete, exists, func, insert, select
 
-from laff_core.corpus.records import Label, label_attributes
+from laff_core.corpus.languages import UNDETERMINED
+from laff_core.corpus.records import Label, label_attributes, label_from
+from laff_core.corpus.translations import in_language
 from laff_core.store.tables import document_labels, labels, published
 from laff_core.store.workspace import Database
 
@@ -28,11 +30,31 @@ class StoredLabel(NamedTuple):
     dropped_synonyms: list[str] | None = None
     definition: str = ""
     redefined: bool = False
+    related: list[str] = []  # noqa: RUF012 (no row is ever changed in place)
+    collections: list[str] = []  # noqa: RUF012
+    language: str = ""
+    translations: list[Any] = []  # noqa: RUF012
+    retranslated: list[str] | None = None
 
 
 def new_row(label: Label, position: int, origin: str, since: int) -> StoredLabel:
     """The row of a label that is new to the project. `label_from` reads it back."""
     return StoredLabel(position=position, origin=origin, since=since, **label_attributes(label))
+
+
+def row_in_language(row: StoredLabel, language: str, unstated: str = UNDETERMINED) -> StoredLabel:
+    """The row with this language's wording as its own. A person's edits go with their language."""
+    label = label_from(row)
+    if (turned := in_language(label, language, unstated)) is label:
+        return row
+    edited = {*(row.retranslated or ())}
+    edited.update([row.language or unstated] if row.renamed or row.redefined else ())
+    return row._replace(
+        **label_attributes(turned),
+        renamed=language in edited,
+        redefined=language in edited,
+        retranslated=sorted(edited - {language}) or None,
+    )
 
 
 def load(db: Database, project: int, revision: int) -> dict[str, StoredLabel]:

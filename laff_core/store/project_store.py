@@ -73,13 +73,15 @@ class ProjectStore:
         self.name = name
         self.folder: Path = workspace.folder / "projects" / str(id)
         self.user = system_user()
+        # The language in which this user reads labels, where they have a name in it.
+        self.display_language: str | None = None
         self.context = NO_JOB
         self._cache: dict[Hashable, tuple[Hashable, Any]] = {}
 
-    def acting_as(self, user: str) -> Self:
+    def acting_as(self, user: str, display_language: str | None = None) -> Self:
         """The same project with the same caches, whose changes carry another name."""
         other = copy.copy(self)
-        other.user = user
+        other.user, other.display_language = user, display_language
         return other
 
     def running_in(self, context: RunContext) -> Self:

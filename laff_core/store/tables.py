@@ -97,6 +97,13 @@ labels = Table(
     Column("definition", PlainText, nullable=False, server_default=""),
     # A person's definition outlives the next import too.
     Column("redefined", Boolean, nullable=False, server_default=false()),
+    Column("related", Json, nullable=False, server_default="[]"),
+    Column("collections", Json, nullable=False, server_default="[]"),
+    Column("language", PlainText, nullable=False, server_default=""),
+    # A `Translation` for each other language.
+    Column("translations", Json, nullable=False, server_default="[]"),
+    # The languages whose translations a person has edited, which outlive the next import.
+    Column("retranslated", Json),
 )
 
 # Text is written before the documents that own it, in short transactions, so that a large import

@@ -8,6 +8,7 @@ from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done
 from laff_core import Label, LaffError, Project
+from laff_core.frontend import language_name
 
 _WIDTH = 360
 _DEFINITION_HELP = "What it means, and when to use it. It shows wherever the label is chosen."
@@ -104,7 +105,7 @@ def _rename(project: Project, label: Label, popover: str) -> None:
         return f"Saved {name}."
 
     with st.form(form, border=False):
-        st.text_input("Name", label.name, key=f"{form}_name")
+        st.text_input(f"Name{_in_language(project, label)}", label.name, key=f"{form}_name")
         st.text_area("Synonyms", "\n".join(label.synonyms), key=f"{form}_more", help=_SYNONYMS_HELP)
         st.form_submit_button("Save", type="primary", on_click=_attempt, args=[popover, rename])
 
@@ -117,11 +118,16 @@ def _define(project: Project, label: Label, popover: str) -> None:
         return f"Saved the definition of {label.name}."
 
     with st.form(form, border=False):
-        title = "Definition and scope notes"
+        title = f"Definition and scope notes{_in_language(project, label)}"
         st.text_area(title, label.definition, 220, key=f"{form}_text", help=_DEFINITION_HELP)
         st.form_submit_button(
             "Save definition", type="primary", on_click=_attempt, args=[popover, define]
         )
+
+
+def _in_language(project: Project, label: Label) -> str:
+    code = project.vocabulary.edited_language(label.id)
+    return f" in {plain(language_name(code))}" if code else ""
 
 
 def _merge(project: Project, label: Label, popover: str) -> None:

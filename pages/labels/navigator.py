@@ -32,7 +32,7 @@ def show_navigator(project: Project, chosen: str | None) -> None:
         with st.container(gap=None, key="laff_links_hits"):
             for hit in hits:
                 label_link(project, hit.id, _count(counts.get(hit.id, 0), sentences[hit.id]), _NAME)
-                if about := hit.excerpt or hit.definition:
+                if about := hit.excerpt or hit.synonym or hit.definition:
                     st.caption(plain(about, _ABOUT))
         if not hits:
             st.caption("No label matches.")

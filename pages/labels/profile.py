@@ -7,6 +7,7 @@ import streamlit as st
 
 from laff_app.pages.labels.editing import edit_label
 from laff_app.pages.labels.navigator import label_link
+from laff_app.pages.labels.relations import show_relations, show_translations
 from laff_app.pages.shared import links
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.origins import origin_badge
@@ -45,12 +46,9 @@ def show_profile(project: Project, label: Label, scored: Scored | None) -> None:
         more = " and more" if len(label.synonyms) > _SYNONYMS else ""
         about.append(f"Also called {plain('; '.join(label.synonyms[:_SYNONYMS]), 400)}{more}")
     st.caption(" · ".join(about))
+    show_translations(project, label)
     _definition(label)
-    if parents := project.label_profiles.hierarchy().parents[label.id]:
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.caption("Under", width="content")
-            for parent in parents:
-                label_link(project, parent)
+    show_relations(project, label)
     documents = project.vocabulary.counts().get(label.id, 0)
     _counts(project, label, documents)
     _scores(label, scored)

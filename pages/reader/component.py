@@ -99,7 +99,9 @@ def _heatmap(conversation: Conversation) -> None:
 
 
 def _key(page: str) -> str:
-    return f"reader_{page}"
+    """Another display language draws the reader afresh, since it keeps labels' names."""
+    language = session.display_language()
+    return f"reader_{page}_{language}" if language else f"reader_{page}"
 
 
 def _scope(project: Project) -> str:

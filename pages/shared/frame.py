@@ -9,6 +9,7 @@ import streamlit as st
 
 from laff_app.pages.shared import links, session
 from laff_app.pages.shared.assets import asset_path
+from laff_app.pages.shared.languages import choose_display_language
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_core.auth.service import Account
@@ -56,11 +57,16 @@ def show_app(launch: session.Launch, groups: Mapping[str, Sequence[Entry]]) -> N
     st.logo(_LOGO, size="large", icon_image=_ICON)
     with st.sidebar:
         _project_switcher(names, current.url_path or _HOME.name)
+        if (name := session.project_name()) and name in names:
+            with shown_errors():
+                choose_display_language(session.open_project(name))
         _menu(groups)
         if account.name:
             _logged_in(account)
         else:
             _curator_name()
+        if session.display_language():
+            session.keep_display_language()
         st.html(_STYLE)
         watch = _LOGIN_WATCH.replace("STANDING", session.login_fingerprint())
         st.html(f"<script>{watch}</script>", unsafe_allow_javascript=True)

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from laff_app.pages.shared.import_preview import Request
 
 _DOCUMENT_FIELDS = ("id", "title", "text", "labels", "split", "date")
-_LABEL_FIELDS = ("id", "name", "parents", "synonyms", "notation", "deprecated", "definition")
+_LABEL_FIELDS = (
+    *("id", "name", "parents", "synonyms", "notation", "deprecated", "definition"),
+    *("related", "collections"),
+)
 _SEVERAL = ("text", "labels", "parents", "synonyms", "definition")
 _ENCODINGS = (
     *("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1257"),

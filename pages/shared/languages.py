@@ -1,8 +1,10 @@
-"""Choosing a project's language."""
+"""Choosing a project's language, and the one in which a person reads labels."""
 
 import streamlit as st
 
-from laff_core.frontend import LANGUAGES
+from laff_app.pages.shared import session
+from laff_core import Project
+from laff_core.frontend import LANGUAGES, language_name
 
 
 def choose_language(current: str = "en", key: str | None = None, disabled: bool = False) -> str:
@@ -18,4 +20,21 @@ def choose_language(current: str = "en", key: str | None = None, disabled: bool 
         disabled=disabled,
         help="It picks the rules for sentence ends, the stemmer and the encoder. "
         "For a language that is not listed, type its code.",
+    )
+
+
+def choose_display_language(project: Project) -> None:
+    """A select box, where the vocabulary has several languages. The browser remembers it."""
+    codes, key = project.vocabulary.languages(), "laff_display_language"
+    if len(codes) < 2:
+        return
+    chosen = session.display_language()
+    st.session_state[key] = chosen if chosen in codes else codes[0]
+    st.selectbox(
+        "Language of the labels",
+        codes,
+        format_func=lambda code: f"Labels in {language_name(code)}",
+        key=key,
+        on_change=lambda: session.set_display_language(st.session_state[key]),
+        label_visibility="collapsed",
     )

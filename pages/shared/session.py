@@ -20,6 +20,7 @@ _LAUNCH = "laff_launch"
 _PROJECT = "laff_project"
 _PROJECT_ID = "laff_project_id"
 _CURATOR = "laff_curator"
+_LANGUAGE = "laff_language"
 _VISITOR = "laff_visitor"
 _VISIT_NUMBER = "laff_visit_number"
 # Page state under this prefix belongs to one project, and goes when the project changes.
@@ -45,6 +46,7 @@ def recognise(launch: Launch) -> Account | None:
     if _VISITOR not in st.session_state:
         st.session_state[_VISITOR] = Visitor(launch.accounts, launch.accounts.logged_in, secret)
         set_curator(unquote(st.context.cookies.get(_CURATOR, "")))
+        set_display_language(unquote(st.context.cookies.get(_LANGUAGE, "")))
     st.session_state[_LAUNCH] = launch
     return _visitor().account()
 
@@ -160,7 +162,24 @@ def set_curator(name: str) -> None:
 
 def keep_curator() -> None:
     """Have the browser remember the name for its next visit."""
-    cookie = f"{_CURATOR}={quote(curator(), safe='')}; path=/; max-age=31536000; samesite=strict"
+    _keep_cookie(_CURATOR, curator())
+
+
+def display_language() -> str | None:
+    """The language in which this person reads labels, in each project that has it."""
+    return _visitor().display_language
+
+
+def set_display_language(code: str | None) -> None:
+    _visitor().display_language = code or None
+
+
+def keep_display_language() -> None:
+    _keep_cookie(_LANGUAGE, display_language() or "")
+
+
+def _keep_cookie(name: str, value: str) -> None:
+    cookie = f"{name}={quote(value, safe='')}; path=/; max-age=31536000; samesite=strict"
     st.html(
         f"<script>document.cookie = {json.dumps(cookie)}</script>", unsafe_allow_javascript=True
     )

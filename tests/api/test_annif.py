@@ -6,6 +6,7 @@ from requests import HTTPError
 
 from laff_core import Label, Project
 from laff_core.api.annif import Uris
+from laff_core.corpus.records import Translation
 from laff_core.errors import InputError
 from tests import corpora
 from tests.browser.server import wait_until
@@ -97,6 +98,22 @@ def test_a_batch_holds_32_documents(annif):
 def test_the_form_takes_a_title_and_the_projects_language(trained):
     form = {"text": "", "metadata_title": RAILWAY, "metadata_year": "1990", "language": "en"}
     assert trained.post("suggest", data=form)["results"][0]["uri"] == "railway"
+
+
+def test_labels_are_named_in_the_language_that_is_asked_for(api, annif, own_project, trained_file):
+    own_project.imports.model(trained_file)
+    german = (Translation("de", "Eisenbahn"),)
+    own_project.imports.add([], [Label("railway", "railway", translations=german)])
+    assert annif.get_project(own_project.name)["vocab"]["languages"] == ["en", "de"]
+    for language, name in (("de", "Eisenbahn"), ("en", "railway"), ("", "railway")):
+        found = api.under(own_project).post("suggest", data={"text": RAILWAY, "language": language})
+        assert found["results"][0]["label"] == name
+
+
+@pytest.fixture
+def trained_file(app, tmp_path):
+    Project.open(app.workspace).exports.model(path := tmp_path / "model.laff")
+    return path
 
 
 @pytest.mark.parametrize(

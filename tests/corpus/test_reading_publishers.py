@@ -2,11 +2,12 @@
 
 import gzip
 import json
+from dataclasses import replace
 
 import pytest
 
 from laff_core.corpus.readers import read, read_documents, read_vocabulary
-from laff_core.corpus.records import Deletion, Document, Label
+from laff_core.corpus.records import Deletion, Document, Label, Translation
 from tests.corpus.files import MEDLINE, PUBMED, records
 
 HONEY, WAX = "http://example.org/honey", "http://example.org/wax"
@@ -97,5 +98,6 @@ def test_annif_vocabularies(write):
     expected = [Label(HONEY, "hunaja", notation="01.2"), Label(WAX, WAX, deprecated=True)]
     assert read_vocabulary(write("a.tsv", f"<{HONEY}>\thunaja\t01.2\n<{WAX}>\t\t\n")) == expected
     path = write("a.csv", f"uri,notation,label_en,label_fi\n{HONEY},01.2,honey,hunaja\n{WAX},,,\n")
-    assert records(path, Label, language="fi") == expected
+    finnish = replace(expected[0], language="fi", translations=(Translation("en", "honey"),))
+    assert records(path, Label, language="fi") == [finnish, expected[1]]
     assert records(path, Label)[0].name == "honey"

@@ -1,9 +1,11 @@
 """SKOS, MeSH, and vocabularies in tables."""
 
+from functools import partial
+
 import pytest
 
 from laff_core.corpus.readers import LayoutError, read_vocabulary
-from laff_core.corpus.records import Label, Layout, Note, Rejected
+from laff_core.corpus.records import Label, Layout, Note, Rejected, Translation
 from laff_core.errors import InputError
 from tests import corpora
 from tests.corpus.files import MESH_ASCII, MESH_XML, RDF_XML, TURTLE, records
@@ -56,12 +58,13 @@ def test_a_list_of_names(write):
 
 
 def test_turtle(write):
+    english, german = partial(Label, language="en"), Translation("de", "Honig", ("Bienenhonig",))
     assert read_vocabulary(write("a.ttl", TURTLE)) == [
-        Label(FOOD, "food", (HONEY,)),
-        Label(HONEY, "honey", (FOOD, WAX), ("bee honey", "mel"), "007"),
-        Label(WAX, "wax"),
-        Label(PLAIN, "propolis"),
-        Label(OLDER, "nectar", deprecated=True, replaced_by=(HONEY,)),
+        english(FOOD, "food", (HONEY,), translations=(Translation("de", "Nahrung"),)),
+        english(HONEY, "honey", (FOOD, WAX), ("bee honey", "mel"), "007", translations=(german,)),
+        english(WAX, "wax"),
+        english(PLAIN, "propolis"),
+        english(OLDER, "nectar", deprecated=True, replaced_by=(HONEY,)),
         Label(OLD, OLD, deprecated=True, replaced_by=(HONEY,)),
     ]
 
@@ -80,10 +83,11 @@ def test_a_choice_of_language(write):
 
 
 def test_rdf_xml(write):
+    swedish = Translation("sv", "honung")
     write("more.rdf", RDF_XML.replace("honey", "wax"))
     assert sorted(read_vocabulary(write("a.xml", RDF_XML)), key=str) == [
-        Label(FOOD, "ruoka"),
-        Label(HONEY, "hunaja", (FOOD,), ("mesi",)),
+        Label(FOOD, "ruoka", language="fi"),
+        Label(HONEY, "hunaja", (FOOD,), ("mesi",), language="fi", translations=(swedish,)),
     ]
 
 
@@ -95,7 +99,7 @@ def test_a_concept_without_a_name_is_rejected(write):
 @pytest.mark.parametrize(("name", "content"), [("d.bin", MESH_ASCII), ("d.xml", MESH_XML)])
 def test_mesh(write, name, content):
     assert read_vocabulary(write(name, content)) == [
-        Label("D1", "Bees", ("D2", "D3"), ("Apidae", "Bee")),
+        Label("D1", "Bees", ("D2", "D3"), ("Apidae", "Bee"), related=("D9",) * (name == "d.xml")),
         Label("D2", "Animals"),
         Label("D3", "Livestock"),
     ]

@@ -1,7 +1,7 @@
 import pytest
 
+from laff_core.corpus.languages import language_code
 from laff_core.errors import InputError
-from laff_core.segmentation.languages import language_code
 from tests.segmentation.texts import pieces
 
 CASES = [

@@ -8,7 +8,7 @@ import pytest
 
 from laff_core import Label, Project, Span
 from laff_core.corpus.examples import Example, TrainingSet
-from laff_core.corpus.records import LABEL_STATUS, decode_label, encode_label
+from laff_core.corpus.records import LABEL_STATUS, Translation, decode_label, encode_label
 from laff_core.corpus.training_set_files import save_training_set
 from laff_core.services.models.snapshot import take_snapshot
 
@@ -21,6 +21,9 @@ def filled(kind, word):
     if is_dataclass(kind):
         hints = get_type_hints(kind)
         return kind(**{name: filled(hint, f"{word} {name}") for name, hint in hints.items()})
+    if kind is Translation:
+        parts = {name: filled(x, f"{word} {name}") for name, x in get_type_hints(kind).items()}
+        return Translation(**parts | {"language": "sv"})
     if origin is Mapping:
         return {filled(inner[0], word): filled(inner[1], word)}
     if origin in (tuple, frozenset, Sequence):
@@ -31,7 +34,7 @@ def filled(kind, word):
 def vocabulary(word):
     """A label in use with all else filled, after its parent."""
     unset = {x.name: x.default for x in fields(Label) if x.name in LABEL_STATUS}
-    label = replace(filled(Label, word), id="full", **unset)
+    label = replace(filled(Label, word), id="full", language="en", **unset)
     return [Label(label.parents[0], f"{word} parent"), label]
 
 
@@ -61,7 +64,7 @@ def test_the_database_and_a_snapshot_keep_every_field(project, tmp_path):
     assert list(resumed.edition.labels) == list(resumed.training_set.labels) == LABELS
 
 
-@pytest.mark.parametrize("name", ATTRIBUTES[1:])
+@pytest.mark.parametrize("name", [x for x in ATTRIBUTES[1:] if x != "language"])
 def test_a_new_edition_updates_each_field(project, name):
     parent, other = vocabulary("second")
     project.imports.add([], [*LABELS, parent])

@@ -1,17 +1,17 @@
-"""Which language of a multilingual vocabulary to read."""
+"""Which language of a multilingual vocabulary gives the names, and which give translations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from laff_core.corpus.languages import base_language
 from laff_core.corpus.readers.source import Entry, Source
-from laff_core.corpus.records import Layout, Note
+from laff_core.corpus.records import Layout, Note, Translation, join_definition
+from laff_core.corpus.translations import united
 
 _LISTED = 30
 
-
-def base(tag: str) -> str:
-    """The en of en-GB."""
-    return tag.lower().replace("_", "-").partition("-")[0]
+# A language tag, which may be empty, and a text.
+Text = tuple[str, str]
 
 
 def choose(source: Source, layout: Layout, names: Mapping[str, int]) -> tuple[Layout, list[Entry]]:
@@ -39,8 +39,24 @@ def ranked(language: str | None, tags: Sequence[str]) -> list[str]:
     """The tags that stand for a language, best first. The empty one is text without a tag."""
     if language is None:
         return [""]
-    kin = sorted(tag for tag in tags if tag != language and base(tag) == base(language))
+    kin = sorted(
+        tag for tag in tags if tag != language and base_language(tag) == base_language(language)
+    )
     return [language, *kin, ""]
+
+
+def translations(
+    names: Iterable[Text],
+    synonyms: Iterable[Text],
+    definitions: Iterable[Text],
+    collections: Iterable[Text],
+) -> tuple[Translation, ...]:
+    """The texts that have a tag, by language. Beside a name in en, one in en-GB is a synonym."""
+    parts = [Translation(tag, text) for tag, text in sorted(names, key=lambda x: x[0])]
+    parts += (Translation(tag, synonyms=(text,)) for tag, text in synonyms)
+    parts += (Translation(tag, definition=join_definition(text)) for tag, text in definitions)
+    parts += (Translation(tag, collections=(text,)) for tag, text in collections)
+    return united(x._replace(language=base_language(x.language)) for x in parts if x.language)
 
 
 def borrowed_note(count: int, language: str | None) -> Note:
@@ -51,5 +67,5 @@ def borrowed_note(count: int, language: str | None) -> Note:
 
 def _closest(language: str, names: Mapping[str, int]) -> str | None:
     language = language.lower().replace("_", "-")
-    kin = sorted(tag for tag in names if base(tag) == base(language))
+    kin = sorted(tag for tag in names if base_language(tag) == base_language(language))
     return language if language in names else max(kin, key=names.__getitem__, default=None)

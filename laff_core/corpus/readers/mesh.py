@@ -1,10 +1,12 @@
 """MeSH, as XML (desc2025.xml, supp2025.xml) or in its ASCII form (d2025.bin, c2025.bin)."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from laff_core.corpus.readers import xml_stream
 from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.readers.unkept import unkept_notes
 from laff_core.corpus.readers.xml_stream import Element
 from laff_core.corpus.records import Label, Layout, join_definition
 
@@ -17,6 +19,17 @@ _KINDS = {
 _START = "*NEWRECORD"
 # The record's other concepts are narrower or related ones, with scope notes of their own.
 _SCOPE_NOTE = "ConceptList/Concept[@PreferredConceptYN='Y']/ScopeNote"
+_RELATED = "SeeRelatedList/SeeRelatedDescriptor/DescriptorReferredTo/DescriptorUI"
+# What a cataloguer would miss, by its XML element and its ASCII key. The rest is bookkeeping.
+_UNKEPT = {
+    "allowable qualifiers": ("AllowableQualifiersList", "AQ"),
+    "annotations": ("Annotation", "AN"),
+    "history notes": ("HistoryNote", "HN"),
+    "previous indexing": ("PreviousIndexingList", "PI"),
+    "pharmacological actions": ("PharmacologicalActionList", "PA"),
+    "entry combinations": ("EntryCombinationList", "EC"),
+    "tree numbers": ("TreeNumberList", "MN"),
+}
 
 
 class _Record(NamedTuple):
@@ -29,6 +42,9 @@ class _Record(NamedTuple):
     mapped_to: list[str]
     # A supplementary concept has a note in its place.
     scope_notes: list[str]
+    # Ids in XML, and names in the ASCII form.
+    related: list[str]
+    unkept: list[str]
 
 
 def recognises(source: Source) -> bool:
@@ -42,6 +58,8 @@ def read(source: Source) -> Iterator[Entry]:
     yield source.entry(Layout("MeSH XML" if xml else "MeSH ASCII"))
     records = list(_from_xml(source) if xml else _from_ascii(source))
     at = {number: x.id for x in records if x.id and x.name for number in x.tree_numbers}
+    ids = {x.name: x.id for x in records}
+    yield from unkept_notes(source, Counter(name for x in records for name in x.unkept))
     for record in records:
         if not record.id or not record.name:
             message = f"the record has no {'name' if record.id else 'UI'}. Download the file again."
@@ -51,7 +69,10 @@ def read(source: Source) -> Iterator[Entry]:
         parents = tuple(dict.fromkeys(id_ for id_ in above if id_ and id_ != record.id))
         synonyms = tuple(dict.fromkeys(x for x in record.terms if x and x != record.name))
         definition = join_definition(*record.scope_notes)
-        label = Label(record.id, record.name, parents, synonyms, definition=definition)
+        related = tuple(filter(None, record.related if xml else map(ids.get, record.related)))
+        label = Label(
+            record.id, record.name, parents, synonyms, definition=definition, related=related
+        )
         yield source.entry(label, record.where)
 
 
@@ -75,6 +96,8 @@ def _from_xml(source: Source) -> Iterator[_Record]:
             _texts(element, "TreeNumberList/TreeNumber"),
             [id_.lstrip("*") for id_ in _texts(element, mapped)],
             _texts(element, _SCOPE_NOTE) or _texts(element, "Note"),
+            _texts(element, _RELATED),
+            [name for name, (tag, _) in _UNKEPT.items() if element.find(tag) is not None],
         )
 
 
@@ -104,4 +127,5 @@ def _ascii_record(line: int, record: dict[str, list[str]]) -> _Record:
 
     id_, name = "".join(values("UI")[:1]), "".join(values("MH", "NM", "SH")[:1])
     terms, notes = values("PRINT ENTRY", "ENTRY", "SY"), values("MS") or values("NO")
-    return _Record(f"line {line}", id_, name, terms, values("MN"), [], notes)
+    unkept = [what for what, (_, key) in _UNKEPT.items() if key in record]
+    return _Record(f"line {line}", id_, name, terms, values("MN"), [], notes, values("FX"), unkept)

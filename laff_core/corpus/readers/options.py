@@ -13,7 +13,7 @@ Kind = Literal["documents", "labels"]
 
 FIELDS: Mapping[Kind, tuple[str, ...]] = {
     "documents": ("id", "title", "text", "labels", "labels_complete", "split", "date", "assignee"),
-    "labels": tuple(x.name for x in fields(Label)),
+    "labels": tuple(x.name for x in fields(Label) if x.name not in ("language", "translations")),
 }
 # The separator of a column that has one label in each cell.
 NO_SEPARATOR = "none"

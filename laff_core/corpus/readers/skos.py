@@ -1,10 +1,14 @@
 """SKOS and SKOS-XL vocabularies."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
+from laff_core.corpus.languages import base_language
 from laff_core.corpus.readers import languages, limits, rdf, replacements
+from laff_core.corpus.readers.languages import Text
 from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.readers.unkept import unkept_notes
 from laff_core.corpus.records import Label, Layout, join_definition
 
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
@@ -22,6 +26,10 @@ _ROLES = {
     f"{_SKOS}altLabel": "synonym",
     f"{_SKOS}hiddenLabel": "synonym",
     f"{_SKOS}broader": "parent",
+    f"{_SKOS}related": "related",
+    f"{_SKOS}memberList": "member list",
+    f"{_RDF}first": "first",
+    f"{_RDF}rest": "rest",
     f"{_SKOS}notation": "notation",
     f"{_SKOS}topConceptOf": "top",
     f"{_XL}prefLabel": "xl name",
@@ -41,12 +49,11 @@ _INVERSE_ROLES = {
     f"{_SKOS}narrower": "parent",
     f"{_SKOS}hasTopConcept": "top",
     f"{_TERMS}replaces": "replacement",
+    f"{_SKOS}member": "collection",
 }
+_IN_SCHEME = f"{_SKOS}inScheme"
 _CONCEPT = f"{_SKOS}Concept"
 _GROUPS = {f"{_SKOS}ConceptScheme", f"{_SKOS}Collection", f"{_SKOS}OrderedCollection"}
-
-# A language tag, which may be empty, and a text.
-Text = tuple[str, str]
 
 recognises = rdf.recognises
 
@@ -65,7 +72,7 @@ def read(source: Source) -> Iterator[Entry]:
     labels, borrowed = {}, 0
     for id_, texts in names.items():
         tag, name = min(texts, key=lambda text: order.index(text[0]), default=("", ""))
-        label = graph.label(id_, name, {*own, tag}, language)
+        label = graph.label(id_, (tag, name), own, language)
         if not label.name or any(map(limits.is_long_name, (label.name, label.id))):
             cause = "has too long a name or URI" if label.name else "has no skos:prefLabel"
             yield source.reject(f"the concept {cause}. Correct or remove it.", label.id[:200])
@@ -74,6 +81,7 @@ def read(source: Source) -> Iterator[Entry]:
             borrowed += tag not in own and not label.deprecated
     if borrowed:
         yield source.entry(languages.borrowed_note(borrowed, layout.language))
+    yield from unkept_notes(source, graph.unread(labels))
     for label in labels.values():
         yield source.entry(replacements.followed(label, labels), label.id)
 
@@ -83,6 +91,9 @@ class _Graph:
 
     def __init__(self, source: Source) -> None:
         self._said: dict[str, dict[str, list[Text]]] = defaultdict(lambda: defaultdict(list))
+        # The subjects of each other predicate.
+        self._unread: dict[str, set[str]] = defaultdict(set)
+        schemes = set()
         for statement in rdf.statements(source):
             predicate = statement.predicate.value
             if role := _ROLES.get(predicate):
@@ -90,12 +101,28 @@ class _Graph:
             elif role := _INVERSE_ROLES.get(predicate):
                 subject, object_ = statement.object, statement.subject
             else:
+                self._unread[predicate].add(_id(statement.subject))
+                schemes.update([statement.object] if predicate == _IN_SCHEME else ())
                 continue
             if role in _NOTES and type(object_).__name__ != "Literal":
                 # The note is a node, whose text is its rdf:value.
                 role = f"xl {role}"
             tag = (getattr(object_, "language", None) or "").lower()
             self._said[role][_id(subject)].append((tag, _id(object_)))
+        if len(schemes) == 1:
+            # That says only that the vocabulary is one.
+            del self._unread[_IN_SCHEME]
+        for collection in self._said["member list"]:
+            for member in self._listed(collection):
+                self._said["collection"][member].append(("", collection))
+
+    def unread(self, ids: Collection[str]) -> Counter[str]:
+        """How many of these concepts have each property that is not read."""
+        counts: Counter[str] = Counter()
+        for predicate, subjects in self._unread.items():
+            name = re.split("[/#]", predicate.rstrip("/#"))[-1]
+            counts["skos:" * predicate.startswith(_SKOS) + name] += sum(x in ids for x in subjects)
+        return counts
 
     def concepts(self) -> list[str]:
         """What is typed as a concept, or has a name and a place in the hierarchy."""
@@ -117,13 +144,31 @@ class _Graph:
         found = [*self._said[role].get(id_, ()), *(text for each in forms for text in each)]
         return [(tag, " ".join(text.split())) for tag, text in found if text.strip()]
 
-    def label(self, id_: str, name: str, tags: set[str], language: str) -> Label:
-        kin = {languages.base(tag) for tag in tags}
-        others = self.texts(id_, "name") + self.texts(id_, "synonym")
-        synonyms = (text for tag, text in others if languages.base(tag) in kin and text != name)
+    def label(self, id_: str, named: Text, own: list[str], language: str) -> Label:
+        """`own` are the tags of the language that was chosen, and `named` may be in another."""
+        tag, name = named
+        names, others = (
+            self.texts(id_, "name") or self.texts(id_, "label"),
+            self.texts(id_, "synonym"),
+        )
+        spoken = base_language(tag or own[0])
+        synonyms = (
+            text
+            for x, text in self.texts(id_, "name") + others
+            if base_language(x) in (spoken, "") and text != name
+        )
         parents = (x for x in self._ids(id_, "parent") if x != id_ and not self._is_group(x))
         replaced_by = tuple(self._ids(id_, "replacement"))
         deprecated = bool(replaced_by) or self._is_deprecated(id_)
+        groups = [
+            self.texts(x, "name") or self.texts(x, "label") for x in self._ids(id_, "collection")
+        ]
+        groups = [texts for texts in groups if texts]
+        # Each language lists all of them, under another's name where it has none.
+        tags = sorted({base_language(x) for texts in groups for x, _ in texts})
+        grouped = [(x, _nearest(texts, [x, *own])) for x in tags for texts in groups]
+        notes = [text for role in _NOTES for text in self.texts(id_, role)]
+        translations = languages.translations(names, others, notes, grouped)
         return Label(
             id_,
             name or id_ * deprecated,
@@ -132,8 +177,23 @@ class _Graph:
             "".join(self._ids(id_, "notation")[:1]),
             deprecated,
             replaced_by,
-            join_definition(*(x for role in _NOTES for x in self._notes(id_, role, language))),
+            join_definition(*(x for role in _NOTES for x in self._notes(id_, role, language)))
+            or next((x.definition for x in translations if x.language == spoken), ""),
+            related=tuple(x for x in self._ids(id_, "related") if x != id_),
+            collections=tuple(dict.fromkeys(_nearest(texts, own) for texts in groups)),
+            language=spoken if name else "",
+            translations=tuple(x for x in translations if x.language != spoken),
         )
+
+    def _listed(self, collection: str) -> Iterator[str]:
+        """The members of an ordered collection, which are an RDF list."""
+        nodes = self._ids(collection, "member list")
+        seen = set(nodes)
+        for node in nodes:
+            yield from self._ids(node, "first")
+            following = [x for x in self._ids(node, "rest") if x not in seen]
+            seen.update(following)
+            nodes += following
 
     def _notes(self, id_: str, role: str, language: str) -> list[str]:
         """Those with the tag that is nearest to the language. No other language stands in."""
@@ -153,6 +213,12 @@ class _Graph:
         marks = self._ids(id_, "status") + self._ids(id_, "type")
         marked = any(x.endswith(("/DEPRECATED", "DeprecatedConcept")) for x in marks)
         return marked or any(x.lower() in ("true", "1") for x in self._ids(id_, "deprecated"))
+
+
+def _nearest(texts: list[Text], wanted: list[str]) -> str:
+    """The text in the first of these languages that has one, else in English, else any."""
+    order = [*map(base_language, wanted), "en"]
+    return min(texts, key=lambda x: [*order, base := base_language(x[0])].index(base))[1]
 
 
 def _id(term: object) -> str:

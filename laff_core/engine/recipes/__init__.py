@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from laff_core.context import NO_JOB, RunContext
 from laff_core.corpus.examples import TrainingSet, Trait, having
+from laff_core.corpus.records import Label, Translation
 from laff_core.engine.registry import RECIPES
 from laff_core.engine.settings import AUTO, Settings, usual_encoder
 from laff_core.errors import InputError
@@ -59,7 +60,13 @@ def _ready(data: TrainingSet, settings: Settings) -> tuple[TrainingSet, Settings
         raise InputError("There are no labels to learn. Import a vocabulary or labelled documents.")
     gpu = pick_device(settings.device).type == "cuda"
     known, fit = (having(x, Trait.TEACHES) for x in (data.train, data.fit))
-    # Without what no model reads, so that an update sees only changes that matter.
-    labels = [replace(x, notation="", deprecated=False, replaced_by=()) for x in data.labels]
+    labels = list(map(_as_read, data.labels))
     data = replace(data, labels=labels, train=known, fit=fit[:: len(fit) // MOST_TO_FIT + 1])
     return data, settings.filled(data.language, gpu)
+
+
+def _as_read(label: Label) -> Label:
+    """Without what no model reads, so that an update sees only changes that matter."""
+    names = tuple(Translation(x.language, x.name, x.synonyms) for x in label.translations)
+    label = replace(label, notation="", deprecated=False, replaced_by=(), language="")
+    return replace(label, related=(), collections=(), translations=names)

@@ -5,9 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from laff_core.corpus.examples import Example
-from laff_core.corpus.records import LABEL_ATTRIBUTES
 from laff_core.corpus.writers import Columns, Row
-from laff_core.services.exports import finding_rows, prediction_rows
+from laff_core.services.exports import finding_rows, prediction_rows, vocabulary_rows
 from laff_core.services.state.document import DocumentState
 from laff_core.store.log_entries import Correction
 
@@ -38,7 +37,7 @@ COLUMNS = {
         "labels current_labels withdrawn target user model time",
         start=int, end=int, at=int, labels=list, current_labels=list, withdrawn=list, model=int,
     ),
-    "vocabulary": dict(LABEL_ATTRIBUTES),
+    "vocabulary": vocabulary_rows.COLUMNS,
 }  # fmt: skip
 
 

@@ -12,13 +12,13 @@ from typing import IO, Any, get_args
 
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Split
-from laff_core.corpus.writers import Row, Worksheet, replacing, write_sheets
+from laff_core.corpus.writers import Columns, Row, Worksheet, replacing, write_sheets
 from laff_core.engine.results import Prediction
 from laff_core.errors import InputError
 from laff_core.progress import Listener, ignore, reported
 from laff_core.roles import allow
 from laff_core.services.documents import EVERY, DocumentFilter, Documents
-from laff_core.services.exports import finding_rows
+from laff_core.services.exports import finding_rows, vocabulary_rows
 from laff_core.services.exports import rows as export_rows
 from laff_core.services.exports.document_report import render_report
 from laff_core.services.exports.prediction_rows import label_rows, prediction_row
@@ -64,7 +64,7 @@ class Exports:
         labels: Iterable[str] = (),
         checked: bool = False,
     ) -> Iterator[Row]:
-        """What JSON Lines holds or, with `flat`, rows with the kind's COLUMNS."""
+        """What JSON Lines holds or, with `flat`, rows with the kind's `columns`."""
         _check(kind, split, since, confirmed, model)
         only = self._labels_in_use(labels)
         if (only or checked) and kind not in _FINDINGS:
@@ -73,7 +73,7 @@ class Exports:
             raise InputError("No model has a part in what a person checked. Leave it out.")
         since, edition = since and since.astimezone(), current_edition(self._store)
         if kind == "vocabulary":
-            return ({name: getattr(x, name) for name in COLUMNS[kind]} for x in edition.labels)
+            return vocabulary_rows.rows(edition.original.labels)
         if kind == "corrections":
             rows = self._corrections(split, since, within)
             return ({"current_labels": row["labels"], **row} for row in rows) if flat else rows
@@ -105,6 +105,12 @@ class Exports:
             return chain.from_iterable(map(export_rows.flat_segments, rows)) if flat else rows
         return _non_empty(y for x in rows for y in export_rows.ground_truth(x, edition.names))
 
+    def columns(self, kind: str) -> Columns:
+        """Those of an export as a table."""
+        if kind == "vocabulary":
+            return vocabulary_rows.columns(current_edition(self._store).original.labels)
+        return COLUMNS[kind]
+
     @allow("viewer")
     def write(
         self, kind: str, stream: IO[bytes], format: str = "jsonl", **choices: Any
@@ -124,7 +130,7 @@ class Exports:
                 yield finding_rows.sheets(self.rows(kind, **choices), spool)
         else:
             rows = self.rows(kind, flat=format != "jsonl", **choices)
-            yield [Worksheet(None, COLUMNS[kind], rows)]
+            yield [Worksheet(None, self.columns(kind), rows)]
 
     def save(self, kind: str, path: str | PathLike[str], **choices: Any) -> list[str]:
         """Write a file, whole or not at all, in the format that its name ends in."""

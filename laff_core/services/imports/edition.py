@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from laff_core.corpus.records import LABEL_ATTRIBUTES, Label
+from laff_core.services.imports.translations import TranslationMerger
 from laff_core.services.phrases import counted
 from laff_core.services.state.edition import Edition
 from laff_core.services.vocabulary.matching import LabelMatcher
@@ -19,7 +20,15 @@ class NewEdition:
     `rows` are all of the project's labels afterwards, and `notes` are for the user.
     """
 
-    def __init__(self, old: Edition, labels: Mapping[str, Label], retire_missing: bool) -> None:
+    def __init__(
+        self,
+        old: Edition,
+        labels: Mapping[str, Label],
+        retire_missing: bool,
+        usual_language: str,
+        chosen: bool,
+    ) -> None:
+        """`usual_language` is the project's. `chosen` says that the user named the file's."""
         self.rows = dict(old.stored)
         self.notes: list[str] = []
         # Labels of an earlier edition that this one lacks, and that stay in use.
@@ -33,6 +42,7 @@ class NewEdition:
         self._unsaid = {
             name for name in LABEL_ATTRIBUTES if not any(getattr(x, name) for x in labels.values())
         }
+        self._translations = TranslationMerger(self.rows, self._labels, usual_language, chosen)
         for id, label in self._labels.items():
             self._define(id, label)
         self._follow_deprecations()
@@ -60,10 +70,13 @@ class NewEdition:
 
     def _define(self, id: str, label: Label) -> None:
         """A new edition changes wording and parents, but takes back nothing that a person did."""
-        row = new_row(label, len(self.rows), "vocabulary", self._revision)
-        row = row._replace(id=id, parents=[self._id(parent) for parent in label.parents])
         if old := self.rows.get(id):
-            kept = set(self._unsaid)
+            old, label = self._translations.merged(old, label)
+        row = new_row(label, len(self.rows), "vocabulary", self._revision)
+        parents, related = (list(map(self._id, ids)) for ids in (label.parents, label.related))
+        row = row._replace(id=id, parents=parents, related=related)
+        if old:
+            kept = self._unsaid - {"translations"}
             # Publishers often strip a deprecated concept of its name.
             if old.renamed or (label.deprecated and label.name == label.id):
                 kept |= {"name", "synonyms"}

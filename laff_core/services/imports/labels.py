@@ -46,12 +46,14 @@ class IncomingLabels:
         return cache(lambda text: bool(matcher.candidates(text)))
 
     def settle(
-        self, edition: Edition, report: ImportReport
+        self, edition: Edition, report: ImportReport, language: str
     ) -> tuple[dict[str, StoredLabel], dict[str, str | None]]:
         """All labels afterwards, and what each reference that is not an id means, if anything."""
-        revised = NewEdition(edition, self.defined, self._options.retire_missing)
-        rows, since = revised.rows, edition.revision + 1
         options = self._options
+        revised = NewEdition(
+            edition, self.defined, options.retire_missing, language, bool(options.language)
+        )
+        rows, since = revised.rows, edition.revision + 1
         adding = options.add_labels or not (self._controlled(edition) or options.drop_labels)
         meanings: dict[str, str | None] = {}
         # Those that came with a name go first, since other files may use that name alone.

@@ -161,11 +161,10 @@ class ImportRun:
             added, notes = self._segmenter.finish(self._content_keys, portion(listener, 0, 0.3))
             report.segments += added
             report.notes += notes
-        before = (
-            change.lock_project(portion(listener, 0.3, 1)) if change else current_edition(store)
-        )
+        locked = change and change.lock_project(portion(listener, 0.3, 1))
+        before = locked or current_edition(store).original
         self._place()
-        rows, meanings = self.labels.settle(before, report)
+        rows, meanings = self.labels.settle(before, report, store.settings().language)
         if change:
             self._refuse_faults()
             edition = change.stage_labels(before, rows.values())

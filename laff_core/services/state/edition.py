@@ -1,9 +1,14 @@
 """A project's vocabulary as it stood at one revision."""
 
+import copy
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
 
 from laff_core.corpus.examples import Verdict
-from laff_core.corpus.records import Label, label_from
+from laff_core.corpus.records import Label, Translation, decode_translations, label_from
+from laff_core.corpus.translations import shown_in, united
 from laff_core.errors import NotFoundError
 from laff_core.store import labels as label_queries
 from laff_core.store.labels import StoredLabel
@@ -34,6 +39,46 @@ class Edition:
         # Until a vocabulary is imported, documents make their own labels.
         self.controlled = any(row.origin in ("vocabulary", "adopted") for row in stored.values())
         self._later: dict[tuple[int, bool], frozenset[str]] = {}
+        # A view has the wording of another language, and shares all else with its original.
+        self.language: str | None = None
+        self._original: Edition | None = None
+        self._views: dict[str, Edition] = {}
+
+    @property
+    def original(self) -> "Edition":
+        """This edition with each label's own wording."""
+        return self._original or self
+
+    @cached_property
+    def languages(self) -> list[str]:
+        """Those of the labels' names, the main one first. An empty one is not stated."""
+        original = self.original
+        own = [code for code, _ in Counter(x.language for x in original.labels).most_common()]
+        # A label that has a name in the main language goes by it, so that is no translation.
+        main = [code for code in own if code not in original._translated] or own
+        return list(dict.fromkeys([*main[:1], *sorted({*own, *original._translated})]))
+
+    @cached_property
+    def _translated(self) -> set[str]:
+        return {x.language for label in self.labels for x in label.translations if x.name}
+
+    def in_language(self, language: str | None) -> "Edition":
+        """The view in which labels go by their names in this language, where they have one."""
+        original = self.original
+        if language is None or language not in original._translated:
+            return original
+        if language not in self._views:
+            view = copy.copy(original)
+            view.language, view._original = language, original
+            view.labels = tuple(shown_in(label, language) for label in original.labels)
+            view.by_id = {label.id: label for label in view.labels}
+            view.names = {id: view.label(id).name for id in self.stored}
+            self._views[language] = view
+        return self._views[language]
+
+    def label(self, id: str) -> Label:
+        """Any label, also a merged or retired one."""
+        return self.by_id.get(id) or shown_in(label_from(self.row(id)), self.language)
 
     def row(self, id: str) -> StoredLabel:
         if id not in self.stored:
@@ -70,6 +115,15 @@ class Edition:
             ]
             names += [row.name, *row.synonyms, *passed_on]
         return names
+
+    def inherited_translations(self, id: str) -> list[Translation]:
+        """The same in other languages, all as synonyms."""
+        found = []
+        for row in self._merged.get(id, ()):
+            for x in (*decode_translations(row.translations), *self.inherited_translations(row.id)):
+                names = (y for y in (x.name, *x.synonyms) if y not in (row.dropped_synonyms or ()))
+                found.append(Translation(x.language, synonyms=tuple(filter(None, names))))
+        return found
 
     def translated(self, verdict: Verdict) -> Verdict:
         """A verdict in today's labels. A merged label is right if any of its parts was."""
@@ -113,7 +167,17 @@ class Edition:
                 inherited = [name for name in self.inherited_names(row.id) if name not in dropped]
                 names = dict.fromkeys([*row.synonyms, *inherited])
                 names.pop(row.name, None)
-                yield label_from(row, parents=self._live_parents(row), synonyms=tuple(names))
+                label = label_from(row, parents=self._live_parents(row), synonyms=tuple(names))
+                if row.related and self.aliases:
+                    related = (id for id in self.current(row.related) if id != row.id)
+                    label = replace(label, related=tuple(related))
+                if others := [
+                    x._replace(synonyms=tuple(y for y in x.synonyms if y not in dropped))
+                    for x in self.inherited_translations(row.id)
+                    if x.language != row.language
+                ]:
+                    label = replace(label, translations=united([*label.translations, *others]))
+                yield label
 
     def _live_parents(self, row: StoredLabel) -> tuple[str, ...]:
         """A merged parent is replaced by its successor, and a retired one by its own parents."""
@@ -136,7 +200,7 @@ class Edition:
 
 
 def current_edition(store: ProjectStore, db: Database | None = None) -> Edition:
-    """The project's vocabulary as it is now.
+    """The project's vocabulary as it is now, in the user's display language.
 
     Cached. A large vocabulary is slow to load, so call it once before taking the write lock.
     """
@@ -144,9 +208,10 @@ def current_edition(store: ProjectStore, db: Database | None = None) -> Edition:
         with store.read() as db:
             return current_edition(store, db)
     revision = store.settings(db).vocabulary_revision
-    return store.cached(
+    edition = store.cached(
         "edition", revision, lambda: Edition(label_queries.load(db, store.id, revision), revision)
     )
+    return edition.in_language(store.display_language)
 
 
 def adopt_edition(store: ProjectStore, edition: Edition) -> None:

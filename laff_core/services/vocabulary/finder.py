@@ -4,6 +4,7 @@ from threading import Lock, Thread
 
 from laff_core.roles import allow
 from laff_core.services.models.service import Models
+from laff_core.services.state.edition import current_edition
 from laff_core.services.vocabulary.search import DefinitionSearch, Hit, LabelSearch
 from laff_core.services.vocabulary.service import Vocabulary
 from laff_core.store.project_store import ProjectStore
@@ -17,12 +18,12 @@ class LabelFinder:
     @allow("viewer")
     def find(self, query: str, limit: int = 10) -> list[Hit]:
         """The best labels in use for what has been typed so far. Definitions fill up the list."""
-        terms = self._terms()
-        hits = terms.find(query, limit)
+        terms, language = self._terms(), current_edition(self._store).language
+        hits = terms.find(query, limit, language)
         if len(hits) < limit:
             found = {hit.id for hit in hits}
             others = [id for id in self._definitions().find(query, limit) if id not in found]
-            hits += filter(None, (terms.by_definition(id, query) for id in others))
+            hits += filter(None, (terms.by_definition(id, query, language) for id in others))
         return hits[:limit]
 
     @allow("viewer")
@@ -31,13 +32,11 @@ class LabelFinder:
         Thread(target=lambda: (self._terms(), self._definitions()), daemon=True).start()
 
     def _definitions(self) -> DefinitionSearch:
-        store, vocabulary = self._store, Vocabulary(self._store)
-        revision = store.settings().vocabulary_revision
+        store, edition = self._store, current_edition(self._store)
+        name = "definition search", edition.language
         # A lock of its own, so that a search which names satisfy does not wait for this.
         with store.cached("definition search lock", None, Lock):
-            return store.cached(
-                "definition search", revision, lambda: DefinitionSearch(vocabulary.labels())
-            )
+            return store.cached(name, edition.revision, lambda: DefinitionSearch(edition.labels))
 
     def _terms(self) -> LabelSearch:
         store, vocabulary = self._store, Vocabulary(self._store)
@@ -48,5 +47,5 @@ class LabelFinder:
             return store.cached(
                 "label search",
                 version,
-                lambda: LabelSearch(vocabulary.labels(), vocabulary.counts()),
+                lambda: LabelSearch(current_edition(store).original.labels, vocabulary.counts()),
             )

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import unquote
 
+from laff_core.corpus.records import decode_translations
 from laff_core.store.labels import StoredLabel
 
 _WEB_ADDRESS = re.compile(r"https?://(.+?)/?", re.IGNORECASE)
@@ -13,7 +14,7 @@ Keys = Callable[[StoredLabel], Iterable[str]]
 
 
 class LabelMatcher:
-    """Finds the label that an id, URI, notation, name or synonym refers to.
+    """Finds the label that an id, URI, notation, name or synonym in any language refers to.
 
     The surest way of matching that finds anything decides. Each index is built when needed.
     """
@@ -48,6 +49,8 @@ class LabelMatcher:
         yield self._look(_folded_names, folded)
         yield self._look(_folded_ids, folded)
         yield self._look(_folded_synonyms, folded)
+        yield self._look(_translated_names, folded)
+        yield self._look(_translated_synonyms, folded)
 
     def _look(self, keys: Keys, key: str) -> list[str]:
         if keys not in self._indexes:
@@ -109,3 +112,12 @@ def _folded_ids(row: StoredLabel) -> Iterable[str]:
 
 def _folded_synonyms(row: StoredLabel) -> Iterable[str]:
     return (_tidy(synonym).casefold() for synonym in row.synonyms)
+
+
+def _translated_names(row: StoredLabel) -> Iterable[str]:
+    return (_tidy(x.name).casefold() for x in decode_translations(row.translations) if x.name)
+
+
+def _translated_synonyms(row: StoredLabel) -> Iterable[str]:
+    translations = decode_translations(row.translations)
+    return (_tidy(synonym).casefold() for x in translations for synonym in x.synonyms)

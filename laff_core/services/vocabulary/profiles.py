@@ -34,7 +34,7 @@ class SentenceCounts(NamedTuple):
 
 
 class Hierarchy:
-    """The graph of broader and narrower labels.
+    """The graph of broader, narrower and related labels.
 
     A label may have several parents, and may be in a cycle. Each can be reached from `roots`.
     """
@@ -47,6 +47,16 @@ class Hierarchy:
         for id, parents in self.parents.items():
             for parent in parents:
                 self.children[parent].append(id)
+        # Being related goes both ways, though a vocabulary may state only one.
+        self.related: dict[str, dict[str, None]] = {}
+        # The labels in each collection, by its name.
+        self.members: dict[str, list[str]] = {}
+        for label in ordered:
+            for id in known.intersection(label.related):
+                self.related.setdefault(id, {})[label.id] = None
+                self.related.setdefault(label.id, {})[id] = None
+            for name in label.collections:
+                self.members.setdefault(name, []).append(label.id)
         self.roots = [id for id, parents in self.parents.items() if not parents]
         reached = self.below(self.roots)
         for id in self.parents:
@@ -84,7 +94,8 @@ class LabelProfiles:
     @allow("viewer")
     def hierarchy(self) -> Hierarchy:
         edition = current_edition(self._store)
-        return self._store.cached("hierarchy", edition.revision, lambda: Hierarchy(edition.labels))
+        name = "hierarchy", edition.language
+        return self._store.cached(name, edition.revision, lambda: Hierarchy(edition.labels))
 
     @allow("viewer")
     def companions(self, label: str, limit: int = 10) -> list[tuple[str, int]]:

@@ -15,6 +15,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from laff_core.corpus.records import Label
+from laff_core.corpus.translations import shown_in
 
 # Hits are ordered by cost, lowest first.
 UNFINISHED_WORD = 0.3
@@ -22,6 +23,7 @@ TYPO = 1.5
 EXTRA_WORD = 0.4
 LATER_START = 0.2
 SYNONYM = 0.4
+OTHER_LANGUAGE = 0.5
 ID = 0.8
 # Taken off for each tenfold of documents, and for a term that is exactly the query.
 FREQUENT = 0.15
@@ -58,7 +60,10 @@ class Hit:
 
 
 class LabelSearch:
-    """A word index over one vocabulary's terms: its names, synonyms and ids."""
+    """A word index over one vocabulary's terms: its ids, and its names and synonyms.
+
+    `language` is the one that hits are shown in, and whose terms come first.
+    """
 
     def __init__(self, labels: Iterable[Label], counts: Mapping[str, int]) -> None:
         self._labels = {label.id: label for label in labels}
@@ -66,9 +71,11 @@ class LabelSearch:
         self._terms: list[str] = []
         self._owners: list[Label] = []
         postings: defaultdict[str, list[int]] = defaultdict(list)
-        first_words, lengths, costs = [], [], []
+        first_words, lengths, costs, languages = [], [], [], []
+        # The number 0 is for ids and for labels' own wording.
+        self._languages: defaultdict[str | None, int] = defaultdict(count(1).__next__, {None: 0})
         for label in self._labels.values():
-            for term, cost in _terms(label):
+            for term, cost, language in _terms(label):
                 words = _words(term)
                 if not words:
                     continue
@@ -79,6 +86,7 @@ class LabelSearch:
                 first_words.append(words[0])
                 lengths.append(len(words))
                 costs.append(cost)
+                languages.append(self._languages[language])
 
         # Sorted words put every completion of a prefix in one slice of the postings.
         self._words = sorted(postings)
@@ -89,32 +97,36 @@ class LabelSearch:
         places = {word: place for place, word in enumerate(self._words)}
         self._first_word = np.array([places[word] for word in first_words], np.int32)
         self._lengths = np.array(lengths, np.int32)
+        self._language = np.array(languages, np.int16)
         documents = np.array([counts.get(label.id, 0) for label in self._owners])
         self._prior = np.array(costs) + EXTRA_WORD * self._lengths
         self._prior -= FREQUENT * np.log10(1 + documents)
 
-    def find(self, query: str, limit: int = 10) -> list[Hit]:
+    def find(self, query: str, limit: int = 10, language: str | None = None) -> list[Hit]:
         """The best labels for what has been typed so far. An exact id comes first."""
         words = _words(query)[:MOST_QUERY_WORDS]
         hits: dict[str, Hit] = {}
         if exact := self._labels.get(query.strip()):
-            hits[exact.id] = self._hit(exact, exact.name)
+            hits[exact.id] = self._hit(exact, exact.id, language)
         for forgiving in (False, True) if words else ():
-            for term in self._ranked_terms(words, forgiving):
+            for term in self._ranked_terms(words, forgiving, language):
                 if len(hits) >= limit:
                     return list(hits.values())
                 label = self._owners[term]
                 if label.id not in hits:
-                    hits[label.id] = self._hit(label, self._terms[term])
+                    hits[label.id] = self._hit(label, self._terms[term], language)
         return list(hits.values())
 
-    def by_definition(self, id: str, query: str) -> Hit | None:
+    def by_definition(self, id: str, query: str, language: str | None = None) -> Hit | None:
         """The hit for a label that `DefinitionSearch` found, if it is in this vocabulary."""
         if (label := self._labels.get(id)) is None:
             return None
-        return replace(self._hit(label, label.name), excerpt=_excerpt(label.definition, query))
+        hit = self._hit(label, id, language)
+        return replace(hit, excerpt=_excerpt(hit.definition, query))
 
-    def _ranked_terms(self, words: list[str], forgiving: bool) -> NDArray[np.intp]:
+    def _ranked_terms(
+        self, words: list[str], forgiving: bool, language: str | None
+    ) -> NDArray[np.intp]:
         """The terms that hold every word, best first."""
         total = self._word_costs(words[0], forgiving)
         for word in words[1:]:
@@ -123,6 +135,7 @@ class LabelSearch:
         low, high = _completions(self._words, words[0])
         first = self._first_word[terms]
         costs = total[terms] + self._prior[terms]
+        costs += OTHER_LANGUAGE * (self._language[terms] != self._languages.get(language, 0))
         costs += LATER_START * ((first < low) | (first >= high))
         costs -= EXACT * ((total[terms] == 0) & (self._lengths[terms] == len(words)))
         return terms[np.argsort(costs, kind="stable")]
@@ -158,8 +171,10 @@ class LabelSearch:
         for beginning, typos, _ in _within(word, beginnings, 1):
             yield TYPO * typos + 2 * UNFINISHED_WORD, *_completions(self._words, beginning)
 
-    def _hit(self, label: Label, term: str) -> Hit:
-        parents = tuple(self._labels[id].name for id in label.parents if id in self._labels)
+    def _hit(self, label: Label, term: str, language: str | None) -> Hit:
+        label = shown_in(label, language)
+        above = (self._labels[id] for id in label.parents if id in self._labels)
+        parents = tuple(shown_in(parent, language).name for parent in above)
         synonym = None if term == label.id or label.name.startswith(term) else term
         documents = self._counts.get(label.id, 0)
         return Hit(label.id, label.name, synonym, parents, documents, label.definition)
@@ -224,12 +239,17 @@ def _completions(words: list[str], prefix: str) -> tuple[int, int]:
     return bisect_left(words, prefix), bisect_left(words, prefix + "\U0010ffff")
 
 
-def _terms(label: Label) -> Iterator[tuple[str, float]]:
-    yield label.name, 0.0
+def _terms(label: Label) -> Iterator[tuple[str, float, str | None]]:
+    """Each term with its cost, and its language if it is of a translation."""
+    yield label.name, 0.0, None
     for synonym in label.synonyms:
-        yield synonym, SYNONYM
+        yield synonym, SYNONYM, None
     if label.id != label.name:
-        yield label.id, ID
+        yield label.id, ID, None
+    for other in label.translations:
+        yield other.name, 0.0, other.language
+        for synonym in other.synonyms:
+            yield synonym, SYNONYM, other.language
 
 
 def _words(text: str) -> list[str]:

@@ -4,8 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
+from typing import Any
 
-from laff_core.corpus.records import Label, Split, join_definition, label_from
+from laff_core.corpus.languages import UNDETERMINED, language_name
+from laff_core.corpus.records import (
+    Label,
+    Split,
+    Translation,
+    as_lists,
+    join_definition,
+    label_from,
+)
+from laff_core.corpus.translations import shown_in, translation, united
 from laff_core.errors import InputError
 from laff_core.evaluation.metrics import frequency_group
 from laff_core.roles import allow
@@ -42,8 +52,25 @@ class Vocabulary:
     @allow("viewer")
     def get(self, id: str) -> Label:
         """Any label, also a merged or retired one."""
+        return current_edition(self._store).label(id)
+
+    @allow("viewer")
+    def languages(self) -> list[str]:
+        """The languages that labels have names in, starting with the one that they go by."""
+        usual, codes = self._store.settings().language, current_edition(self._store).languages
+        return [*dict.fromkeys(x or usual for x in codes if x != UNDETERMINED)] or [usual]
+
+    @allow("viewer")
+    def names(self, language: str | None = None) -> Mapping[str, str]:
+        """Each label's name in this language, or its own where it has none."""
+        return current_edition(self._store).in_language(language).names
+
+    @allow("viewer")
+    def edited_language(self, id: str) -> str | None:
+        """The display language, if `rename` and `define` edit this label's translation into it."""
         edition = current_edition(self._store)
-        return edition.by_id.get(id) or label_from(edition.row(id))
+        own = edition.row(id).language or self._store.settings().language
+        return None if edition.language == own else edition.language
 
     @allow("viewer")
     def find(self, reference: str) -> str | None:
@@ -67,7 +94,7 @@ class Vocabulary:
     @allow("viewer")
     def withdrawn(self) -> list[tuple[Label, str | None]]:
         edition = current_edition(self._store)
-        return [(label_from(edition.row(id)), heir) for id, heir in edition.aliases.items()]
+        return [(edition.label(id), heir) for id, heir in edition.aliases.items()]
 
     @allow("viewer")
     def merged_into(self, id: str) -> str | None:
@@ -119,8 +146,13 @@ class Vocabulary:
 
     @allow("curator")
     def rename(self, id: str, name: str, synonyms: Iterable[str] | None = None) -> None:
+        """Set a label's name, and perhaps its synonyms. No later import changes them."""
+        language = self.edited_language(id)
+
         def renamed(edition: Edition) -> StoredLabel:
             row = edition.row(id)
+            if language:
+                return _renamed_in(edition.in_language(language), row, name, synonyms)
             new = row if name == row.name else row._replace(name=_free_name(edition, name, id))
             if synonyms is not None:
                 new = _with_synonyms(edition, new, _names(synonyms))
@@ -132,7 +164,18 @@ class Vocabulary:
     @allow("curator")
     def define(self, id: str, definition: str) -> None:
         """Set a label's definition and scope notes. No later import changes them."""
-        self._revise(lambda edition: _with_definition(edition.row(id), definition))
+        language = self.edited_language(id)
+
+        def defined(edition: Edition) -> StoredLabel:
+            row = edition.row(id)
+            if not language:
+                return _with_definition(row, definition)
+            check_text("A label", "its definition", definition)
+            text = join_definition(definition)
+            unchanged = text == shown_in(label_from(row), language).definition
+            return row if unchanged else _with_translation(row, language, definition=text)
+
+        self._revise(defined)
 
     @allow("curator")
     def merge(self, id: str, into: str) -> None:
@@ -189,6 +232,10 @@ def _describe(edition: Edition, old: StoredLabel | None, new: StoredLabel) -> st
         return f"Merged {name} into “{into}”." if into else f"Retired {name}."
     if old.withdrawn and not new.withdrawn:
         return f"Restored {name}, which had been {'merged' if old.successor else 'retired'}."
+    if changed := [x for x in new.translations if x not in old.translations] or [
+        x for x in old.translations if x not in new.translations
+    ]:
+        return f"Edited the wording of {name} in {language_name(changed[0][0])}."
     if not new.definition and old.definition:
         return f"Deleted the definition of {name}."
     if new.definition != old.definition:
@@ -214,8 +261,42 @@ def _with_synonyms(edition: Edition, row: StoredLabel, wanted: list[str]) -> Sto
     inherited = edition.inherited_names(row.id)
     own = [name for name in wanted if name in row.synonyms or name not in inherited]
     shown = {*wanted, row.name}
-    dropped = list(dict.fromkeys(name for name in inherited if name not in shown))
-    return row._replace(synonyms=own, dropped_synonyms=dropped or None)
+    return row._replace(synonyms=own, dropped_synonyms=_dropped(row, inherited, shown))
+
+
+def _dropped(row: StoredLabel, inherited: Sequence[str], shown: set[str]) -> list[str] | None:
+    """`inherited` and `shown` are of one language, and what was dropped in others stays so."""
+    others = (name for name in row.dropped_synonyms or () if name not in inherited)
+    return list(dict.fromkeys(x for x in (*others, *inherited) if x not in shown)) or None
+
+
+def _renamed_in(
+    view: Edition, row: StoredLabel, name: str, synonyms: Iterable[str] | None
+) -> StoredLabel:
+    language, shown = view.language or "", view.label(row.id)
+    wanted = None if synonyms is None else _names(synonyms)
+    if name == shown.name and wanted in (None, list(shown.synonyms)):
+        return row
+    name = name if name == shown.name else _free_name(view, name, row.id)
+    row = _with_translation(row, language, name=name)
+    if wanted is not None:
+        passed_on = view.inherited_translations(row.id)
+        inherited = [y for x in passed_on if x.language == language for y in x.synonyms]
+        own = tuple(x for x in wanted if x not in inherited)
+        row = _with_translation(row, language, synonyms=own)
+        row = row._replace(dropped_synonyms=_dropped(row, inherited, {*wanted, name}))
+    checked_label(label_from(row))
+    return row
+
+
+def _with_translation(row: StoredLabel, language: str, **changes: Any) -> StoredLabel:
+    label = label_from(row)
+    edited = (translation(label, language) or Translation(language))._replace(**changes)
+    others = (x for x in label.translations if x.language != language)
+    return row._replace(
+        translations=as_lists(united([edited, *others])),
+        retranslated=sorted({*(row.retranslated or ()), language}),
+    )
 
 
 def _with_definition(row: StoredLabel, text: str) -> StoredLabel:

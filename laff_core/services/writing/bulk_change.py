@@ -75,7 +75,7 @@ class BulkChange:
                     self._renew(db, stage="staging")
                     break
             _wait_out(store, _LOCKING_STAGES, listener)
-        return current_edition(store)
+        return current_edition(store).original
 
     def stage_labels(self, before: Edition, rows: Iterable[StoredLabel]) -> Edition:
         """Store new and changed labels as the next revision, and give that edition."""

@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import get_args
 
 from laff_core.corpus.readers import limits
-from laff_core.corpus.records import Document, Label, Span, Split
+from laff_core.corpus.records import Document, Label, Span, Split, Translation
 from laff_core.errors import InputError
 from laff_core.services.state.splits import first_day
 from laff_core.store.log_entries import Edit
@@ -50,12 +50,31 @@ def checked_label(label: Label) -> Label:
     place = f"Label {label.id!r}"
     _check_name(place, "id", label.id)
     _check_name(place, "name", label.name)
+    _check_translations(place, label)
     for field in _LABEL_FIELDS:
-        if isinstance(field.default, tuple):
+        if isinstance(field.default, tuple) and field.name != "translations":
             _check_names(place, field.name, getattr(label, field.name))
         elif isinstance(field.default, str):
             check_text(place, field.name, getattr(label, field.name))
     return label
+
+
+def _check_translations(place: str, label: Label) -> None:
+    given = label.translations
+    if not isinstance(given, list | tuple) or not all(isinstance(x, Translation) for x in given):
+        raise InputError(f"{place}: give its translations as a list of Translation.")
+    codes = [x.language for x in given] + [label.language] * bool(label.language)
+    for code in codes:
+        if (
+            not (isinstance(code, str) and re.fullmatch("[a-z]{2,3}", code))
+            or codes.count(code) > 1
+        ):
+            raise InputError(f"{place}: {code!r} must be a code such as de, and given only once.")
+    for other in given:
+        _check_names(place, "translations", [other.name] if other.name != "" else [])
+        _check_names(place, "translations", other.synonyms)
+        _check_names(place, "translations", other.collections)
+        check_text(place, "translations", other.definition)
 
 
 def checked_edit(edit: Edit) -> Edit:

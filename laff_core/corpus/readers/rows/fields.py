@@ -18,7 +18,9 @@ _LISTED = 20
 _PREFIX = re.compile(r"^(?:dc|dct|dcterms|skos|owl|metadata)[.:]")
 # Such as Annif's label_fi, or "prefLabel@de" and "Name (sv)".
 _IN_LANGUAGE = re.compile(r"(.+?)[\s_@.(\[]+([a-z]{2,3}(?:-[a-z]{2,4})?)[)\]]?", re.I)
-_NOT_LANGUAGES = frozenset(("id", "ids", "ui", "uri", "url", "key", "nr", "num", "old", "new"))
+_NOT_LANGUAGES = frozenset(
+    ("id", "ids", "ui", "uri", "url", "key", "nr", "num", "old", "new", "alt", "len", "raw", "src")
+)
 _VOCABULARY_FILE = re.compile(r"concepts|vocab|thesaur|descriptors|^(labels|subjects)$", re.I)
 
 
@@ -56,9 +58,13 @@ def in_languages(names: Sequence[str], field: str) -> dict[str, str]:
     return {
         match[2].lower(): name
         for name, match in zip(names, matches, strict=True)
-        if match
-        and plain(match[1]) in NAMES["labels"][field]
-        and match[2].lower() not in _NOT_LANGUAGES
+        if (
+            match
+            and plain(match[1]) in NAMES["labels"][field]
+            and match[2].lower() not in _NOT_LANGUAGES
+        )
+        # An export calls its Indonesian columns so, while label_id is an id.
+        or (match and name == f"{field}_id" and {"id", "name"} <= {*names})
     }
 
 
@@ -95,8 +101,9 @@ def kind_of(source: Source, names: tuple[str, ...]) -> Kind:
         return "labels"
     if "name" not in labels and not translated:
         return "documents"
-    # Documents have descriptions too.
-    if labels.keys() - {"id", "name", "definition"} or (translated and "text" not in documents):
+    # Documents have descriptions and collections too.
+    shared = {"id", "name", "definition", "related", "collections"}
+    if labels.keys() - shared or (translated and "text" not in documents):
         return "labels"
     if documents.get("labels", labels.get("name")) != labels.get("name"):
         return "documents"

@@ -1,17 +1,21 @@
 """Rows as labels. A vocabulary is read whole, since its rows refer to each other."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from laff_core.corpus.languages import base_language
 from laff_core.corpus.readers import languages, replacements
 from laff_core.corpus.readers.rows import fields, values
 from laff_core.corpus.readers.rows.separators import Lists
+from laff_core.corpus.readers.rows.translated import TranslatedColumns
 from laff_core.corpus.readers.rows.values import Row, RowError
 from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.readers.unkept import unkept_notes
 from laff_core.corpus.records import Label, Layout, Note, join_definition
+from laff_core.corpus.translations import united
 
-_LISTS = ("parents", "synonyms", "replaced_by")
+_ID_LISTS, _WORDED_LISTS = ("parents", "replaced_by", "related"), ("synonyms", "collections")
 
 
 def read(
@@ -19,6 +23,10 @@ def read(
 ) -> Iterator[Entry]:
     everything = list(rest)
     rows = [row for row in everything if isinstance(row, Row)]
+    if not table:
+        # A key may first occur far down, as that of a rare language does.
+        keys = dict.fromkeys((*layout.columns, *(name for row in rows for name in row.values)))
+        layout = replace(layout, columns=tuple(keys))
     reader = _Reader(source, layout, rows, table)
     labels: dict[str, Label] = {}
     places: dict[str, str] = {}
@@ -46,16 +54,27 @@ class _Reader:
     def __init__(self, source: Source, layout: Layout, rows: list[Row], table: bool) -> None:
         self._source, self._table, self._borrowed = source, table, 0
         self._columns = fields.mapped(source, layout, "labels")
-        self._other_names: list[str] = []
+        # The columns that state no language. `_columns` has those of the chosen one instead.
+        self._plain = dict(self._columns)
         self._notes: list[Entry] = []
         # The places of definitions that are not text.
         self._unreadable: list[str] = []
         layout = self._choose_language(layout, rows)
         self._language = layout.language or source.options.language or source.options.usual_language
-        translated = fields.in_languages(layout.columns, "definition").get(self._language or "")
-        if translated and "definition" not in source.options.columns:
-            self._columns["definition"] = (translated,)
-        self.layout = replace(layout, mapping=self._columns)
+        taken = {name for field, names in self._plain.items() if field != "name" for name in names}
+        self._translated = TranslatedColumns(
+            [name for name in layout.columns if name not in taken],
+            rows,
+            self._plain.get("name", ()),
+            layout.language,
+            None if "definition" in source.options.columns else self._language,
+        )
+        read = {name for names in self._columns.values() for name in names}
+        others = (*self._plain.get("name", ()), *self._translated.columns())
+        translations = tuple(dict.fromkeys(name for name in others if name not in read))
+        mapping = self._columns | ({"translations": translations} if translations else {})
+        self.layout = replace(layout, mapping=mapping)
+        self._unread = self._count_unread(rows)
         if "name" not in self._columns:
             raise source.question(
                 f"it has no field called name, only: {fields.listed(layout.columns)}. "
@@ -66,11 +85,11 @@ class _Reader:
         self._lists = {
             field: Lists(
                 field,
-                (value for row in rows for value in self._cells(row, field)),
+                (value for row in rows for value in self._cells_in_any_language(row, field)),
                 source.options.separator,
-                None if field == "synonyms" else lambda x: self._id_of(x) is not None,
+                None if field in _WORDED_LISTS else lambda x: self._id_of(x) is not None,
             )
-            for field in _LISTS
+            for field in (*_ID_LISTS, *_WORDED_LISTS)
         }
         separators = (lists.separator for lists in self._lists.values())
         self.layout = replace(self.layout, separator=next(filter(None, separators), None))
@@ -80,32 +99,44 @@ class _Reader:
             for value in self._cells(row, field) if field != "definition" else ():
                 values.refuse_formula_error(value, field)
         id_, name = self._id_and_name(row)
-        if not name and (name := self._first(row, self._other_names, "name")):
-            self._borrowed += 1
-            id_ = id_ if "id" in self._columns else name
-        if not id_:
-            raise RowError("the label has no id. Fill it in, or remove the row.")
-        found = {
-            field: [x for cell in self._cells(row, field) for x in self._lists[field].split(cell)]
-            for field in _LISTS
-        }
-        parents, replaced_by = (
-            tuple(dict.fromkeys(self._id_of(x) or x for x in found[field]))
-            for field in ("parents", "replaced_by")
+        if self.layout.language:
+            name = self._first(row, list(self._plain.get("name", ())), "name")
+        parents, replaced_by, related = (
+            tuple(dict.fromkeys(self._id_of(x) or x for x in self._texts(row, field)))
+            for field in _ID_LISTS
         )
+        synonyms, collections = (tuple(dict.fromkeys(self._texts(row, x))) for x in _WORDED_LISTS)
         stated = next(iter(self._cells(row, "deprecated")), None)
         deprecated = values.truth(stated, "deprecated", default=bool(replaced_by))
+        label = Label(
+            id_,
+            name,
+            parents,
+            synonyms,
+            self._first(row, self._names(row, "notation"), "notation"),
+            deprecated,
+            replaced_by if deprecated else (),
+            join_definition(*self._texts(row, "definition")),
+            related=related,
+            collections=collections,
+        )
+        label = self._translated.complete(label, row, self._texts)
+        if chosen := self.layout.language:
+            self._borrowed += bool(label.name) and label.language not in ("", base_language(chosen))
+        if not id_ and "id" not in self._columns:
+            label = replace(label, id=label.name)
+        if not label.id:
+            raise RowError("the label has no id. Fill it in, or remove the row.")
+        if label.name:
+            return label
         # Annif keeps the URI of a subject that has left the vocabulary, and drops its names.
-        if not name and not deprecated and not (deprecated := "://" in id_):
+        if not deprecated and "://" not in id_:
             raise RowError(f"the label {id_!r} has no name. Fill it in, or remove the row.")
-        synonyms = tuple(dict.fromkeys(found["synonyms"]))
-        notation = self._first(row, self._names(row, "notation"), "notation")
-        replaced_by = replaced_by if deprecated else ()
-        name, definition = name or id_, self._definition(row)
-        return Label(id_, name, parents, synonyms, notation, deprecated, replaced_by, definition)
+        return replace(label, name=id_, deprecated=True, language="")
 
     def notes(self) -> Iterator[Entry]:
         yield from self._notes
+        yield from unkept_notes(self._source, self._unread)
         if self._borrowed:
             yield self._source.entry(languages.borrowed_note(self._borrowed, self.layout.language))
         if places := self._unreadable:
@@ -120,18 +151,31 @@ class _Reader:
                 )
                 yield self._source.entry(Note(text))
 
-    def _definition(self, row: Row) -> str:
-        """A label is of use without its definition, so a bad one does not reject the row."""
+    def _texts(self, row: Row, field: str, columns: Sequence[str] | None = None) -> list[str]:
+        """What the field's own columns hold, or these."""
+        cells = self._cells(row, field) if columns is None else map(row.values.get, columns)
         texts = []
-        for value in self._cells(row, "definition"):
-            if isinstance(value, dict) and self._language in value:
-                value = value[self._language]
-            try:
-                values.refuse_formula_error(value, "definition")
-                texts.append(values.text(value, "definition"))
-            except RowError:
-                self._unreadable.append(row.where)
-        return join_definition(*texts)
+        for value in (value for value in cells if not values.is_blank(value)):
+            if field == "definition":
+                texts += self._definition(value, row)
+                continue
+            values.refuse_formula_error(value, field)
+            if field == "name":
+                texts.append(" ".join(values.identifier(value, field).split()))
+            else:
+                texts += self._lists[field].split(value)
+        return texts
+
+    def _definition(self, value: object, row: Row) -> list[str]:
+        """A label is of use without its definition, so a bad one does not reject the row."""
+        if isinstance(value, dict) and self._language in value:
+            value = value[self._language]
+        try:
+            values.refuse_formula_error(value, "definition")
+            return [values.text(value, "definition")]
+        except RowError:
+            self._unreadable.append(row.where)
+            return []
 
     def _choose_language(self, layout: Layout, rows: list[Row]) -> Layout:
         options = self._source.options
@@ -145,11 +189,7 @@ class _Reader:
             for language, name in names.items()
         }
         layout, self._notes = languages.choose(self._source, layout, counts)
-        self._other_names = [*self._columns.get("name", ()), *names.values()]
         self._columns["name"] = (names[layout.language or ""],)
-        synonyms = fields.in_languages(layout.columns, "synonyms").get(layout.language or "")
-        if synonyms and "synonyms" not in options.columns:
-            self._columns["synonyms"] = (synonyms,)
         return layout
 
     def _finder(self, rows: list[Row]) -> Callable[[str], str | None]:
@@ -176,6 +216,21 @@ class _Reader:
         found = (values.identifier(row.values.get(name), field) for name in names)
         return " ".join(next(filter(None, found), "").split())
 
+    def _cells_in_any_language(self, row: Row, field: str) -> list[object]:
+        translated = self._translated.by_field.get(field, {}).values()
+        return self._cells(row, field) + [row.values.get(name) for name in translated]
+
+    def _count_unread(self, rows: list[Row]) -> Counter[str]:
+        read = {name for names in self.layout.mapping.values() for name in names}
+        counts: Counter[str] = Counter()
+        for row in rows:
+            if others := [
+                x for x, y in row.values.items() if x not in read and not values.is_blank(y)
+            ]:
+                respelled = {name for field in self._columns for name in self._names(row, field)}
+                counts.update(name for name in others if name not in respelled)
+        return counts
+
     def _names(self, row: Row, field: str) -> list[str]:
         names = self._columns.get(field, ())
         if self._table or (names and all(name in row.values for name in names)):
@@ -196,4 +251,7 @@ def _united(first: Label, again: Label, where: str) -> Label:
         parents=tuple(dict.fromkeys(first.parents + again.parents)),
         synonyms=tuple(dict.fromkeys(first.synonyms + again.synonyms)),
         definition=join_definition(first.definition, again.definition),
+        related=tuple(dict.fromkeys(first.related + again.related)),
+        collections=tuple(dict.fromkeys(first.collections + again.collections)),
+        translations=united(first.translations + again.translations),
     )

@@ -48,6 +48,8 @@ _SPELLED = {
         "synonyms": "synonyms synonym altlabels altlabel alternativelabels alternativenames "
         "aliases entryterms usedfor uf synonyme synonyymit",
         "notation": "notation",
+        "related": "related relatedterms relatedterm relatedconcepts relatedids rt seealso",
+        "collections": "collections collection groups group memberof",
         "deprecated": "deprecated obsolete retired",
         "replaced_by": "replacedby isreplacedby",
         "definition": f"{_DEFINITIONS} description beschreibung kuvaus descripcion",

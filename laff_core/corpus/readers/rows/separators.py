@@ -66,7 +66,8 @@ class Lists:
         codes = all(_CODE.fullmatch(x) for cell in cells for x in cell.replace(",", " ").split())
         if not with_commas:
             return " " if codes and any(" " in cell for cell in several) else None
-        if self._field != "synonyms" and (codes or self._commas_separate(cells, with_commas)):
+        worded = self._field in ("synonyms", "collections")
+        if not worded and (codes or self._commas_separate(cells, with_commas)):
             return ","
         self.doubt = with_commas[0]
         return None

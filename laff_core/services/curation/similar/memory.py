@@ -13,6 +13,7 @@ import numpy as np
 
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Label, Span
+from laff_core.corpus.translations import all_names
 from laff_core.services.curation.similar import wording
 from laff_core.services.state.document import TRAINING_SPLITS, DocumentState, load_states
 from laff_core.services.state.edition import Edition, current_edition
@@ -195,4 +196,4 @@ def _stems(text: str) -> set[str]:
 
 
 def _name_stems(label: Label) -> set[str]:
-    return _stems(" ".join((label.name, *label.synonyms)))
+    return _stems(" ".join(all_names(label)))
