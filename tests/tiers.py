@@ -29,7 +29,7 @@ def pytest_collection_modifyitems(items):
 
 
 def _is_slow(item):
-    if item.nodeid.startswith(ALWAYS_QUICK):
+    if item.nodeid.startswith(ALWAYS_QUICK) and "postgres" not in item.fixturenames:
         return False
     # The `database` fixture asks for PostgreSQL only as it runs.
     database = item.callspec.params.get("database") if hasattr(item, "callspec") else None

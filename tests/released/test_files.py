@@ -13,6 +13,7 @@ from laff_core.auth.service import Accounts
 from laff_core.auth.tokens import Tokens
 from laff_core.corpus.readers import raw_rows
 from laff_core.store.log_entries import ACTIONS
+from laff_core.upkeep.moving import move
 from tests import trained
 from tests.cli.running import run
 from tests.released.make import EXPORTS, STRATEGIES, corrected_segments, releases, scores
@@ -80,6 +81,12 @@ def test_the_log_has_every_kind_of_correction(release, files):
 
 
 def test_a_workspace_opens(files, expected):
+    check_workspace(files / "workspace", files, expected)
+
+
+def test_a_workspace_is_migrated_in_postgresql(files, expected, postgres):
+    """The rows are copied in the release's schema, and PostgreSQL then runs the migrations."""
+    move(files / "workspace", postgres.new_url())
     check_workspace(files / "workspace", files, expected)
 
 
