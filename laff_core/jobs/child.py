@@ -1,5 +1,6 @@
 """A job in a process of its own: how a worker starts and watches it, and what it runs."""
 
+import gc
 import os
 import signal
 import sys
@@ -54,6 +55,8 @@ def _is_wanted(workspace: Workspace, job: Job) -> bool:
 
 def main(folder: str, id: str, attempt: str) -> None:
     when_stdin_closes(lambda: os._exit(1))
+    # Importing torch and training make millions of objects and hardly any cycles.
+    gc.set_threshold(50_000)
     # People at the app come first, for the processor and for memory.
     if sys.platform != "win32":
         os.nice(5)
@@ -68,6 +71,8 @@ def main(folder: str, id: str, attempt: str) -> None:
         for store in all_projects(workspace):
             if job and (job.project_id, job.attempt) == (store.id, int(attempt)):
                 Run(store, job).execute()
+    # Python would spend a second on collecting them as it exits, while the lane stays taken.
+    gc.freeze()
 
 
 if __name__ == "__main__":
