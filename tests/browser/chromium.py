@@ -8,6 +8,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 PROGRAMS = (
+    # It has no windows to draw, so tests take less time in it.
+    "chromium-headless-shell",
     "chromium",
     "chromium-browser",
     "google-chrome",
