@@ -11,6 +11,8 @@ from tests.browser.pages import choose, main_area, press, visit
 from tests.browser.server import wait_until
 from tests.jobs.stand_ins import announce, claim, release, seat
 
+SIZES = {"train": 30, "dev": 40, "inbox": 2}
+
 
 def row(page, number):
     return page.locator(f".st-key-model_{number}")
@@ -18,7 +20,9 @@ def row(page, number):
 
 def test_train_update_compare_activate_and_remove(new_page, app, own_project):
     project, address = own_project, app.url("train", project=own_project.name)
-    project.imports.add([*corpora.corpus(), *corpora.documents("inbox")], corpora.LABELS)
+    project.imports.add(
+        [x for item in SIZES.items() for x in corpora.documents(*item)], corpora.LABELS
+    )
     page = visit(new_page(), address)
     expect(page.get_by_role("button", name="Retrain")).to_be_disabled()
     page.get_by_role("button", name="Settings").click()

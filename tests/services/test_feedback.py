@@ -86,7 +86,7 @@ def test_an_update_is_queued_only_where_it_would_be_used(trained_project):
     assert (first.state, first.id) == ("queued", second.id)
 
 
-def test_updates_that_nobody_asked_for_do_not_pile_up(project):
+def test_updates_that_nobody_asked_for_do_not_pile_up(project, dummy_recipe):
     project.imports.add(corpora.documents("train", 8), corpora.LABELS)
     project.train({"encoder": "corpus"})
     for number in range(MOST_UPDATES + 1):

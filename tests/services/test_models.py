@@ -34,7 +34,7 @@ def test_a_model_is_on_record_and_loaded_once(trained_project):
         trained_project.models.get("9")
 
 
-def test_a_model_of_some_labels_is_scored_by_the_frequencies_of_all(corpus_project):
+def test_a_model_of_some_labels_is_scored_by_the_frequencies_of_all(corpus_project, dummy_recipe):
     first = corpus_project.train({**OFFLINE, "recipe": "aplc", "epochs": 1})
     part = {**OFFLINE, "recipe": "thesis-document", "branches": "energy", "epochs": 1}
     before = corpus_project.train(part).comparison.before

@@ -116,7 +116,7 @@ def test_models_side_by_side_share_their_documents(trained_project):
         assert report.strategies["learned"].scores == board.rows[model].scores
 
 
-def test_a_model_that_trained_on_the_documents_gets_no_scores(trained_project):
+def test_a_model_that_trained_on_the_documents_gets_no_scores(trained_project, dummy_recipe):
     project = trained_project
     project.documents.trash(x.id for x in corpora.documents("dev"))
     second = project.train(OFFLINE)

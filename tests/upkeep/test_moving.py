@@ -19,7 +19,9 @@ pytestmark = pytest.mark.sqlite_only
 HONEY = DocumentFilter(search="honey")
 
 
-def test_the_whole_loop_on_postgres_and_there_and_back(project, workspace, postgres, tmp_path):
+def test_the_whole_loop_on_postgres_and_there_and_back(
+    project, workspace, postgres, tmp_path, dummy_recipe
+):
     project.close()
     move(workspace, postgres.new_url())
     project = Project.open(workspace)

@@ -1,5 +1,6 @@
 """One trained project on the shared server. Each test brings its own documents."""
 
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -8,14 +9,17 @@ from laff_core import Project
 from laff_core.corpus.records import Document
 from tests import corpora
 from tests.browser.reader import Reader
-from tests.conftest import OFFLINE
 
 
 @pytest.fixture(scope="session")
-def served(app):
+def served(app, tmp_path_factory):
     project = Project.open(app.workspace, "reader", create=True)
     project.imports.add([*corpora.corpus(), *corpora.documents("inbox")], corpora.LABELS)
-    project.train(OFFLINE)
+    file = tmp_path_factory.mktemp("served") / "model.laff"
+    with closing(Project.open(app.workspace)) as trained:
+        trained.exports.model(file)
+    project.imports.model(file)
+    project.models.unpin()
     project.predictions.tag(["inbox"])
     yield project
     project.close()
