@@ -1,11 +1,12 @@
 """A benchmark corpus: SPLIT.jsonl, labels.tsv and perhaps SPLIT.sentences.jsonl, plain or gzip."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Document
 from laff_core.errors import InputError
-from laff_core.segmentation import segment
+from laff_core.segmentation.document_segmenter import DocumentSegmenter
 
 
 def find(folder: Path, name: str) -> Path | None:
@@ -22,5 +23,4 @@ def require(folder: Path, name: str) -> Path:
 def example(document: Document) -> Example:
     """A document as the engine takes it."""
     labels = Verdict(frozenset(document.labels or ()), complete=document.labels is not None)
-    spans = segment(document.title, document.text)
-    return Example(document.id, document.title, document.text, spans, labels)
+    return replace(DocumentSegmenter("auto", "en").example(document), labels=labels)

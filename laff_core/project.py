@@ -131,11 +131,12 @@ class Project:
         strategy: str | None = None,
         rare: float | None = None,
         top: int | None = None,
+        language: str | None = None,
     ) -> Prediction:
-        """Suggest labels for a text, and store nothing."""
+        """Suggest labels for a text, and store nothing. Without a `language`, it is detected."""
         if not text.strip() and not title.strip():
             raise InputError("There is no text to suggest labels for.")
-        unseen = [Document("", title, text)]
+        unseen = [Document("", title, text, language=language)]
         [prediction] = self.predictions.documents(unseen, model, strategy, rare, top)
         return prediction
 

@@ -39,9 +39,10 @@ async function saveReport({ connection, view, complain }) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-function documentHeading({ id, title, state, model, assignee, segments, waiting }) {
+function documentHeading({ id, title, state, model, assignee, language, segments, waiting }) {
   const facts = [
     id,
+    language && `in ${language}`,
     counted(segments.length, "segment"),
     assignee && `assigned to ${assignee}`,
     model ? `model ${model} (active)` : "no model",

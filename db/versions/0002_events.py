@@ -53,6 +53,11 @@ def upgrade() -> None:
         op.add_column("labels", sa.Column(name, sa.JSON(), nullable=False, server_default="[]"))
     op.add_column("labels", sa.Column("language", PlainText, nullable=False, server_default=""))
     op.add_column("labels", sa.Column("retranslated", sa.JSON(), nullable=True))
+    op.add_column(
+        "projects",
+        sa.Column("language_settled", sa.Boolean(), nullable=False, server_default=sa.true()),
+    )
+    op.add_column("documents", sa.Column("language", PlainText, nullable=True))
     is_sqlite = op.get_bind().dialect.name == "sqlite"
     for statement in SQLITE_ONLY if is_sqlite else POSTGRES_ONLY:
         op.execute(statement)

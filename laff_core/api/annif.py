@@ -1,7 +1,7 @@
 """The routes of Annif's API, so that its clients work unchanged."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from threading import Lock
 from typing import Annotated
@@ -17,7 +17,7 @@ from laff_core.api.predictions import predict_unseen
 from laff_core.api.projects import AllProjects, OneProject
 from laff_core.api.reading import BoundedRoute, form_description, read_form
 from laff_core.api.shapes import BODY_FAILURES
-from laff_core.corpus.languages import base_language
+from laff_core.corpus.languages import base_language, stated_language
 from laff_core.corpus.records import Document
 from laff_core.errors import InputError
 from laff_core.learning import Indexed
@@ -103,7 +103,7 @@ def suggest(
     project: OneProject, form: Annotated[shapes.SuggestForm, Depends(_suggest_form)]
 ) -> shapes.Results:
     """Labels for one text, best first. Nothing is stored."""
-    [results] = _suggest(project, [Document("", form.metadata_title, form.text)], form)
+    [results] = _suggest(project, [_document(form.text, form.metadata)], form)
     return shapes.Results(results=results)
 
 
@@ -112,7 +112,7 @@ def suggest_batch(
     project: OneProject, batch: shapes.Batch, choices: Annotated[shapes.Choices, Query()]
 ) -> list[shapes.DocumentResults]:
     """Labels for each of several texts, in their order. Nothing is stored."""
-    documents = [Document("", x.metadata.get("title", ""), x.text) for x in batch.documents]
+    documents = [_document(x.text, x.metadata) for x in batch.documents]
     return [
         shapes.DocumentResults(results=results, document_id=document.document_id)
         for document, results in zip(
@@ -158,6 +158,11 @@ def detect_language(question: shapes.LanguageQuestion) -> shapes.Languages:
     """The share of a text's words that each language knows, best first."""
     shares = _shares_of_languages(question.text, question.languages)
     return shapes.Languages(results=[shapes.Language(language=x, score=y) for x, y in shares])
+
+
+def _document(text: str, metadata: Mapping[str, str]) -> Document:
+    language = stated_language(metadata.get("language", ""))
+    return Document("", metadata.get("title", ""), text, language=language)
 
 
 def _vocab(project: Project) -> shapes.Vocab:

@@ -8,7 +8,9 @@ from pydantic import BaseModel, Field
 from laff_core.api import limits
 from laff_core.api.shapes import Answer, Count, Text
 
-Metadata = Annotated[dict[str, Text], Field(description="Only `title` is used.")]
+Metadata = Annotated[
+    dict[str, Text], Field(description="The text's `title` and `language` are used.")
+]
 
 
 class Info(Answer):
@@ -57,6 +59,11 @@ class Choices(BaseModel):
 class SuggestForm(Choices):
     text: Text
     metadata_title: Text = ""
+    metadata_language: Text = Field("", description="The text's. By default it is detected.")
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        return {"title": self.metadata_title, "language": self.metadata_language}
 
 
 class BatchText(BaseModel):

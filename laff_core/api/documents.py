@@ -14,6 +14,7 @@ from laff_core.api.shapes import (
     BODY_FAILURES,
     Answer,
     Known,
+    Language,
     Name,
     Page,
     Paging,
@@ -43,6 +44,7 @@ class NewDocument(Question):
     labels: list[Name] | None = Field(None, description="Without a list, it goes to the inbox.")
     labels_complete: StrictBool = True
     split: Split | None = None
+    language: Language = None
 
 
 class NewDocuments(Question):
@@ -86,6 +88,7 @@ class StoredSegment(Answer):
 
 class StoredDocument(Listed, Known):
     text: str
+    language: str
     trashed: bool
     trains: bool = Field(description="Whether corrections on it reach a model.")
     segments: list[StoredSegment]
@@ -117,6 +120,7 @@ def add_documents(project: OneProject, given: NewDocuments) -> Imported:
             None if x.labels is None else tuple(x.labels),
             x.labels_complete,
             x.split,
+            language=x.language,
         )
         for x in given.documents
     ]
@@ -146,6 +150,7 @@ def show_document(project: OneProject, document_id: PathName) -> StoredDocument:
         id=example.id,
         title=example.title,
         text=example.text,
+        language=example.language or project.settings().language,
         labels=state.label_ids,
         rejected=sorted(example.labels.rejected),
         labels_complete=example.labels.complete,

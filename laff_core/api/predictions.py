@@ -13,7 +13,7 @@ from laff_core.api import limits
 from laff_core.api.access import PREFIX
 from laff_core.api.projects import OneProject, PathName, require_model
 from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import BODY_FAILURES, Answer, Count, Name, Question, Text
+from laff_core.api.shapes import BODY_FAILURES, Answer, Count, Language, Name, Question, Text
 from laff_core.corpus.records import Document
 from laff_core.corpus.records import Field as FieldName
 from laff_core.engine import results
@@ -42,6 +42,7 @@ class Unseen(PredictChoices):
     id: str = Field("", description="It is only given back.")
     title: Text = ""
     text: Text = Field("", examples=["The harbour office counted the herring boats."])
+    language: Language = None
 
 
 class Word(Answer):
@@ -151,7 +152,8 @@ def predict(project: OneProject, unseen: Unseen) -> Prediction:
     if not unseen.title.strip() and not unseen.text.strip():
         raise InputError("There is no text to suggest labels for.")
     choices = _settled(project, unseen)
-    [found] = predict_unseen(project, [Document(unseen.id, unseen.title, unseen.text)], **choices)
+    document = Document(unseen.id, unseen.title, unseen.text, language=unseen.language)
+    [found] = predict_unseen(project, [document], **choices)
     return Prediction(model=choices["model"], **prediction_row(found))
 
 

@@ -13,6 +13,9 @@ T = TypeVar("T")
 
 Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS)]
 Text = Annotated[str, Field(max_length=LONGEST_DOCUMENT)]
+Language = Annotated[
+    Name | None, Field(description="The text's, such as de. By default it is detected.")
+]
 Count = Annotated[int, Field(ge=0, le=limits.LARGEST_NUMBER)]
 # For JSON, where true must not pass for 1.
 StrictCount = Annotated[int, Field(ge=0, le=limits.LARGEST_NUMBER, strict=True)]

@@ -119,7 +119,7 @@ def import_(
         str | None,
         value(
             "CODE",
-            "The language of the vocabulary's names. An empty project takes it as its own.",
+            "The language of the vocabulary's names. A new project takes it as its own.",
             "the project's",
             _LABELS,
         ),
@@ -188,7 +188,6 @@ def import_(
         _show_preview(format, preview)
     else:
         with open_or_create(workspace, project) as opened, output.progress() as listener:
-            _take_language(opened, language)
             report = opened.imports.run(files, vocab, listener=listener, **choices)
         warnings = [*report.rejections(), *report.unknowns(), *report.resemblances(), *report.notes]
         _report(format, _row(report), report.summary(), warnings)
@@ -208,11 +207,6 @@ def _real_or_scratch(workspace: Path | None, name: str) -> Iterator["Project"]:
             yield scratch
         finally:
             scratch.close()
-
-
-def _take_language(project: "Project", language: str | None) -> None:
-    if language and not project.settings().revision:
-        project.configure(language=language)
 
 
 def _row(report: ImportReport) -> dict[str, Any]:

@@ -78,10 +78,11 @@ def predict(
     choices = strategy, rare, top, segments or format == FileFormat.html
     opened.models.get(model)  # A mistake should not wait for a cluster to start.
     with cluster_at(ray, workers), output.learning_progress() as listener, ExitStack() as stack:
-        segmenter = opened.segmenting.segmenter(listener)
+        # A cluster's workers have segmenters of their own, and the model.
+        segmenter = opened.predictions.segmenter(model, listener) if ray is None else None
 
         def results(render: Callable[[Prediction], Result]) -> Iterator[Result]:
-            if ray is None:
+            if segmenter:
                 examples = segmenter.examples(documents, output.warn if skip_rejected else None)
                 return map(render, opened.predictions.examples(examples, model, *choices))
             from laff_core.corpus.readers import ReadOptions
@@ -120,5 +121,5 @@ def predict(
         else:
             tables = results(lambda x: list(label_rows(x)))
             output.save(format, file, COLUMNS, chain.from_iterable(tables))
-    if warning := segmenter.warning():
+    if segmenter and (warning := segmenter.warning()):
         output.warn(warning)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,7 +50,7 @@ def segment(
         ),
     ] = None,
     language: Annotated[
-        str | None, value("CODE", "The text's language, such as de.", "the project's, else en")
+        str | None, value("CODE", "The text's language, such as de.", "each document's own")
     ] = None,
     learn_from: Annotated[
         list[Path] | None,
@@ -226,5 +227,6 @@ def _segmenter(
     name = name or (settings.segmenter if settings else "auto")
     code = language or (settings.language if settings else "en")
     if corpus:
-        return DocumentSegmenter(name, code, lambda: tagger_for(corpus, code, listener))
-    return DocumentSegmenter(name, code, insist=name == "unpunctuated")
+        source = partial(tagger_for, corpus, code, listener)
+        return DocumentSegmenter(name, code, source, by_document=not language)
+    return DocumentSegmenter(name, code, insist=name == "unpunctuated", by_document=not language)

@@ -40,6 +40,8 @@ class Example:
     corrections: Mapping[int, Verdict] = field(default_factory=dict)
     # Whether a person has had a hand in `labels`, which a model must then follow.
     edited: bool = False
+    # Given or detected. An empty one stands for the project's.
+    language: str = ""
 
     def quote(self, span: Span) -> str:
         """The text that a span covers."""

@@ -6,6 +6,8 @@ from laff_core.errors import InputError
 
 # ISO 639's code for a language that is not known.
 UNDETERMINED = "und"
+# With its codes for several languages, for one without a code and for no words, and empty cells.
+_NO_LANGUAGE = (UNDETERMINED, "mul", "mis", "zxx", "nan", "na", "unk", "xx", "xxx")
 
 # Those on offer by name, with the three-letter codes that catalogues use. Any other code will do.
 _KNOWN = (
@@ -42,6 +44,15 @@ def language_code(given: str) -> str:
 def language_named(given: str) -> str:
     """The code for de, de-AT, ger or German."""
     return _CODES.get(given.strip().casefold()) or base_language(language_code(given))
+
+
+def stated_language(given: str) -> str | None:
+    """The same for a record's own statement. None if it names no one language."""
+    try:
+        code = language_named(given)
+    except InputError:
+        return None
+    return None if code in _NO_LANGUAGE else code
 
 
 def base_language(tag: str) -> str:

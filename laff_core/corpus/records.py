@@ -120,7 +120,8 @@ def decode_label(row: Sequence[Any]) -> Label:
 class Document:
     """One document. `labels` is None when unknown; an empty tuple says that none applies.
 
-    `date` is such as "2019", "2019-03" or "2019-03-24", so dates sort as text.
+    `date` is such as "2019", "2019-03" or "2019-03-24", so dates sort as text. A `language` of
+    None is detected.
     """
 
     id: str
@@ -131,6 +132,7 @@ class Document:
     split: Split | None = None
     date: str | None = None
     assignee: str | None = None
+    language: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,6 +155,8 @@ class Note:
     """A choice that a reader made, which the user should hear of."""
 
     text: str
+    # Whether it is about the language that names were read in, which an import may yet change.
+    of_language: bool = False
 
 
 @dataclass(frozen=True, slots=True)

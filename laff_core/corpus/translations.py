@@ -30,6 +30,20 @@ def all_names(label: Label) -> Iterator[str]:
     yield from (name for x in label.translations for name in (x.name, *x.synonyms) if name)
 
 
+def names_for(label: Label, language: str) -> tuple[str, ...]:
+    """What a text in this language may call the label: the preferred name, and then the others.
+
+    Its own names come too, since many are the same in any language.
+    """
+    own = (label.name, *label.synonyms)
+    if not label.translations or label.language == language:
+        return own
+    other = translation(label, language) or translation(label, UNDETERMINED)
+    if other is None:
+        return own
+    return (other.name, *other.synonyms, *own) if other.name else (*own, *other.synonyms)
+
+
 def in_language(label: Label, language: str | None, unstated: str = UNDETERMINED) -> Label:
     """The label with this language's wording as its own, if it has a name in it.
 

@@ -76,6 +76,7 @@ def predict_files(
             elif isinstance(outcome, Guessed):
                 segmenter.guessed += outcome.documents
             elif isinstance(outcome, Document):
+                segmenter.by_document = Models(store).load(info.number).lexicon.by_document
                 examples = segmenter.examples([outcome], skipped)
                 yield from map(render, Predictions(store).examples(examples, info.number, *choices))
             elif isinstance(outcome, LaffError):

@@ -82,8 +82,9 @@ def tag(plan: Plan, files: Sequence[File], stripe: int, stripes: int) -> Iterato
     """The files' outcomes in chunks. Workers that share files each take every so many chunks."""
     plan.origin.adopt(plan.model, *(file.path for file in files))
     name = plan.settings.segmenter
+    by_document = _model(plan.model, plan.gpu).lexicon.by_document
     segmenter = DocumentSegmenter(
-        name, plan.settings.language, lambda: _tagger(plan), insist=name == "unpunctuated"
+        name, plan.settings.language, lambda: _tagger(plan), name == "unpunctuated", by_document
     )
     records = _records(plan, files)
     for chunk in islice(iter(lambda: list(islice(records, CHUNK)), []), stripe, None, stripes):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from laff_core.corpus.records import Label
+from laff_core.corpus.translations import names_for
 from laff_core.engine.arrays import Array, gather, indptr_of, kernel, row_ids
 from laff_core.engine.files import NamedArrays, StoredModel, prefixed, require
 from laff_core.engine.tokens import TokenReader, Tokens
@@ -26,26 +27,28 @@ class NameIndex(NamedTuple):
     term_starts: Array  # [names + 1]
     terms: Array
     labels: Array  # [names]
-    variants: Array  # [names]: 0 for the label's name, else a synonym's number
+    variants: Array  # [names]: a position in `names_for`, where 0 is the preferred name
     forms: Array  # [names]: the sum of the words' hashes as written
 
-    def save(self) -> NamedArrays:
-        return prefixed("names", self._asdict())
+    def save(self, part: str) -> NamedArrays:
+        return prefixed(part, self._asdict())
 
     @classmethod
-    def load(cls, stored: StoredModel, labels: Sequence[Label]) -> "NameIndex":
-        stems, forms = stored.arrays["names/stems"], stored.arrays["names/forms"]
-        require(stems.ndim == forms.ndim == 1, "names")
-        names, terms = len(forms), len(stored.arrays["names/terms"])
-        numbers = stored.indices("names/labels", names, len(labels))
-        variants = np.array([1 + len(label.synonyms) for label in labels])
+    def load(
+        cls, stored: StoredModel, part: str, labels: Sequence[Label], language: str
+    ) -> "NameIndex":
+        stems, forms = stored.arrays[f"{part}/stems"], stored.arrays[f"{part}/forms"]
+        require(stems.ndim == forms.ndim == 1, part)
+        names, terms = len(forms), len(stored.arrays[f"{part}/terms"])
+        numbers = stored.indices(f"{part}/labels", names, len(labels))
+        variants = np.array([len(names_for(label, language)) for label in labels])
         return cls(
             stems,
-            stored.indptr("names/filed_starts", len(stems), names),
-            stored.indptr("names/term_starts", names, terms),
-            stored.indices("names/terms", terms, len(stems)),
+            stored.indptr(f"{part}/filed_starts", len(stems), names),
+            stored.indptr(f"{part}/term_starts", names, terms),
+            stored.indices(f"{part}/terms", terms, len(stems)),
             numbers,
-            stored.indices("names/variants", names, variants[numbers]),
+            stored.indices(f"{part}/variants", names, variants[numbers]),
             forms,
         )
 
@@ -69,11 +72,11 @@ class Mentions(NamedTuple):
 
 
 def index_names(labels: Sequence[Label], reader: TokenReader) -> NameIndex:
-    """Index names and synonyms, each also without a bracketed qualifier at its end."""
+    """Index the names for the reader's language, each also without a qualifier in brackets."""
     entries = [
         (text, number, variant)
         for number, label in enumerate(labels)
-        for variant, name in enumerate((label.name, *label.synonyms))
+        for variant, name in enumerate(names_for(label, reader.language))
         for text in ((name, QUALIFIER.sub("", name)) if name.endswith(")") else (name,))
     ]
     tokens = reader.read_phrases([text for text, _, _ in entries])
@@ -114,6 +117,20 @@ def find_mentions(index: NameIndex, tokens: Tokens) -> Mentions:
         tokens.word_chunks[first],
         tokens.word_chunks[last],
     )
+
+
+def find_mentions_by(indexes: Sequence[NameIndex], choices: Array, tokens: Tokens) -> Mentions:
+    """The same, where `choices` says which of the indexes each document is searched with."""
+    by_segment = choices[row_ids(tokens.segment_starts)]
+    by_word = by_segment[row_ids(tokens.word_starts)]
+    # No name has the stem -1, so each search passes over the other documents.
+    parts = [
+        find_mentions(index, tokens._replace(stems=np.where(by_word == at, tokens.stems, -1)))
+        for at, index in enumerate(indexes)
+    ]
+    indptr = indptr_of(np.concatenate([np.diff(part.indptr) for part in parts]))
+    stacked = Mentions(indptr, *map(np.concatenate, zip(*(x[1:] for x in parts), strict=True)))
+    return stacked.take(by_segment * len(by_segment) + np.arange(len(by_segment)))
 
 
 @kernel

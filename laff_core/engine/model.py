@@ -267,7 +267,7 @@ class Model:
             "figures": self.figures,
             "drift": self.drift,
             "notes": self.notes,
-            "language": self.lexicon.reader.language,
+            **self.lexicon.describe(),
             **self.tuning.describe(),
             "labels": list(map(encode_label, self.lexicon.labels)),
             "documents": self.scorer.documents.ids,

@@ -8,7 +8,7 @@ import re
 import threading
 import unicodedata
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 from zlib import crc32
@@ -67,12 +67,23 @@ class WordHasher:
 
 
 class TokenReader(dict[str, bytes]):
-    """Reads documents into `Tokens`. As a dictionary, it holds each chunk's packed analysis."""
+    """Reads documents into `Tokens`. As a dictionary, it holds each chunk's packed analysis.
 
-    def __init__(self, tokenizer: Tokenizer, language: str) -> None:
+    A document in one of the `others` languages goes to that one's reader.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, language: str, others: Sequence[str] = ()) -> None:
         self.tokenizer = tokenizer
         self.language = language
         self._words = WordHasher(language)
+        self.others = {code: TokenReader(tokenizer, code) for code in others}
+
+    def language_of(self, example: Example) -> str:
+        """The language that a document is read in."""
+        return example.language if example.language in self.others else self.language
+
+    def in_language(self, language: str) -> "TokenReader":
+        return self.others.get(language, self)
 
     def __missing__(self, chunk: str) -> bytes:
         text = chunk.encode(errors="replace").decode()
@@ -88,44 +99,61 @@ class TokenReader(dict[str, bytes]):
             self[chunk] = packed
         return packed
 
-    def save(self) -> NamedArrays:
+    def save(self, part: str = "reader") -> NamedArrays:
         """The commonest chunks' analyses, so that a model reads at full speed once loaded."""
         chunks = list(islice(self, SAVED_CHUNKS))
         packed = [self[chunk] for chunk in chunks]
         text = " ".join(chunks).encode(errors="surrogatepass")
-        return {
-            "reader/chunks": np.frombuffer(text, np.uint8),
-            "reader/starts": indptr_of(list(map(len, packed))),
-            "reader/codes": np.frombuffer(b"".join(packed), np.uint32),
+        arrays = {
+            f"{part}/chunks": np.frombuffer(text, np.uint8),
+            f"{part}/starts": indptr_of(list(map(len, packed))),
+            f"{part}/codes": np.frombuffer(b"".join(packed), np.uint32),
         }
+        for code, other in self.others.items():
+            arrays |= other.save(f"{part}.{code}") if other else {}
+        return arrays
 
     @classmethod
     def load(cls, stored: StoredModel) -> "TokenReader":
         """The reader that `save` described."""
-        codes = stored.arrays["reader/codes"]
-        chunks = stored.arrays["reader/chunks"].tobytes().decode(errors="surrogatepass").split()
-        starts = stored.indptr("reader/starts", len(chunks), codes.nbytes)
-        _validate(codes, starts, stored.tokenizer.get_vocab_size())
-        reader, data = cls(stored.tokenizer, stored.description["language"]), codes.tobytes()
-        reader.update(zip(chunks, (data[a:b] for a, b in pairwise(starts.tolist())), strict=True))
+        described = stored.description
+        reader = cls(stored.tokenizer, described["language"], described.get("languages") or ())
+        reader._recall(stored, "reader")
+        for code, other in reader.others.items():
+            if stored.has(f"reader.{code}"):
+                other._recall(stored, f"reader.{code}")
         return reader
+
+    def _recall(self, stored: StoredModel, part: str) -> None:
+        codes = stored.arrays[f"{part}/codes"]
+        chunks = stored.arrays[f"{part}/chunks"].tobytes().decode(errors="surrogatepass").split()
+        starts = stored.indptr(f"{part}/starts", len(chunks), codes.nbytes)
+        _validate(codes, starts, stored.tokenizer.get_vocab_size())
+        data = codes.tobytes()
+        self.update(zip(chunks, (data[a:b] for a, b in pairwise(starts.tolist())), strict=True))
 
     def read(self, examples: Sequence[Example]) -> Tokens:
         """The tokens of every segment."""
-        texts = [example.quote(span) for example in examples for span in example.spans]
+        packed: list[bytes] = []
+        for example in examples:
+            packed += self.in_language(example.language)._pack(map(example.quote, example.spans))
         in_title = [span.field == "title" for example in examples for span in example.spans]
         starts = indptr_of([len(example.spans) for example in examples])
-        return Tokens(starts, np.array(in_title, bool), *self._analyse(texts))
+        return Tokens(starts, np.array(in_title, bool), *_columns(packed))
 
     def read_phrases(self, texts: Sequence[str]) -> Tokens:
         """Each text as a document of one segment."""
-        return Tokens(np.arange(len(texts) + 1), np.zeros(len(texts), bool), *self._analyse(texts))
+        columns = _columns(self._pack(texts))
+        return Tokens(np.arange(len(texts) + 1), np.zeros(len(texts), bool), *columns)
 
-    def _analyse(self, texts: Sequence[str]) -> tuple[Array, ...]:
+    def _pack(self, texts: Iterable[str]) -> list[bytes]:
         analysis = self.__getitem__
-        packed = [b"".join(map(analysis, text.split())) for text in texts]
-        starts = indptr_of([len(segment) // 4 for segment in packed])
-        return _unpack(np.frombuffer(b"".join(packed), np.uint32), starts)
+        return [b"".join(map(analysis, text.split())) for text in texts]
+
+
+def _columns(packed: Sequence[bytes]) -> tuple[Array, ...]:
+    starts = indptr_of([len(segment) // 4 for segment in packed])
+    return _unpack(np.frombuffer(b"".join(packed), np.uint32), starts)
 
 
 def _validate(codes: Array, starts: Array, pieces: int) -> None:

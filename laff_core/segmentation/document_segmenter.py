@@ -1,9 +1,11 @@
 """One segmenter with its language and tagger, for a run over many documents."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from laff_core.corpus.examples import Example
+from laff_core.corpus.languages import detect_language
 from laff_core.corpus.records import Document, Span
 from laff_core.errors import InputError, LaffError
 from laff_core.segmentation import Context, segment, segmenter_named
@@ -30,14 +32,20 @@ class DocumentSegmenter:
     """A segmenter that names the document that it fails on, and counts those that it guessed at.
 
     `source` is asked once, when a text first needs the tagger. Without a tagger, such text is cut
-    into even runs, unless `insist` makes that an error.
+    into even runs, unless `insist` makes that an error. `language` is for documents that have none
+    of their own, or for all of them unless it goes `by_document`.
     """
 
     def __init__(
-        self, name: str, language: str, source: TaggerSource = no_tagger, insist: bool = False
+        self,
+        name: str,
+        language: str,
+        source: TaggerSource = no_tagger,
+        insist: bool = False,
+        by_document: bool = True,
     ) -> None:
         segmenter_named(name)
-        self._name, self._context = name, Context(language, self._tagger)
+        self._name, self._language, self.by_document = name, language, by_document
         self._source, self._insist = source, insist
         self._found: list[Tagger | None] = []
         self._went_without = self._loading = False
@@ -45,9 +53,13 @@ class DocumentSegmenter:
         self.guessed = 0
 
     def segment(self, document: Document) -> list[Span]:
+        """Its segments, by the rules of the language that it states."""
         self._went_without = self._loading = False
+        # DeepSegment has a model only for the language that it was set up with.
+        own = document.language if self.by_document and self._name != "deepsegment" else None
+        context = Context(own or self._language, self._tagger)
         try:
-            spans = segment(document.title, document.text, self._name, self._context)
+            spans = segment(document.title, document.text, self._name, context)
         except Exception as error:
             if self._loading or isinstance(error, InputError | MemoryError):
                 raise
@@ -62,8 +74,12 @@ class DocumentSegmenter:
         return spans
 
     def example(self, document: Document) -> Example:
-        """The document as a model reads it, without its labels."""
-        return Example(document.id, document.title, document.text, self.segment(document))
+        """The document as a model reads it, without its labels. A missing language is detected."""
+        title, text, language = document.title, document.text, None
+        if self.by_document:
+            language = document.language or detect_language(text, title)
+        spans = self.segment(replace(document, language=language))
+        return Example(document.id, title, text, spans, language=language or "")
 
     def examples(
         self, documents: Iterable[Document], skipped: Callable[[str], None] | None = None

@@ -44,6 +44,8 @@ def change_settings(store: ProjectStore, db: Database, **choices: Any) -> None:
     """Store choices that have been checked, and put those that differ in History."""
     now = store.settings(db)
     changed = {name: value for name, value in choices.items() if value != getattr(now, name)}
+    if "language" in choices:
+        store.change(db, language_settled=True)
     if changed:
         store.change(db, **changed)
         phrases = (

@@ -34,6 +34,7 @@ class Header(NamedTuple):
     assignee: str | None
     trashed_at: datetime | None
     date: str | None
+    language: str | None
 
 
 class StoredDocument(NamedTuple):

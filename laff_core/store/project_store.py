@@ -34,6 +34,7 @@ class ProjectSettings:
     last_model: int
     revision: int
     vocabulary_revision: int
+    language_settled: bool = True
 
 
 _THIS = projects.c.id == bindparam("project")

@@ -34,6 +34,7 @@ class Staged:
     family: int
     date: str | None
     assignee: str | None
+    language: str | None
     labels: Sequence[str] | None
 
 

@@ -16,6 +16,7 @@ from sqlalchemy import (
     UniqueConstraint,
     false,
     select,
+    true,
 )
 
 from laff_core.store.column_types import Int64, Json, Moment, PlainText
@@ -52,6 +53,8 @@ projects = Table(
     # Null while the project is being deleted.
     Column("name", PlainText, unique=True),
     _required("language", PlainText, "en"),
+    # False until a person or the first import of documents has decided the language.
+    Column("language_settled", Boolean, nullable=False, default=False, server_default=true()),
     _required("segmenter", PlainText, "auto"),
     Column("strategy", PlainText),
     _required("rare", Float, 0.0),
@@ -148,6 +151,8 @@ documents = Table(
     Column("assignee", PlainText),
     # As its source gave it: "2019", "2019-03" or "2019-03-24".
     Column("date", PlainText),
+    # Given or detected. Null stands for the project's, whatever that is.
+    Column("language", PlainText),
     Column("trashed_at", Moment),
     _required("created_at", Moment, now),
     UniqueConstraint("project_id", "id"),

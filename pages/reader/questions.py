@@ -72,6 +72,7 @@ class Questions:
             "id": example.id,
             "title": views.heading(example),
             "assignee": document.assignee,
+            "language": views.language(project, example),
             "unlabelled": not document.imported.complete and not document.imported.accepted,
             "queue": split,
             "previous": previous,

@@ -14,6 +14,7 @@ from laff_core.frontend import (
     SimilarSegment,
     Suggestion,
     Verdict,
+    language_name,
 )
 
 Json = dict[str, Any]
@@ -31,6 +32,12 @@ def span_of(value: Sequence[Any] | None) -> Span | None:
 
 def heading(example: Example) -> str:
     return example.title or shorten(example.text[:400], 120)
+
+
+def language(project: Project, example: Example) -> str | None:
+    """The name of its language, unless that is the project's."""
+    usual = project.settings().language
+    return None if example.language in ("", usual) else language_name(example.language)
 
 
 def verdict(known: Verdict) -> Json:

@@ -14,7 +14,7 @@ from laff_core.frontend import Layout, Preview, describe_layout
 if TYPE_CHECKING:
     from laff_app.pages.shared.import_preview import Request
 
-_DOCUMENT_FIELDS = ("id", "title", "text", "labels", "split", "date")
+_DOCUMENT_FIELDS = ("id", "title", "text", "labels", "split", "date", "language")
 _LABEL_FIELDS = (
     *("id", "name", "parents", "synonyms", "notation", "deprecated", "definition"),
     *("related", "collections"),

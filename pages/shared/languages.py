@@ -7,19 +7,19 @@ from laff_core import Project
 from laff_core.frontend import LANGUAGES, language_name
 
 
-def choose_language(current: str = "en", key: str | None = None, disabled: bool = False) -> str:
+def choose_language(current: str | None, disabled: bool = False) -> str | None:
     """A select box for a language: one of those listed, or any code that is typed."""
-    codes = list(dict.fromkeys([*LANGUAGES, current]))
+    codes = list(dict.fromkeys([*LANGUAGES, *filter(None, [current])]))
     return st.selectbox(
         "Language of the documents",
         codes,
-        codes.index(current),
+        codes.index(current) if current else None,
         format_func=lambda code: f"{LANGUAGES[code]} ({code})" if code in LANGUAGES else code,
+        placeholder="As the first import proposes",
         accept_new_options=True,
-        key=key,
         disabled=disabled,
-        help="It picks the rules for sentence ends, the stemmer and the encoder. "
-        "For a language that is not listed, type its code.",
+        help="It picks the encoder and the labels' names, and stands in where a document's own "
+        "language is unclear. For a language that is not listed, type its code.",
     )
 
 

@@ -123,10 +123,10 @@ def _welcome() -> None:
     with own, st.form("new_project", height="stretch"):
         st.subheader("With your own documents", anchor=False)
         name = st.text_input("Project name", placeholder="such as legislation").strip()
-        language = choose_language()
+        language = choose_language(None)
         if st.form_submit_button("Create project", type="primary"):
             with shown_errors():
-                _create(name, language_named(language))
+                _create(name, language and language_named(language))
     with samples, st.container(border=True):
         st.subheader("With real data, to look around", anchor=False)
         st.markdown(
@@ -152,10 +152,12 @@ def _set_up(sample: Sample) -> None:
     links.open_page("home", project=sample.project)
 
 
-def _create(name: str, language: str) -> None:
+def _create(name: str, language: str | None) -> None:
     if not name:
         raise InputError("Give the project a name.")
     if name in Project.names(session.workspace()):
         raise InputError(f"There is already a project called “{name}”. Choose it in the sidebar.")
-    session.open_project(name, create=True).configure(language=language)
+    project = session.open_project(name, create=True)
+    if language:
+        project.configure(language=language)
     links.open_page("start", project=name)

@@ -3,13 +3,15 @@ from playwright.sync_api import expect
 from laff_core import Document
 from tests.browser.pages import choose, main_area, visit
 from tests.browser.reader import Reader
+from tests.conftest import OFFLINE
 from tests.services.test_translations import HONEY, SKOS
 
 
-def test_a_german_project_is_searched_and_read_in_english(page, serve, project, tmp_path):
+def test_a_german_project_is_searched_read_and_tagged_in_english(page, serve, project, tmp_path):
     (tmp_path / "a.ttl").write_text(SKOS, encoding="utf-8")
     project.imports.run([], tmp_path / "a.ttl", language="de")
-    project.configure(language="de")
+    project.imports.add(Document("english", "", "The farmer said that rats had eaten the poisons."))
+    project.train(OFFLINE)
     project.imports.add(Document("d", "", "Die Ernte war gut. Der Preis fiel."))
 
     app = serve(project.workspace)
@@ -28,3 +30,8 @@ def test_a_german_project_is_searched_and_read_in_english(page, serve, project, 
     expect(main.get_by_role("link", name="bees", exact=True)).to_be_visible()
     main.get_by_role("button", name="Food 2 labels").click()
     expect(page.get_by_test_id("stPopoverBody").get_by_role("link")).to_have_text(["honey", "Met"])
+
+    reader.open(app.url("inspect", document="english"))
+    expect(page.locator(".facts")).to_contain_text("in English")
+    reader.label("poison").locator(".name").click()
+    expect(page.locator(".label .name").first).to_have_text("poison")

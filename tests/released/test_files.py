@@ -112,6 +112,14 @@ def test_a_model_file_is_imported(files, expected, recipe):
         check_model(project, expected["scores"][recipe])
 
 
+def test_an_old_model_reads_another_language_as_it_did(files):
+    text = "Der Rat tagte am 3. Oktober im Saal. Die Imkerei wird weiter gefördert."
+    with closing(Project.open()) as project:
+        found = project.predict(text)
+        assert len(found.segments) == 3
+        assert found == project.predict(text, language="en")
+
+
 def test_exports_are_imported(files, expected):
     with closing(Project.open("other", create=True)) as project:
         project.imports.run("documents.jsonl", "vocabulary.csv")

@@ -57,8 +57,7 @@ def laff(workspace, bare_machine, tmp_path, monkeypatch, capsys):
 
 
 def spoken(project, **options):
-    [(_, spans)] = project.segmenting.documents([TALK], **options)
-    return quotes(TRANSCRIPT, spans)
+    return quotes(TRANSCRIPT, project.segmenting.segmenter(**options).segment(TALK))
 
 
 def stored(project):

@@ -12,11 +12,11 @@ def quotes(project):
 
 
 def test_a_new_language_reaches_stored_text_and_keeps_its_corrections(project):
-    project.imports.add([Document("d", "", TEXT), Document("e", "", "Kurz.")])
+    project.imports.add([Document("d", "", TEXT, language="en"), Document("e", "", "Kurz.")])
     # It ends inside a word, which holds only for as long as the text does not count as amended.
     project.corrections.record([Edit("noise", "d", Span("text", 37, 46))])
     assert quotes(project)[0] == "Der Rat tagte am 3."
-    project.configure(language="German")
+    assert project.imports.add([Document("d", "", TEXT, language="German")]).updated == 1
     assert project.jobs.run("resegment").result["changed"] == 1
     assert quotes(project) == [TEXT[:36], "Die Imker", "ei wird gefördert."]
     assert list(project.documents.get("d").example.corrections) == [1]

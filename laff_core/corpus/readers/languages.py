@@ -31,7 +31,7 @@ def choose(source: Source, layout: Layout, names: Mapping[str, int]) -> tuple[La
     if not expected and (len(names) > 1 or usual):
         others = f" The file has: {listed}. Choose with --language." if len(names) > 1 else ""
         lacking = f", since there are none in {usual!r}" if usual else ""
-        notes.append(source.entry(Note(f"Names were read in {language!r}{lacking}.{others}")))
+        notes.append(source.entry(Note(f"Names were read in {language!r}{lacking}.{others}", True)))
     return replace(layout, language=language), notes
 
 
@@ -61,7 +61,8 @@ def translations(
 
 def borrowed_note(count: int, language: str | None) -> Note:
     return Note(
-        f"{count:,} of the labels had no name in {language!r}, and took one in another language."
+        f"{count:,} of the labels had no name in {language!r}, and took one in another language.",
+        of_language=True,
     )
 
 

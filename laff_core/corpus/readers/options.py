@@ -12,7 +12,17 @@ Wanted = Literal["anything", "labels", "text"]
 Kind = Literal["documents", "labels"]
 
 FIELDS: Mapping[Kind, tuple[str, ...]] = {
-    "documents": ("id", "title", "text", "labels", "labels_complete", "split", "date", "assignee"),
+    "documents": (
+        "id",
+        "title",
+        "text",
+        "labels",
+        "labels_complete",
+        "split",
+        "date",
+        "assignee",
+        "language",
+    ),
     "labels": tuple(x.name for x in fields(Label) if x.name not in ("language", "translations")),
 }
 # The separator of a column that has one label in each cell.
@@ -40,6 +50,8 @@ class ReadOptions:
     language: str | None = None
     # Taken where the file has it, while a missing `language` is an error.
     usual_language: str | None = None
+    # Whether that is only a default, to which a table's plain column of names does not give way.
+    provisional_language: bool = False
     # Between the labels in a cell.
     separator: str | None = None
     # Between the cells in a row.

@@ -60,13 +60,15 @@ def _ready(data: TrainingSet, settings: Settings) -> tuple[TrainingSet, Settings
         raise InputError("There are no labels to learn. Import a vocabulary or labelled documents.")
     gpu = pick_device(settings.device).type == "cuda"
     known, fit = (having(x, Trait.TEACHES) for x in (data.train, data.fit))
-    labels = list(map(_as_read, data.labels))
+    labels = [_as_read(label, data.language) for label in data.labels]
     data = replace(data, labels=labels, train=known, fit=fit[:: len(fit) // MOST_TO_FIT + 1])
     return data, settings.filled(data.language, gpu)
 
 
-def _as_read(label: Label) -> Label:
+def _as_read(label: Label, language: str) -> Label:
     """Without what no model reads, so that an update sees only changes that matter."""
-    names = tuple(Translation(x.language, x.name, x.synonyms) for x in label.translations)
-    label = replace(label, notation="", deprecated=False, replaced_by=(), language="")
+    wordings = (Translation(x.language, x.name, x.synonyms) for x in label.translations)
+    names = tuple(x for x in wordings if x.name or x.synonyms)
+    own = "" if label.language == language else label.language
+    label = replace(label, notation="", deprecated=False, replaced_by=(), language=own)
     return replace(label, related=(), collections=(), translations=names)

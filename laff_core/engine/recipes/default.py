@@ -43,7 +43,7 @@ def train(
 ) -> Model:
     """Train from the start, or update `base` if little enough has changed."""
     digests = digests_of(data.train)
-    obstacle = obstacle_to_updating(base, data.language, digests, settings) if base else None
+    obstacle = obstacle_to_updating(base, data, digests, settings) if base else None
     if base and not obstacle:
         setup = TrainingSetup(base.lexicon.grown(data.labels), settings, context)
         return update(base, setup, data.train, digests, listener)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from laff_core.corpus.examples import Example, pick
+from laff_core.corpus.examples import Example, TrainingSet, pick
 from laff_core.engine.arrays import Array, Csr
+from laff_core.engine.lexicon import languages_of_names
 from laff_core.engine.model import Model
 from laff_core.engine.registry import RECIPES
 from laff_core.engine.settings import Settings
@@ -19,7 +20,7 @@ MOST_DRIFT = 0.25
 
 
 def obstacle_to_updating(
-    base: Model, language: str, digests: Array, settings: Settings
+    base: Model, data: TrainingSet, digests: Array, settings: Settings
 ) -> str | None:
     """Why `base` cannot be updated, if so. Its ranker suits only much the same documents."""
     before = Settings.stored(base.settings)
@@ -27,8 +28,10 @@ def obstacle_to_updating(
         return "the last model was of another recipe"
     if base.tuning.ranker is None:
         return "the last model had too few documents to build on"
-    if base.lexicon.reader.language != language:
+    if base.lexicon.reader.language != data.language:
         return "the project's language has changed"
+    if not languages_of_names(data) <= base.lexicon.reader.others.keys():
+        return "the vocabulary has names in a new language"
     for key in ("encoder", "encoding", "window", "loss", "gamma"):
         if getattr(before, key) != getattr(settings, key):
             return f"the {key} has changed"

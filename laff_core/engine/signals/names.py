@@ -1,12 +1,12 @@
 """The names signal: how a label's names occur in the text, and how often that was right before."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from laff_core.corpus.records import Label
+from laff_core.corpus.translations import names_for
 from laff_core.engine import spill
 from laff_core.engine.arrays import Array, best, kernel, row_ids
 from laff_core.engine.batch import Batch, Dataset
@@ -51,7 +51,7 @@ _NAMED, _RIGHT, _TITLED, _TITLE_RIGHT = _RECORD = range(4)
 class NamesSignal(TrainableSignal):
     """Lexical matching of the labels' names and synonyms, which engine/mentions.py finds."""
 
-    labels: Sequence[Label]
+    lexicon: Lexicon
     counts: Array  # [labels]: training documents
     record: Array  # [labels, _RECORD]
 
@@ -59,15 +59,15 @@ class NamesSignal(TrainableSignal):
 
     @classmethod
     def fit(cls, data: TrainingData, listener: Listener) -> Self:
-        labels = data.setup.lexicon.labels
-        record = _match_record(data.dataset, data.targets.documents, len(labels))
-        return cls(labels, data.documents.counts, record)
+        lexicon = data.setup.lexicon
+        record = _match_record(data.dataset, data.targets.documents, len(lexicon.labels))
+        return cls(lexicon, data.documents.counts, record)
 
     def update(self, data: UpdateData, listener: Listener) -> Self:
         """The record stays, and is empty for new labels."""
-        labels = data.setup.lexicon.labels
-        record = np.pad(self.record, ((0, len(labels) - len(self.record)), (0, 0)))
-        return replace(self, labels=labels, counts=data.documents.counts, record=record)
+        lexicon = data.setup.lexicon
+        record = np.pad(self.record, ((0, len(lexicon.labels) - len(self.record)), (0, 0)))
+        return replace(self, lexicon=lexicon, counts=data.documents.counts, record=record)
 
     def features(self, batch: Batch, scores: Scores, earlier: Mapping[str, Array]) -> Columns:
         found = _describe(batch.segment_starts, batch.in_title, batch.mentions, scores.mention_ids)
@@ -91,12 +91,12 @@ class NamesSignal(TrainableSignal):
             batch.cached(locate_chunks),
             shown,
         ).T
-        names = [
-            self.labels[label].synonyms[variant - 1] if variant else self.labels[label].name
-            for label, variant in zip(
-                shown.labels[positions].tolist(), variants.tolist(), strict=True
-            )
-        ]
+        labels, languages = (
+            self.lexicon.labels,
+            [*map(self.lexicon.reader.language_of, batch.examples)],
+        )
+        found = np.stack([shown.labels[positions], shown.documents[positions], variants], 1)
+        names = [names_for(labels[x], languages[at])[variant] for x, at, variant in found.tolist()]
         matches = named_tuples(Match, names, places, starts, ends)
         return {"matches": shown.grouped(positions, matches)}
 
@@ -106,7 +106,7 @@ class NamesSignal(TrainableSignal):
     @classmethod
     def load(cls, stored: StoredModel, lexicon: Lexicon, documents: TrainingDocuments) -> Self:
         record = stored.floats("labels/match_record", stored.label_count, len(_RECORD))
-        return cls(lexicon.labels, documents.counts, record)
+        return cls(lexicon, documents.counts, record)
 
 
 def _match_record(dataset: Dataset, verdicts: Verdicts, width: int) -> Array:

@@ -19,7 +19,7 @@ from laff_core.engine.encoders import hub, pretrained
 from laff_core.engine.encoders.base import Encoder
 from laff_core.engine.encoders.static import StaticEncoder, piece_weights
 from laff_core.engine.encoders.transformer import TransformerEncoder
-from laff_core.engine.lexicon import Lexicon
+from laff_core.engine.lexicon import Lexicon, other_languages
 from laff_core.engine.mentions import Mentions
 from laff_core.engine.settings import CORPUS_ENCODER, Settings, usual_encoder
 from laff_core.engine.tokens import TokenReader
@@ -70,7 +70,8 @@ class TrainingSetup:
                     "words from the corpus alone. Train again when online for a more accurate one."
                 )
         listener(Progress("Indexing the vocabulary", 1))
-        lexicon = Lexicon.of(data.labels, TokenReader(tokenizer, data.language), contextual)
+        reader = TokenReader(tokenizer, data.language, other_languages(data))
+        lexicon = Lexicon.of(data.labels, reader, contextual)
         return cls(lexicon, settings, context, notes, maker)
 
     @property

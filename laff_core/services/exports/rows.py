@@ -18,7 +18,7 @@ def _columns(names: str, **types: type) -> Columns:
 # Each kind of export, and its columns as a table.
 COLUMNS = {
     "documents": _columns(
-        "id title text labels label_names labels_complete split date assignee confirmed",
+        "id title text labels label_names labels_complete split date assignee confirmed language",
         labels=list, label_names=list, labels_complete=bool,
     ),
     "sentences": _columns(
@@ -41,7 +41,8 @@ COLUMNS = {
 }  # fmt: skip
 
 
-def document(state: DocumentState) -> Row:
+def document(state: DocumentState, language: str) -> Row:
+    """`language` is the project's."""
     example = state.example
     row: dict[str, Any] = {"id": example.id, "title": example.title, "text": example.text}
     if example.labels.complete or example.labels.accepted or state.split != "inbox":
@@ -53,6 +54,7 @@ def document(state: DocumentState) -> Row:
         row["assignee"] = state.assignee
     if state.confirmed_at:
         row["confirmed"] = _time(state.confirmed_at)
+    row["language"] = example.language or language
     return row
 
 

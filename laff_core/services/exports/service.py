@@ -84,10 +84,10 @@ class Exports:
             confirmed_since=since or within.confirmed_since,
             trashed=False,
         )
-        documents = Documents(self._store)
+        documents, language = Documents(self._store), self._store.settings().language
         states = reported(documents.states(chosen), documents.count(chosen), "Exporting", listener)
         if kind == "documents":
-            rows = map(export_rows.document, states)
+            rows = (export_rows.document(state, language) for state in states)
             return (_with_names(row, edition) for row in rows) if flat else rows
         if kind in _FINDINGS:
             pairs = Findings(self._store).stream(states, checked, model)
@@ -141,14 +141,15 @@ class Exports:
     def report(self, document: str | Prediction, model: ModelName = None) -> str:
         """A web page that needs no other file: of a stored document, or of `model`'s prediction."""
         store, number = self._store, self._model(model)
-        state, found = None, None
+        state, found, language = None, None, store.settings().language
         if isinstance(document, Prediction):
             found = document
         else:
             state = Documents(store).get(document)
+            language = state.example.language or language
             found = Predictions(store).document(state.example, number) if number else None
         caveat = Models(store).load(number).caveat if number else None
-        names, language = current_edition(store).names, store.settings().language
+        names = current_edition(store).names
         return render_report(state, found, names, store.name, language, number, caveat)
 
     @allow("admin")
@@ -204,12 +205,13 @@ class Exports:
 
     def _sentences(self, states: Iterable[DocumentState], model: ModelName) -> Iterator[Row]:
         """Documents with their segments. Without a model, only corrected ones have labels."""
+        language = self._store.settings().language
         if (number := self._model(model)) is None:
-            return (_with_segments(x, [None] * len(x.example.spans)) for x in states)
+            return (_with_segments(x, language, [None] * len(x.example.spans)) for x in states)
         states, ahead = tee(states)
         found = Predictions(self._store).examples((x.example for x in ahead), number, assign=True)
         return (
-            _with_segments(state, [segment.assigned for segment in prediction.segments])
+            _with_segments(state, language, [segment.assigned for segment in prediction.segments])
             for state, prediction in zip(states, found, strict=True)
         )
 
@@ -246,9 +248,9 @@ def _with_names(row: Row, edition: Edition) -> Row:
     return {**row, "label_names": [edition.name(id) for id in row.get("labels", ())]}
 
 
-def _with_segments(state: DocumentState, derived: Iterable[list[str] | None]) -> Row:
+def _with_segments(state: DocumentState, language: str, derived: Iterable[list[str] | None]) -> Row:
     segments = export_rows.segments(state.example, derived)
-    return {**export_rows.document(state), "segments": segments}
+    return {**export_rows.document(state, language), "segments": segments}
 
 
 def _accepted_at(example: Example, entry: Correction) -> frozenset[str]:

@@ -125,6 +125,7 @@ class Changes:
         columns: dict[str, Any] = {"family": staged.family, "imported_split": staged.split}
         columns["date"] = staged.date or (old.date if old else None)
         columns["assignee"] = staged.assignee or (old.assignee if old else None)
+        columns["language"] = staged.language
         if staged.digest != staged.old_digest:
             columns["content_key"], columns["digest"] = staged.content_key, staged.digest
             columns["near_duplicate_key"] = staged.near_duplicate_key

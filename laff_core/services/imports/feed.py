@@ -79,8 +79,10 @@ class Feed:
                 run.withdraw(id)
             case Rejected(reason, excerpt):
                 run.reject(entry.place, reason, excerpt)
-            case Note(text):
+            case Note(text, of_language):
+                said = len(run.report.notes)
                 self._note(entry.place, text)
+                run.language_notes += run.report.notes[said:] if of_language else ()
 
     def _note(self, place: str, text: str) -> None:
         if text not in self._notes:

@@ -9,6 +9,7 @@ from laff_core.corpus.records import Label
 from laff_core.services.imports.edition import NewEdition
 from laff_core.services.imports.options import ImportOptions
 from laff_core.services.imports.report import LISTED, ImportReport
+from laff_core.services.imports.translations import rows_in_language
 from laff_core.services.phrases import counted
 from laff_core.services.state.edition import Edition
 from laff_core.services.vocabulary.matching import LabelMatcher, folded_name
@@ -31,6 +32,8 @@ class IncomingLabels:
         # Each label as documents give it, with the first place that does, and how many do.
         self._places: dict[str, str] = {}
         self._uses: Counter[str] = Counter()
+        # Whether labels now go by another language than they were read in.
+        self.turned = False
 
     def use(self, references: Iterable[str], place: str) -> None:
         for reference in references:
@@ -46,14 +49,20 @@ class IncomingLabels:
         return cache(lambda text: bool(matcher.candidates(text)))
 
     def settle(
-        self, edition: Edition, report: ImportReport, language: str
+        self, edition: Edition, report: ImportReport, language: str, turn: bool
     ) -> tuple[dict[str, StoredLabel], dict[str, str | None]]:
-        """All labels afterwards, and what each reference that is not an id means, if anything."""
+        """All labels afterwards, and what each reference that is not an id means, if anything.
+
+        With `turn`, labels go by their names in `language`, which the project has just taken.
+        """
         options = self._options
         revised = NewEdition(
             edition, self.defined, options.retire_missing, language, bool(options.language)
         )
         rows, since = revised.rows, edition.revision + 1
+        if turn and (turned := rows_in_language(rows, language)):
+            rows |= turned
+            self.turned = True
         adding = options.add_labels or not (self._controlled(edition) or options.drop_labels)
         meanings: dict[str, str | None] = {}
         # Those that came with a name go first, since other files may use that name alone.

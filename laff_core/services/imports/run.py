@@ -24,10 +24,12 @@ from laff_core.services.imports import matching
 from laff_core.services.imports.changes import Changes
 from laff_core.services.imports.identity import Ids, copies
 from laff_core.services.imports.labels import IncomingLabels
+from laff_core.services.imports.languages import IncomingLanguages
 from laff_core.services.imports.options import ImportOptions
 from laff_core.services.imports.report import LISTED, Preview, event_ids
 from laff_core.services.imports.segmenting import ImportSegmenter
 from laff_core.services.phrases import counted
+from laff_core.services.preferences import change_settings
 from laff_core.services.state import splits
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.writing.bulk_change import BulkChange
@@ -68,6 +70,9 @@ class ImportRun:
         self.report = self.preview.report
         self._store, self._options, self._staging, self._change = store, options, staging, change
         self._segmenter = ImportSegmenter(store)
+        self.languages = IncomingLanguages(store.settings(), options)
+        # What readers said of the language of names, which the documents may overrule.
+        self.language_notes: list[str] = []
         # Only files are compared with the whole project, which a single record cannot wait for.
         self.from_files = False
         self._ids = Ids(store, staging, self.preview, options.keep_both)
@@ -100,11 +105,14 @@ class ImportRun:
                 document = replace(document, id=id)
             if self._options.ignore_labels:
                 document = replace(document, labels=None, split=None)
+            old = existing.get(id)
+            language = self.languages.of(document, old, amended=bool(old and old.digest != digest))
+            document = replace(document, language=language)
             sketch = near_duplicate_key(document.title, document.text)
-            staged = self._describe(document, digest, sketch, existing.get(id))
+            staged = self._describe(document, digest, sketch, old)
             if staged.digest != staged.old_digest:
                 try:
-                    found = self._segmenter.segment(document)
+                    found = self._segmenter.segment(document, language or self.languages.usual)
                 except SegmenterError as error:
                     self.reject(place, error.reason)
                     continue
@@ -157,14 +165,20 @@ class ImportRun:
             self._note_copies()
         if self._options.by_date:
             self._split_by_date()
+        settled = self.languages.settled(self.from_files)
+        language = settled or store.settings().language
         if change:
-            added, notes = self._segmenter.finish(self._content_keys, portion(listener, 0, 0.3))
+            keys, learning = self._content_keys, portion(listener, 0, 0.3)
+            added, notes = self._segmenter.finish(keys, language, learning)
             report.segments += added
             report.notes += notes
         locked = change and change.lock_project(portion(listener, 0.3, 1))
         before = locked or current_edition(store).original
         self._place()
-        rows, meanings = self.labels.settle(before, report, store.settings().language)
+        rows, meanings = self.labels.settle(before, report, language, turn=bool(settled))
+        if self.labels.turned:
+            report.notes = [x for x in report.notes if x not in self.language_notes]
+        report.notes += self.languages.notes(settled)
         if change:
             self._refuse_faults()
             edition = change.stage_labels(before, rows.values())
@@ -191,6 +205,8 @@ class ImportRun:
                 if message := report.event(changes.updated):
                     ids = event_ids(changes.touched)
                     store.record_event(db, "import", message, documents=ids, labels=labels)
+                if settled and not store.settings(db).language_settled:
+                    change_settings(store, db, language=settled)
                 store.conclude(db, report.as_dict())
 
     def _reported(self, listener: Listener) -> Iterator[Staged]:
@@ -262,7 +278,7 @@ class ImportRun:
         assignee = (newcomers or "").strip() or document.assignee
         return Staged(
             document.id, digest, seen[0], seen[1], key, 0, complete, split, family,
-            document.date, assignee, document.labels,
+            document.date, assignee, document.language, document.labels,
         )  # fmt: skip
 
     def _split_of(self, document: Document, complete: bool, old: Header | None) -> Split | None:

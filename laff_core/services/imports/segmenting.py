@@ -1,12 +1,14 @@
 """Segmenting during an import, whose own text may be all that there is to learn from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 from laff_core.corpus import spans
 from laff_core.corpus.records import Document, Span
 from laff_core.progress import Listener, Progress, ignore, portion
 from laff_core.segmentation.document_segmenter import DocumentSegmenter, SegmenterError
-from laff_core.services.segmenting.service import Segmenting
+from laff_core.services.segmenting.tagger import ProjectTagger
 from laff_core.store import segment_texts
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
@@ -24,23 +26,32 @@ class ImportSegmenter:
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
         settings = store.settings()
+        self._name = settings.segmenter
         self._first = DocumentSegmenter(settings.segmenter, settings.language)
-        # Ids, by the hash of their title and text.
-        self._waiting: dict[int, str] = {}
+        # Ids and languages, by the hash of their title and text.
+        self._waiting: dict[int, tuple[str, str]] = {}
 
-    def segment(self, document: Document) -> list[Span]:
+    def segment(self, document: Document, language: str) -> list[Span]:
         """The segments to stage. It never learns."""
         guessed = self._first.guessed
-        found = self._first.segment(document)
+        found = self._first.segment(replace(document, language=language))
         if self._first.guessed > guessed:
-            self._waiting[hash((document.title, document.text))] = document.id
+            self._waiting[hash((document.title, document.text))] = document.id, language
         return found
 
-    def finish(self, keys: Sequence[int], listener: Listener = ignore) -> tuple[int, list[str]]:
-        """Put right the staged texts that waited. Gives the segments gained, and notes."""
+    def finish(
+        self, keys: Sequence[int], language: str, listener: Listener = ignore
+    ) -> tuple[int, list[str]]:
+        """Put right the staged texts that waited. Gives the segments gained, and notes.
+
+        `language` is the project's once this import is over.
+        """
         if not self._waiting:
             return 0, []
-        segmenter = Segmenting(self._store).segmenter(portion(listener, 0, _LEARNING))
+        source = partial(
+            ProjectTagger(self._store, language).ready, portion(listener, 0, _LEARNING)
+        )
+        segmenter = DocumentSegmenter(self._name, language, source, self._name == "unpunctuated")
         gained = done = 0
         notes = []
         for batch in batches(keys, 100):
@@ -48,10 +59,10 @@ class ImportSegmenter:
                 rows = segment_texts.load(db, batch)
             packed = {}
             for key, title, text, staged in rows:
-                if (id := self._waiting.get(hash((title, text)))) is None:
+                if (waited := self._waiting.get(hash((title, text)))) is None:
                     continue
                 try:
-                    found = segmenter.segment(Document(id, title, text))
+                    found = segmenter.segment(Document(waited[0], title, text, language=waited[1]))
                 except SegmenterError as error:
                     notes.append(f"{error} It was cut into even runs of words.")
                     continue

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -162,10 +163,11 @@ class Imports:
         for path in files:
             if not path.exists():
                 raise InputError(f"There is no file or folder at {path}. Check the path.")
-        feed, language = Feed(run), self._store.settings().language
+        feed, language, provisional = Feed(run), run.languages.usual, run.languages.is_open
         share = 0.0 if vocabulary is None else 0.1 if files else 1.0
         if vocabulary is not None:
             reading = options.for_vocabulary(language, alone=not files)
+            reading = replace(reading, provisional_language=provisional)
             try:
                 feed.vocabulary(Path(vocabulary), reading, portion(listener, 0, share))
             except InputError as error:
@@ -173,6 +175,7 @@ class Imports:
         if files:
             known = run.labels.recogniser(current_edition(self._store))
             reading = options.for_documents(language, known)
+            reading = replace(reading, provisional_language=provisional)
             feed.files(files, options.ignore_labels, reading, portion(listener, share, 1))
 
 

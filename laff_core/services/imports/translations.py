@@ -89,3 +89,16 @@ class TranslationMerger:
         if found == UNDETERMINED:
             found = self._usual
         return "" if found in languages else found
+
+
+def rows_in_language(rows: Mapping[str, StoredLabel], language: str) -> dict[str, StoredLabel]:
+    """The rows that change when labels go by their names in this language."""
+    stated = {x[0] for row in rows.values() for x in row.translations if x[1]}
+    if language not in stated:
+        return {}
+    unstated = (row for row in rows.values() if not row.language and row.name != row.id)
+    names = {row.id: row.name for row in unstated}
+    seeming = language_of_names(names.values(), but=stated)
+    named = (x._replace(language=seeming) if x.id in names else x for x in rows.values())
+    turned = (row_in_language(row, language) for row in named)
+    return {row.id: row for row in turned if row != rows[row.id]}

@@ -10,12 +10,14 @@ from laff_core.engine.results import Prediction
 from laff_core.evaluation.rankings import Ranking
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.roles import allow
+from laff_core.segmentation.document_segmenter import DocumentSegmenter
 from laff_core.services.documents import Documents
 from laff_core.services.models.service import ModelName, Models
 from laff_core.services.segmenting.service import Segmenting
 from laff_core.services.state.document import load_states
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.state.refresh import errors
+from laff_core.services.writing.checks import checked_unseen
 from laff_core.store import models, predictions
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectSettings, ProjectStore
@@ -64,9 +66,16 @@ class Predictions:
 
         `listener` and `learn` are for text without punctuation: see `Segmenting.segmenter`.
         """
-        segmented = Segmenting(self._store).documents(documents, listener, learn=learn)
-        examples = (Example(x.id, x.title, x.text, spans) for x, spans in segmented)
+        segmenter = self.segmenter(model, listener, learn)
+        examples = map(segmenter.example, map(checked_unseen, documents))
         return self.examples(examples, model, strategy, rare, top, segments)
+
+    def segmenter(
+        self, model: ModelName = None, listener: Listener = ignore, learn: bool = True
+    ) -> DocumentSegmenter:
+        """The segmenter for what this model is to read."""
+        by_document = self._models.load(model).lexicon.by_document
+        return Segmenting(self._store).segmenter(listener, learn=learn, by_document=by_document)
 
     @allow("viewer")
     def examples(

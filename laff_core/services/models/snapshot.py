@@ -175,7 +175,7 @@ def _learned_from(state: DocumentState) -> bytes:
         (place, sorted(verdict.accepted), sorted(verdict.rejected), verdict.complete)
         for place, verdict in [(None, example.labels), *sorted(example.corrections.items())]
     ]
-    return repr((example.id, state.header.content_key, verdicts)).encode()
+    return repr((example.id, state.header.content_key, verdicts, example.language)).encode()
 
 
 def _teaches(state: DocumentState) -> bool:

@@ -7,6 +7,7 @@ stopped can simply be repeated.
 from typing import Any
 
 from laff_core.corpus import spans
+from laff_core.corpus.languages import detect_language
 from laff_core.corpus.records import Document
 from laff_core.progress import Listener, Progress
 from laff_core.segmentation.document_segmenter import SegmenterError
@@ -32,7 +33,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     done = segments = 0
     changed: list[int] = []
     failures: list[str] = []
-    pace = Pace(store.write)
+    pace, usual = Pace(store.write), store.settings().language
     event = f"Segmented the documents again, with the {store.settings().segmenter} segmenter."
 
     def save(db: Database, differing: list[tuple[Header, bytes]]) -> None:
@@ -42,17 +43,30 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
             store.record_event(db, "documents", event)
         changed.append(replaced)
 
+    def save_languages(db: Database, detected: list[tuple[Header, str | None]]) -> None:
+        now = documents.by_key(db, (header.key for header, _ in detected))
+        unchanged = {x.content_key for x in now if x.language is None}
+        changes = {x.key: {"language": y} for x, y in detected if x.content_key in unchanged}
+        documents.change(db, changes)
+        predictions.forget_documents(db, changes)
+        store.touch(db)
+        message = f"Detected the language of {counted(len(changes), 'document')}."
+        store.record_event(db, "documents", message)
+
     for batch in batches(keys, 200):
         listener(Progress("Segmenting", done / len(keys)))
         with store.read() as db:
             stored = list(documents.load(db, batch))
             current_edition(store, db)
-        differing = []
+        differing, detected = [], []
         for document in stored:
+            header, title, text = document[:3]
+            # Earlier releases stored no language.
+            language = header.language or detect_language(text, title)
+            if language not in (header.language, usual):
+                detected.append((header, language))
             try:
-                found = segmenter.segment(
-                    Document(document.header.id, document.title, document.text)
-                )
+                found = segmenter.segment(Document(header.id, title, text, language=language))
             except SegmenterError as error:
                 failures.append(str(error))
                 segments += spans.count(len(document.spans))
@@ -60,6 +74,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
             segments += len(found)
             if (packed := spans.pack(found)) != document.spans:
                 differing.append((document.header, packed))
+        pace.run(detected, save_languages)
         pace.run(differing, save)
         done += len(batch)
     warning = " ".join(filter(None, [segmenter.warning(), _failure_note(failures)])) or None

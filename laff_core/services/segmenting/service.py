@@ -1,16 +1,18 @@
 """Segmenting as a project does it: with its segmenter, its language and what it has learned."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from laff_core.corpus.records import Document, Span
+from laff_core.corpus.records import Document
 from laff_core.progress import Listener, ignore
 from laff_core.roles import allow
 from laff_core.segmentation.catalogue import SegmenterInfo, check_ready, describe
+from laff_core.segmentation.context import no_tagger
 from laff_core.segmentation.document_segmenter import DocumentSegmenter, SegmenterError
 from laff_core.segmentation.tagger.record import Record
 from laff_core.services.segmenting.tagger import ProjectTagger
@@ -34,32 +36,22 @@ class Segmenting:
         name: str | None = None,
         language: str | None = None,
         learn: bool = True,
+        by_document: bool = True,
     ) -> DocumentSegmenter:
         """A segmenter for one run over documents. `listener` hears only of learning.
 
         With `learn` off it never waits, and makes do with the tagger that there is, or with none.
+        A `language` holds for every document, as the project's does unless it goes `by_document`.
         """
         settings = self._store.settings()
-        name, language = name or settings.segmenter, language or settings.language
+        name, by_document = name or settings.segmenter, by_document and not language
+        language, insist = language or settings.language, learn and name == "unpunctuated"
         if language != settings.language:
             # The project's text teaches nothing about another language.
-            return DocumentSegmenter(name, language, insist=learn and name == "unpunctuated")
+            return DocumentSegmenter(name, language, no_tagger, insist, by_document)
         tagger = ProjectTagger(self._store, language)
-        if not learn:
-            return DocumentSegmenter(name, language, tagger.stored)
-        insist = name == "unpunctuated"
-        return DocumentSegmenter(name, language, lambda: tagger.ready(listener), insist)
-
-    def documents(
-        self,
-        documents: Iterable[Document],
-        listener: Listener = ignore,
-        segmenter: str | None = None,
-        learn: bool = True,
-    ) -> Iterator[tuple[Document, list[Span]]]:
-        """Stream each document with its segments."""
-        chosen = self.segmenter(listener, segmenter, learn=learn)
-        return ((x, chosen.segment(x)) for x in documents)
+        source = partial(tagger.ready, listener) if learn else tagger.stored
+        return DocumentSegmenter(name, language, source, insist, by_document)
 
     @allow("viewer")
     def must_learn(self, text: str) -> bool:

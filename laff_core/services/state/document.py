@@ -72,12 +72,12 @@ def replay(
     then merging it into another would take the other off the document.
     """
     header, title, text, packed, amended_at = document
-    complete = header.imported_complete
+    complete, language = header.imported_complete, header.language or ""
     later = edition.later(header.vocabulary_revision, imported=True) if complete else frozenset()
     verdict = Verdict(frozenset(header.imported_labels), complete=complete, later=later)
     imported = edition.translated(verdict)
     if not entries:
-        example = Example(header.id, title, text, PackedSpans(packed), imported)
+        example = Example(header.id, title, text, PackedSpans(packed), imported, language=language)
         return DocumentState(example, imported, header.imported_split, header)
 
     layout = SegmentLayout(title, text, PackedSpans(packed))
@@ -103,8 +103,9 @@ def replay(
     }
     labels, corrections = edition.translated(verdict), dict(sorted(corrections.items()))
     upheld = (id for entry in standing if entry.action != "reject" for id in entry.labels)
+    edited = labels != imported
     return DocumentState(
-        Example(header.id, title, text, layout.spans, labels, corrections, labels != imported),
+        Example(header.id, title, text, layout.spans, labels, corrections, edited, language),
         imported,
         "train" if confirmed and header.imported_split == "inbox" else header.imported_split,
         header,

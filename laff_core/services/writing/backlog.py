@@ -22,6 +22,7 @@ from laff_core.store.workspace import Database
 logger = logging.getLogger(__name__)
 
 _BINARY = ("digest", "near_duplicate_key")
+_READ_BY_MODELS = frozenset(("content_key", "language"))
 
 
 def document_task(id: str, columns: Mapping[str, Any], withdrawn: bool = False) -> Task:
@@ -81,7 +82,7 @@ def forget_predictions(store: ProjectStore, write: Write) -> None:
 def _change_documents(store: ProjectStore, db: Database, tasks: list[Task]) -> None:
     headers = documents.by_id(db, store.id, (task.document for task in tasks))
     alike: dict[tuple[str, ...], dict[int, dict[str, Any]]] = defaultdict(dict)
-    amended, new_texts = [], []
+    amended, new_texts, reread = [], [], []
     for _, id, task in tasks:
         if (old := headers.get(id)) is None:
             continue
@@ -91,12 +92,14 @@ def _change_documents(store: ProjectStore, db: Database, tasks: list[Task]) -> N
         if "content_key" in columns:
             amended.append(old)
             new_texts.append(task["columns"]["content_key"])
+        if not _READ_BY_MODELS.isdisjoint(columns):
+            reread.append(old.key)
         alike[tuple(columns)][old.key] = columns
     for changes in alike.values():
         documents.change(db, changes)
     contents.date_now(db, new_texts)
     contents.discard(db, (old.content_key for old in amended))
-    predictions.forget_documents(db, (old.key for old in amended))
+    predictions.forget_documents(db, reread)
     refresh(store, db, current_edition(store, db), (old.key for old in headers.values()))
 
 

@@ -8,6 +8,7 @@ from datetime import date
 from numbers import Integral
 from typing import get_args
 
+from laff_core.corpus.languages import language_named, stated_language
 from laff_core.corpus.readers import limits
 from laff_core.corpus.records import Document, Label, Span, Split, Translation
 from laff_core.errors import InputError
@@ -41,7 +42,24 @@ def checked_document(document: Document) -> Document:
         _check_name(place, "assignee", document.assignee)
     if document.date is not None:
         checked_day(document.date, f"{place}: ")
-    return document
+    return checked_unseen(document)
+
+
+def checked_unseen(document: Document) -> Document:
+    """A document with what a model reads beside its text in the form that is stored."""
+    place = f"Document {document.id!r}" if document.id else "The document"
+    return replace(document, language=_checked_language(place, document.language))
+
+
+def _checked_language(place: str, given: str | None) -> str | None:
+    """The code for a document's language. None leaves it to be detected."""
+    check_text(place, "language", given or "")
+    if given:
+        try:
+            language_named(given)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+    return stated_language(given) if given else None
 
 
 def checked_label(label: Label) -> Label:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from laff_core.corpus.languages import stated_language
 from laff_core.corpus.readers import dates, limits
 from laff_core.corpus.readers.rows import fields, values
 from laff_core.corpus.readers.rows.separators import Lists
@@ -25,6 +26,10 @@ def read(
     for problem, (count, value, where) in reader.vague_dates.items():
         text = f"{count:,} of the dates, such as {value!r} on {where}, {problem}"
         yield source.entry(Note(f"{text} Write dates as 2024-02-01."))
+    if reader.vague_languages:
+        count, value, where = reader.vague_languages
+        text = f"{count:,} of the languages, such as {value!r} on {where}, named no one language"
+        yield source.entry(Note(f"{text}, and were detected instead. Write them as de or ger."))
 
 
 class _Reader:
@@ -34,12 +39,13 @@ class _Reader:
         self._source, self._table, self._sample = source, table, sample
         self.notes: list[str] = []
         self.vague_dates: dict[str, tuple[int, str, str]] = {}
+        self.vague_languages: tuple[int, str, str] | None = None
         self._columns = columns = fields.mapped(source, layout, "documents")
         self._asked = {*source.options.columns}
         if source.wanted == "text":
             self._asked |= {"labels", "labels_complete", "split", "date", "assignee"}
             self._columns = columns = {
-                x: columns[x] for x in ("id", "title", "text") if x in columns
+                x: columns[x] for x in ("id", "title", "text", "language") if x in columns
             }
         self._fill_empty_text(layout)
         self.layout = replace(layout, mapping=columns)
@@ -158,6 +164,7 @@ class _Reader:
             _split(split),
             self._date(date, row),
             values.identifier(assignee, "assignee") or None,
+            self._language(cells.get("language", ()), row),
         )
         return document, origin
 
@@ -181,6 +188,16 @@ class _Reader:
         if self._ticked:
             return tuple(x for x in names if values.truth(row.values.get(x), x, default=False))
         return tuple(dict.fromkeys(id_ for cell in cells for id_ in self._lists.split(cell)))
+
+    def _language(self, cells: Sequence[object], row: Row) -> str | None:
+        """One that cannot be read is detected, so it is no reason to reject a document."""
+        value = next((x for x in cells if not values.is_blank(x) and x != []), None)
+        value = value[0] if isinstance(value, list) and len(value) == 1 else value
+        code = stated_language(value) if isinstance(value, str) else None
+        if code is None and value is not None:
+            count, *first = self.vague_languages or (0, str(value)[:40], row.where)
+            self.vague_languages = (count + 1, first[0], first[1])
+        return code
 
     def _date(self, value: object, row: Row) -> str | None:
         """Only a split by date needs it, so a poor date is no reason to reject a document."""

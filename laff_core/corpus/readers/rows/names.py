@@ -33,6 +33,7 @@ _SPELLED = {
         "aiheet motscles",
         "labels_complete": "labelscomplete",
         "split": "split",
+        "language": "language lang languagecode sprache kieli langue idioma",
         "assignee": "assignee assignedto",
         "date": "date publicationdate pubdate published datepublished issued dateissued year "
         "publicationyear pubyear created createdat datum jahr paivamaara vuosi",
