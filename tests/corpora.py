@@ -128,7 +128,7 @@ def example(document):
     known = document.labels is not None
     verdict = Verdict(frozenset(document.labels or ()), complete=known and document.labels_complete)
     spans = segment(document.title, document.text)
-    return Example(document.id, document.title, document.text, spans, verdict)
+    return Example(document.id, document.title, document.text, spans, verdict, language="en")
 
 
 def examples(split="train", count=None, seed=0):

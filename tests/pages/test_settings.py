@@ -5,7 +5,8 @@ from tests.browser.pages import main_area, press, visit
 
 
 def test_the_language_is_changed_and_applied_and_the_project_deleted(page, app, own_project):
-    own_project.imports.add([Document("d", "", "Der Rat tagte am 3. Oktober im Saal.")])
+    # It is too short for its language to be detected.
+    own_project.imports.add([Document("d", "", "Er kam am 3. Oktober heim.")])
     visit(page, app.url("settings", project=own_project.name))
     page.get_by_role("combobox", name="Language of the documents").fill("German")
     page.get_by_role("option", name="German (de)").click()

@@ -89,7 +89,7 @@ def test_an_export_imports_again_as_it_was(project, tmp_path, format, seed):
 
 @pytest.mark.parametrize("format", ["jsonl", "csv"])
 def test_a_log_that_names_withdrawn_labels_imports_again(project, tmp_path, format):
-    project.imports.add([Document("d", "", "Some text.")], LABELS)
+    project.imports.add([Document("d", "", "Some text.", language="en")], LABELS)
     project.corrections.record(Edit("add", "d", Span("text", 0, 10), [x]) for x in ("007", "-1"))
     project.vocabulary.merge("007", "NA")
     project.vocabulary.retire("-1")
