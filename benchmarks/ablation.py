@@ -20,6 +20,7 @@ METRICS = ("P@1", "RP@5", "PSP@5", "microF1")
 LEFT_OUT = {
     "the network's logits": ("network",),
     "name matches and likeness": ("names", "record", "likeness"),
+    "cue phrases": ("cues",),
     "word weights": ("linear",),
     "similar documents": ("neighbours",),
     "hierarchy and co-occurrence": ("graph",),

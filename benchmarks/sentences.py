@@ -1,14 +1,21 @@
 """Assigned labels against people's sentence labels, from a model that saw only document labels."""
 
 from benchmarks import engine
-from benchmarks.corpus_folder import require
-from benchmarks.curator import nearest_segment, read_sentences
+from benchmarks.corpus_folder import overlap, read_sentences
+from benchmarks.peers.measure import Row
 from benchmarks.reporting import corpus_parser, run, table
 from laff_core.corpus.examples import TrainingSet
 from laff_core.engine.options import PredictOptions
 from laff_core.engine.recipes import train
+from laff_core.engine.results import Prediction, Segment
 from laff_core.engine.settings import Settings
 from laff_core.evaluation.metrics import micro_f1
+
+
+def nearest_segment(prediction: Prediction, sentence: Row) -> Segment:
+    """The segment that overlaps a labelled sentence most."""
+    segments = [segment for segment in prediction.segments if segment.field == "text"]
+    return max(segments, key=lambda segment: overlap(sentence, segment.start, segment.end))
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -21,7 +28,7 @@ def main(arguments: list[str] | None = None) -> None:
 
     rows = []
     for split, examples in splits.items():
-        gold = read_sentences(require(options.corpus, f"{split}.sentences.jsonl"))
+        gold = read_sentences(options.corpus, split)
         pairs = [
             (sentence["labels"], nearest_segment(prediction, sentence).assigned or [])
             for prediction in model.predict(examples, PredictOptions(assign=True))

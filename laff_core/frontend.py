@@ -30,6 +30,7 @@ from laff_core.roles import refusal as role_refusal
 from laff_core.samples.service import DEMO, EURLEX57K, EURLEX57K_FILES, Sample
 from laff_core.services.curation.corrections.history import Event, Reversal
 from laff_core.services.curation.corrections.service import Correction
+from laff_core.services.curation.progress import LearningCurve
 from laff_core.services.curation.review.reasons import DOCUMENT_REASONS
 from laff_core.services.curation.review.service import REASONS, QueuePage, QueueStatus, ReviewItem
 from laff_core.services.curation.sentence_search import SentenceHit, SentenceHits
@@ -96,6 +97,7 @@ __all__ = [
     "Job",
     "LabelChange",
     "Layout",
+    "LearningCurve",
     "Listener",
     "Map",
     "Mistake",

@@ -20,6 +20,7 @@ from laff_core.samples.service import Samples
 from laff_core.services import preferences
 from laff_core.services.curation.corrections.history import History
 from laff_core.services.curation.corrections.service import Corrections
+from laff_core.services.curation.progress import SentenceProgress
 from laff_core.services.curation.review.service import Review
 from laff_core.services.curation.sentence_search import SentenceSearch
 from laff_core.services.curation.similar.service import Similar
@@ -209,6 +210,11 @@ class Project:
     def review(self) -> Review:
         """Internal. The review queue."""
         return Review(self.store)
+
+    @cached_property
+    def progress(self) -> SentenceProgress:
+        """Internal. What sentence corrections have taught."""
+        return SentenceProgress(self.store)
 
     @cached_property
     def similar(self) -> Similar:

@@ -13,7 +13,7 @@ const RECOUNT_MS = 1500;
 const ENDINGS = {
   whole: [
     "Nothing left to review",
-    "Retrain, so that the model learns from your corrections and finds new doubts.",
+    "Retrain, so that the documents' labels follow your corrections too.",
   ],
   filtered: ["Nothing left with these filters", "Clear them to see the rest of the queue."],
   region: ["Nothing left in this region", "The whole queue may have more."],
@@ -27,6 +27,7 @@ const ENDINGS = {
  */
 const QUESTIONS = {
   segment: {},
+  segmentLabel: { answer: ({ label, span }, action) => ({ action, span, labels: [label] }) },
   documentLabel: {
     answer: ({ label }, action) => ({ action, labels: [label] }),
     isAbout: ({ label }, { action, span, labels }) =>

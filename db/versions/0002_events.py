@@ -58,6 +58,7 @@ def upgrade() -> None:
         sa.Column("language_settled", sa.Boolean(), nullable=False, server_default=sa.true()),
     )
     op.add_column("documents", sa.Column("language", PlainText, nullable=True))
+    op.add_column("labels", sa.Column("banned_cues", sa.JSON(), nullable=True))
     is_sqlite = op.get_bind().dialect.name == "sqlite"
     for statement in SQLITE_ONLY if is_sqlite else POSTGRES_ONLY:
         op.execute(statement)

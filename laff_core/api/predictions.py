@@ -151,10 +151,10 @@ def predict(project: OneProject, unseen: Unseen) -> Prediction:
     """Labels for a text, with the segments and words behind each. Nothing is stored."""
     if not unseen.title.strip() and not unseen.text.strip():
         raise InputError("There is no text to suggest labels for.")
-    choices = _settled(project, unseen)
+    number, choices = _choices(project, unseen)
     document = Document(unseen.id, unseen.title, unseen.text, language=unseen.language)
     [found] = predict_unseen(project, [document], **choices)
-    return Prediction(model=choices["model"], **prediction_row(found))
+    return Prediction(model=number, **prediction_row(found))
 
 
 @router.get("/documents/{document_id}/prediction")
@@ -162,9 +162,12 @@ def predict_document(
     project: OneProject, document_id: PathName, given: Annotated[PredictChoices, Query()]
 ) -> StoredPrediction:
     """The same for a stored document, with the labels that are assigned to each segment."""
-    example, choices = project.documents.get(document_id).example, _settled(project, given)
+    example, (number, choices) = (
+        project.documents.get(document_id).example,
+        _choices(project, given),
+    )
     found = project.predictions.document(example, **choices)
-    return StoredPrediction(model=choices["model"], **prediction_row(found))
+    return StoredPrediction(model=number, **prediction_row(found))
 
 
 def predict_unseen(
@@ -178,8 +181,8 @@ def predict_unseen(
     return list(project.predictions.documents(documents, learn=False, **choices))
 
 
-def _settled(project: Project, given: PredictChoices) -> dict[str, Any]:
-    """The model by its number, so that the answer names the one that made it."""
+def _choices(project: Project, given: PredictChoices) -> tuple[int, dict[str, Any]]:
+    """The number of the model that will answer, and the arguments for it."""
     require_model(project)
-    number = project.models.get(given.model).number
-    return {"model": number, "strategy": given.strategy, "rare": given.rare, "top": given.top}
+    choices = given.model_dump(include={"model", "strategy", "rare", "top"})
+    return project.models.get(given.model).number, choices

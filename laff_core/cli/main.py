@@ -18,6 +18,7 @@ from laff_core.cli.help import Command, Group
 from laff_core.cli.importing import import_
 from laff_core.cli.output import warn
 from laff_core.cli.predict import predict
+from laff_core.cli.review import review
 from laff_core.cli.segment import segment, segmenters
 from laff_core.cli.serve import serve
 from laff_core.cli.status import activate, configure, resegment, status
@@ -33,6 +34,7 @@ COMMANDS: dict[str, dict[str, Any]] = {
         "import": import_,
         "train": train,
         "predict": predict,
+        "review": review,
         "evaluate": evaluate,
         "export": export,
         "status": status,

@@ -118,3 +118,5 @@ class TrainingSet:
     language: str = "en"
     # Where it was opened from, before anything was picked from it.
     folder: Path | None = None
+    # For an update: the base model's documents that stay as it knows them, and are not in `train`.
+    standing: frozenset[str] = frozenset()

@@ -1,7 +1,7 @@
 """A training set in a folder, from which any process can read it a document at a time."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from laff_core.corpus.example_file import ExampleFile, write_examples
@@ -14,7 +14,7 @@ _TRAIN, _FIT, _VOCABULARY = "train.examples", "fit.examples", "vocabulary.json"
 def save_training_set(data: TrainingSet, folder: Path) -> TrainingSet:
     """The same set, read from a new folder."""
     folder.mkdir()
-    write_training_set(data.labels, data.train, data.fit, data.language, folder)
+    write_training_set(data.labels, data.train, data.fit, data.language, folder, data.standing)
     return open_training_set(folder)
 
 
@@ -24,12 +24,14 @@ def write_training_set(
     fit: Iterable[Example],
     language: str,
     folder: Path,
+    standing: Collection[str] = (),
 ) -> None:
     """Write into an existing folder."""
     write_examples(train, folder / _TRAIN)
     write_examples(fit, folder / _FIT)
     rows = list(map(encode_label, labels))
-    (folder / _VOCABULARY).write_text(json.dumps({"language": language, "labels": rows}))
+    facts = {"language": language, "labels": rows, "standing": list(standing)}
+    (folder / _VOCABULARY).write_text(json.dumps(facts))
 
 
 def open_training_set(folder: Path, owner: object = None) -> TrainingSet:
@@ -37,4 +39,6 @@ def open_training_set(folder: Path, owner: object = None) -> TrainingSet:
     stored = json.loads((folder / _VOCABULARY).read_bytes())
     labels = list(map(decode_label, stored["labels"]))
     train, fit = (ExampleFile.open(folder / name, owner) for name in (_TRAIN, _FIT))
-    return TrainingSet(labels, train, fit, stored["language"], folder)
+    return TrainingSet(
+        labels, train, fit, stored["language"], folder, frozenset(stored.get("standing", ()))
+    )

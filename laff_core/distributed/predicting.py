@@ -15,6 +15,7 @@ from laff_core.engine.results import Prediction
 from laff_core.errors import InputError, LaffError
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.segmentation.tagger.record import read_record
+from laff_core.services.models.live import unlearned
 from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.service import ModelName, Models
 from laff_core.services.segmenting.service import Segmenting
@@ -53,6 +54,7 @@ def predict_files(
     plan = Plan(
         Origin.here(),
         model_files.model_folder(store, info.number).absolute(),
+        unlearned(store, model),
         gpu,
         settings,
         current_edition(store),
@@ -78,7 +80,7 @@ def predict_files(
             elif isinstance(outcome, Document):
                 segmenter.by_document = Models(store).load(info.number).lexicon.by_document
                 examples = segmenter.examples([outcome], skipped)
-                yield from map(render, Predictions(store).examples(examples, info.number, *choices))
+                yield from map(render, Predictions(store).examples(examples, model, *choices))
             elif isinstance(outcome, LaffError):
                 raise outcome
             elif isinstance(outcome.record, Rejected):

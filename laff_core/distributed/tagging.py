@@ -15,6 +15,7 @@ from laff_core.engine.results import Prediction
 from laff_core.errors import LaffError
 from laff_core.segmentation.document_segmenter import DocumentSegmenter, SegmenterError
 from laff_core.segmentation.tagger.record import Record, read_record
+from laff_core.services.models.live import Unlearned
 from laff_core.services.models.predictions import predicted
 from laff_core.services.state.edition import Edition
 from laff_core.store import model_files
@@ -41,6 +42,7 @@ class Plan(NamedTuple):
 
     origin: Origin
     model: Path
+    unlearned: Unlearned
     gpu: bool
     settings: ProjectSettings
     edition: Edition
@@ -86,17 +88,16 @@ def tag(plan: Plan, files: Sequence[File], stripe: int, stripes: int) -> Iterato
     segmenter = DocumentSegmenter(
         name, plan.settings.language, lambda: _tagger(plan), name == "unpunctuated", by_document
     )
-    records = _records(plan, files)
+    records, model = _records(plan, files), plan.unlearned.applied(_model(plan.model, plan.gpu))
     for chunk in islice(iter(lambda: list(islice(records, CHUNK)), []), stripe, None, stripes):
         prepared = [_segmented(x, segmenter) if isinstance(x, Document) else x for x in chunk]
         examples = [x for x in prepared if isinstance(x, Example)]
-        found = _rendered(plan, examples)
+        found = _rendered(plan, model, examples)
         guessed, segmenter.guessed = Guessed(segmenter.guessed), 0
         yield [guessed, *(next(found) if isinstance(x, Example) else x for x in prepared)]
 
 
-def _rendered(plan: Plan, examples: Sequence[Example]) -> Iterator[Rendered]:
-    model = _model(plan.model, plan.gpu)
+def _rendered(plan: Plan, model: "Model", examples: Sequence[Example]) -> Iterator[Rendered]:
     for prediction in predicted(model, examples, plan.settings, plan.edition, *plan.choices):
         yield Rendered(plan.render(prediction))
 

@@ -73,6 +73,11 @@ class Csr(NamedTuple):
         return self._replace(indptr=np.pad(self.indptr, (0, height - self.height), mode="edge"))
 
 
+def union(first: Csr, second: Csr, width: int) -> Csr:
+    """Rows with an entry wherever either has one. All values must be positive."""
+    return Csr.of(first.matrix(width) + second.matrix(width))
+
+
 def indptr_of(lengths: Sequence[int] | Array) -> Array:
     """The index pointer of rows with these lengths: where each starts, and where the last ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)

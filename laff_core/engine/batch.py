@@ -39,11 +39,11 @@ class Batch(Dataset):
     leave_one_out: bool = False
     _cache: dict[Hashable, Any] = field(default_factory=dict, repr=False, compare=False)
 
-    def cached(self, compute: Callable[["Batch"], Value]) -> Value:
-        """`compute(self)`, worked out once however many stages ask for it."""
-        if compute not in self._cache:
-            self._cache[compute] = compute(self)
-        value: Value = self._cache[compute]
+    def cached(self, compute: Callable[["Batch"], Value], key: Hashable = None) -> Value:
+        """`compute(self)`, worked out once however many stages ask for it, or once for a `key`."""
+        if (key := key or compute) not in self._cache:
+            self._cache[key] = compute(self)
+        value: Value = self._cache[key]
         return value
 
 

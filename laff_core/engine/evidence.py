@@ -1,7 +1,7 @@
 """What signals need in order to give evidence: the labels on show, and places in the text."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple, TypeVar
 
@@ -42,6 +42,10 @@ class Shown(NamedTuple):
         """A list for each label, from values and the rising positions of their labels."""
         bounds = np.searchsorted(positions, np.arange(len(self.slots) + 1)).tolist()
         return [values[a:b] for a, b in pairwise(bounds)]
+
+
+# A source of evidence that is not a signal.
+Explainer = Callable[[Shown], Explanation]
 
 
 class Chunks(NamedTuple):

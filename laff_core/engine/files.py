@@ -25,7 +25,7 @@ from laff_core.engine.arrays import Array, Csr
 from laff_core.errors import LaffError
 
 # Raise it for any change that an older release would misread. It ignores new keys and arrays.
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION, WEIGHTS, TOKENIZER = "model.json", "weights.safetensors", "tokenizer.json"
 # The arrays that grow with the corpus. Their entries take four bytes each.
 _GROWING = ("/columns", "/values", "/points")

@@ -14,6 +14,7 @@ from laff_core.engine.arrays import Csr
 from laff_core.engine.batch import Dataset
 from laff_core.engine.encoders.static import bags_of
 from laff_core.engine.files import NamedArrays, StoredModel, require
+from laff_core.engine.label_words import LabelWords
 from laff_core.engine.mentions import (
     Mentions,
     NameIndex,
@@ -106,6 +107,10 @@ class Lexicon:
             for label in self.labels
         ]
         return self.bags(self.reader.read_phrases(phrases))
+
+    @cached_property
+    def label_words(self) -> LabelWords:
+        return LabelWords(self.labels, self.reader)
 
     @cached_property
     def numbers(self) -> dict[str, int]:

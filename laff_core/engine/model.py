@@ -1,10 +1,10 @@
 """A trained model: its stages in order, and everything that can be asked of it."""
 
 import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +15,23 @@ from laff_core.context import NO_JOB, RunContext
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import encode_label
 from laff_core.engine import placement
-from laff_core.engine.arrays import Array, Csr, row_ids, sigmoid, unit
+from laff_core.engine.arrays import Array, Csr, row_ids, sigmoid, union, unit
 from laff_core.engine.batch import Batch, batches
+from laff_core.engine.cues import phrase_keys
+from laff_core.engine.evidence import Explainer
 from laff_core.engine.files import NamedArrays, StoredModel, prefixed, reading_model, write_model
+from laff_core.engine.learner.segments import EncodedSegments
+from laff_core.engine.learner.stack import SentenceLearner
 from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.options import PredictOptions
 from laff_core.engine.presenting import Presenter
 from laff_core.engine.ranker import Ranker
 from laff_core.engine.residual import Residual
-from laff_core.engine.results import Prediction
+from laff_core.engine.results import Cue, Prediction
 from laff_core.engine.scorer import Scorer
 from laff_core.engine.scores import CANDIDATES
 from laff_core.engine.sentences import Probabilities
-from laff_core.engine.strategies import STRATEGIES
+from laff_core.engine.strategies import STRATEGIES, VOTING_STRATEGIES
 from laff_core.engine.terms import SIGNATURE_WIDTH
 from laff_core.errors import InputError
 
@@ -92,6 +96,9 @@ class Model:
     figures: dict[str, float] = field(default_factory=dict)
     document_residual: Residual | None = None
     segment_residual: Residual | None = None
+    # What the sentence learner is fitted to.
+    corrected_segments: EncodedSegments | None = None
+    banned_cues: Mapping[int, Sequence[int]] = field(default_factory=dict)  # Keys, by label.
 
     @property
     def lexicon(self) -> Lexicon:
@@ -130,7 +137,73 @@ class Model:
     @property
     def segment_threshold(self) -> float:
         """The probability from which a segment's label is selected."""
-        return self.tuning.segment_threshold
+        return self.learner.threshold if self.learner else self.tuning.segment_threshold
+
+    @cached_property
+    def learner(self) -> SentenceLearner | None:
+        """Fitted when it is first needed, which is quicker than storing and checking its arrays."""
+        return self.learner_of(self.corrected_segments) if self.corrected_segments else None
+
+    def learner_of(self, segments: EncodedSegments) -> SentenceLearner:
+        """A sentence learner on top of this model, fitted to these segments."""
+        vectors = self.scorer.primary.name_vectors
+        if vectors is None:
+            vectors = np.zeros((len(self.label_ids), segments.vectors.shape[1]), np.float32)
+        ranked, threshold = self.tuning.ranker is not None, self.tuning.segment_threshold
+        return SentenceLearner(segments, self.lexicon, vectors, ranked, threshold, self.banned_cues)
+
+    @property
+    def learns_at_once(self) -> bool:
+        """Whether it takes a sentence learner. The papers' models stay as published."""
+        return self.scorer.primary.name_vectors is not None
+
+    def encode(self, examples: Iterable[Example]) -> Iterator[EncodedSegments]:
+        """Documents' segments in batches, with what this model says of them without its learner."""
+        bare = replace(self, segment_residual=None, corrected_segments=None)
+        for some in batches((x for x in examples if x.spans), self.scorer.primary.one_at_a_time):
+            batch = self.scorer.encode(some)
+            unseen = [example.id not in self.scorer.documents.id_set for example in some]
+            yield EncodedSegments.of(batch, bare.probabilities(batch).priors(), unseen)
+
+    def observe(self, examples: Iterable[Example]) -> list[EncodedSegments]:
+        """What the sentence learner would learn from these documents."""
+        corrected = (example for example in examples if example.corrections)
+        return [part.to_learn() for part in self.encode(corrected)] if self.learns_at_once else []
+
+    def background(self, examples: Iterable[Example]) -> list[EncodedSegments]:
+        """A few segments of each document, which show the learner what is usual.
+
+        Beside a few corrections alone, "the" would pass for a cue.
+        """
+        plain = (replace(example, corrections={}) for example in examples)
+        return [part.to_learn(every=True) for part in self.encode(plain)]
+
+    def taught(self, parts: Sequence[EncodedSegments], outdated: Container[str] = ()) -> "Model":
+        """A model that has also learned these segments, in place of the `outdated` documents'."""
+        kept = [self.corrected_segments.without(outdated)] if self.corrected_segments else []
+        joined = EncodedSegments.joined([*kept, *parts]) if kept or parts else None
+        return replace(
+            self, corrected_segments=joined if joined and joined.corrected.any() else None
+        )
+
+    def banning(self, cues: Mapping[str, Sequence[str]]) -> "Model":
+        """A model for which these phrases are no cues of these labels."""
+        numbers, reader = self.lexicon.numbers, self.lexicon.reader
+        banned = {numbers[id]: phrase_keys(reader, x) for id, x in cues.items() if id in numbers}
+        signals = {name: x.banning(banned) for name, x in self.scorer.signals.items()}
+        return replace(self, scorer=replace(self.scorer, signals=signals), banned_cues=banned)
+
+    def cues(self, id: str, corrected: Sequence[str] = ()) -> list[Cue]:
+        """The phrases that speak for a label. `corrected` has its corrected segments' texts."""
+        if (number := self.lexicon.numbers.get(id)) is None:
+            return []
+        found = [cue for signal in self.scorer.signals.values() for cue in signal.cues(number)]
+        if corrected and self.learner:
+            found += self.learner.cues(number, corrected)
+        keys = phrase_keys(self.lexicon.reader, [cue.phrase for cue in found])
+        # Where both have a phrase, the learner's counts are the newer.
+        distinct = dict(zip(keys, found, strict=True)).values()
+        return sorted(distinct, key=lambda cue: -(cue.hits**3) / (cue.occurrences + 2) ** 2)
 
     def predict(
         self, examples: Iterable[Example], options: PredictOptions | None = None
@@ -165,11 +238,17 @@ class Model:
             # A longer list needs room for the retired and merged labels that will drop out.
             count = max(top + min(len(options.aliases), top), CANDIDATES)
             known = Csr.marking(list(map(first.known_labels, readable))) if options.assign else None
-            probabilities = self.probabilities(batch, count, known)
+            # A ranker's scores for documents do not depend on the sentence learner.
+            voted = any(strategy in VOTING_STRATEGIES for strategy in presenters)
+            plain = self.tuning.ranker and not options.segments and not voted
+            model = self._without_learner if plain else self
+            probabilities, explainers = model.probabilities(batch, count, known), list[Explainer]()
+            if learner := model.learner:
+                explainers.append(partial(learner.explain, batch))
             for column, (strategy, presenter) in zip(columns, presenters.items(), strict=True):
                 ranking = STRATEGIES[strategy](probabilities)
                 with _gc_paused():
-                    column += presenter.present(batch, probabilities, ranking)
+                    column += presenter.present(batch, probabilities, ranking, explainers)
         return [
             [x.pop(0) if e.spans else Prediction(e.id, e.title, e.text, [], []) for x in columns]
             for e in examples
@@ -180,6 +259,9 @@ class Model:
     ) -> Probabilities:
         """A batch's probabilities for `count` candidates, and for the `forced` labels."""
         of_documents, of_segments, boosts = self._residual_shifts(batch)
+        if learner := self.learner:
+            proposed = learner.proposed(batch)
+            forced = proposed if forced is None else union(forced, proposed, len(self.label_ids))
         scores = self.scorer.score(batch, count, boosts, forced)
         logits = scores.document_logits
         if self.tuning.ranker:
@@ -188,8 +270,17 @@ class Model:
             moved = of_documents[np.arange(len(logits))[:, None], scores.candidates].toarray()
             logits = logits + moved
             scores = replace(scores, document_logits=scores.document_logits + moved)
-        weights, threshold = self.tuning.placement, self.segment_threshold
-        return Probabilities.of(scores, logits, weights, threshold, of_segments)
+        found = Probabilities.of(
+            scores, logits, self.tuning.placement, self.tuning.segment_threshold
+        )
+        if learner:
+            estimates = learner.estimate(batch, found.priors())
+            found = found.revised(estimates, learner.threshold, documents=not self.tuning.ranker)
+        return found.shifted(of_segments) if of_segments is not None and of_segments.nnz else found
+
+    @cached_property
+    def _without_learner(self) -> "Model":
+        return replace(self, corrected_segments=None)
 
     def _residual_shifts(
         self, batch: Batch
@@ -277,6 +368,9 @@ class Model:
             arrays |= self.document_residual.save("residual_documents")
         if self.segment_residual:
             arrays |= self.segment_residual.save("residual_segments")
+        if self.corrected_segments:
+            description["corrections"] = self.corrected_segments.describe()
+            arrays |= self.corrected_segments.save()
         write_model(Path(folder), description, self.lexicon.reader.tokenizer, arrays)
 
     @classmethod
@@ -294,6 +388,7 @@ class Model:
                 described["figures"],
                 Residual.load(stored, "residual_documents", SIGNATURE_WIDTH),
                 Residual.load(stored, "residual_segments", scorer.encoder.width),
+                EncodedSegments.load(stored, scorer.encoder.width),
             )
 
 

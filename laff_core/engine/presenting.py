@@ -8,7 +8,7 @@ import numpy as np
 from laff_core.corpus.examples import Example
 from laff_core.engine.arrays import Array, row_ids
 from laff_core.engine.batch import Batch
-from laff_core.engine.evidence import Shown
+from laff_core.engine.evidence import Explainer, Shown
 from laff_core.engine.options import PredictOptions
 from laff_core.engine.results import Prediction, Segment, Suggestion
 from laff_core.engine.scorer import Scorer
@@ -47,6 +47,7 @@ class Presenter:
         batch: Batch,
         probabilities: Probabilities,
         ranking: Array,
+        explainers: Sequence[Explainer] = (),
     ) -> list[Prediction]:
         """A batch's predictions. `ranking` is the strategy's score for each candidate."""
         examples = batch.examples
@@ -54,7 +55,9 @@ class Presenter:
         keys = ranking.astype(np.float64)
         if options.rare:
             keys *= self.scorer.documents.inverse_propensities[scores.candidates] ** options.rare
-        orders = np.argsort(-keys[:, : scores.ranked], axis=1, kind="stable").tolist()
+        allowed = probabilities.for_document
+        orders = np.argsort(np.where(allowed, -keys, np.inf), axis=1, kind="stable").tolist()
+        orders = [order[:size] for order, size in zip(orders, allowed.sum(1).tolist(), strict=True)]
         predictions, shown = [], []
         for example, numbers, values, order in zip(
             examples, scores.candidates.tolist(), ranking.tolist(), orders, strict=True
@@ -67,7 +70,7 @@ class Presenter:
 
         self._add_segments(examples, predictions, probabilities, shown)
         columns = [list(slots.values()) for slots in shown]
-        evidence = self.scorer.explain(batch, scores, Shown.of(scores, columns))
+        evidence = self.scorer.explain(batch, scores, Shown.of(scores, columns), explainers)
         suggestions = (label for found in predictions for label in found.labels + found.missed)
         for suggestion, reasons in zip(suggestions, evidence, strict=True):
             suggestion.evidence = reasons
@@ -102,7 +105,7 @@ class Presenter:
                     prediction.labels.append(found)
         if self.options.assign:
             known = set(self.known_labels(example))
-            for slot in order + list(range(len(order), len(numbers))):
+            for slot in order + list(range(len(numbers))):
                 if numbers[slot] in known:
                     found = self._suggest(numbers[slot], values[slot], False)
                     if found and found.id not in slots:
@@ -132,11 +135,14 @@ class Presenter:
         starts = scores.segment_starts.tolist()
         segments = [Segment(*span, True, [], {}) for example in examples for span in example.spans]
 
-        listed = (probabilities.segments >= SEGMENT_FLOOR) | probabilities.selected
-        rows, slots = np.nonzero(listed[:, : scores.ranked])
+        all_selected = probabilities.selected
+        listed = (probabilities.segments >= SEGMENT_FLOOR) | all_selected
+        rows, slots = np.nonzero(
+            listed & probabilities.for_segments[row_ids(scores.segment_starts)]
+        )
         order = np.lexsort((-probabilities.segments[rows, slots], rows))
         rows, slots = rows[order], slots[order]
-        selected = probabilities.selected[rows, slots]
+        selected = all_selected[rows, slots]
         kept = selected | (np.arange(len(rows)) - np.searchsorted(rows, rows) < SEGMENT_TOP)
         rows, slots = rows[kept], slots[kept]
         for row, number, score, chosen in zip(

@@ -13,6 +13,7 @@ SIGNALS = {
     "linear": "laff_core.engine.signals.linear:LinearSignal",
     "neighbours": "laff_core.engine.signals.neighbours:NeighboursSignal",
     "graph": "laff_core.engine.signals.graph:GraphSignal",
+    "cues": "laff_core.engine.signals.cues:CuesSignal",
 }
 # What other recipes have in that network's place.
 OTHER_NETWORKS = {

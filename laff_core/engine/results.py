@@ -42,6 +42,14 @@ class Reason(NamedTuple):
     end: int | None = None
 
 
+class Cue(NamedTuple):
+    """A phrase that speaks for a label, which had `hits` of the training texts where it occurs."""
+
+    phrase: str
+    hits: int
+    occurrences: int
+
+
 class _EvidenceTuple(NamedTuple):
     segments: list[int]
     words: list[Word]

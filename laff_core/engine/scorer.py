@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate, pairwise
 from operator import add
 from pkgutil import resolve_name
@@ -12,7 +12,7 @@ from laff_core.corpus.examples import Example
 from laff_core.engine.arrays import Csr
 from laff_core.engine.batch import Batch
 from laff_core.engine.encoders.base import Encoder
-from laff_core.engine.evidence import Explanation, Shown
+from laff_core.engine.evidence import Explainer, Explanation, Shown
 from laff_core.engine.files import NamedArrays, StoredModel
 from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.ranker import Features
@@ -98,7 +98,9 @@ class Scorer:
         found = [rows for rows in (*proposed, boosts) if rows is not None]
         if len(found) > 1:
             found = [Csr.of(reduce(add, (x.matrix(self.documents.label_count) for x in found)))]
-        return self.primary.score(batch, count, found[0] if found else None, forced)
+        scores = self.primary.score(batch, count, found[0] if found else None, forced)
+        shifts = [x for s in self.signals.values() if (x := s.place(batch, scores)) is not None]
+        return replace(scores, placement_shifts=reduce(add, shifts)) if shifts else scores
 
     def features(self, batch: Batch, scores: Scores) -> Features:
         """Every signal's description of every candidate."""
@@ -112,11 +114,16 @@ class Scorer:
         """The sources of features that stay honest on a training document."""
         return {x for signal in self.signals.values() for x in signal.leave_one_out_sources}
 
-    def explain(self, batch: Batch, scores: Scores, shown: Shown) -> list[Evidence]:
+    def explain(
+        self, batch: Batch, scores: Scores, shown: Shown, others: Sequence[Explainer] = ()
+    ) -> list[Evidence]:
         """Every signal's evidence for each of the labels on show."""
         merged: Explanation = {}
-        for signal in self.signals.values():
-            for kind, lists in signal.explain(batch, scores, shown).items():
+        own: list[Explainer] = [
+            partial(signal.explain, batch, scores) for signal in self.signals.values()
+        ]
+        for explain in (*own, *others):
+            for kind, lists in explain(shown).items():
                 merged[kind] = list(map(add, merged[kind], lists)) if kind in merged else lists
         return evidence_from(merged, len(shown.slots))
 

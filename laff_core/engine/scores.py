@@ -1,6 +1,6 @@
 """A batch's candidate labels, and the network's logits for them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -27,6 +27,8 @@ class Scores:
     attention: Array  # [segments, n]
     mention_ids: Array  # [segments, n]: the segment's mention of the label, or -1
     mention_kinds: Array  # [segments, n]: that mention's kind, or -1
+    # [segments, n]: what other signals add to the log odds of placement.
+    placement_shifts: Array | float = field(default=0.0, kw_only=True)
 
     @property
     def usual(self) -> int:
@@ -44,7 +46,7 @@ class Scores:
     def placement(self, weights: Array) -> Array:
         """[segments, n]: the chance that the segment supports the label, if the document has it."""
         starts, logits, kinds = self.segment_starts, self.segment_logits, self.mention_kinds
-        return sigmoid(placement_logits(starts, logits, kinds, weights))
+        return sigmoid(placement_logits(starts, logits, kinds, weights) + self.placement_shifts)
 
     def segment_probabilities(self, document_logits: Array, placement: Array) -> Array:
         """[segments, n]: the chance that the segment has the label."""

@@ -42,6 +42,24 @@ class Tokens(NamedTuple):
     defined: Array  # whether the word is an abbreviation in brackets
 
 
+def _unaccented(text: str) -> str:
+    return text if text.isascii() else ACCENT.sub("", unicodedata.normalize("NFKD", text))
+
+
+def fold(word: str) -> str:
+    """A word without case or accents."""
+    return _unaccented(word).casefold()
+
+
+def words_of(text: str) -> list[str]:
+    """A text's words, one for each that `Tokens` has of it. They keep their accents if they can."""
+    written = WORD.findall(text)
+    if text.isascii():
+        return written
+    plain = WORD.findall(_unaccented(text))
+    return written if len(written) == len(plain) else plain
+
+
 class WordHasher:
     """Cuts text into hashed words, in one language."""
 
@@ -54,11 +72,9 @@ class WordHasher:
 
     def hashes(self, text: str) -> list[int]:
         """Each word's stem and then its form."""
-        if not text.isascii():
-            text = ACCENT.sub("", unicodedata.normalize("NFKD", text))
         hashes = []
         with self._lock:
-            for word in WORD.findall(text):
+            for word in WORD.findall(_unaccented(text)):
                 lower = word.casefold()
                 stem = self._stemmer.stemWord(lower) if self._stemmer else lower
                 form = word if word.isupper() and 1 < len(word) < 6 else lower

@@ -1,6 +1,7 @@
 """Queries that tell an index or a queue what has changed since it was built."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 
@@ -50,6 +51,33 @@ def corrected_versions(
         .where(_document.split.in_(splits))
     )
     return {key: (entry, content) for key, entry, content in db.execute(query).all()}
+
+
+class SentenceCorrections(NamedTuple):
+    """A document with corrected segments: its last log entry, and how many are on segments."""
+
+    key: int
+    id: str
+    split: str
+    trashed: bool
+    content_key: int
+    entry: int
+    entries: int
+
+
+def sentence_corrections(db: Database, project: int) -> list[SentenceCorrections]:
+    """Of every split, the most recently edited first."""
+    log = corrections.c
+    entry, entries = func.max(log.id).label("entry"), func.count(log.field).label("entries")
+    last = select(log.document_key, entry, entries).group_by(log.document_key).subquery()
+    trashed = _document.trashed_at.is_not(None)
+    query = (
+        select(_document.key, _document.id, _document.split, trashed, _document.content_key)
+        .add_columns(last.c.entry, last.c.entries)
+        .join_from(last, documents, last.c.document_key == _document.key)
+        .where(_document.project_id + 0 == project, last.c.entries > 0)
+    )
+    return [SentenceCorrections(*row) for row in db.execute(query.order_by(last.c.entry.desc()))]
 
 
 def trashed(db: Database, project: int) -> list[str]:

@@ -35,6 +35,7 @@ class StoredLabel(NamedTuple):
     language: str = ""
     translations: list[Any] = []  # noqa: RUF012
     retranslated: list[str] | None = None
+    banned_cues: list[str] | None = None
 
 
 def new_row(label: Label, position: int, origin: str, since: int) -> StoredLabel:

@@ -107,6 +107,8 @@ labels = Table(
     Column("translations", Json, nullable=False, server_default="[]"),
     # The languages whose translations a person has edited, which outlive the next import.
     Column("retranslated", Json),
+    # Phrases that a person has said are no cues of it.
+    Column("banned_cues", Json),
 )
 
 # Text is written before the documents that own it, in short transactions, so that a large import

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import streamlit as st
 
+from laff_app.pages.labels.cues import show_cues
 from laff_app.pages.labels.editing import edit_label
 from laff_app.pages.labels.navigator import label_link
 from laff_app.pages.labels.relations import show_relations, show_translations
@@ -52,13 +53,17 @@ def show_profile(project: Project, label: Label, scored: Scored | None) -> None:
     documents = project.vocabulary.counts().get(label.id, 0)
     _counts(project, label, documents)
     _scores(label, scored)
-    evidence, mistakes, company = st.tabs(["Best evidence", "Mistakes", "Occurs with"])
+    evidence, cues, mistakes, company = st.tabs(
+        ["Best evidence", "Cues", "Mistakes", "Occurs with"]
+    )
     with mistakes:
         _mistakes(project, label, scored)
     with company:
         _company(project, label, documents)
     with evidence:
         _evidence(project, label)
+    with cues:
+        show_cues(project, label)
 
 
 def _definition(label: Label) -> None:

@@ -24,8 +24,8 @@ from laff_core.frontend import (
 # Where to look for a document when none is named: those that the model has not seen come first.
 SPLITS = ("inbox", "test", "dev", "train")
 HITS = 10
-# The queue is read again after this many, to drop what the new corrections have settled.
-BATCH = 20
+# The queue is read again after this many, in the order that the new corrections give it.
+BATCH = 12
 
 
 class Questions:
@@ -102,7 +102,7 @@ class Questions:
         wanted = (strategy, settings.strategy, model.default_strategy)
         strategy = next(name for name in wanted if name in model.strategies)
         rare = settings.rare if rare is None else rare
-        prediction = project.predictions.document(document.example, active.number, strategy, rare)
+        prediction = project.predictions.document(document.example, None, strategy, rare)
         segments = views.segments(document, prediction)
         derived = views.derivations(project, prediction)
         for position, neighbours in derived["segments"].items():
@@ -139,12 +139,11 @@ class Questions:
 
     def _strategies(self, id: str, rare: float) -> list[Json]:
         project = self._project
-        number = project.models.get().number
         example = project.documents.get(id).example
         columns = []
-        for strategy in project.models.load(number).strategies:
+        for strategy in project.models.load().strategies:
             [prediction] = project.predictions.examples(
-                [example], number, strategy, rare, top=HITS, segments=False
+                [example], None, strategy, rare, top=HITS, segments=False
             )
             scored = (label for label in prediction.labels if round(label.score, 2))
             labels = [{**views.suggestion(label), "name": label.name} for label in scored]
@@ -213,22 +212,28 @@ def _next_batch(
     batch = read(set(skip))
     whole = read(()) if skip else batch
     return {
-        "items": [_item(item) for item in batch.items],
+        "items": [_item(project, item, label) for item in batch.items],
         "done": whole.done,
         "total": whole.done + whole.left,
         "skipped": any(item.key in skip for item in whole.items),
     }
 
 
-def _item(item: ReviewItem) -> Json:
+def _item(project: Project, item: ReviewItem, label: str | None) -> Json:
+    # One of QUESTIONS in review.js.
+    question, reason = "segment", item.explanation
+    if item.reason in DOCUMENT_REASONS:
+        question = "documentLabel"
+    elif label and item.label:
+        question = "segmentLabel"
+        reason = f"Is this sentence about “{project.vocabulary.name(item.label)}”?"
     return {
         "key": item.key,
         "document": item.document,
         "span": item.span,
         "label": item.label,
         "kind": REASONS.get(item.reason, "From the Map"),
-        "reason": item.explanation,
+        "reason": reason,
         "repeats": item.repeats,
-        # One of QUESTIONS in review.js.
-        "question": "documentLabel" if item.reason in DOCUMENT_REASONS else "segment",
+        "question": question,
     }

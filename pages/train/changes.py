@@ -38,16 +38,6 @@ def show_changes(project: Project, model: ModelInfo, board: Scoreboard, job: Job
     row = board.rows.get(number)
     # Tiles as wide as their content wrap on a narrow screen, where columns would cut the figures.
     with st.container(horizontal=True):
-        if then and then.corrections:
-            st.metric(
-                "Corrections followed",
-                f"{then.followed_after:,} of {then.corrections:,}",
-                **_change(then.followed_before, then.followed_after, ","),
-                help=f"Of the segments and documents corrected since model {then.against}, "
-                "as counted at the end of this training.",
-                border=True,
-                width="content",
-            )
         if row:
             for name, meaning in HEADLINE.items():
                 after = round(row.scores[name], 1)

@@ -11,6 +11,7 @@ from laff_app.pages.shared.notices import empty_state
 from laff_app.pages.train.changes import show_changes
 from laff_app.pages.train.launch import show_launchers
 from laff_app.pages.train.models import show_models
+from laff_app.pages.train.progress import show_progress
 from laff_app.pages.train.workers import show_workers
 from laff_core import Project
 from laff_core.frontend import Job
@@ -37,12 +38,17 @@ def render(project: Project) -> None:
         if jobs and not running:
             _show_outcome(jobs[0])
         board = scoreboard_with_progress(project)
+    progress = st.container()
     if models:
         shown = next((m for m in models if str(m.number) == session.param("model")), models[0])
         made = {j.result["model"]: j for j in jobs if j.result and not j.result.get("unchanged")}
         show_changes(project, shown, board, made.get(shown.number))
         show_models(project, models, board)
     show_workers(project)
+    if active:
+        # Last, since it takes a moment.
+        with progress:
+            show_progress(project)
 
 
 def _show_outcome(job: Job) -> None:

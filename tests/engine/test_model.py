@@ -147,6 +147,6 @@ def test_a_saved_model_predicts_the_same_and_a_damaged_or_newer_one_says_so(tmp_
     (tmp_path / "weights.safetensors").write_bytes(b"cut short")
     with pytest.raises(LaffError, match="damaged"):
         Model.load(tmp_path)
-    (tmp_path / "model.json").write_text(json.dumps({"format": 2}))
+    (tmp_path / "model.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(LaffError, match="newer"):
         Model.load(tmp_path)

@@ -22,5 +22,5 @@ SEGMENTS = np.array([[0.9, 0.6, 0.1], [0.7, 0.0, 0.8], [0.0, 0.4, 0.3], [0.2, 0.
 def test_the_thesis_strategies_on_a_worked_case(strategy, expected, monkeypatch):
     monkeypatch.setattr(strategies, "BALLOT", 2)
     scores = SimpleNamespace(segment_starts=np.array([0, 3, 4]), ranked=3)
-    probabilities = Probabilities(scores, None, None, SEGMENTS, SEGMENTS >= 0.5, None)
+    probabilities = Probabilities(scores, None, None, SEGMENTS, 0.5, None, np.ones((2, 3), bool))
     np.testing.assert_allclose(STRATEGIES[strategy](probabilities), expected, atol=2e-4)

@@ -43,7 +43,7 @@ def weights(members):
 def test_an_empty_project_gets_the_model_and_its_vocabulary(project, source):
     path, said = source
     info = project.imports.model(path)
-    assert (info.number, info.pinned, info.documents) == (1, True, 160)
+    assert (info.number, info.active, info.documents) == (1, True, 160)
     assert project.predict(HONEY) == said
     assert list(project.vocabulary.labels()) == corpora.LABELS
     assert project.imports.model(path) == info

@@ -13,7 +13,7 @@ from laff_core.progress import ignore
 from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.curation.review import regions
 from laff_core.services.curation.review import service as review
-from laff_core.services.curation.review.reasons import Reviewer
+from laff_core.services.curation.review.reasons import LabelAuditor
 from laff_core.services.curation.review.service import REASONS, QueueStatus
 from laff_core.services.curation.similar import wording
 from tests import corpora
@@ -64,23 +64,22 @@ def test_a_label_is_doubted_less_the_better_a_segment_supports_it():
         example = Example("d", "", "Bees.", [Span("text", 0, 5)], Verdict(frozenset({"honey"})))
         segment = Segment("text", 0, 5, False, [Suggestion("honey", "honey", support, True)], {})
         prediction = Prediction("d", "", "Bees.", [], [segment])
-        found = Reviewer({}).flags(example, prediction, {"honey": 0.02})
+        found = LabelAuditor().flags(example, prediction, {"honey": 0.02})
         return [x.priority for x in found if x.reason == "wrong"]
 
     assert priorities(0.1) > priorities(0.7) > []
     assert priorities(0.97) == []
 
 
-def test_the_queue_is_ordered_held_in_and_free_of_near_duplicates(project):
+def test_the_queue_is_held_in_and_free_of_near_duplicates(project):
     items = everything(project)
     assert (
         len(items) == project.review.status().total == sum(project.review.find().by_reason.values())
     )
-    assert [x.priority for x in items] == sorted((x.priority for x in items), reverse=True)
     assert not any(item.document.startswith(("dev", "test")) for item in items)
-    sentences = [wording.words_of(item.text) for item in items]
+    sentences = [wording.words_of(item.text) for item in items[:60]]
     assert not any(wording.likeness(*pair) for pair in combinations(sentences, 2))
-    [spice] = [item for item in items if item.document.startswith("spice")]
+    [spice] = [x for x in everything(project, reasons=REASONS) if x.document.startswith("spice")]
     assert (spice.label, spice.repeats) == ("saffron", 3)
 
 
@@ -116,12 +115,14 @@ def test_upholding_a_doubted_label_answers_the_question_until_it_is_undone(proje
 
 
 def test_correcting_a_near_duplicate_takes_an_item_off(project):
-    [item] = everything(project, label="saffron")
+    def spices():
+        return [x for x in everything(project, label="saffron") if x.document.startswith("spice")]
+
+    [item] = spices()
     twin = next(d.id for d in PLANTED if d.id.startswith("spice") and d.id != item.document)
     span = project.documents.get(twin).example.spans[0]
     project.corrections.record([Edit("confirm", twin, span, ["saffron"])])
-    page = project.review.find(label="saffron")
-    assert (page.items, page.left) == ([], 0)
+    assert spices() == []
 
 
 def test_filters_and_skipping(project):
@@ -129,8 +130,8 @@ def test_filters_and_skipping(project):
         page = project.review.find([reason], limit=5000)
         assert {item.reason for item in page.items} <= {reason}
         assert page.left == len(page.items) == page.by_reason[reason]
-    first, second = project.review.find(limit=2).items
-    assert project.review.find(skip={first.key}, limit=1).items == [second]
+    keys = {item.key for item in project.review.find(limit=5).items}
+    assert keys.isdisjoint(item.key for item in project.review.find(skip=keys).items)
     with pytest.raises(InputError, match="'odd' is not a reason"):
         project.review.find(["odd"])
 
@@ -143,7 +144,52 @@ def test_the_queue_follows_the_vocabulary_the_trash_and_amended_text(project):
     project.vocabulary.retire("saffron")
     project.documents.trash(["lacks"])
     project.imports.add([replace(PLANTED[1], title="", text="It has been withdrawn.")])
-    assert {item.document for item in everything(project)}.isdisjoint(d.id for d in PLANTED)
+    items = everything(project)
+    assert {item.document for item in items}.isdisjoint(d.id for d in PLANTED[:2])
+    assert "saffron" not in {item.label for item in items}
+
+
+def test_a_label_is_missing_only_with_a_segments_support():
+    def reasons(support):
+        example = Example("d", "", "Bees.", [Span("text", 0, 5)], Verdict(complete=True))
+        segment = Segment("text", 0, 5, True, [Suggestion("honey", "honey", support, False)], {})
+        prediction = Prediction("d", "", "Bees.", [], [segment])
+        return [x.reason for x in LabelAuditor().flags(example, prediction, {"honey": 0.95})]
+
+    assert (reasons(0.3), reasons(0.01)) == (["missing"], [])
+
+
+def test_spot_checks_are_mixed_in_unless_the_queue_is_filtered(project):
+    assert [x.reason == "random" for x in project.review.find(limit=4).items] == [False, True] * 2
+    assert "random" not in {x.reason for x in project.review.find(label="honey").items}
+
+
+def test_a_correction_brings_its_like_into_the_queue_for_that_label(trained_project):
+    project = trained_project
+    lines = [f"The zorblat {x}." for x in ("sank", "was sold at noon", "rusted away", "is here")]
+    project.imports.add([Document(f"z{at}", "", line) for at, line in enumerate(lines)])
+    project.jobs.run("review", {}, ignore)
+
+    def asked():
+        return [x.document for x in project.review.find(label="tax", limit=500).items]
+
+    assert "z3" not in asked()
+    spans = [Span("text", 0, len(line)) for line in lines]
+    project.corrections.record([Edit("add", f"z{at}", spans[at], ["tax"]) for at in range(3)])
+    assert "z3" in asked()
+    # An answer about another label leaves the question open.
+    project.corrections.record([Edit("reject", "z3", spans[3], ["wine"])])
+    assert "z3" in asked()
+    project.corrections.record([Edit("reject", "z3", spans[3], ["tax"])])
+    assert "z3" not in asked()
+
+
+def test_the_next_items_need_no_job_and_store_nothing(trained_project):
+    project = trained_project
+    items = project.review.upcoming(7)
+    assert (len(items), project.review.status().built) == (7, False)
+    project.jobs.run("review", {}, ignore)
+    assert items == project.review.find(limit=7).items == project.review.upcoming(7)
 
 
 def test_status_says_when_to_build(trained_project):

@@ -4,6 +4,7 @@
 2. Fit each signal of engine/registry.py to the training documents.
 3. Score held-out documents. Where dev has too few, cross-fit to get more.
 4. Fit the ranker, placement and thresholds to those scores.
+5. Give the corrected segments to the sentence learner.
 """
 
 from collections.abc import Sequence
@@ -14,12 +15,18 @@ import numpy as np
 import torch
 
 from laff_core.context import RunContext
-from laff_core.corpus.examples import Example, TrainingSet, pick
+from laff_core.corpus.examples import Example, TrainingSet, Trait, having, pick, where
 from laff_core.engine.arrays import Array
 from laff_core.engine.batch import Dataset
 from laff_core.engine.model import Model
-from laff_core.engine.recipes.tuning import FEWEST_FOR_A_RANKER, HeldOut, hold_out, tune
-from laff_core.engine.recipes.updating import obstacle_to_updating, update
+from laff_core.engine.recipes.tuning import (
+    FEWEST_FOR_A_RANKER,
+    HeldOut,
+    hold_out,
+    out_of_fold_segments,
+    tune,
+)
+from laff_core.engine.recipes.updating import changes, obstacle_to_updating, update
 from laff_core.engine.scorer import Scorer
 from laff_core.engine.settings import Settings
 from laff_core.engine.signals.base import TrainingData, TrainingDocuments
@@ -42,11 +49,17 @@ def train(
     context: RunContext,
 ) -> Model:
     """Train from the start, or update `base` if little enough has changed."""
-    digests = digests_of(data.train)
-    obstacle = obstacle_to_updating(base, data, digests, settings) if base else None
+    corrected = having(data.train, Trait.CORRECTED)
+    ranked = bool(base.tuning.ranker) if base and data.standing else _gets_a_ranker(data, settings)
+    if not ranked:
+        # With hardly any complete list to set against them, a few corrections unsettle the network.
+        data = replace(data, train=where(data.train, _says_more_than_its_segments))
+    digests, obstacle = digests_of(data.train), None
+    if base and not data.standing:
+        obstacle = obstacle_to_updating(base, data, settings, *changes(base, digests))
     if base and not obstacle:
         setup = TrainingSetup(base.lexicon.grown(data.labels), settings, context)
-        return update(base, setup, data.train, digests, listener)
+        return update(base, setup, data, corrected, digests, listener)
 
     setup = TrainingSetup.of(data, settings, context, portion(listener, 0, 0.03))
     hidden = folds(data, settings)
@@ -60,7 +73,7 @@ def train(
     tuning = tune(scorer, held_out, settings.seed)
 
     notes = setup.notes
-    if not data.train:
+    if not data.train and not corrected:
         notes.append("With no labelled documents, suggestions come from label names alone.")
     elif tuning.ranker is None:
         notes.append(
@@ -69,7 +82,21 @@ def train(
         )
     if obstacle:
         notes.append(f"This update trained from the start, because {obstacle}.")
-    return Model(scorer, tuning, settings.as_dict(), digests, 0, notes)
+    model = Model(scorer, tuning, settings.as_dict(), digests, 0, notes)
+    listener(Progress("Reading the corrected segments", 0.98))
+    parts = list(out_of_fold_segments(held_out, tuning))
+    read = {id for part in parts for id in part.documents}
+    with scorer.encoder.running_on(settings.device):
+        return model.taught(parts + model.observe(x for x in corrected if x.id not in read))
+
+
+def _gets_a_ranker(data: TrainingSet, settings: Settings) -> bool:
+    return len(data.fit) >= FEWEST_FOR_A_RANKER or bool(folds(data, settings))
+
+
+def _says_more_than_its_segments(example: Example) -> bool:
+    own, placed = example.labels, [verdict.accepted for verdict in example.corrections.values()]
+    return bool(own.complete or own.rejected or own.accepted.difference(*placed))
 
 
 def _fit_scorer(

@@ -30,13 +30,16 @@ Measure = Callable[[Model, Batch, Targets, Probabilities], Margins]
 
 
 def fit_residuals(model: Model, examples: Sequence[Example], listener: Listener) -> Model:
-    """The model with fresh residuals. Documents come first, since segments build on them."""
+    """The model with fresh residuals. Documents come first, since segments build on them.
+
+    Segments need one only in the papers' models, which have no sentence learner.
+    """
     model = replace(model, document_residual=None, segment_residual=None)
     # Where segments vote, a document has no score of its own to adjust.
     voted = model.default_strategy in VOTING_STRATEGIES
     touched = having(examples, Trait.CORRECTED)
     edited = where(touched, lambda example: example.edited and not voted)
-    corrected = where(touched, lambda example: example.corrections)
+    corrected = where(touched, lambda example: example.corrections and not model.learns_at_once)
     with model.scorer.encoder.running_on(model.settings["device"]):
         residual = _fit(model, edited, _documents, portion(listener, 0, 0.5))
         model = replace(model, document_residual=residual)

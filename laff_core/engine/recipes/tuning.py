@@ -11,6 +11,7 @@ from laff_core.corpus.examples import Example, where
 from laff_core.engine import spill
 from laff_core.engine.arrays import Array, Csr, row_ids, sigmoid
 from laff_core.engine.batch import batches
+from laff_core.engine.learner.segments import EncodedSegments
 from laff_core.engine.model import Tuning
 from laff_core.engine.placement import DEFAULT_WEIGHTS, placement_features
 from laff_core.engine.ranker import Features, fit_ranker
@@ -36,6 +37,8 @@ class HeldOut(NamedTuple):
     right: Array  # [documents, candidates]
     labels: int  # True labels in all, candidates or not.
     corrected: Array  # [segments, candidates]: RIGHT, WRONG or UNKNOWN
+    # Its segments, if some are corrected. Their priors have to wait for the ranker.
+    segments: EncodedSegments | None
 
 
 def hold_out(
@@ -55,7 +58,17 @@ def hold_out(
             labels = len(targets.documents.accepted().columns)
             corrected = arena.put(targets.segment_states(scores.segment_starts, scores.candidates))
             features = scorer.features(batch, scores)
-            held_out.append(HeldOut(_spilled(scores, arena), features, right, labels, corrected))
+            learns, no_priors = len(targets.marked), Csr.marking([]).padded(len(batch.vectors))
+            held_out.append(
+                HeldOut(
+                    _spilled(scores, arena),
+                    features,
+                    right,
+                    labels,
+                    corrected,
+                    EncodedSegments.of(batch, no_priors, [True] * len(some)) if learns else None,
+                )
+            )
     return held_out
 
 
@@ -87,6 +100,18 @@ def tune(
     placement, logits = _fit_placement(held_out), list(map(ranker.logits, features))
     thresholds = tune_thresholds(held_out, logits, placement, RANKER_STRATEGIES)
     return Tuning(ranker, leave_one_out_ranker, placement, *thresholds)
+
+
+def out_of_fold_segments(held_out: Sequence[HeldOut], tuning: Tuning) -> Iterator[EncodedSegments]:
+    """Corrected documents' segments, as a scorer that had not seen them read and scored them.
+
+    A scorer that had would make them look far easier than new text is.
+    """
+    for part in held_out:
+        if tuning.ranker and part.segments:
+            logits = tuning.ranker.logits(part.features)
+            priors = Probabilities.of(part.scores, logits, tuning.placement, 0).priors()
+            yield replace(part.segments, priors=priors, absorbed=part.segments.unseen).to_learn()
 
 
 def tune_thresholds(
@@ -138,6 +163,7 @@ def _untuned(strategies: Sequence[str]) -> tuple[float, dict[str, float]]:
 
 def _fit_placement(held_out: Sequence[HeldOut]) -> Array:
     """Logistic regression on where people put documents' labels, held near the default."""
+    shifts = [np.zeros(0)]
     features, placed = [np.zeros((0, len(DEFAULT_WEIGHTS)))], [np.zeros(0, bool)]
     for part in held_out:
         kept = part.right[row_ids(part.scores.segment_starts)] & (part.corrected != UNKNOWN)
@@ -145,13 +171,16 @@ def _fit_placement(held_out: Sequence[HeldOut]) -> Array:
             scores = part.scores
             inputs = scores.segment_starts, scores.segment_logits, scores.mention_kinds
             features.append(placement_features(*inputs)[kept])
+            shifts.append(np.broadcast_to(scores.placement_shifts, kept.shape)[kept])
             placed.append(part.corrected[kept] == RIGHT)
     table, right = np.concatenate(features).astype(np.float64), np.concatenate(placed)
     if min(right.sum(), (~right).sum()) < FEWEST_TO_FIT_PLACEMENT:
         return DEFAULT_WEIGHTS
 
+    offsets = np.concatenate(shifts)
+
     def loss(weights: Array) -> tuple[float, Array]:
-        logits, drift = table @ weights, weights - DEFAULT_WEIGHTS
+        logits, drift = table @ weights + offsets, weights - DEFAULT_WEIGHTS
         value = np.logaddexp(0, np.where(right, -logits, logits)).sum() + drift @ drift
         return float(value), table.T @ (sigmoid(logits) - right) + 2 * drift
 

@@ -16,6 +16,7 @@ from laff_core.engine.evidence import Explanation, Shown, explain_attention
 from laff_core.engine.files import NamedArrays, StoredModel, csr_arrays
 from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.propensity import inverse_propensities
+from laff_core.engine.results import Cue
 from laff_core.engine.scores import Scores
 from laff_core.engine.settings import Settings
 from laff_core.engine.terms import TermWeights
@@ -45,6 +46,10 @@ class TrainingDocuments:
     def counts(self) -> Array:
         """How many documents each label has."""
         return spill.column_counts(self.labels, self.label_count)
+
+    @cached_property
+    def id_set(self) -> frozenset[str]:
+        return frozenset(self.ids)
 
     @cached_property
     def inverse_propensities(self) -> Array:
@@ -111,6 +116,10 @@ class Signal(ABC):
         """For each document, logits that raise labels' chances of becoming candidates."""
         return None
 
+    def place(self, batch: Batch, scores: Scores) -> Array | None:
+        """[segments, candidates] log odds that say which segments are a label's reasons."""
+        return None
+
     @abstractmethod
     def features(self, batch: Batch, scores: Scores, earlier: Mapping[str, Array]) -> Columns:
         """Columns for the ranker, each broadcastable to [documents, candidates].
@@ -121,6 +130,14 @@ class Signal(ABC):
     def explain(self, batch: Batch, scores: Scores, shown: Shown) -> Explanation:
         """What it shows as evidence for some of the candidates."""
         return {}
+
+    def cues(self, label: int) -> list[Cue]:
+        """The phrases that it takes to speak for a label, the most useful first."""
+        return []
+
+    def banning(self, keys: Mapping[int, Sequence[int]]) -> Self:
+        """The signal without some cues, given as each label's phrases' keys."""
+        return self
 
     @abstractmethod
     def save(self) -> NamedArrays:
@@ -160,6 +177,8 @@ class PrimarySignal(Signal):
     one_at_a_time: bool
     # What a reader of its segments' labels should know.
     caveat: str | None = None
+    # [labels, width]: the encoder's reading of each label. The sentence learner needs them.
+    name_vectors: Array | None = None
 
     def contextualise(self, dataset: Dataset, encoded: Encoded) -> Array:
         """[segments, width]: each segment's vector in the light of its document."""

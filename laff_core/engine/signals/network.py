@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from laff_core.engine import spill
-from laff_core.engine.arrays import Array, Csr, kernel, row_ids, sigmoid
+from laff_core.engine.arrays import Array, Csr, kernel, row_ids, sigmoid, unit
 from laff_core.engine.batch import Batch, Dataset
 from laff_core.engine.candidate_search import CandidateSearch, searched_labels
 from laff_core.engine.encoders.base import Encoded, Encoder
@@ -34,6 +34,7 @@ from laff_core.engine.training.segment_objective import SegmentObjective
 from laff_core.progress import Listener, Progress, ignore, portion
 
 FIRST_LENGTH, FIRST_BIAS, PRIOR_WEIGHT = 0.5, -4.0, 0.6
+DEFINITION_WEIGHT = 0.5
 # In an update: the share of the usual learning rates, and how often a changed document is seen.
 UPDATE_STRENGTH, UPDATE_REPEATS = 0.3, 3
 BY_SEGMENT = (
@@ -65,6 +66,8 @@ BY_SEGMENT = (
 class NetworkSignal(PrimarySignal, TrainableSignal):
     """A trained `SegmentNetwork` on the CPU, with the encoder's vector of each label's name."""
 
+    name_vectors: Array
+
     def __init__(
         self, network: SegmentNetwork, name_vectors: Array, lexicon: Lexicon, counts: Array
     ) -> None:
@@ -93,14 +96,14 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
         encoder.precompute(data.dataset.bags, portion(listener, 0, encoded))
         listener(Progress("Reading the labels' names", encoded))
         encoder.precompute(lexicon.name_bags, ignore)
-        names = encoder.embed(lexicon.name_bags)
+        names = _embed_labels(encoder, lexicon)
         objective = untrained(data, encoder, names)
         if size:
             schedule, validate = schedule_for(size, settings), _validator(objective, data)
             fit_network(
                 objective, np.arange(size), schedule, validate, portion(listener, encoded, 1)
             )
-            names = encoder.embed(lexicon.name_bags)
+            names = _embed_labels(encoder, lexicon)
         data.top_labels = objective.top_labels
         return cls(objective.network, names, lexicon, data.documents.counts)
 
@@ -111,7 +114,7 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
         names = np.pad(self.name_vectors, ((0, documents.label_count - known), (0, 0)))
         stale = np.flatnonzero([a != b for a, b in zip_longest(self._labels, lexicon.labels)])
         if len(stale):
-            names[stale] = self.encoder.embed(lexicon.name_bags.take(stale))
+            names[stale] = _embed_labels(self.encoder, lexicon, stale)
         network = copy.deepcopy(self.network)
         network.encoder.spill_to(data.scratch)
         queries, biases = _first_queries(names, documents)
@@ -198,6 +201,18 @@ def schedule_for(documents: int, settings: Settings) -> Schedule:
 def untrained(data: TrainingData, encoder: Encoder, names: Array) -> SegmentObjective:
     """The objective of a network that knows only its labels' names and frequencies."""
     return _objective(SegmentNetwork(encoder, *_first_queries(names, data.documents)), data)
+
+
+def _embed_labels(encoder: Encoder, lexicon: Lexicon, numbers: Array | None = None) -> Array:
+    """The vectors of all labels, or of those listed: from their names and definitions."""
+    names = encoder.embed(lexicon.name_bags if numbers is None else lexicon.name_bags.take(numbers))
+    labels = lexicon.labels if numbers is None else [lexicon.labels[at] for at in numbers]
+    if defined := [at for at, label in enumerate(labels) if label.definition]:
+        tokens = lexicon.reader.read_phrases([labels[at].definition for at in defined])
+        names[defined] = unit(
+            names[defined] + DEFINITION_WEIGHT * encoder.embed(lexicon.bags(tokens))
+        )
+    return names
 
 
 def _objective(network: SegmentNetwork, data: TrainingData) -> SegmentObjective:

@@ -147,7 +147,7 @@ class Exports:
         else:
             state = Documents(store).get(document)
             language = state.example.language or language
-            found = Predictions(store).document(state.example, number) if number else None
+            found = Predictions(store).document(state.example, model) if number else None
         caveat = Models(store).load(number).caveat if number else None
         names = current_edition(store).names
         return render_report(state, found, names, store.name, language, number, caveat)
@@ -206,10 +206,10 @@ class Exports:
     def _sentences(self, states: Iterable[DocumentState], model: ModelName) -> Iterator[Row]:
         """Documents with their segments. Without a model, only corrected ones have labels."""
         language = self._store.settings().language
-        if (number := self._model(model)) is None:
+        if self._model(model) is None:
             return (_with_segments(x, language, [None] * len(x.example.spans)) for x in states)
         states, ahead = tee(states)
-        found = Predictions(self._store).examples((x.example for x in ahead), number, assign=True)
+        found = Predictions(self._store).examples((x.example for x in ahead), model, assign=True)
         return (
             _with_segments(state, language, [segment.assigned for segment in prediction.segments])
             for state, prediction in zip(states, found, strict=True)

@@ -65,11 +65,10 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
                 models.add(db, store.id, record, (header.key for header in memorised))
                 store.change(db, last_model=number)
                 if settings.active_model is None:
-                    # Else a retraining on the few documents here would take its place.
-                    store.change(db, active_model=number, pinned=True)
+                    store.change(db, active_model=number)
                 message = f"Imported model {number}"
                 message += f", with {counted(len(rows), 'new label')}." if rows else "."
-                message += " It became active, and pinned." * (settings.active_model is None)
+                message += " It became active." * (settings.active_model is None)
                 store.record_event(db, "model", message, model=number)
                 store.touch(db)
                 model_files.publish(folder, model_files.model_folder(store, number))

@@ -61,7 +61,7 @@ def compare(
 
 def corrected_since(store: ProjectStore, snapshot: Snapshot, since: int) -> list[CorrectedExample]:
     """What people have said about training documents since a log entry, the latest first."""
-    trained = snapshot.trained
+    trained = snapshot.read
     with store.read() as db:
         edited = log.documents_edited_since(db, store.id, since)
         places = {key: bisect_left(trained, key) for key in edited}

@@ -12,6 +12,7 @@ from laff_core.progress import Listener, Progress, ignore
 from laff_core.roles import allow
 from laff_core.segmentation.document_segmenter import DocumentSegmenter
 from laff_core.services.documents import Documents
+from laff_core.services.models.live import live_model
 from laff_core.services.models.service import ModelName, Models
 from laff_core.services.segmenting.service import Segmenting
 from laff_core.services.state.document import load_states
@@ -29,7 +30,10 @@ STORED_LABELS = 10
 
 
 class Predictions:
-    """A project's predictions. A `strategy` or `rare` of None takes the project's default."""
+    """A project's predictions. A `strategy` or `rare` of None takes the project's default.
+
+    A `model` of None is the live model, which has every sentence correction so far.
+    """
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
@@ -89,7 +93,7 @@ class Predictions:
         assign: bool = False,
     ) -> Iterator[Prediction]:
         """Stream predictions, in order."""
-        loaded = self._models.load(model)
+        loaded = live_model(self._store, model)
         with self._store.read() as db:
             settings, edition = self._store.settings(db), current_edition(self._store, db)
         return predicted(loaded, examples, settings, edition, strategy, rare, top, segments, assign)

@@ -16,8 +16,9 @@ from laff_core.errors import InputError, LaffError, NotFoundError
 from laff_core.evaluation.metrics import Answer, scores
 from laff_core.progress import Listener, Progress, portion, reported
 from laff_core.segmentation import segment
-from laff_core.services.models import comparison, scoreboard
+from laff_core.services.models import comparison, increment, scoreboard
 from laff_core.services.models.info import Comparison, ModelInfo
+from laff_core.services.models.live import background
 from laff_core.services.models.scoreboard import Rankings
 from laff_core.services.models.service import Models
 from laff_core.services.models.snapshot import Snapshot, take_snapshot
@@ -59,13 +60,14 @@ def _run(
     base = _base(service, job_folder) if params.get("update") else None
     settings = settings_for(params.get("settings", {}), base)
     listener(Progress("Reading the project", 0))
-    snapshot = take_snapshot(store, job_folder / "snapshot", portion(listener, 0, 0.02))
+    known = increment.Base.of(store, base, settings) if base else None
+    snapshot = take_snapshot(store, job_folder / "snapshot", portion(listener, 0, 0.02), known)
     if not snapshot.training_set.labels:
         raise InputError(
             "There is nothing to train on. Import a vocabulary or labelled documents first."
         )
-    base_model = service.load(base.number) if base else None
-    if base_model and base_model.train_size and not snapshot.training_set.train:
+    base_model, standing = known.model if known else None, snapshot.training_set.standing
+    if base_model and base_model.train_size and not snapshot.trained and not standing:
         raise InputError(
             "This project has no training documents, so an update would forget all that the "
             "model knows. Import the documents that it was trained on first."
@@ -78,6 +80,9 @@ def _run(
     trainer, training = store.context.trainer or train, portion(listener, 0.02, 0.94)
     model = trainer(snapshot.training_set, settings, training, base_model, store.context)
 
+    if model.corrected_segments:
+        model = model.taught(background(store, model))
+
     listener(Progress("Checking on dev", 0.94))
     with store.read() as db:
         seen = snapshot.given_away.union(models.trained_on(db, base.key) if base else ())
@@ -87,6 +92,8 @@ def _run(
     answers = _answers(snapshot, found, check)
     compared = _compare_with_active(store, snapshot, model, answers, portion(listener, 0.96, 0.97))
     changes, earlier = compared or (None, None)
+
+    outdone = [] if standing else _outdone(store, len(snapshot.trained), changes)
 
     listener(Progress("Trying the model", 0.97))
     _warm_up(model)
@@ -100,7 +107,7 @@ def _run(
             "base": base and base.number,
             "size": disk.flush(folder),
             "seconds": stopwatch.seconds,
-            "documents": len(snapshot.trained),
+            "documents": len(standing) + len(snapshot.read),
             "last_correction": snapshot.last_correction,
             "scores": scores(answers.values(), snapshot.frequencies),
             "checked": sum(bool(answer.truth) for answer in answers.values()),
@@ -113,7 +120,9 @@ def _run(
         with store.write() as db:
             project = store.settings(db)
             number = project.last_model + 1
-            obstacle = _obstacle(project.active_model if project.pinned else None, changes)
+            obstacle = (
+                _obstacle(project.active_model if project.pinned else None, changes) or outdone
+            )
             notes = [*model.notes, *_notes(snapshot, list(answers.values())), *obstacle]
             trained_on = seen.union(snapshot.trained)
             models.add(db, store.id, {**record, "number": number, "notes": notes}, trained_on)
@@ -128,6 +137,7 @@ def _run(
             model_files.publish(folder, model_files.model_folder(store, number))
     # Either model may have been removed already.
     with suppress(NotFoundError):
+        increment.save_versions(store, number, snapshot.versions)
         scoreboard.save(store, number, found)
         if changes and earlier:
             scoreboard.save(store, changes.against, earlier)
@@ -246,6 +256,21 @@ def _obstacle(pinned: int | None, changes: Comparison | None) -> list[str]:
             f"{-changes.difference:.1f} points below that of model {changes.against}."
         ]
     return []
+
+
+def _outdone(store: ProjectStore, documents: int, changes: Comparison | None) -> list[str]:
+    """Why a model of the few documents here does not replace an imported one, if it does not."""
+    service = Models(store)
+    if changes is None or changes.verdict == "better":
+        return []
+    active = service.get(changes.against)
+    elsewhere = len(increment.inherited(store, active, service.load(active.number)))
+    if elsewhere <= documents:
+        return []
+    return [
+        f"It did not become active, because model {active.number} learned from "
+        f"{counted(elsewhere, 'document')} that this project lacks. An update builds on those."
+    ]
 
 
 def _notes(snapshot: Snapshot, answers: Sequence[Answer]) -> list[str]:

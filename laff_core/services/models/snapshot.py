@@ -15,17 +15,19 @@ from typing import Any
 
 from laff_core.atomic_write import atomic_write, remove_drafts
 from laff_core.corpus.example_file import ExampleFile, write_examples
-from laff_core.corpus.examples import Example, TrainingSet
+from laff_core.corpus.examples import Example, TrainingSet, Verdict
 from laff_core.corpus.near_duplicates import has_near_duplicate
 from laff_core.corpus.records import encode_label
 from laff_core.corpus.training_set_files import open_training_set, write_training_set
 from laff_core.evaluation.metrics import Frequencies
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.services.models.held_out import divide, training_frequencies
-from laff_core.services.state.document import DocumentState, load_states
+from laff_core.services.models.held_out import digest_of, divide, training_frequencies
+from laff_core.services.models.increment import Base
+from laff_core.services.state.document import load_states
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.writing.bulk_change import whole_view
-from laff_core.store import log, near_duplicates
+from laff_core.store import documents, log, near_duplicates
+from laff_core.store.documents import Header
 from laff_core.store.labels import StoredLabel
 from laff_core.store.project_store import ProjectSettings, ProjectStore
 from laff_core.store.workspace import Database
@@ -38,8 +40,12 @@ class Snapshot:
     """A project's training data, as it was at one moment."""
 
     training_set: TrainingSet
-    # The keys of `training_set.train`, in rising order, and those whose labels were confirmed.
+    # The keys of the documents that train, in rising order, and of those in `training_set.train`.
     trained: Sequence[int]
+    read: Sequence[int]
+    # A hash of each one that trains, by id.
+    versions: Mapping[str, str]
+    # Those whose labels were confirmed.
     confirmed: frozenset[int]
     # Held-out documents that a model memorises all the same, through a copy from the inbox.
     given_away: frozenset[int]
@@ -59,9 +65,15 @@ class Snapshot:
 
 
 def take_snapshot(
-    store: ProjectStore, folder: Path | None = None, listener: Listener = ignore
+    store: ProjectStore,
+    folder: Path | None = None,
+    listener: Listener = ignore,
+    base: Base | None = None,
 ) -> Snapshot:
-    """The snapshot in `folder`, which is made if it is not there. Without one, it is temporary."""
+    """The snapshot in `folder`, which is made if it is not there. Without one, it is temporary.
+
+    For an update of `base`, it has only the documents that the update needs.
+    """
     owner = None
     if folder is None:
         owner = TemporaryDirectory(
@@ -73,7 +85,7 @@ def take_snapshot(
         remove_drafts(folder.parent)
         with atomic_write(folder) as draft, whole_view(store) as db:
             draft.mkdir()
-            edition = _write(store, db, draft, listener)
+            edition = _write(store, db, draft, listener, base)
 
     facts = json.loads((folder / _FACTS).read_bytes())
     settings = ProjectSettings(**facts["settings"])
@@ -81,6 +93,8 @@ def take_snapshot(
     return Snapshot(
         open_training_set(folder, owner),
         facts["trained"],
+        facts.get("read", facts["trained"]),
+        facts.get("versions", {}),
         frozenset(facts["confirmed"]),
         frozenset(facts["given_away"]),
         Frequencies(facts["counts"], facts.get("train_size", len(facts["trained"]))),
@@ -94,41 +108,45 @@ def take_snapshot(
     )
 
 
-def _write(store: ProjectStore, db: Database, folder: Path, listener: Listener) -> Edition:
+def _write(
+    store: ProjectStore, db: Database, folder: Path, listener: Listener, base: Base | None
+) -> Edition:
     settings, edition = store.settings(db), current_edition(store, db)
     keys, fit, check, held_out = divide(db, store.id)
-    trained, confirmed, checked = [], [], []
+    confirmed, checked = [], []
     frequencies = training_frequencies(db, store.id, edition)
     vocabulary = list(map(encode_label, edition.labels))
     digest = hashlib.sha256(repr((settings.language, vocabulary)).encode())
-    arrivals: set[int] = set()
+    headers, versions = _training_documents(db, keys, edition)
+    digest.update(repr(versions).encode())
+    trained = [header.key for header in headers]
+    arrivals = {header.key for header in headers if header.imported_split == "inbox"}
+    empty = TrainingSet(edition.labels, (), (), settings.language)
+    read, standing = base.select(headers, versions, empty) if base else (headers, ())
 
     def training() -> Iterator[Example]:
-        for done, state in enumerate(load_states(db, keys, edition)):
+        for done, state in enumerate(load_states(db, [header.key for header in read], edition)):
             if done % 2_000 == 0:
-                listener(Progress("Reading the project", done / len(keys)))
-            if _teaches(state):
-                trained.append(state.header.key)
-                confirmed.extend([state.header.key] * (state.review == "confirmed"))
-                if state.header.imported_split == "inbox":
-                    arrivals.add(state.header.key)
-                digest.update(_learned_from(state))
-                yield state.example
-
-    def fitting() -> Iterator[Example]:
-        for state in load_states(db, fit, edition, imported=True):
-            digest.update(b"fit" + _learned_from(state))
+                listener(Progress("Reading the project", done / len(read)))
+            confirmed.extend([state.header.key] * (state.review == "confirmed"))
             yield state.example
+
+    # An update keeps its base's ranker, and so needs none of these.
+    fitting = (x.example for x in load_states(db, [] if standing else fit, edition, imported=True))
+    fitted = [_version(x, _imported(x, edition), {}) for x in documents.by_key(db, fit)]
+    digest.update(repr(sorted(fitted)).encode())
 
     def checking() -> Iterator[Example]:
         for state in load_states(db, check, edition, imported=True):
             checked.append((state.header.key, state.header.content_key))
             yield state.example
 
-    write_training_set(edition.labels, training(), fitting(), settings.language, folder)
+    write_training_set(edition.labels, training(), fitting, settings.language, folder, standing)
     write_examples(checking(), folder / _CHECK)
     facts: dict[str, Any] = {
         "trained": trained,
+        "read": [header.key for header in read],
+        "versions": versions,
         "confirmed": confirmed,
         "given_away": _given_away(db, store.id, trained, arrivals, check),
         "counts": frequencies.counts,
@@ -168,17 +186,32 @@ def _given_away(
     return []
 
 
-def _learned_from(state: DocumentState) -> bytes:
-    """All that training sees of a document, for hashing."""
-    example = state.example
+def _training_documents(
+    db: Database, keys: Sequence[int], edition: Edition
+) -> tuple[list[Header], dict[str, str]]:
+    """Those that have something to teach, and their versions. Only corrected ones' text is read."""
+    headers = sorted(documents.by_key(db, keys))
+    corrected = {
+        x.header.key: (x.example.labels, x.example.corrections)
+        for x in load_states(db, [header.key for header in headers if header.corrected], edition)
+    }
+    versions = {}
+    for header in headers:
+        labels, corrections = corrected.get(header.key) or (_imported(header, edition), {})
+        if labels.complete or labels.accepted or labels.rejected or corrections:
+            versions[header.id] = _version(header, labels, corrections)
+    return [header for header in headers if header.id in versions], versions
+
+
+def _imported(header: Header, edition: Edition) -> Verdict:
+    accepted = frozenset(edition.current(header.imported_labels))
+    return Verdict(accepted, complete=header.imported_complete)
+
+
+def _version(header: Header, labels: Verdict, corrections: Mapping[int, Verdict]) -> str:
+    """A hash of all that training sees of a document."""
     verdicts = [
         (place, sorted(verdict.accepted), sorted(verdict.rejected), verdict.complete)
-        for place, verdict in [(None, example.labels), *sorted(example.corrections.items())]
+        for place, verdict in [(None, labels), *sorted(corrections.items())]
     ]
-    return repr((example.id, state.header.content_key, verdicts, example.language)).encode()
-
-
-def _teaches(state: DocumentState) -> bool:
-    example = state.example
-    known = example.labels
-    return bool(known.complete or known.accepted or known.rejected or example.corrections)
+    return digest_of(header.id, header.content_key, header.digest, header.language, verdicts)[:16]

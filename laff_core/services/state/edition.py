@@ -34,6 +34,7 @@ class Edition:
                 self._merged.setdefault(row.successor, []).append(row)
         self.labels = tuple(self._live_labels())
         self.by_id = {label.id: label for label in self.labels}
+        self.banned_cues = {id: x.banned_cues for id, x in stored.items() if x.banned_cues}
         imports = [row.since for row in stored.values() if row.origin == "vocabulary"]
         self._first_import = min(imports, default=None)
         # Until a vocabulary is imported, documents make their own labels.

@@ -5,10 +5,13 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, get_args
 
 from laff_core.corpus.records import Label, Split
+from laff_core.engine.results import Cue
 from laff_core.roles import allow
+from laff_core.services.curation.similar.memory import current_memory
 from laff_core.services.curation.similar.wording import likeness, words_of
 from laff_core.services.documents import current_states
 from laff_core.services.findings import Findings, Quote
+from laff_core.services.models.live import live_model
 from laff_core.services.state.document import load_states
 from laff_core.services.state.edition import current_edition
 from laff_core.store import freshness, label_use
@@ -140,6 +143,13 @@ class LabelProfiles:
         store = self._store
         version = (label, limit, store.settings())
         return store.cached("label evidence", version, lambda: self._evidence(label, limit))
+
+    @allow("viewer")
+    def cues(self, label: str) -> list[Cue]:
+        """The phrases that speak for a label in the live model, the most useful first."""
+        documents = current_memory(self._store).documents.values()
+        texts = [x.text for one in documents for x in one.segments if label in x.verdict.accepted]
+        return live_model(self._store).cues(label, texts)
 
     def _evidence(self, label: str, limit: int) -> list[Support]:
         with self._store.read() as db:

@@ -177,6 +177,23 @@ class Vocabulary:
 
         self._revise(defined)
 
+    @allow("viewer")
+    def banned_cues(self, id: str) -> list[str]:
+        return list(current_edition(self._store).banned_cues.get(id, ()))
+
+    @allow("curator")
+    def ban_cue(self, id: str, phrase: str, banned: bool = True) -> None:
+        """Keep the live model from taking a phrase as a cue of a label, or allow it again."""
+
+        def edited(edition: Edition) -> StoredLabel:
+            row, [wording] = edition.row(id), _names(phrase) or [""]
+            if not wording:
+                raise InputError("Name the phrase.")
+            others = [x for x in row.banned_cues or () if x != wording]
+            return row._replace(banned_cues=sorted(others + [wording] * banned) or None)
+
+        self._revise(edited)
+
     @allow("curator")
     def merge(self, id: str, into: str) -> None:
         """From now on, whatever says `id` means `into`."""
@@ -236,6 +253,9 @@ def _describe(edition: Edition, old: StoredLabel | None, new: StoredLabel) -> st
         x for x in old.translations if x not in new.translations
     ]:
         return f"Edited the wording of {name} in {language_name(changed[0][0])}."
+    for cue in {*(new.banned_cues or ())} ^ {*(old.banned_cues or ())}:
+        verb = "Banned" if cue in (new.banned_cues or ()) else "Allowed"
+        return f"{verb} “{cue}” as a cue of {name}."
     if not new.definition and old.definition:
         return f"Deleted the definition of {name}."
     if new.definition != old.definition:

@@ -135,7 +135,7 @@ def test_a_region_outlives_a_reload_and_its_end_can_be_undone(page, url, served)
 
 
 def test_the_first_visit_builds_the_queue_and_a_refresh_keeps_the_open_item(page, url, served):
-    for folder in served.store.folder.glob("derived/*/review"):
+    for folder in served.store.folder.glob("derived/*/review-pool"):
         shutil.rmtree(folder)
     page.goto(url("review"))
     reader = Reader(page)

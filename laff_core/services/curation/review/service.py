@@ -1,39 +1,46 @@
-"""The review queue. A job builds it, and corrections take items off it as they are stored."""
+"""The review queue. A job builds its pool, and every correction reorders that."""
 
-import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Span
 from laff_core.errors import InputError
-from laff_core.progress import Listener, portion, reported
+from laff_core.progress import Listener, ignore, portion
 from laff_core.roles import allow
 from laff_core.services.curation.review import regions
-from laff_core.services.curation.review.reasons import DOCUMENT_REASONS, REASONS, explain
-from laff_core.services.curation.review.scan import Queued, scan
+from laff_core.services.curation.review.pool import Pool, item_key
+from laff_core.services.curation.review.reasons import REASONS, explain
+from laff_core.services.curation.review.scan import Pooled
 from laff_core.services.curation.similar.memory import (
     CorrectedDocument,
     CorrectionMemory,
     current_memory,
 )
 from laff_core.services.curation.similar.wording import wording_key, words_of
-from laff_core.services.documents import Documents, current_states
+from laff_core.services.documents import current_states
 from laff_core.services.models import derived
+from laff_core.services.models.live import live_form
 from laff_core.services.models.service import Models
 from laff_core.services.state.document import TRAINING_SPLITS
 from laff_core.services.state.edition import current_edition
+from laff_core.services.state.verdicts import rules_out
 from laff_core.store import freshness
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
+if TYPE_CHECKING:
+    from laff_core.services.curation.review.ordering import Assessment, Choice
+
 __all__ = ["REASONS", "QueuePage", "QueueStatus", "Review", "ReviewItem", "run_job"]
 
-NAME = "review"
-# A large project's first queue comes from this many documents, so that review can start at once.
+NAME = "review-pool"
+# A large project's first pool comes from this many documents, so that review can start at once.
 FIRST_LOOK = 1500
+
+Settles = Callable[[Verdict], bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +53,11 @@ class ReviewItem:
     reason: str
     explanation: str
     label: str | None = None
-    priority: float = 0.0
     repeats: int = 1
 
     @property
     def key(self) -> str:
-        return _key(self.document, self.span)
+        return item_key(self.document, self.span)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,27 +89,6 @@ class QueueStatus:
     version: str = ""
 
 
-class _Queue:
-    """A stored queue in memory, with its indexes."""
-
-    def __init__(self, folder: Path) -> None:
-        stored = json.loads((folder / "queue.json").read_text())
-        self.content: int = stored["content"]
-        self.counts: dict[str, int] = stored["counts"]
-        self.reasons: tuple[str, ...] = tuple(stored["reasons"])
-        self.items = [Queued(*row) for row in stored["items"]]
-        self.by_wording = {item.wording: row for row, item in enumerate(self.items)}
-        self.by_document: dict[str, list[int]] = {}
-        self.by_label: dict[str, list[int]] = {}
-        self.by_reason: dict[str, set[int]] = {reason: set() for reason in REASONS}
-        for row, item in enumerate(self.items):
-            self.by_document.setdefault(item.document, []).append(row)
-            self.by_reason[item.reason].add(row)
-            for label in item.labels:
-                self.by_label.setdefault(label, []).append(row)
-        self.rows = {_key(item.document, item.span): row for row, item in enumerate(self.items)}
-
-
 class Review:
     """The service that reads a project's review queue."""
 
@@ -112,15 +97,15 @@ class Review:
 
     @allow("viewer")
     def status(self) -> QueueStatus:
-        if (found := self._queue()) is None:
+        if (pool := stored_pool(self._store)) is None:
             return QueueStatus(built=False)
-        number, queue = found
+        number, content, reasons = pool.origin
         with self._store.read() as db:
-            newer = freshness.newer_than(db, self._store.id, queue.content, TRAINING_SPLITS)
+            newer = freshness.newer_than(db, self._store.id, content, TRAINING_SPLITS)
             stale = bool(newer) or number != self._store.settings(db).active_model
-        page = self.find(limit=0)
-        version = f"{number}:{queue.content}"
-        return QueueStatus(True, stale, page.left + page.done, page.done, queue.reasons, version)
+        done, moot = self._closed(pool, current_memory(self._store), _anything)
+        total = len(pool.items) - len(moot - done)
+        return QueueStatus(True, stale, total, len(done), tuple(reasons), f"{number}:{content}")
 
     @allow("viewer")
     def find(
@@ -130,35 +115,27 @@ class Review:
         skip: Collection[str] = (),
         limit: int = 20,
     ) -> QueuePage:
-        """The best items that are left. `skip` holds keys of items to pass over."""
-        if unknown := sorted(set(reasons) - REASONS.keys()):
-            raise InputError(f"{unknown[0]!r} is not a reason. Choose from: {', '.join(REASONS)}.")
-        if (found := self._queue()) is None:
-            return QueuePage([], 0, 0, dict.fromkeys(REASONS, 0))
-        queue, memory = found[1], current_memory(self._store)
-        done, moot = self._closed(queue, memory)
-        wanted = None if label is None else self._with_label(queue, label)
-        closed = done | moot | {queue.rows[key] for key in skip if key in queue.rows}
-        pools = {
-            reason: rows if wanted is None else rows & wanted
-            for reason, rows in queue.by_reason.items()
-        }
-        by_reason = {reason: len(rows) - len(rows & closed) for reason, rows in pools.items()}
-        chosen = set(reasons or REASONS)
-        open_rows = (
-            row
-            for row, item in enumerate(queue.items)
-            if item.reason in chosen and row in pools[item.reason] and row not in closed
-        )
-        items: list[ReviewItem] = []
-        left = sum(by_reason[reason] for reason in chosen)
-        for rows in batches(open_rows, limit) if limit > 0 else ():
-            current = list(self._current(queue, rows, memory))
-            items += current
-            left -= len(rows) - len(current)
-            if len(items) >= limit:
-                break
-        return QueuePage(items[:limit], left, sum(len(pools[x] & done) for x in chosen), by_reason)
+        """The best items that are left. `skip` holds keys of items to pass over.
+
+        With a `label`, they are those that would teach most about it.
+        """
+        return self._find(stored_pool(self._store), reasons, label, skip, limit)
+
+    @allow("viewer")
+    def upcoming(
+        self,
+        count: int = 20,
+        reasons: Collection[str] = (),
+        label: str | None = None,
+        listener: Listener = ignore,
+    ) -> list[ReviewItem]:
+        """The next items, also where no job has built the queue. It stores nothing."""
+        status, pool = self.status(), stored_pool(self._store)
+        if not status.built or status.stale:
+            ids, content = _pool_documents(self._store)
+            ids = ids[:: len(ids) // (3 * FIRST_LOOK) + 1]
+            pool = Pool.build(self._store, Models(self._store).get().number, ids, content, listener)
+        return self._find(pool, reasons, label, (), count).items
 
     @allow("viewer")
     def chosen(
@@ -174,7 +151,9 @@ class Review:
             for id, state in states.items()
             for position in state.example.corrections
         }
-        waiting = [place for place in picked if place not in judged and _key(*place) not in skip]
+        waiting = [
+            place for place in picked if place not in judged and item_key(*place) not in skip
+        ]
         items: list[ReviewItem] = []
         left = len(waiting)
         for batch in batches(waiting, max(limit, 1)):
@@ -198,97 +177,137 @@ class Review:
     def region(self, key: str) -> list[tuple[str, Span]]:
         return regions.load(self._store, key)
 
-    def _queue(self) -> tuple[int, _Queue] | None:
-        found = derived.newest(self._store, NAME)
-        return found and (found[0], derived.loaded(self._store, NAME, found[1], _Queue))
+    def _find(
+        self,
+        pool: Pool | None,
+        reasons: Collection[str],
+        label: str | None,
+        skip: Collection[str],
+        limit: int,
+    ) -> QueuePage:
+        if unknown := sorted(set(reasons) - REASONS.keys()):
+            raise InputError(f"{unknown[0]!r} is not a reason. Choose from: {', '.join(REASONS)}.")
+        if pool is None or not pool.items:
+            return QueuePage([], 0, 0, dict.fromkeys(REASONS, 0))
 
-    def _with_label(self, queue: _Queue, label: str) -> set[int]:
-        aliases = current_edition(self._store).aliases
-        ids = [label, *(id for id, successor in aliases.items() if successor == label)]
-        return {row for id in ids for row in queue.by_label.get(id, ())}
+        def settles(verdict: Verdict) -> bool:
+            return label is None or label in verdict.accepted or rules_out(verdict, label)
 
-    def _closed(self, queue: _Queue, memory: CorrectionMemory) -> tuple[set[int], set[int]]:
+        memory, assessed = current_memory(self._store), self._assessed(pool, label, limit > 0)
+        done, moot = self._closed(pool, memory, settles)
+        closed = done | moot | {pool.rows[key] for key in skip if key in pool.rows}
+        why, chosen = assessed.reasons.tolist(), set(reasons or REASONS)
+        counts = Counter(reason for row, reason in enumerate(why) if row not in closed)
+        rows = {row for row, reason in enumerate(why) if reason in chosen}
+        answered, rows = len(rows & done), rows - closed
+        order = assessed.order(rows, answered, spot_checks=not reasons and label is None)
+        items: list[ReviewItem] = []
+        left = len(rows)
+        for choices in batches(order, limit) if limit > 0 else ():
+            current = list(self._current(pool, choices, memory, settles))
+            items += current
+            left -= len(choices) - len(current)
+            if len(items) >= limit:
+                break
+        return QueuePage(items[:limit], left, answered, {x: counts[x] for x in REASONS})
+
+    def _assessed(self, pool: Pool, label: str | None, fresh: bool) -> "Assessment":
+        """Counts alone make do with the last assessment, since a new one takes a moment."""
+        from laff_core.services.curation.review.ordering import Assessment
+
+        store, edition = self._store, current_edition(self._store)
+        latest: list[Any] = store.cached(
+            ("review assessment", label is None), (pool, label, edition.revision), list
+        )
+        if fresh or not latest:
+            model = live_form(store, pool.origin.model)
+            if not latest or latest[0] is not model:
+                latest[:] = model, Assessment(pool, model, edition.aliases, label)
+        found: Assessment = latest[1]
+        return found
+
+    def _closed(
+        self, pool: Pool, memory: CorrectionMemory, settles: Settles
+    ) -> tuple[set[int], set[int]]:
         """The items that have been answered, and those whose document or label has gone."""
-        done = {queue.by_wording[key] for key in memory.by_wording.keys() & queue.by_wording.keys()}
-        for id in memory.documents.keys() & queue.by_document.keys():
-            rows = queue.by_document[id]
-            done.update(row for row in rows if _answered(queue.items[row], memory.documents[id]))
+        done = {
+            pool.by_wording[key]
+            for key in memory.by_wording.keys() & pool.by_wording.keys()
+            if any(settles(judged.verdict) for judged in memory.by_wording[key])
+        }
+        for id in memory.documents.keys() & pool.by_document.keys():
+            rows, document = pool.by_document[id], memory.documents[id]
+            done.update(row for row in rows if _answered(pool.items[row], document, settles))
         with self._store.read() as db:
             trashed = freshness.trashed(db, self._store.id)
-            retired = [id for id, to in current_edition(self._store, db).aliases.items() if not to]
-        moot = {row for id in trashed for row in queue.by_document.get(id, ())}
-        for id in retired:
-            moot.update(row for row in queue.by_label.get(id, ()) if queue.items[row].label == id)
+            aliases = current_edition(self._store, db).aliases
+        moot = {row for id in trashed for row in pool.by_document.get(id, ())}
+        moot.update(row for row, flag in pool.flags.items() if not aliases.get(flag.label, True))
         return done, moot
 
     def _current(
-        self, queue: _Queue, rows: Sequence[int], memory: CorrectionMemory
+        self, pool: Pool, choices: Sequence["Choice"], memory: CorrectionMemory, settles: Settles
     ) -> Iterator[ReviewItem]:
         """The items that still stand: their text is unchanged, and nothing like it is corrected."""
-        edition, items = current_edition(self._store), [queue.items[row] for row in rows]
+        edition, items = current_edition(self._store), [pool.items[x.row] for x in choices]
         states = current_states(self._store, [item.document for item in items])
         standing = [
-            (item, state.example.quote(item.span))
-            for item in items
+            (choice, item, state.example.quote(item.span))
+            for choice, item in zip(choices, items, strict=True)
             if (state := states.get(item.document))
             and state.trains
             and item.span in state.example.spans
         ]
-        known = memory.knows([text for _, text in standing])
-        for (item, text), is_known in zip(standing, known, strict=True):
+        known = memory.knows([text for *_, text in standing], settles)
+        for (choice, item, text), is_known in zip(standing, known, strict=True):
             if not is_known and wording_key(words_of(text)) == item.wording:
-                label = edition.aliases.get(item.label) or item.label
-                count = queue.counts.get(item.label, 0)
-                why = explain(item.reason, edition.name(label), item.score, item.assigned, count)
+                label = edition.aliases.get(choice.label) or choice.label
+                assigned = choice.label in (item.assigned or ())
+                name = edition.name(label)
+                why = explain(choice.reason, name, choice.score, assigned, choice.examples)
                 yield ReviewItem(
-                    item.document, item.span, text, item.reason, why, label, item.priority,
-                    item.repeats,
-                )  # fmt: skip
+                    item.document, item.span, text, choice.reason, why, label or None, item.repeats
+                )
 
 
-def _key(document: str, span: Span) -> str:
-    return f"{span.field}:{span.start}:{span.end}:{document}"
+def stored_pool(store: ProjectStore) -> Pool | None:
+    """The active model's pool or, until a job has built that, the newest other model's."""
+    found = derived.newest(store, NAME)
+    return found and derived.loaded(store, NAME, found[1], Pool.load)
 
 
-def _answered(item: Queued, document: CorrectedDocument) -> bool:
-    if item.reason in DOCUMENT_REASONS and (document.confirmed or item.label in document.settled):
+def _anything(verdict: Verdict) -> bool:
+    return True
+
+
+def _answered(item: Pooled, document: CorrectedDocument, settles: Settles) -> bool:
+    if item.flag and (document.confirmed or item.flag.label in document.settled):
         return True
-    spans = (judged.span for judged in document.segments)
+    spans = (judged.span for judged in document.segments if settles(judged.verdict))
     return any(x.field == item.field and x.start < item.end and item.start < x.end for x in spans)
 
 
-def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
-    """Build the queue with the active model, from the documents whose corrections train."""
-    number = Models(store).get().number
+def _pool_documents(store: ProjectStore) -> tuple[list[str], int]:
+    """The documents whose corrections train, and the high-water mark of their content."""
     with store.read() as db:
         content = freshness.newest_content(db, store.id)
-        ids = freshness.newer_than(db, store.id, 0, TRAINING_SPLITS)
-    early = 0.0
+        return freshness.newer_than(db, store.id, 0, TRAINING_SPLITS), content
+
+
+def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
+    """Build the active model's pool."""
+    models, (ids, content) = Models(store), _pool_documents(store)
+    number, early = models.get().number, 0.0
+
+    def build(ids: Sequence[str], content: int, listener: Listener) -> Pool:
+        pool = Pool.build(store, number, ids, content, listener)
+        with models.deriving(NAME, number) as folder:
+            pool.save(folder)
+        return pool
+
     if len(ids) > 3 * FIRST_LOOK and derived.newest(store, NAME) is None:
         early = FIRST_LOOK / (FIRST_LOOK + len(ids))
-        # It claims to have seen no content, so it counts as stale until the full queue is there.
-        _build(store, number, ids[:: len(ids) // FIRST_LOOK], 0, portion(listener, 0, early))
-    items = _build(store, number, ids, content, portion(listener, early, 0.97))
-    return {"model": number, "items": len(items), **Counter(item.reason for item in items)}
-
-
-def _build(
-    store: ProjectStore, number: int, ids: list[str], content: int, listener: Listener
-) -> list[Queued]:
-    models, memory = Models(store), current_memory(store)
-    model, corrected = models.load(number), memory.documents
-    examples = Documents(store).examples(ids=ids)
-    examples = reported(examples, len(ids), "Reading documents", listener)
-    items = [
-        item
-        for item in scan(model, examples, current_edition(store).aliases)
-        if item.wording not in memory.by_wording
-        and not (item.document in corrected and _answered(item, corrected[item.document]))
-    ]
-    counts = {item.label: model.label_counts.get(item.label, 0) for item in items}
-    # Doubting a document's labels takes a second opinion, which only some models can give.
-    reasons = [x for x in REASONS if model.tuning.leave_one_out_ranker or x not in DOCUMENT_REASONS]
-    with models.deriving(NAME, number) as folder:
-        stored = {"content": content, "reasons": reasons, "counts": counts, "items": items}
-        (folder / "queue.json").write_text(json.dumps(stored))
-    return items
+        # It claims to have seen no content, so it counts as stale until the full pool is there.
+        build(ids[:: len(ids) // FIRST_LOOK], 0, portion(listener, 0, early))
+    pool = build(ids, content, portion(listener, early, 0.97))
+    return {"model": number, "items": len(pool.items)}

@@ -5,7 +5,7 @@ It follows the log with no training in between. Dev and test documents never ent
 
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -48,6 +48,8 @@ class CorrectedSegment(NamedTuple):
     key: int
     words: wording.Words
     sketch: bytes
+    position: int
+    entry: int  # The first log entry about it.
 
 
 class CorrectedDocument(NamedTuple):
@@ -98,9 +100,12 @@ class CorrectionMemory:
                     )
         return found
 
-    def knows(self, texts: list[str]) -> list[bool]:
-        """For each text, whether a near-identical sentence has been corrected."""
-        return [bool(groups) for groups in self._near(texts)]
+    def knows(self, texts: list[str], settles: Callable[[Verdict], bool]) -> list[bool]:
+        """For each text, whether a near-identical sentence has a verdict that settles it."""
+        return [
+            any(settles(judged.verdict) for _, group in groups for judged in group)
+            for groups in self._near(texts)
+        ]
 
     def _near(self, texts: list[str]) -> Iterator[list[tuple[float, list[CorrectedSegment]]]]:
         sentences = [wording.words_of(text) for text in texts]
@@ -171,11 +176,15 @@ def _corrected(
     state: DocumentState, entries: Sequence[Correction], edition: Edition
 ) -> CorrectedDocument:
     example, segments = state.example, []
+    firsts = {entry.span: entry.id for entry in reversed(entries)}
     for position, verdict in example.corrections.items():
         span = example.spans[position]
         words = wording.words_of(text := example.quote(span))
         key, sketch = wording.wording_key(words), wording.sketches_of([words]).tobytes()
-        segments.append(CorrectedSegment(example.id, span, text, verdict, key, words, sketch))
+        when = position, firsts.get(span, state.last_correction)
+        segments.append(
+            CorrectedSegment(example.id, span, text, verdict, key, words, sketch, *when)
+        )
     # Accepting a label that the document has already changes no verdict, so only the log shows it.
     upheld = (
         label

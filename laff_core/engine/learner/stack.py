@@ -1,0 +1,403 @@
+"""The sentence learner: segments' labels from corrected segments, on top of a model's own scores.
+
+It is a stack. Kernel ridge regression and cue phrases each score a label from the corrections, and
+the label's name and definition stand in where there are few. A logistic regression joins those with
+the model's own probability, the prior. That is fitted to each segment's scores without its
+document, so the learner needs no labelled documents.
+
+Fitting is quick, so a model stores only the segments.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from laff_core.engine.arrays import Array, Csr, best, indptr_of, kernel, log_odds, row_ids
+from laff_core.engine.batch import Batch
+from laff_core.engine.cues import Phrases, cue_reason, find_phrases, phrases_of, positions
+from laff_core.engine.evidence import Explanation, Shown
+from laff_core.engine.label_words import Overlap
+from laff_core.engine.learner.calibration import FEATURES, calibrate
+from laff_core.engine.learner.cue_counts import (
+    Counted,
+    CueCounts,
+    best_cues,
+    left_out_cues,
+    repeated_cues,
+)
+from laff_core.engine.learner.kernel_ridge import KernelRidge, Texts
+from laff_core.engine.learner.segments import PRIOR_LABELS, EncodedSegments, relative_positions
+from laff_core.engine.lexicon import Lexicon
+from laff_core.engine.results import Cue, Reason
+from laff_core.engine.tokens import words_of
+from laff_core.engine.training.targets import RIGHT, UNKNOWN, WRONG, Verdicts
+
+# Fitting grows with the cube of their sum.
+MOST_CORRECTED, MOST_BACKGROUND, MOST_NAMES = 2_800, 300, 200
+RIDGE = 0.8
+# The background's weight in all for each segment with an added label, and each one's bounds.
+OTHERS_AN_ADDED, BACKGROUND_WEIGHTS = 1.5, (0.1, 3.0)
+# How much a segment counts against a cue for a label that nobody ruled out there.
+PARTIAL_MISS, BACKGROUND_MISS = 0.5, 0.25
+# Labels that a segment is scored for beside its priors: by the corrections, and by shared words.
+PROPOSED, WORDED, LEAST_PROPOSED = 6, 2, 0.02
+LEAST_PRIOR, LEAST_RESIDUAL = 1e-4, 0.02
+# The first guess at a probability is the prior plus this much of the residual, or of the best cue
+# where the residual bears that out.
+RESIDUAL_GAIN, CUE_GAIN = 1.3, 4.0
+LEAST_CUE_SHOWN, CUES_LISTED = 0.3, 12
+AT_ONCE = 1_000
+
+
+class Estimates(NamedTuple):
+    """[segments, n] labels, -1 where there is none, and their probabilities."""
+
+    labels: Array
+    probabilities: Array
+    relevance: Array  # [segments]: roughly the chance of any label, among these or not.
+
+
+class _Evidence(NamedTuple):
+    """All but the priors. The first four are [segments, labels that corrections touch]."""
+
+    scores: Array  # Regression on the verdicts.
+    residuals: Array  # Regression on how far the priors were from them.
+    cues: Array  # The best cue's precision.
+    repeated_cues: Array  # The same among cues with more than one hit.
+    relevance: Array  # Regression on whether there was any label.
+    overlap: Overlap
+    vectors: Array
+    positions: Array
+    lengths: Array
+
+
+class SentenceLearner:
+    """The regressions, the cue counts and the calibration.
+
+    `threshold` suits its probabilities, and `examples` counts each label's segments.
+    """
+
+    def __init__(
+        self,
+        segments: EncodedSegments,
+        lexicon: Lexicon,
+        label_vectors: Array,
+        ranked: bool,
+        prior_threshold: float,
+        banned: Mapping[int, Sequence[int]],
+    ) -> None:
+        """Fit it. `ranked` says that the priors are a ranker's. `banned` has cues' keys."""
+        self._lexicon, self._label_vectors = lexicon, label_vectors
+        segments, weights = segments.sample(MOST_CORRECTED, MOST_BACKGROUND)
+        size, width, corrected = len(segments), len(lexicon.labels), segments.corrected
+        verdicts = Verdicts.of(segments.verdicts, lexicon.numbers)
+        accepted = verdicts.accepted().matrix(width)
+        self.examples, self._size = np.bincount(accepted.indices, minlength=width), corrected.sum()
+        residuals = sparse.csr_array(
+            _residuals(verdicts, segments.priors, width) * ~segments.absorbed[:, None]
+        )
+        residuals.eliminate_zeros()
+        self._labels = np.union1d(accepted.indices, residuals.indices)
+        self._columns = np.full(width + 1, len(self._labels))
+        self._columns[self._labels] = np.arange(len(self._labels))
+        accepted, residuals = accepted[:, self._labels], residuals[:, self._labels]
+
+        # A rare label's name counts as one more example of it.
+        seen = np.flatnonzero(self.examples)
+        named = seen[np.argsort(self.examples[seen], kind="stable")][:MOST_NAMES]
+        names = lexicon.reader.read_phrases([lexicon.labels[at].name for at in named])
+        lengths = np.concatenate([np.diff(segments.word_starts), np.diff(names.word_starts)])
+        phrases = find_phrases(indptr_of(lengths), np.concatenate([segments.stems, names.stems]))
+        self._keys, places, incidence = phrases.incidence(np.arange(len(lengths)), len(lengths))
+        uses = np.append(np.bincount(incidence.indices, minlength=len(self._keys)), 0)
+        self._idf = (np.log((len(lengths) + 1) / (uses + 1)) + 0.5).astype(np.float32)
+
+        vectors = segments.vectors.astype(np.float32)
+        _, words, overlap = self._read(phrases)
+        # Labels that were only added come with no counter-examples, so the background stands in.
+        added = weights @ (~verdicts.complete & (np.diff(accepted.indptr) > 0))
+        background = np.clip(
+            OTHERS_AN_ADDED * added / max(size - corrected.sum(), 1), *BACKGROUND_WEIGHTS
+        )
+        ridges = RIDGE / np.where(corrected, weights, background)
+        self._ridge = KernelRidge(
+            Texts(np.concatenate([vectors, label_vectors[named]]), words),
+            np.append(ridges, np.full(len(named), RIDGE)).astype(np.float32),
+            vectors,
+        )
+        of_names = Csr.marking([[x] for x in self._columns[named]]).matrix(len(self._labels))
+        relevant = np.append(np.diff(accepted.indptr) > 0, np.full(len(named), 0.5))
+        blocks = [sparse.vstack([accepted, of_names]), sparse.vstack([residuals, 0 * of_names])]
+        targets = sparse.csr_array(sparse.hstack([*blocks, relevant[:, None]]), dtype=np.float32)
+        targets.eliminate_zeros()
+        groups, partial = segments.document_starts(), corrected & ~verdicts.complete
+        targets = self._imputed(targets, verdicts, np.flatnonzero(partial))
+        self._coefficients = self._ridge.coefficients(targets)
+
+        misses = np.select(
+            [verdicts.complete, corrected], [1, PARTIAL_MISS], max(BACKGROUND_MISS, background)
+        )
+        misses = (misses * weights).astype(np.float32)
+        bans = np.array([(key, x) for x, keys in banned.items() for key in keys], np.int64)
+        keys, labels = bans.reshape(-1, 2).T.copy()
+        bans = np.stack([positions(self._keys, keys), self._columns[labels]], axis=1)
+        bans = bans[(bans[:, 0] >= 0) & (bans[:, 1] < len(self._labels))]
+        counted = Counted(Csr.of(incidence[:size]), Csr.of(accepted), misses)
+        self._cues = CueCounts.of(counted, phrases.lengths[places], len(self._labels), bans)
+        self._occurrences = incidence[:size].T @ corrected
+
+        left_out = self._ridge.leave_out(targets, self._coefficients, groups)
+        document = row_ids(groups)
+        sums = sparse.csr_array((np.ones(size), (document, np.arange(size))))
+        own = (sums @ verdicts.accepted().matrix(width))[document]
+        # Without its examples a label would have no score, since its name would be absent too.
+        alone = own.data == self.examples[own.indices]
+        left_out[row_ids(own.indptr)[alone], self._columns[own.indices[alone]]] = 0
+        cues = left_out_cues(counted, groups, self._cues, len(self._labels))
+        evidence = _evidence(
+            left_out,
+            cues,
+            Overlap(*(x[:size] for x in overlap)),
+            vectors,
+            segments.positions,
+            lengths[:size],
+        )
+        labels = self._candidates(evidence, segments.priors)
+        states = verdicts.states(np.arange(size), np.maximum(labels, 0))
+        table = self._features(evidence, labels, segments.priors, _at(own, labels))
+        checks = weights * (verdicts.complete & segments.unseen)
+        self._calibration = calibrate(
+            table,
+            states == RIGHT,
+            checks[:, None] * ((states != UNKNOWN) & (labels >= 0)),
+            ~corrected[:, None] & (labels >= 0),
+            float(checks @ np.diff(accepted.indptr)),
+            ranked,
+            prior_threshold,
+            added,
+        )
+        self.threshold = self._calibration.threshold
+
+    def proposed(self, batch: Batch) -> Csr:
+        """Each document's labels that the learner would score in some segment, priors aside."""
+        labels = self._proposed(batch.cached(self._of_batch))
+        segments, slots = np.nonzero(labels >= 0)
+        places = row_ids(batch.segment_starts)[segments], labels[segments, slots]
+        shape = len(batch.examples), len(self.examples)
+        return Csr.of(sparse.csr_array((np.ones(len(slots)), places), shape))
+
+    def estimate(self, batch: Batch, priors: Csr) -> Estimates:
+        """Probabilities for each segment's proposed labels, and for those in its `priors`."""
+        return self._estimates(batch.cached(self._of_batch), priors)
+
+    def estimate_encoded(self, segments: EncodedSegments, label: int = -1) -> Estimates:
+        """The same for segments that were read before. A `label` is scored too, and comes last."""
+        parts = []
+        for first in range(0, len(segments), AT_ONCE):
+            some = segments.take(np.arange(first, min(first + AT_ONCE, len(segments))))
+            vectors, phrases = some.vectors.astype(np.float32), some.phrases()
+            shape = some.positions, np.diff(some.word_starts)
+            evidence = self._gather(vectors, phrases, *shape, [0, len(some)])
+            parts.append(self._estimates(evidence, some.priors, label))
+        return Estimates(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def covariance(self, segments: EncodedSegments) -> Array:
+        """[segments, segments]: what the regression has yet to learn about them."""
+        words = self._read(segments.phrases())[1]
+        return self._ridge.covariance(Texts(segments.vectors.astype(np.float32), words))
+
+    def cues(self, label: int, texts: Sequence[str]) -> list[Cue]:
+        """The few phrases that best cover a label's corrected segments, given their texts."""
+        tokens = self._lexicon.reader.read_phrases(texts)
+        phrases = find_phrases(tokens.word_starts, tokens.stems)
+        keys, places, incidence = phrases.incidence(np.arange(len(texts)), len(texts))
+        rows, words = positions(self._keys, keys), [x for text in texts for x in words_of(text)]
+        hits, precisions = repeated_cues(self._cues, rows, self._columns[label])
+        found, uncovered = list[Cue](), np.ones(len(texts))
+        while len(found) < CUES_LISTED:
+            gains = (uncovered @ incidence) * precisions**2 * (precisions >= LEAST_CUE_SHOWN)
+            if not gains.any():
+                break
+            at = gains.argmax()
+            uncovered[incidence[:, [at]].nonzero()[0]] = 0
+            wording = words[phrases.first_words[places[at]] :][: phrases.lengths[places[at]]]
+            found.append(Cue(" ".join(wording), int(hits[at]), int(self._occurrences[rows[at]])))
+        return found
+
+    def explain(self, batch: Batch, shown: Shown) -> Explanation:
+        """Each label's best cue in the document, counted among the corrected segments."""
+        phrases, repeated = batch.cached(phrases_of), batch.cached(self._of_batch).repeated_cues
+        reasons: list[list[Reason]] = [[] for _ in shown.slots]
+        for item in np.flatnonzero(self.examples[shown.labels] > 1).tolist():
+            first, end = batch.segment_starts[shown.documents[item] :][:2].tolist()
+            column = self._columns[shown.labels[item]]
+            segment = first + int(repeated[first:end, column].argmax())
+            if repeated[segment, column] >= LEAST_CUE_SHOWN:
+                low, high = phrases.indptr[segment : segment + 2]
+                rows = positions(self._keys, phrases.keys[low:high])
+                hits, precisions = repeated_cues(self._cues, rows, column)
+                at = precisions.argmax()
+                counts = hits[at], self._occurrences[rows[at]]
+                reasons[item].append(
+                    cue_reason(batch, segment, first, low + at, *counts, "corrected segments")
+                )
+        return {"reasons": reasons}
+
+    def _of_batch(self, batch: Batch) -> _Evidence:
+        shape = relative_positions(batch.segment_starts), np.diff(batch.tokens.word_starts)
+        # A document at a time, since a matrix product's rounding depends on its batch.
+        starts = batch.segment_starts.tolist()
+        return self._gather(batch.encoded.texts, batch.cached(phrases_of), *shape, starts)
+
+    def _gather(
+        self, vectors: Array, phrases: Phrases, places: Array, lengths: Array, starts: list[int]
+    ) -> _Evidence:
+        rows, words, overlap = self._read(phrases)
+        outputs = self._ridge.predict(Texts(vectors, words), self._coefficients, starts)
+        cues = best_cues(phrases.indptr, rows, self._cues, len(self._labels))
+        return _evidence(outputs, cues, overlap, vectors, places, lengths)
+
+    def _read(self, phrases: Phrases) -> tuple[Array, sparse.csr_array, Overlap]:
+        """Each phrase's row in the counts or -1, the texts' TF-IDF, and their labels' words."""
+        rows, texts = positions(self._keys, phrases.keys), row_ids(phrases.indptr)
+        # Of words and pairs. One that no training text has still counts towards the length.
+        weights = self._idf[rows] * ((phrases.lengths <= 2) & phrases.firsts())
+        lengths = np.sqrt(np.bincount(texts, weights**2, len(phrases.indptr) - 1))
+        weights = (weights / lengths[texts]).astype(np.float32)
+        known = (rows >= 0) & (weights > 0)
+        entries = weights[known], rows[known], indptr_of(known)[phrases.indptr]
+        words = sparse.csr_array(entries, (len(lengths), len(self._keys)))
+        return rows, words, self._lexicon.label_words.overlap(phrases, weights)
+
+    def _imputed(
+        self, targets: sparse.csr_array, verdicts: Verdicts, partial: Array
+    ) -> sparse.csr_array:
+        """Targets in which what a partial verdict leaves open is what the other segments say."""
+        if not len(partial) or not len(self._labels):
+            return targets
+        labels = np.broadcast_to(self._labels, (len(partial), len(self._labels))).copy()
+        unknown = verdicts.states(partial, labels) == UNKNOWN
+        # To reject a label does not say that a segment has no other.
+        unknown = np.hstack([unknown, unknown, targets[partial][:, [-1]].toarray() == 0])
+        each = np.arange(partial[-1] + 2)
+        guesses = self._ridge.leave_out(targets, self._ridge.coefficients(targets), each)[partial]
+        rows, columns = np.nonzero(unknown & (np.abs(guesses) > 2 * LEAST_RESIDUAL))
+        entries = guesses[rows, columns], (partial[rows], columns)
+        return targets + sparse.csr_array(entries, targets.shape)
+
+    def _proposed(self, evidence: _Evidence) -> Array:
+        """[segments, n] labels that are worth a score, or -1. One may come twice."""
+        merit = evidence.scores + np.maximum(evidence.residuals, 0) + evidence.cues / 2
+        worded = _top_entries(Csr.of(evidence.overlap.cosines))
+        return np.hstack(
+            [np.append(self._labels, -1)[_top_columns(np.ascontiguousarray(merit))], worded]
+        )
+
+    def _candidates(self, evidence: _Evidence, priors: Csr) -> Array:
+        usual = np.full((priors.height, PRIOR_LABELS), -1, np.int64)
+        usual[_cells(priors)] = priors.columns
+        labels = np.hstack([usual, self._proposed(evidence)])
+        labels[np.tril(labels[:, :, None] == labels[:, None], -1).any(2)] = -1
+        return labels
+
+    def _estimates(self, evidence: _Evidence, priors: Csr, label: int = -1) -> Estimates:
+        labels = self._candidates(evidence, priors)
+        if label >= 0:
+            labels = np.hstack([labels, np.full((len(labels), 1), label)])
+        found = self._calibration.probabilities(self._features(evidence, labels, priors))
+        return Estimates(labels, found * (labels >= 0), np.clip(evidence.relevance, 0, 1))
+
+    def _features(
+        self, evidence: _Evidence, labels: Array, priors: Csr, own: Array | int = 0
+    ) -> Array:
+        """[segments, n, FEATURES]. `own` counts the examples to leave out."""
+        columns, real = self._columns[labels], labels >= 0
+        touched = columns < len(self._labels)
+        gathered = np.zeros((4, *labels.shape), np.float32)
+        at = np.nonzero(touched)[0], columns[touched]
+        for values, all_labels in zip(gathered, evidence[:4], strict=True):
+            values[touched] = all_labels[at]
+        scores, residuals, cues, repeated = gathered
+        prior = _at(priors.matrix(len(self.examples)), labels)
+        shared, name_shares = (_at(rows, labels) for rows in evidence.overlap)
+        gains = RESIDUAL_GAIN * residuals
+        gains = np.where(gains > 0, np.clip(repeated, gains, CUE_GAIN * gains), gains)
+        likeness = np.stack(
+            [(evidence.vectors * self._label_vectors[x]).sum(1) for x in labels.T], 1
+        )
+        counts = self.examples[labels] - own
+
+        def behind_best(values: Array) -> Array:
+            return np.asarray(values - np.where(real, values, 0).max(1, keepdims=True))
+
+        features = {
+            "first guess": log_odds(np.clip(prior + gains, LEAST_PRIOR, 0.99)),
+            "prior": prior,
+            "root of score": np.sqrt(np.maximum(scores, 0)),
+            "score behind best": behind_best(scores),
+            "residual": residuals,
+            "cue": cues,
+            "repeated cue": repeated,
+            "likeness": likeness,
+            "likeness behind best": behind_best(likeness),
+            "shared words": 3 * shared,
+            "shared words behind best": 3 * behind_best(shared),
+            "share of name": name_shares,
+            "examples": np.log1p(counts),
+            "no example": counts == 0,
+            "rate": np.log((counts + 0.3) / (self._size + 10)) + 4,
+            "relevance": evidence.relevance[:, None],
+            "position": evidence.positions[:, None] - 0.5,
+            "length": np.log1p(evidence.lengths)[:, None] - 3,
+            "always": np.ones(1),
+        }
+        return np.stack(np.broadcast_arrays(*(features[name] for name in FEATURES)), axis=2)
+
+
+def _evidence(outputs: Array, cues: Array, overlap: Overlap, *texts: Array) -> _Evidence:
+    """`outputs` are the regression's: the scores, the residuals and then the relevance."""
+    scores, residuals = np.hsplit(outputs[:, :-1], 2)
+    return _Evidence(scores, residuals, cues[0], cues[1], outputs[:, -1], overlap, *texts)
+
+
+def _at(rows: sparse.csr_array, labels: Array) -> Array:
+    """Each row's values for its labels."""
+    return np.asarray(rows[np.arange(len(labels))[:, None], np.maximum(labels, 0)].toarray())
+
+
+def _cells(rows: Csr) -> tuple[Array, Array]:
+    """Each entry's row, and its place in that row."""
+    row = row_ids(rows.indptr)
+    return row, np.arange(len(row)) - rows.indptr[row]
+
+
+def _residuals(verdicts: Verdicts, priors: Csr, width: int) -> sparse.csr_array:
+    """[segments, labels]: what each verdict says, less the prior. It is zero where unknown."""
+    rows = row_ids(priors.indptr)
+    states = verdicts.states(rows, priors.columns[:, None].astype(np.int64))[:, 0]
+    known = (states == RIGHT) | ((states == WRONG) & (priors.values >= LEAST_RESIDUAL))
+    entries = priors.values[known], (rows[known], priors.columns[known])
+    said = sparse.csr_array(entries, (priors.height, width))
+    return sparse.csr_array(verdicts.accepted().matrix(width) - said)
+
+
+@kernel
+def _top_columns(merit: Array) -> Array:
+    top = np.full((len(merit), PROPOSED), -1, np.int64)
+    for row in range(len(merit)):
+        for place, column in enumerate(best(merit[row], PROPOSED)):
+            if merit[row, column] >= LEAST_PROPOSED:
+                top[row, place] = column
+    return top
+
+
+@kernel
+def _top_entries(rows: Csr) -> Array:
+    top = np.full((len(rows.indptr) - 1, WORDED), -1, np.int64)
+    for row in range(len(top)):
+        first = rows.indptr[row]
+        for place, entry in enumerate(best(rows.values[first : rows.indptr[row + 1]], WORDED)):
+            top[row, place] = rows.columns[first + entry]
+    return top

@@ -1,0 +1,335 @@
+"""The cues signal: phrases that speak for a label, though they need not be its name.
+
+They are mined from documents' labels and from corrected segments. Each label keeps the few that
+together cover most of its examples precisely, by greedy set cover.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple, Self
+from zlib import crc32
+
+import numpy as np
+from scipy import sparse
+
+from laff_core.corpus.examples import Example, pick
+from laff_core.engine.arrays import Array, Csr, best, kernel, row_ids
+from laff_core.engine.batch import Batch
+from laff_core.engine.cues import (
+    MISSES_A_WORD,
+    UNSEEN_MISSES,
+    cue_reason,
+    find_phrases,
+    phrases_of,
+    positions,
+    precision,
+    strongest_cues,
+)
+from laff_core.engine.evidence import Explanation, Shown
+from laff_core.engine.files import NamedArrays, StoredModel, prefixed, require
+from laff_core.engine.lexicon import Lexicon
+from laff_core.engine.results import Cue
+from laff_core.engine.scores import Scores
+from laff_core.engine.signals.base import (
+    Columns,
+    TrainableSignal,
+    TrainingData,
+    TrainingDocuments,
+    UpdateData,
+)
+from laff_core.engine.tokens import fold, words_of
+from laff_core.progress import Listener, Progress
+
+# Mining holds every phrase in memory, so a larger corpus gives an even sample of this many pieces.
+MOST_PIECES = 1_500_000
+CUES_A_LABEL, SHORTLIST = 12, 200
+LEAST_PRECISION = 0.15
+# Two words are alike if they begin alike. The commonest short ones are like nothing.
+PREFIX, STOP_WORDS = 4, 30
+# Logits for a cue that is always right: towards being a candidate, and towards placement in its
+# segment. Other segments lose by how far they fall short of the document's best cue.
+PROPOSAL, PLACED_HERE, PLACED_ELSEWHERE = 12.0, 4.0, 3.0
+REASONS_SHOWN, LEAST_SHOWN = 2, 0.4
+
+
+class CueTable(NamedTuple):
+    """Cues in order of their phrases' keys. Each array has one entry for each."""
+
+    keys: Array
+    labels: Array
+    hits: Array  # Texts that have the phrase and the label.
+    occurrences: Array  # Texts that have the phrase.
+    precisions: Array
+
+
+class Matches(NamedTuple):
+    """[segments, candidates]: what `strongest_cues` found."""
+
+    precisions: Array
+    cues: Array
+    phrases: Array
+    noisy_or: Array
+
+
+@dataclass(frozen=True, eq=False)
+class CuesSignal(TrainableSignal):
+    """Each label's cue phrases. `wordings` has each as it first stood in the text."""
+
+    table: CueTable
+    wordings: Sequence[str]
+    label_count: int
+
+    @classmethod
+    def fit(cls, data: TrainingData, listener: Listener) -> Self:
+        listener(Progress("Finding cue phrases", 0))
+        everything = np.ones(data.documents.label_count, bool)
+        return cls(*_mine(data, everything), data.documents.label_count)
+
+    def update(self, data: UpdateData, listener: Listener) -> Self:
+        """Only the changed documents' labels that have no cue until now get any."""
+        wanted = np.zeros(data.documents.label_count, bool)
+        labels = data.targets.documents.accepted()
+        wanted[labels.columns[: labels.indptr[data.changed]]] = True
+        wanted[self.table.labels] = False
+        table, wordings = self.table, self.wordings
+        if wanted.any():
+            added, more = _mine(data, wanted)
+            table = CueTable(*map(np.concatenate, zip(table, added, strict=True)))
+            table, wordings = _by_key(table, [*wordings, *more])
+        return type(self)(table, wordings, len(wanted))
+
+    def banning(self, keys: Mapping[int, Sequence[int]]) -> Self:
+        kept = np.ones(len(self.wordings), bool)
+        for label, own in keys.items():
+            kept &= (self.table.labels != label) | ~np.isin(self.table.keys, own)
+        table = CueTable(*(column[kept] for column in self.table))
+        return type(self)(table, list(compress(self.wordings, kept)), self.label_count)
+
+    def cues(self, label: int) -> list[Cue]:
+        _, labels, hits, occurrences, precisions = self.table
+        own = sorted(
+            np.flatnonzero(labels == label).tolist(), key=lambda at: -hits[at] * precisions[at] ** 2
+        )
+        return [Cue(self.wordings[at], int(hits[at]), int(occurrences[at])) for at in own]
+
+    def propose(self, batch: Batch) -> Csr:
+        rows, indptr = batch.cached(self._rows), batch.cached(phrases_of).indptr
+        found = np.flatnonzero(rows >= 0)
+        cues = self._index[1].take(rows[found])
+        documents = row_ids(indptr[batch.segment_starts])[found][row_ids(cues.indptr)]
+        # Each document's best cue for each label comes first among its equals.
+        order = np.argsort(-cues.values, kind="stable")
+        pairs = (documents * self.label_count + cues.columns)[order]
+        pairs, firsts = np.unique(pairs, return_index=True)
+        entries = PROPOSAL * cues.values[order[firsts]], np.divmod(pairs, self.label_count)
+        return Csr.of(sparse.csr_array(entries, (len(batch.examples), self.label_count)))
+
+    def place(self, batch: Batch, scores: Scores) -> Array:
+        here, starts = self._matches(batch, scores).precisions, scores.segment_starts
+        strongest = np.maximum.reduceat(here, starts[:-1])[row_ids(starts)]
+        return np.asarray(PLACED_HERE * here - PLACED_ELSEWHERE * (strongest - here))
+
+    def features(self, batch: Batch, scores: Scores, earlier: Mapping[str, Array]) -> Columns:
+        found, firsts = self._matches(batch, scores), scores.segment_starts[:-1]
+        hits = np.append(self.table.hits, np.float32(0))[found.cues]
+        return {
+            "cues: best": np.maximum.reduceat(found.precisions, firsts),
+            "cues: best segment": np.maximum.reduceat(found.noisy_or, firsts),
+            "cues: segments": np.log1p(np.add.reduceat(found.precisions, firsts)),
+            "cues: hits": np.maximum.reduceat(found.precisions * np.log1p(hits), firsts),
+            "cues: label's best": self._best_of_label[scores.candidates],
+        }
+
+    def explain(self, batch: Batch, scores: Scores, shown: Shown) -> Explanation:
+        """The surest cues in the document, unless they only repeat where its name was found."""
+        found, starts = self._matches(batch, scores), scores.segment_starts
+        sure = (found.precisions >= LEAST_SHOWN) & (scores.mention_ids < 0)
+        reasons: list[list[object]] = [[] for _ in shown.slots]
+        any_sure = np.logical_or.reduceat(sure, starts[:-1])[shown.documents, shown.slots]
+        for item in np.flatnonzero(any_sure).tolist():
+            slot, (first, end) = shown.slots[item], starts[shown.documents[item] :][:2].tolist()
+            segments = first + np.flatnonzero(sure[first:end, slot])
+            _, distinct = np.unique(found.cues[segments, slot], return_index=True)
+            segments = segments[distinct]
+            for at in best(found.precisions[segments, slot], REASONS_SHOWN):
+                segment = int(segments[at])
+                cue, phrase = found.cues[segment, slot], found.phrases[segment, slot]
+                counts = self.table.hits[cue], self.table.occurrences[cue]
+                reasons[item].append(cue_reason(batch, segment, first, phrase, *counts))
+        return {"reasons": reasons}
+
+    def save(self) -> NamedArrays:
+        wordings = np.frombuffer("\n".join(self.wordings).encode(), np.uint8)
+        return prefixed("cues", self.table._asdict() | {"wordings": wordings})
+
+    @classmethod
+    def load(cls, stored: StoredModel, lexicon: Lexicon, documents: TrainingDocuments) -> Self:
+        keys = stored.arrays["cues/keys"]
+        wordings = stored.arrays["cues/wordings"].tobytes().decode().splitlines()
+        require(keys.dtype == np.int64 and keys.shape == (len(wordings),), "cues")
+        require(np.all(keys[1:] >= keys[:-1]), "cues")
+        labels = stored.indices("cues/labels", len(keys), stored.label_count)
+        counts = (stored.floats(f"cues/{name}", len(keys)) for name in CueTable._fields[2:])
+        return cls(CueTable(keys, labels, *counts), wordings, stored.label_count)
+
+    @cached_property
+    def _index(self) -> tuple[Array, Csr]:
+        """The distinct keys, and for each its cues' labels and precisions."""
+        keys, firsts = np.unique(self.table.keys, return_index=True)
+        indptr = np.append(firsts, len(self.table.keys)).astype(np.int64)
+        return keys, Csr(indptr, self.table.labels, self.table.precisions)
+
+    @cached_property
+    def _best_of_label(self) -> Array:
+        found = np.zeros(self.label_count, np.float32)
+        np.maximum.at(found, self.table.labels, self.table.precisions)
+        return found
+
+    def _rows(self, batch: Batch) -> Array:
+        return positions(self._index[0], batch.cached(phrases_of).keys)
+
+    def _matches(self, batch: Batch, scores: Scores) -> Matches:
+        def find(batch: Batch) -> Matches:
+            indptr, rows = batch.cached(phrases_of).indptr, batch.cached(self._rows)
+            documents = row_ids(scores.segment_starts)
+            return Matches(
+                *strongest_cues(indptr, rows, self._index[1], scores.candidates, documents)
+            )
+
+        return batch.cached(find, key=(self, scores.candidates.tobytes()))
+
+
+def _mine(data: TrainingData, wanted: Array) -> tuple[CueTable, list[str]]:
+    """The cues of the wanted labels."""
+    lexicon, everything = data.setup.lexicon, data.dataset.examples
+    stride = len(data.dataset.bags.columns) // MOST_PIECES + 1
+    examples = list(pick(everything, range(0, len(everything), stride)))
+    texts, accepted = _texts(examples, lexicon.numbers)
+    tokens = lexicon.reader.read(examples)
+    phrases = find_phrases(tokens.word_starts, tokens.stems)
+    keys, places, incidence = phrases.incidence(texts, accepted.height)
+    occurrences = np.bincount(incidence.indices, minlength=len(keys)).astype(np.float32)
+    first_words, lengths = phrases.first_words[places], phrases.lengths[places]
+
+    # Words as they were written, in the order of `tokens`.
+    words = [word for x in examples for span in x.spans for word in words_of(x.quote(span))]
+    uses = Counter(words)
+    prefixes = {word: _prefix(word) for word in uses}
+    prefixes |= {word: -1 for word, _ in uses.most_common(STOP_WORDS) if len(word) <= PREFIX}
+    positives = Csr.of(accepted.matrix(len(wanted)).T * wanted[:, None] > 0)
+    names = [
+        {_prefix(word) for name in (x.name, *x.synonyms) for word in words_of(name)}
+        if used
+        else set()
+        for x, used in zip(lexicon.labels, np.diff(positives.indptr), strict=True)
+    ]
+    chosen, labels, hits, credits = _cover(
+        Csr.of(incidence),
+        positives,
+        occurrences,
+        first_words,
+        lengths,
+        np.array(list(map(prefixes.__getitem__, words)), np.int32),
+        Csr.marking([list(x) for x in names]),
+    )
+    precisions = precision(hits, occurrences[chosen], lengths[chosen], credits)
+    extents = zip(first_words[chosen].tolist(), lengths[chosen].tolist(), strict=True)
+    wordings = [" ".join(words[first : first + length]) for first, length in extents]
+    return _by_key(CueTable(keys[chosen], labels, hits, occurrences[chosen], precisions), wordings)
+
+
+def _by_key(table: CueTable, wordings: Sequence[str]) -> tuple[CueTable, list[str]]:
+    order = np.argsort(table.keys, kind="stable")
+    return CueTable(*(column[order] for column in table)), [wordings[at] for at in order]
+
+
+def _texts(examples: Sequence[Example], numbers: Mapping[str, int]) -> tuple[Array, Csr]:
+    """The text that each segment counts in, and each text's labels.
+
+    A corrected segment is a text of its own. The rest of a document is another, with the labels
+    that no correction has placed.
+    """
+    texts: list[int] = []
+    labels: list[list[int]] = []
+
+    def add(ids: frozenset[str]) -> int:
+        labels.append([numbers[id] for id in ids if id in numbers])
+        return len(labels) - 1
+
+    for example in examples:
+        verdicts = example.corrections
+        rest = add(example.labels.accepted.difference(*(x.accepted for x in verdicts.values())))
+        places = range(len(example.spans))
+        texts += [add(verdicts[at].accepted) if at in verdicts else rest for at in places]
+    return np.array(texts, np.int64), Csr.marking(labels)
+
+
+def _prefix(word: str) -> int:
+    return crc32(fold(word)[:PREFIX].encode(errors="replace")) >> 1
+
+
+@kernel
+def _cover(
+    incidence: Csr,
+    positives: Csr,
+    occurrences: Array,
+    first_words: Array,
+    lengths: Array,
+    prefixes: Array,
+    names: Csr,
+) -> tuple[Array, Array, Array, Array]:
+    """Each label's cues: their phrases, labels, hits, and shares of words like the label's name."""
+    chosen = [(np.int64(0), 0, np.float32(0), np.float32(0))][:0]
+    hits, slots = np.zeros(len(occurrences), np.float32), np.full(len(occurrences), -1, np.int32)
+    touched = np.empty(len(occurrences), np.int32)
+    for label in range(len(positives.indptr) - 1):
+        texts = positives.columns[positives.indptr[label] : positives.indptr[label + 1]]
+        name = names.columns[names.indptr[label] : names.indptr[label + 1]]
+        count = 0
+        for text in texts:
+            for phrase in incidence.columns[incidence.indptr[text] : incidence.indptr[text + 1]]:
+                if hits[phrase] == 0:
+                    touched[count] = phrase
+                    count += 1
+                hits[phrase] += 1
+
+        credits, precisions, worth = np.zeros((3, count), np.float32)
+        for at, phrase in enumerate(touched[:count]):
+            if hits[phrase] + 1 < LEAST_PRECISION * (occurrences[phrase] + 1):
+                continue
+            for word in range(first_words[phrase], first_words[phrase] + lengths[phrase]):
+                place = np.searchsorted(name, prefixes[word])
+                if place < len(name) and name[place] == prefixes[word]:
+                    credits[at] += 1 / lengths[phrase]
+            misses = UNSEEN_MISSES - credits[at] + MISSES_A_WORD * (lengths[phrase] - 1)
+            precisions[at] = (hits[phrase] + credits[at]) / (occurrences[phrase] + misses)
+            # Most of a text's phrases occur in it alone, and say nothing of another.
+            if precisions[at] >= LEAST_PRECISION and (hits[phrase] > 1 or credits[at] > 0):
+                worth[at] = hits[phrase] * precisions[at] ** 2
+        shortlist = best(worth, min(SHORTLIST, (worth > 0).sum()))
+        slots[touched[shortlist]] = np.arange(len(shortlist))
+        covers = np.zeros((len(shortlist), len(texts)), np.float32)
+        for column, text in enumerate(texts):
+            for phrase in incidence.columns[incidence.indptr[text] : incidence.indptr[text + 1]]:
+                if slots[phrase] >= 0:
+                    covers[slots[phrase], column] = precisions[shortlist[slots[phrase]]]
+
+        uncovered = np.ones(len(texts), np.float32)
+        for _ in range(min(CUES_A_LABEL, len(shortlist))):
+            gains = (covers * covers * uncovered).sum(1)
+            slot = gains.argmax()
+            if gains[slot] == 0:
+                break
+            at = shortlist[slot]
+            chosen.append((np.int64(touched[at]), label, hits[touched[at]], credits[at]))
+            uncovered[covers[slot] > 0] = 0
+        hits[touched[:count]], slots[touched[shortlist]] = 0, -1
+    return (
+        np.array([x[0] for x in chosen], np.int64),
+        np.array([x[1] for x in chosen], np.int32),
+        np.array([x[2] for x in chosen], np.float32),
+        np.array([x[3] for x in chosen], np.float32),
+    )

@@ -1,0 +1,136 @@
+"""The live model: the active one, with every sentence correction and banned cue up to now."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from laff_core.services.documents import Documents
+from laff_core.services.models.info import ModelInfo
+from laff_core.services.models.service import ModelName, Models
+from laff_core.services.state.document import TRAINING_SPLITS, load_states
+from laff_core.services.state.edition import current_edition
+from laff_core.store import freshness
+from laff_core.store.paging import batches
+from laff_core.store.project_store import ProjectStore
+
+if TYPE_CHECKING:
+    from laff_core.engine.learner.segments import EncodedSegments
+    from laff_core.engine.model import Model
+
+# Only the latest corrections are read for it. It takes a sample of them in any case.
+MOST_CORRECTIONS = 15_000
+BACKGROUND_DOCUMENTS, AMPLE_BACKGROUND = 30, 300
+
+
+class Unlearned(NamedTuple):
+    """What a stored model has yet to learn."""
+
+    segments: Sequence["EncodedSegments"] = ()
+    # Documents whose corrections have changed since, or count no longer.
+    outdated: frozenset[str] = frozenset()
+    banned_cues: Mapping[str, Sequence[str]] = {}
+
+    def applied(self, model: "Model") -> "Model":
+        if self.segments or self.outdated:
+            model = model.taught(self.segments, self.outdated)
+        return model.banning(self.banned_cues) if self.banned_cues else model
+
+
+def background(store: ProjectStore, model: "Model") -> list["EncodedSegments"]:
+    """Segments of a fixed sample of documents, if the model's learner lacks such."""
+    segments = model.corrected_segments
+    if not model.learns_at_once or (segments and (~segments.corrected).sum() >= AMPLE_BACKGROUND):
+        return []
+    with store.read() as db:
+        ids = freshness.newer_than(db, store.id, 0, TRAINING_SPLITS)
+    ids = ids[:: len(ids) // BACKGROUND_DOCUMENTS + 1]
+    known = set(segments.documents if segments else ())
+    return model.background(Documents(store).examples(ids=[x for x in ids if x not in known]))
+
+
+class _Follower:
+    """One stored model's live form. It reads again only the documents that have changed."""
+
+    def __init__(self, store: ProjectStore, info: ModelInfo) -> None:
+        self._store, self._info = store, info
+        self._lock = threading.Lock()
+        self._versions: dict[str, tuple[int, int]] = {}
+        self._read: list[EncodedSegments] = []
+        self._background: list[EncodedSegments] | None = None
+        self._unlearned = Unlearned()
+        self._latest: tuple[int, Unlearned, Model] | None = None
+
+    def current(self) -> tuple[Unlearned, "Model"]:
+        with self._lock:
+            revision = self._store.settings().revision
+            if self._latest is None or self._latest[0] != revision:
+                stored = Models(self._store).load(self._info.number)
+                # Most changes to a project teach nothing, and the fitted learner then stays.
+                changed = self._catch_up(stored) or self._latest is None
+                model = self._latest[2] if self._latest and not changed else self._fitted(stored)
+                self._latest = revision, self._unlearned, model
+            return self._latest[1:]
+
+    def _fitted(self, stored: "Model") -> "Model":
+        model = self._unlearned.applied(stored)
+        # Here, so that threads do not each fit their own.
+        _ = model.learner
+        return model
+
+    def _catch_up(self, stored: "Model") -> bool:
+        from laff_core.engine.learner.segments import EncodedSegments
+
+        store, since, before = self._store, self._info.last_correction, self._unlearned
+        learned = set(stored.corrected_segments.documents if stored.corrected_segments else ())
+        with store.read() as db:
+            edition = current_edition(store, db)
+            every = freshness.sentence_corrections(db, store.id) if stored.learns_at_once else []
+            training = [x for x in every if x.split in TRAINING_SPLITS and not x.trashed]
+            # A model from before the sentence learner keeps its scores until there is news.
+            news = any(x.entry > since for x in training)
+            wanted, count = {}, 0
+            for x in training if news else ():
+                if count < MOST_CORRECTIONS and (x.entry > since or x.id not in learned):
+                    wanted[x.id], count = x, count + x.entries
+            versions = {id: (x.entry, x.content_key) for id, x in wanted.items()}
+            stale = {id for id, old in self._versions.items() if versions.get(id) != old}
+            keys = [
+                wanted[id].key for id in reversed(wanted) if id in stale or id not in self._versions
+            ]
+            examples = [x.example for some in batches(keys) for x in load_states(db, some, edition)]
+        parts = [part.without(stale) for part in self._read] + stored.observe(examples)
+        self._read = [EncodedSegments.joined(parts)] if any(parts) else []
+        if wanted and self._background is None:
+            self._background = background(store, stored)
+        usual = [part.without(wanted) for part in self._background or ()] if wanted else []
+        gone = {x.id for x in every} - {x.id for x in training}
+        self._versions, self._unlearned = (
+            versions,
+            Unlearned(
+                usual + self._read,
+                frozenset(learned & (gone | wanted.keys())),
+                edition.banned_cues,
+            ),
+        )
+        return bool(stale or keys) or before.outdated != self._unlearned.outdated
+
+
+def unlearned(store: ProjectStore, model: ModelName = None) -> Unlearned:
+    """What `live_model` adds to the stored one."""
+    return _follower(store, None).current()[0] if model is None else Unlearned()
+
+
+def live_model(store: ProjectStore, model: ModelName = None) -> "Model":
+    """The live model or, if one is named, that model alone."""
+    return live_form(store, None) if model is None else Models(store).load(model)
+
+
+def live_form(store: ProjectStore, model: ModelName) -> "Model":
+    """Any stored model, with what it has yet to learn."""
+    return _follower(store, model).current()[1]
+
+
+def _follower(store: ProjectStore, model: ModelName) -> _Follower:
+    info = Models(store).get(model)
+    version = info.key, info.created_at, store.settings().vocabulary_revision
+    return store.cached(("live model", info.active), version, lambda: _Follower(store, info))

@@ -1,0 +1,70 @@
+import pytest
+
+from laff_core import Edit, Project, Span
+from laff_core.corpus.records import Document
+from tests.engine.learner.test_stack import SMUGGLING
+
+NEW = "Children playing near the weir dug up a zorblat."
+
+
+def teach(project, split="inbox"):
+    labels = None if split == "inbox" else ()
+    documents = [Document(f"z{at}", "", x, labels, split=split) for at, x in enumerate(SMUGGLING)]
+    project.imports.add(documents)
+    edits = [Edit("add", x.id, Span("text", 0, len(x.text)), ["tax"]) for x in documents]
+    project.corrections.record(edits, together=True)
+    return [x.id for x in documents]
+
+
+def finds_tax(project, model=None):
+    [segment] = project.predict(NEW, model=model).segments
+    return any(x.id == "tax" and x.selected for x in segment.predicted)
+
+
+def test_corrections_count_at_once_but_not_for_a_named_model(trained_project):
+    project, scores = trained_project, trained_project.evaluate()
+    assert not finds_tax(project)
+    teach(project)
+    assert (finds_tax(project), finds_tax(project, 1)) == (True, False)
+    assert project.evaluate() == scores
+    other = Project.open(project.workspace)
+    assert other.predict(NEW) == project.predict(NEW)
+    other.close()
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_undo_and_the_trash_take_them_back(trained_project, stored):
+    project = trained_project
+    ids = teach(project)
+    if stored:
+        assert finds_tax(project, project.train(update=True).number)
+    taught = project.predict(NEW)
+    project.documents.trash(ids)
+    assert stored or not finds_tax(project)
+    assert project.predict(NEW) != taught
+    project.documents.restore(ids)
+    assert project.predict(NEW) == taught
+    project.corrections.undo()
+    assert stored or not finds_tax(project)
+    assert project.predict(NEW) != taught
+
+
+def test_corrections_of_held_out_documents_teach_nothing(trained_project):
+    before = trained_project.predict(NEW)
+    teach(trained_project, "test")
+    assert trained_project.predict(NEW) == before
+
+
+def test_a_cue_can_be_banned_and_allowed_again(trained_project):
+    project = trained_project
+    teach(project)
+
+    def cues():
+        return [cue.phrase for cue in project.label_profiles.cues("tax")]
+
+    before = cues()
+    assert "zorblat" in before
+    project.vocabulary.ban_cue("tax", " zorblat ")
+    assert ("zorblat" in cues(), project.vocabulary.banned_cues("tax")) == (False, ["zorblat"])
+    project.vocabulary.ban_cue("tax", "zorblat", banned=False)
+    assert cues() == before
