@@ -7,10 +7,10 @@ what a model is scored against: people accept what is suggested.
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from laff_core.corpus.near_duplicates import has_near_duplicate, near_duplicate_key
-from laff_core.corpus.records import Document, Split
+from laff_core.corpus.records import Document, Fields, Split
 from laff_core.errors import InputError
 from laff_core.jobs.queue import Job, Jobs
 from laff_core.roles import allow
@@ -36,6 +36,9 @@ class Indexed:
     title: str
     text: str
     labels: Sequence[str] | None
+    # These two are kept only of a text that is new to the project.
+    language: str | None = None
+    fields: Fields = field(default_factory=dict)
 
 
 class Learning:
@@ -125,7 +128,16 @@ def _stored_ids(store: ProjectStore, items: Sequence[Indexed]) -> list[str]:
         held = _held_out(store, list(new))
         # An empty list that is not complete keeps a document in its split, and out of its scores.
         added = [
-            Document(id, x.title, x.text, () if key in held else None, False, held.get(key))
+            Document(
+                id,
+                x.title,
+                x.text,
+                () if key in held else None,
+                False,
+                held.get(key),
+                language=x.language,
+                fields=x.fields,
+            )
             for key, family in new.items()
             for id, x in family
         ]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from laff_core.context import RunContext
-from laff_core.corpus.records import Document, Split
+from laff_core.corpus.records import Document, Fields, Split
 from laff_core.engine.results import Prediction
 from laff_core.errors import InputError, NotFoundError
 from laff_core.jobs.queue import Jobs
@@ -34,6 +34,7 @@ from laff_core.services.models.evaluate import score_split
 from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.reports import Reports
 from laff_core.services.models.service import ModelInfo, ModelName, Models
+from laff_core.services.record_fields import RecordFields
 from laff_core.services.segmenting.service import Segmenting
 from laff_core.services.vocabulary.finder import LabelFinder
 from laff_core.services.vocabulary.profiles import LabelProfiles
@@ -110,7 +111,7 @@ class Project:
 
     @allow("admin")
     def configure(self, **choices: Any) -> None:
-        """Set any of `language`, `segmenter`, `strategy`, `rare` and `uri_prefix`."""
+        """Set any of `language`, `segmenter`, `strategy`, `rare`, `uri_prefix`, `learn_fields`."""
         preferences.configure(self.store, choices)
 
     def train(
@@ -133,11 +134,12 @@ class Project:
         rare: float | None = None,
         top: int | None = None,
         language: str | None = None,
+        fields: Fields | None = None,
     ) -> Prediction:
         """Suggest labels for a text, and store nothing. Without a `language`, it is detected."""
         if not text.strip() and not title.strip():
             raise InputError("There is no text to suggest labels for.")
-        unseen = [Document("", title, text, language=language)]
+        unseen = [Document("", title, text, language=language, fields=fields or {})]
         [prediction] = self.predictions.documents(unseen, model, strategy, rare, top)
         return prediction
 
@@ -190,6 +192,11 @@ class Project:
     def label_search(self) -> LabelFinder:
         """Internal. Finding labels by what is typed."""
         return LabelFinder(self.store)
+
+    @cached_property
+    def fields(self) -> RecordFields:
+        """Internal. The names and values of the documents' fields."""
+        return RecordFields(self.store)
 
     @cached_property
     def history(self) -> History:

@@ -56,6 +56,18 @@ function documentHeading({ id, title, state, model, assignee, language, segments
   );
 }
 
+/** The record's other columns: on one line, which opens into a table. */
+export function paintFields({ view, review, fields: node }) {
+  const fields = review ? [] : view.fields;
+  refill(node, fields, () => {
+    if (!fields.length) return [];
+    const brief = fields.map(([name, text]) => el("span", {}, el("b", {}, name), text.slice(0, 80)));
+    const rows = fields.map(([name, text]) => [el("dt", {}, name), el("dd", { dir: "auto" }, text)]);
+    const open = Boolean(node.querySelector("details[open]"));
+    return el("details", { open }, el("summary", { title: "Fields" }, brief), el("dl", {}, rows));
+  });
+}
+
 export function paintNotices(reader) {
   const { view, verdicts } = reader;
   const { trains, split, trashed, unanchored } = view.state;

@@ -5,7 +5,7 @@ import { commandButton, describeCommand } from "./commands.js";
 import { Connection, OFFLINE } from "./connection.js";
 import { el, fill, openDialog } from "./dom.js";
 import { Drawer } from "./drawer.js";
-import { paintHeader, paintNotices, paintTools } from "./header.js";
+import { paintFields, paintHeader, paintNotices, paintTools } from "./header.js";
 import { Keyboard } from "./keyboard.js";
 import { LabelPane } from "./labels.js";
 import {
@@ -74,6 +74,7 @@ export class Reader {
     this.drawer = new Drawer(this);
     this.alerts = new Alerts(this);
     this.header = el("header");
+    this.fields = el(".fields");
     this.notices = el(".notices");
     this.tools = el(".tools", { role: "group", "aria-label": "Tools" });
     this.toast = el(".toast", { role: "status" });
@@ -81,7 +82,7 @@ export class Reader {
     const text = el("section.document", {}, this.segmentPane.node, this.tools);
     const side = el("aside", {}, this.labelPane.node, this.trainingPane.node);
     const panes = el(".panes", {}, text, side);
-    const page = [this.header, this.alerts.node, this.notices, panes, this.drawer.node];
+    const page = [this.header, this.fields, this.alerts.node, this.notices, panes, this.drawer.node];
     const messages = el(".messages", {}, this.toast, this.keyboard.node);
     const properties = { tabindex: -1, "data-page": config.page };
     this.root = el(".reader.empty", properties, page, this.blank, messages);
@@ -187,6 +188,7 @@ export class Reader {
     this.verdicts = currentVerdicts(view, this.connection.outbox);
     Object.assign(root.dataset, { document: view.id, zone: this.zone, tab: this.tab ?? "" });
     paintHeader(this);
+    paintFields(this);
     paintNotices(this);
     paintTools(this);
     this.segmentPane.paint();

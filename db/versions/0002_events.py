@@ -59,6 +59,30 @@ def upgrade() -> None:
     )
     op.add_column("documents", sa.Column("language", PlainText, nullable=True))
     op.add_column("labels", sa.Column("banned_cues", sa.JSON(), nullable=True))
+    op.add_column("documents", sa.Column("fields", sa.JSON(), nullable=True))
+    op.add_column(
+        "projects", sa.Column("learn_fields", sa.JSON(), nullable=False, server_default="[]")
+    )
+    op.create_table(
+        "document_fields",
+        sa.Column("document_key", Int64, nullable=False),
+        sa.Column("name", PlainText, nullable=False),
+        sa.Column("value", PlainText, nullable=False),
+        sa.Column("project_id", Int64, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["document_key"],
+            ["documents.key"],
+            name="fk_document_fields_document_key",
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("document_key", "name", "value", name="pk_document_fields"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(
+        "ix_document_fields_project_id_name_value",
+        "document_fields",
+        ["project_id", "name", "value"],
+    )
     is_sqlite = op.get_bind().dialect.name == "sqlite"
     for statement in SQLITE_ONLY if is_sqlite else POSTGRES_ONLY:
         op.execute(statement)

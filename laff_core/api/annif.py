@@ -18,6 +18,7 @@ from laff_core.api.projects import AllProjects, OneProject
 from laff_core.api.reading import BoundedRoute, form_description, read_form
 from laff_core.api.shapes import BODY_FAILURES
 from laff_core.corpus.languages import base_language, stated_language
+from laff_core.corpus.record_fields import kept_fields
 from laff_core.corpus.records import Document
 from laff_core.errors import InputError
 from laff_core.learning import Indexed
@@ -140,11 +141,14 @@ def learn(
     uris = Uris(project)
     items = [
         Indexed(
-            x.metadata.get("title", ""),
-            x.text,
+            document.title,
+            document.text,
             None if x.subjects is None else [uris.id(subject.uri) for subject in x.subjects],
+            document.language,
+            document.fields,
         )
         for x in documents
+        for document in [_document(x.text, x.metadata)]
     ]
     # Annif's description gives a type to this empty answer.
     response = Response(status_code=204, media_type="application/json")
@@ -162,7 +166,8 @@ def detect_language(question: shapes.LanguageQuestion) -> shapes.Languages:
 
 def _document(text: str, metadata: Mapping[str, str]) -> Document:
     language = stated_language(metadata.get("language", ""))
-    return Document("", metadata.get("title", ""), text, language=language)
+    fields = kept_fields(x for x in metadata.items() if x[0] not in ("title", "language"))[0]
+    return Document("", metadata.get("title", ""), text, language=language, fields=fields)
 
 
 def _vocab(project: Project) -> shapes.Vocab:

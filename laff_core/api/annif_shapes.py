@@ -3,13 +3,13 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from laff_core.api import limits
 from laff_core.api.shapes import Answer, Count, Text
 
 Metadata = Annotated[
-    dict[str, Text], Field(description="The text's `title` and `language` are used.")
+    dict[str, Text], Field(description="The text's `title`, `language` and fields.")
 ]
 
 
@@ -57,13 +57,19 @@ class Choices(BaseModel):
 
 
 class SuggestForm(Choices):
+    """Any other `metadata_NAME` is a field of the text."""
+
+    model_config = ConfigDict(extra="allow")
+
     text: Text
     metadata_title: Text = ""
     metadata_language: Text = Field("", description="The text's. By default it is detected.")
 
     @property
     def metadata(self) -> dict[str, str]:
-        return {"title": self.metadata_title, "language": self.metadata_language}
+        """All that was sent as metadata_NAME."""
+        prefix = "metadata_"
+        return {x.removeprefix(prefix): y for x, y in self if x.startswith(prefix)}
 
 
 class BatchText(BaseModel):

@@ -13,6 +13,7 @@ from laff_core.api.reading import BoundedRoute
 from laff_core.api.shapes import (
     BODY_FAILURES,
     Answer,
+    Fields,
     Known,
     Language,
     Name,
@@ -45,6 +46,7 @@ class NewDocument(Question):
     labels_complete: StrictBool = True
     split: Split | None = None
     language: Language = None
+    fields: Fields = Field({})
 
 
 class NewDocuments(Question):
@@ -89,6 +91,7 @@ class StoredSegment(Answer):
 class StoredDocument(Listed, Known):
     text: str
     language: str
+    fields: Fields
     trashed: bool
     trains: bool = Field(description="Whether corrections on it reach a model.")
     segments: list[StoredSegment]
@@ -121,6 +124,7 @@ def add_documents(project: OneProject, given: NewDocuments) -> Imported:
             x.labels_complete,
             x.split,
             language=x.language,
+            fields=x.fields,
         )
         for x in given.documents
     ]
@@ -151,6 +155,7 @@ def show_document(project: OneProject, document_id: PathName) -> StoredDocument:
         title=example.title,
         text=example.text,
         language=example.language or project.settings().language,
+        fields=dict(example.fields),
         labels=state.label_ids,
         rejected=sorted(example.labels.rejected),
         labels_complete=example.labels.complete,

@@ -13,7 +13,16 @@ from laff_core.api import limits
 from laff_core.api.access import PREFIX
 from laff_core.api.projects import OneProject, PathName, require_model
 from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import BODY_FAILURES, Answer, Count, Language, Name, Question, Text
+from laff_core.api.shapes import (
+    BODY_FAILURES,
+    Answer,
+    Count,
+    Fields,
+    Language,
+    Name,
+    Question,
+    Text,
+)
 from laff_core.corpus.records import Document
 from laff_core.corpus.records import Field as FieldName
 from laff_core.engine import results
@@ -43,6 +52,7 @@ class Unseen(PredictChoices):
     title: Text = ""
     text: Text = Field("", examples=["The harbour office counted the herring boats."])
     language: Language = None
+    fields: Fields = Field({})
 
 
 class Word(Answer):
@@ -152,7 +162,9 @@ def predict(project: OneProject, unseen: Unseen) -> Prediction:
     if not unseen.title.strip() and not unseen.text.strip():
         raise InputError("There is no text to suggest labels for.")
     number, choices = _choices(project, unseen)
-    document = Document(unseen.id, unseen.title, unseen.text, language=unseen.language)
+    document = Document(
+        unseen.id, unseen.title, unseen.text, language=unseen.language, fields=unseen.fields
+    )
     [found] = predict_unseen(project, [document], **choices)
     return Prediction(model=number, **prediction_row(found))
 

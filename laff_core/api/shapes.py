@@ -13,6 +13,9 @@ T = TypeVar("T")
 
 Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARACTERS)]
 Text = Annotated[str, Field(max_length=LONGEST_DOCUMENT)]
+Fields = Annotated[
+    dict[Name, Text | list[Text]], Field(description="Its other columns, such as keywords.")
+]
 Language = Annotated[
     Name | None, Field(description="The text's, such as de. By default it is detected.")
 ]

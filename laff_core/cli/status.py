@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from laff_core.jobs.queue import Job, WorkerStatus
     from laff_core.services.models.scoreboard import Scoreboard
 
-_CHOICES = ("language", "segmenter", "strategy", "rare", "uri_prefix")
+_CHOICES = ("language", "segmenter", "strategy", "rare", "uri_prefix", "learn_fields")
 
 
 def status(
@@ -102,11 +102,15 @@ def configure(
 
     \b
     laff configure language=de rare=0.3
+    laff configure "learn_fields=keywords|series"
     """
     changes = pairs(choices or ())
     if changes:
         with open_or_create(workspace, project) as opened:
             opened.configure(**changes)
+            if "learn_fields" in changes:
+                for warning in opened.fields.warnings(opened.settings().learn_fields):
+                    output.warn(warning)
     settings = open_project(workspace, project).settings()
     output.show(output.chosen(format), _CHOICES, [{x: getattr(settings, x) for x in _CHOICES}])
 

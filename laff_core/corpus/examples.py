@@ -7,7 +7,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import overload
 
-from laff_core.corpus.records import Label, Span
+from laff_core.corpus.records import Fields, Label, Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +42,7 @@ class Example:
     edited: bool = False
     # Given or detected. An empty one stands for the project's.
     language: str = ""
+    fields: Fields = field(default_factory=dict)
 
     def quote(self, span: Span) -> str:
         """The text that a span covers."""
@@ -120,3 +121,5 @@ class TrainingSet:
     folder: Path | None = None
     # For an update: the base model's documents that stay as it knows them, and are not in `train`.
     standing: frozenset[str] = frozenset()
+    # The documents' fields that a model may learn from.
+    fields: tuple[str, ...] = ()

@@ -6,6 +6,9 @@ from typing import Any, Literal, NamedTuple, cast
 
 Field = Literal["title", "text"]
 Split = Literal["train", "dev", "test", "inbox"]
+# A document's other columns, by name. record_fields.py has their rules.
+FieldValue = str | list[str]
+Fields = Mapping[str, FieldValue]
 
 
 class Span(NamedTuple):
@@ -121,7 +124,7 @@ class Document:
     """One document. `labels` is None when unknown; an empty tuple says that none applies.
 
     `date` is such as "2019", "2019-03" or "2019-03-24", so dates sort as text. A `language` of
-    None is detected.
+    None is detected. `fields` are its other columns, each a text or a list of texts.
     """
 
     id: str
@@ -133,6 +136,7 @@ class Document:
     date: str | None = None
     assignee: str | None = None
     language: str | None = None
+    fields: Fields = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,9 @@ _TRAIN, _FIT, _VOCABULARY = "train.examples", "fit.examples", "vocabulary.json"
 def save_training_set(data: TrainingSet, folder: Path) -> TrainingSet:
     """The same set, read from a new folder."""
     folder.mkdir()
-    write_training_set(data.labels, data.train, data.fit, data.language, folder, data.standing)
+    write_training_set(
+        data.labels, data.train, data.fit, data.language, folder, data.standing, data.fields
+    )
     return open_training_set(folder)
 
 
@@ -25,12 +27,13 @@ def write_training_set(
     language: str,
     folder: Path,
     standing: Collection[str] = (),
+    fields: Sequence[str] = (),
 ) -> None:
     """Write into an existing folder."""
     write_examples(train, folder / _TRAIN)
     write_examples(fit, folder / _FIT)
     rows = list(map(encode_label, labels))
-    facts = {"language": language, "labels": rows, "standing": list(standing)}
+    facts = {"language": language, "labels": rows, "standing": list(standing), "fields": fields}
     (folder / _VOCABULARY).write_text(json.dumps(facts))
 
 
@@ -39,6 +42,5 @@ def open_training_set(folder: Path, owner: object = None) -> TrainingSet:
     stored = json.loads((folder / _VOCABULARY).read_bytes())
     labels = list(map(decode_label, stored["labels"]))
     train, fit = (ExampleFile.open(folder / name, owner) for name in (_TRAIN, _FIT))
-    return TrainingSet(
-        labels, train, fit, stored["language"], folder, frozenset(stored.get("standing", ()))
-    )
+    standing, fields = frozenset(stored.get("standing", ())), tuple(stored.get("fields", ()))
+    return TrainingSet(labels, train, fit, stored["language"], folder, standing, fields)

@@ -146,7 +146,8 @@ class Lexicon:
 
 def languages_of_names(data: TrainingSet) -> set[str]:
     """The languages beside the project's that labels have names in."""
-    stated = {y.language for label in data.labels for y in (label, *label.translations)}
+    wordings = (x for label in data.labels for x in (label, *label.translations))
+    stated = {x.language for x in wordings if x.name or x.synonyms}
     return stated - {"", UNDETERMINED, data.language}
 
 

@@ -79,7 +79,9 @@ class DocumentSegmenter:
         if self.by_document:
             language = document.language or detect_language(text, title)
         spans = self.segment(replace(document, language=language))
-        return Example(document.id, title, text, spans, language=language or "")
+        return Example(
+            document.id, title, text, spans, language=language or "", fields=document.fields
+        )
 
     def examples(
         self, documents: Iterable[Document], skipped: Callable[[str], None] | None = None

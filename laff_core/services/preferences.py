@@ -4,11 +4,14 @@ import re
 from typing import Any
 
 from laff_core.corpus.languages import language_name, language_named
+from laff_core.corpus.list_cells import split_list
 from laff_core.engine.options import PredictOptions
 from laff_core.errors import InputError
 from laff_core.segmentation import SEGMENTERS
 from laff_core.segmentation.catalogue import check_ready
+from laff_core.services.documents import Documents
 from laff_core.services.models.service import Models
+from laff_core.services.record_fields import RecordFields
 from laff_core.services.writing.backlog import forget_predictions
 from laff_core.store import predictions
 from laff_core.store.project_store import ProjectStore
@@ -21,7 +24,10 @@ CHOICES = {
     "strategy": "strategy",
     "rare": "rare-label dial",
     "uri_prefix": "URI prefix",
+    "learn_fields": "fields that models learn from",
 }
+# Each adds features to the ranker, which has few documents to fit them on.
+MOST_LEARNED_FIELDS = 10
 
 
 def configure(store: ProjectStore, choices: dict[str, Any]) -> None:
@@ -59,6 +65,8 @@ def change_settings(store: ProjectStore, db: Database, **choices: Any) -> None:
 def _in_words(name: str, value: Any) -> str:
     if name == "rare":
         return f"{value:g}"
+    if name == "learn_fields":
+        return ", ".join(value) or "none"
     if name == "language":
         return language_name(value)
     return str(value or ("each model's own" if name == "strategy" else "none"))
@@ -82,7 +90,25 @@ def _checked(store: ProjectStore, name: str, value: Any) -> Any:
         if prefix and not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:\S*", prefix):
             raise InputError(f"{prefix!r} does not start a URI, as http://example.org/terms/ does.")
         return prefix
+    if name == "learn_fields":
+        return _field_names(store, value)
     raise InputError(f"There is no setting called {name!r}. Use: {', '.join(CHOICES)}.")
+
+
+def _field_names(store: ProjectStore, value: Any) -> list[str]:
+    """From a list, or from "a|b". A project without documents may name any."""
+    given = split_list(value) if isinstance(value, str) else value or []
+    if not isinstance(given, list | tuple) or not all(isinstance(x, str) for x in given):
+        raise InputError(f"Give learn_fields as a list of names, not as {value!r}.")
+    names = list(dict.fromkeys(given))
+    if len(names) > MOST_LEARNED_FIELDS:
+        raise InputError(f"Models learn from up to {MOST_LEARNED_FIELDS} fields. Choose fewer.")
+    known = list(dict.fromkeys([*RecordFields(store).names(), *store.settings().learn_fields]))
+    for name in names if any(Documents(store).counts().values()) else ():
+        if name not in known:
+            advice = f"Use: {', '.join(known)}." if known else "Import some with other columns."
+            raise InputError(f"No document has a field called {name[:100]!r}. {advice}")
+    return names
 
 
 def _one_of(noun: str, value: str, names: list[str]) -> str:

@@ -1,6 +1,7 @@
 """Queries that stream all of a project's documents, holding only a few at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -19,9 +20,12 @@ class SplitRow(NamedTuple):
     corrected: bool
 
 
-def headers(db: Database, project: int, splits: Sequence[str] = ()) -> Iterator[Header]:
+def headers(
+    db: Database, project: int, splits: Sequence[str] = ()
+) -> Generator[Header, None, None]:
     """The documents outside the trash, or those of some splits, oldest first."""
-    return map(Header._make, _live(db, project, Header._fields, splits))
+    with closing(_live(db, project, Header._fields, splits)) as rows:
+        yield from map(Header._make, rows)
 
 
 def split_rows(db: Database, project: int, split: str) -> Iterator[SplitRow]:
@@ -29,7 +33,9 @@ def split_rows(db: Database, project: int, split: str) -> Iterator[SplitRow]:
     return map(SplitRow._make, _live(db, project, SplitRow._fields, [split]))
 
 
-def _live(db: Database, project: int, names: Sequence[str], splits: Sequence[str]) -> Iterator[Any]:
+def _live(
+    db: Database, project: int, names: Sequence[str], splits: Sequence[str]
+) -> Generator[Any, None, None]:
     table = documents.c
     query = select(*(table[name] for name in names)).order_by(table.key)
     query = query.where(table.project_id == project, published(project), table.trashed_at.is_(None))

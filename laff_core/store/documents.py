@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, get_args
 
 from sqlalchemy import bindparam, case, delete, func, insert, select, update
 
-from laff_core.corpus.records import Split
+from laff_core.corpus.records import Fields, Split
 from laff_core.errors import NotFoundError
 from laff_core.store import contents as content_queries
+from laff_core.store import document_fields
 from laff_core.store.column_types import Int64
 from laff_core.store.paging import batches
 from laff_core.store.tables import contents, document_labels, documents, published
@@ -35,6 +36,7 @@ class Header(NamedTuple):
     trashed_at: datetime | None
     date: str | None
     language: str | None
+    fields: Fields | None
 
 
 class StoredDocument(NamedTuple):
@@ -180,6 +182,8 @@ def add(db: Database, project: int, rows: Sequence[Mapping[str, Any]]) -> list[i
         for key, row in zip(added, rows, strict=True)
     ]
     _label(db, project, indexed)
+    fields = {key: row["fields"] for key, row in zip(added, rows, strict=True)}
+    document_fields.add(db, project, fields)
     return added
 
 

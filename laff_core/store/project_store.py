@@ -4,7 +4,7 @@ import copy
 import getpass
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -35,6 +35,7 @@ class ProjectSettings:
     revision: int
     vocabulary_revision: int
     language_settled: bool = True
+    learn_fields: list[str] = field(default_factory=list, hash=False)
 
 
 _THIS = projects.c.id == bindparam("project")

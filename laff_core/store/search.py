@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from laff_core.corpus.records import Split
 from laff_core.errors import InputError
-from laff_core.store import paging, search_index
+from laff_core.store import document_fields, paging, search_index
 from laff_core.store.documents import by_id
 from laff_core.store.id_index import IdIndex
 from laff_core.store.tables import contents, document_labels, documents, predictions, published
@@ -51,6 +51,9 @@ class DocumentFilter:
     trashed: bool = False
     # Only these documents, as far as they exist.
     ids: tuple[str, ...] | None = None
+    language: str | None = None
+    # Names of fields, each with a value that it must have.
+    fields: tuple[tuple[str, str], ...] = ()
 
 
 class Listed(NamedTuple):
@@ -203,6 +206,9 @@ def _conditions(
         index = document_labels.c
         labelled = and_(index.project_id == project, index.label == filter.label)
         found.append(row.key.in_(select(index.document_key).where(labelled)))
+    if filter.language is not None:
+        found.append(document_fields.language_of(project) == filter.language)
+    found += (document_fields.having(project, *pair) for pair in filter.fields)
     if filter.review is not None:
         unanchored = filter.review == "unanchored"
         found.append(row.unanchored > 0 if unanchored else row.review == filter.review)

@@ -13,7 +13,7 @@ from typing import Any
 
 import orjson
 
-from laff_core.corpus.records import Split
+from laff_core.corpus.records import Fields, Split
 from laff_core.errors import LaffError
 from laff_core.store.paging import batches
 
@@ -35,12 +35,13 @@ class Staged:
     date: str | None
     assignee: str | None
     language: str | None
+    fields: Fields
     labels: Sequence[str] | None
 
 
 _NAMES = [field.name for field in fields(Staged)]
 _COLUMNS = ", ".join(_NAMES)
-_PLAIN = attrgetter(*_NAMES[:-1])
+_PLAIN = attrgetter(*_NAMES[:-2])
 _PUT = (
     f"INSERT INTO staged VALUES ({', '.join('?' * len(_NAMES))}) ON CONFLICT (id) DO UPDATE SET "
     + ", ".join(f"{name} = excluded.{name}" for name in _NAMES[1:])
@@ -71,7 +72,7 @@ class Staging:
 
     def put(self, documents: Iterable[Staged]) -> None:
         for batch in batches(documents):
-            rows = [(*_PLAIN(x), orjson.dumps(x.labels, default=list)) for x in batch]
+            rows = [(*_PLAIN(x), _json(x.fields), _json(x.labels)) for x in batch]
             with _reported(), self._db:
                 self._db.executemany(_PUT, rows)
 
@@ -87,10 +88,14 @@ class Staging:
             return self._db.execute(statement, values).fetchall()
 
 
+def _json(value: object) -> bytes:
+    return orjson.dumps(value, default=list)
+
+
 def _staged(row: Sequence[Any]) -> Staged:
     document = Staged(*row)
     document.complete = bool(document.complete)
-    document.labels = orjson.loads(row[-1])
+    document.fields, document.labels = map(orjson.loads, row[-2:])
     return document
 
 

@@ -60,6 +60,8 @@ projects = Table(
     _required("rare", Float, 0.0),
     # What the REST API puts before label ids that are not URIs.
     _required("uri_prefix", PlainText, ""),
+    # The names of the fields that models may learn from.
+    Column("learn_fields", Json, nullable=False, server_default="[]"),
     Column("active_model", Int64),
     _required("pinned", Boolean, False),
     # Model numbers are never used twice, since the log names them.
@@ -155,6 +157,8 @@ documents = Table(
     Column("date", PlainText),
     # Given or detected. Null stands for the project's, whatever that is.
     Column("language", PlainText),
+    # Its other columns, by name. Null if it has none.
+    Column("fields", Json),
     Column("trashed_at", Moment),
     _required("created_at", Moment, now),
     UniqueConstraint("project_id", "id"),
@@ -183,6 +187,18 @@ document_labels = Table(
     _required("project_id", Int64),
     _required("split", PlainText),
     Index(None, "project_id", "label", "split"),
+    sqlite_with_rowid=False,
+)
+
+# Each value in `documents.fields` again, for listing and filtering.
+document_fields = Table(
+    "document_fields",
+    metadata,
+    _owner("document_key", "documents.key", primary_key=True),
+    Column("name", PlainText, primary_key=True),
+    Column("value", PlainText, primary_key=True),
+    _required("project_id", Int64),
+    Index(None, "project_id", "name", "value"),
     sqlite_with_rowid=False,
 )
 

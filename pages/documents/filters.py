@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from laff_app.pages.documents.field_filter import describe_fields, field_filter
 from laff_app.pages.shared import session
 from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import shorten
@@ -19,7 +20,7 @@ _REVIEW = {
 }
 _ERRORS = {"any": "With errors", "missed": "Missed labels", "extra": "Extra labels"}
 _SPLITS = {split: split.title() for split in ("inbox", "train", "dev", "test")}
-_KEYS = ("search", "split", "review", "errors")
+_KEYS = ("search", "split", "review", "errors", "fields")
 
 
 def choose_filter(project: Project, trashed: bool) -> DocumentFilter:
@@ -34,6 +35,7 @@ def choose_filter(project: Project, trashed: bool) -> DocumentFilter:
             persist_state="session",
         )
         label = label_filter(project)
+        by_field = field_filter(project, _key("fields", trashed))
         splits = split_choice(_key("split", trashed))
         review = _choice("Review", "Any review state", _REVIEW, _key("review", trashed), 180)
         errors = None
@@ -46,6 +48,7 @@ def choose_filter(project: Project, trashed: bool) -> DocumentFilter:
         review=review,
         errors=errors,
         trashed=trashed,
+        **by_field,
     )
 
 
@@ -60,6 +63,7 @@ def describe(project: Project, chosen: DocumentFilter) -> str:
     parts = [
         chosen.search and f"Search “{shorten(chosen.search, 60)}”",
         chosen.label and f"Label “{shorten(project.vocabulary.name(chosen.label), 60)}”",
+        *describe_fields(chosen),
         *(_SPLITS[split] for split in chosen.splits),
         chosen.review and _REVIEW[chosen.review],
         chosen.errors and _ERRORS[chosen.errors],

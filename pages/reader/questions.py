@@ -73,6 +73,7 @@ class Questions:
             "title": views.heading(example),
             "assignee": document.assignee,
             "language": views.language(project, example),
+            "fields": views.fields(example),
             "unlabelled": not document.imported.complete and not document.imported.accepted,
             "queue": split,
             "previous": previous,

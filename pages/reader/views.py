@@ -40,6 +40,10 @@ def language(project: Project, example: Example) -> str | None:
     return None if example.language in ("", usual) else language_name(example.language)
 
 
+def fields(example: Example) -> list[tuple[str, str]]:
+    return [(x, y if isinstance(y, str) else "; ".join(y)) for x, y in example.fields.items()]
+
+
 def verdict(known: Verdict) -> Json:
     accepted, rejected = sorted(known.accepted), sorted(known.rejected)
     return {"accepted": accepted, "rejected": rejected, "complete": known.complete}

@@ -17,6 +17,7 @@ def render(project: Project) -> None:
     roles.explain("admin", "change these")
     sections = {
         "Text": _text_settings,
+        "Fields": _fields,
         "Suggestions": _suggestions,
         "REST API": _api,
         "Delete the project": _deletion,
@@ -25,6 +26,31 @@ def render(project: Project) -> None:
         with st.container(border=True, width=900), shown_errors():
             st.subheader(title, anchor=False)
             section(project)
+
+
+def _fields(project: Project) -> None:
+    stored = project.settings().learn_fields
+    names = list(dict.fromkeys([*project.fields.names(), *stored]))
+    if not names:
+        st.caption("Models can learn from a record's other columns. These documents have none.")
+        return
+    chosen = st.multiselect(
+        "Fields that models learn from",
+        names,
+        stored,
+        placeholder="None: only the title and the text",
+        help="Choose those that a new document has before it is indexed, such as its series or "
+        "its author's keywords.",
+        disabled=not roles.may("admin"),
+    )
+    with st.container():
+        for warning in project.fields.warnings(chosen):
+            st.warning(plain(warning), icon=":material/warning:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        lock = roles.lock("admin", chosen == stored)
+        if st.button("Save the fields", type="primary", **lock):
+            _save(project, learn_fields=chosen)
+        st.caption("A change applies to the next training.")
 
 
 def _suggestions(project: Project) -> None:

@@ -103,7 +103,8 @@ def test_bioasq_streams(write):
     row = {"abstractText": "A" * 999, "meshMajor": ["Aged, 80"], "pmid": "7", "year": "2013"}
     path = write("a.json", '{"articles":[' + f"{json.dumps(row)}," * 3000 + "cut short")
     entry = next(entry for entry in read(path) if isinstance(entry.record, Document))
-    assert entry.record == Document("7", "", "A" * 999, ("Aged, 80",), date="2013")
+    dated = {"date": "2013", "fields": {"year": "2013"}}
+    assert entry.record == Document("7", "", "A" * 999, ("Aged, 80",), **dated)
     assert entry.fraction < 0.5
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
+from types import UnionType
 from typing import get_args, get_origin, get_type_hints
 
 import pytest
@@ -24,9 +25,11 @@ def filled(kind, word):
     if kind is Translation:
         parts = {name: filled(x, f"{word} {name}") for name, x in get_type_hints(kind).items()}
         return Translation(**parts | {"language": "sv"})
+    if origin is UnionType:
+        return filled(inner[-1], word)
     if origin is Mapping:
         return {filled(inner[0], word): filled(inner[1], word)}
-    if origin in (tuple, frozenset, Sequence):
+    if origin in (tuple, list, frozenset, Sequence):
         return (list if origin is Sequence else origin)([filled(inner[0], word)])
     return {str: f"é {word}", bool: True, int: 1, Span: Span("text", 1, 4)}[kind]
 

@@ -1,6 +1,6 @@
 """What a user can say about a file, where its reader would otherwise work it out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
@@ -58,6 +58,8 @@ class ReadOptions:
     delimiter: str | None = None
     # Whether the project has a label with this id, URI or name.
     known_label: Callable[[str], bool] | None = None
+    # The project's fields, which are not taken for labels. None where no labels will be stored.
+    known_fields: Collection[str] | None = None
 
     def __post_init__(self) -> None:
         known = dict.fromkeys((*FIELDS["documents"], *FIELDS["labels"]))

@@ -18,6 +18,7 @@ from laff_core.engine.ranker import Features, fit_ranker
 from laff_core.engine.scorer import Scorer
 from laff_core.engine.scores import Scores
 from laff_core.engine.sentences import Probabilities
+from laff_core.engine.signals.fields import sometimes_without_fields
 from laff_core.engine.strategies import NETWORK_STRATEGIES, RANKER_STRATEGIES, STRATEGIES
 from laff_core.engine.training.setup import TrainingSetup
 from laff_core.engine.training.targets import RIGHT, UNKNOWN, Targets
@@ -48,7 +49,7 @@ def hold_out(
     complete, done = where(examples, lambda example: example.labels.complete), 0
     arena, held_out = spill.Arena(setup.context.scratch), []
     with scorer.encoder.running_on(setup.settings.device):
-        for some in batches(complete, scorer.primary.one_at_a_time):
+        for some in map(sometimes_without_fields, batches(complete, scorer.primary.one_at_a_time)):
             listener(Progress("Scoring held-out documents", done / len(complete)))
             done += len(some)
             batch, targets = scorer.encode(some), Targets.of(some, scorer.lexicon.numbers)

@@ -41,6 +41,8 @@ def mismatch(base: Model, data: TrainingSet, settings: Settings) -> str | None:
         return "the project's language has changed"
     if not languages_of_names(data) <= base.lexicon.reader.others.keys():
         return "the vocabulary has names in a new language"
+    if getattr(base.scorer.signals.get("fields"), "names", ()) != data.fields:
+        return "other fields are to be learned from"
     for key in ("encoder", "encoding", "window", "loss", "gamma"):
         if getattr(before, key) != getattr(settings, key):
             return f"the {key} has changed"

@@ -18,8 +18,9 @@ def _digest(example: Example) -> bytes:
     corrections = [(place, _stated(v)) for place, v in sorted(example.corrections.items())]
     known = repr((example.id, len(example.spans), _stated(example.labels), corrections))
     text = f"{known}\0{example.title}\0{example.text}"
-    # An empty one adds nothing, so that the digests in earlier models still hold.
+    # What is empty adds nothing, so that the digests in earlier models still hold.
     text += f"\0{example.language}" if example.language else ""
+    text += f"\0{sorted(example.fields.items())}" if example.fields else ""
     return hashlib.sha256(text.encode(errors="replace")).digest()[:8]
 
 

@@ -45,6 +45,8 @@ class TrainingSetup:
     notes: list[str] = field(default_factory=list)  # For the user.
     # None in an update, which has its base model's encoder.
     _maker: EncoderMaker | None = None
+    # The documents' fields to learn from. An update keeps those of its base model.
+    fields: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -72,7 +74,7 @@ class TrainingSetup:
         listener(Progress("Indexing the vocabulary", 1))
         reader = TokenReader(tokenizer, data.language, other_languages(data))
         lexicon = Lexicon.of(data.labels, reader, contextual)
-        return cls(lexicon, settings, context, notes, maker)
+        return cls(lexicon, settings, context, notes, maker, data.fields)
 
     @property
     def device(self) -> torch.device:

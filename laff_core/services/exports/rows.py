@@ -55,6 +55,7 @@ def document(state: DocumentState, language: str) -> Row:
     if state.confirmed_at:
         row["confirmed"] = _time(state.confirmed_at)
     row["language"] = example.language or language
+    row["fields"] = example.fields
     return row
 
 

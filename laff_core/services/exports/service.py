@@ -11,6 +11,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, get_args
 
 from laff_core.corpus.examples import Example
+from laff_core.corpus.record_fields import PREFIX, as_cells
 from laff_core.corpus.records import Split
 from laff_core.corpus.writers import Columns, Row, Worksheet, replacing, write_sheets
 from laff_core.engine.results import Prediction
@@ -26,6 +27,7 @@ from laff_core.services.exports.rows import COLUMNS
 from laff_core.services.findings import Findings
 from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.service import ModelName, Models
+from laff_core.services.record_fields import RecordFields
 from laff_core.services.state.anchors import anchor
 from laff_core.services.state.document import DocumentState
 from laff_core.services.state.edition import Edition, current_edition
@@ -88,7 +90,7 @@ class Exports:
         states = reported(documents.states(chosen), documents.count(chosen), "Exporting", listener)
         if kind == "documents":
             rows = (export_rows.document(state, language) for state in states)
-            return (_with_names(row, edition) for row in rows) if flat else rows
+            return (_flat(row, edition) for row in rows) if flat else rows
         if kind in _FINDINGS:
             pairs = Findings(self._store).stream(states, checked, model)
             rows = (finding_rows.document_row(*pair, edition.names, only) for pair in pairs)
@@ -109,6 +111,9 @@ class Exports:
         """Those of an export as a table."""
         if kind == "vocabulary":
             return vocabulary_rows.columns(current_edition(self._store).original.labels)
+        if kind == "documents":
+            names = RecordFields(self._store).names()
+            return {**COLUMNS[kind], **{PREFIX + name: str for name in names}}
         return COLUMNS[kind]
 
     @allow("viewer")
@@ -244,8 +249,9 @@ def _non_empty(rows: Iterator[Row]) -> Iterator[Row]:
     return chain([first], rows)
 
 
-def _with_names(row: Row, edition: Edition) -> Row:
-    return {**row, "label_names": [edition.name(id) for id in row.get("labels", ())]}
+def _flat(row: Row, edition: Edition) -> Row:
+    names = [edition.name(id) for id in row.get("labels", ())]
+    return {**row, "label_names": names, **as_cells(row["fields"])}
 
 
 def _with_segments(state: DocumentState, language: str, derived: Iterable[list[str] | None]) -> Row:

@@ -126,6 +126,7 @@ class Changes:
         columns["date"] = staged.date or (old.date if old else None)
         columns["assignee"] = staged.assignee or (old.assignee if old else None)
         columns["language"] = staged.language
+        columns["fields"] = {**((old and old.fields) or {}), **staged.fields} or None
         if staged.digest != staged.old_digest:
             columns["content_key"], columns["digest"] = staged.content_key, staged.digest
             columns["near_duplicate_key"] = staged.near_duplicate_key

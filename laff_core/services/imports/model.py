@@ -162,9 +162,9 @@ def _labels_for(
 def _adopt_settings(
     store: ProjectStore, db: Database, described: Description, edition: Edition
 ) -> list[str]:
-    """Give an empty project the model's language and segmenter, or note where they differ."""
+    """Give an empty project the model's language, fields and segmenter, or note what differs."""
     if not edition.stored and not any(documents.counts(db, store.id).values()):
-        change_settings(store, db, language=described.language)
+        change_settings(store, db, language=described.language, learn_fields=described.learn_fields)
         if _available(described.segmenter, described.language):
             change_settings(store, db, segmenter=described.segmenter)
     settings = store.settings(db)

@@ -278,7 +278,7 @@ class ImportRun:
         assignee = (newcomers or "").strip() or document.assignee
         return Staged(
             document.id, digest, seen[0], seen[1], key, 0, complete, split, family,
-            document.date, assignee, document.language, document.labels,
+            document.date, assignee, document.language, document.fields, document.labels,
         )  # fmt: skip
 
     def _split_of(self, document: Document, complete: bool, old: Header | None) -> Split | None:

@@ -20,6 +20,7 @@ from laff_core.services.imports.options import ImportOptions
 from laff_core.services.imports.report import CorrectionsReport, ImportReport, Preview
 from laff_core.services.imports.run import ImportRun
 from laff_core.services.models.service import ModelInfo
+from laff_core.services.record_fields import RecordFields
 from laff_core.services.state.edition import current_edition
 from laff_core.services.writing.bulk_change import bulk_change, tidy
 from laff_core.services.writing.checks import checked_document, checked_label
@@ -175,7 +176,8 @@ class Imports:
         if files:
             known = run.labels.recogniser(current_edition(self._store))
             reading = options.for_documents(language, known)
-            reading = replace(reading, provisional_language=provisional)
+            fields = {*RecordFields(self._store).names(), *self._store.settings().learn_fields}
+            reading = replace(reading, provisional_language=provisional, known_fields=fields)
             feed.files(files, options.ignore_labels, reading, portion(listener, share, 1))
 
 

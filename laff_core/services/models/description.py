@@ -51,6 +51,7 @@ class Description(Version):
     # How the model ranked in its project. Files of release 0.1 do not say.
     strategy: Strategy | None = None
     rare: Dial | None = None
+    learn_fields: Annotated[list[Name], Field(max_length=10)] = []
     record: Record
     labels: list[Term]
     # The ids of the documents that it has memorised.

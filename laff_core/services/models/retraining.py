@@ -24,6 +24,7 @@ from laff_core.services.models.service import Models
 from laff_core.services.models.snapshot import Snapshot, take_snapshot
 from laff_core.services.models.stopwatch import Stopwatch
 from laff_core.services.phrases import counted
+from laff_core.services.record_fields import SAMPLE, leakage_warnings
 from laff_core.store import disk, model_files, models
 from laff_core.store.project_store import ProjectStore
 
@@ -117,13 +118,14 @@ def _run(
             "comparison": changes and asdict(changes),
         }
         listener(Progress("Saving the model", 0.99))
+        cautions = _notes(snapshot, list(answers.values()))
         with store.write() as db:
             project = store.settings(db)
             number = project.last_model + 1
             obstacle = (
                 _obstacle(project.active_model if project.pinned else None, changes) or outdone
             )
-            notes = [*model.notes, *_notes(snapshot, list(answers.values())), *obstacle]
+            notes = [*model.notes, *cautions, *obstacle]
             trained_on = seen.union(snapshot.trained)
             models.add(db, store.id, {**record, "number": number, "notes": notes}, trained_on)
             active = project.active_model if obstacle else number
@@ -274,7 +276,10 @@ def _outdone(store: ProjectStore, documents: int, changes: Comparison | None) ->
 
 
 def _notes(snapshot: Snapshot, answers: Sequence[Answer]) -> list[str]:
-    notes = []
+    data = snapshot.training_set
+    sample = data.train[:: len(data.train) // SAMPLE + 1] if data.fields else ()
+    records = [(x.fields, x.labels.accepted) for x in sample]
+    notes = leakage_warnings(records, data.fields, snapshot.edition)
     if snapshot.held_out:
         spared = counted(snapshot.held_out, "training document")
         notes.append(f"The project has no dev documents, so it held out {spared}.")

@@ -7,7 +7,7 @@ one which goes on after a crash sees what it saw before.
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -116,12 +116,13 @@ def _write(
     confirmed, checked = [], []
     frequencies = training_frequencies(db, store.id, edition)
     vocabulary = list(map(encode_label, edition.labels))
-    digest = hashlib.sha256(repr((settings.language, vocabulary)).encode())
-    headers, versions = _training_documents(db, keys, edition)
+    language, fields = settings.language, tuple(settings.learn_fields)
+    digest = hashlib.sha256(repr((language, fields, vocabulary)).encode())
+    headers, versions = _training_documents(db, keys, edition, fields)
     digest.update(repr(versions).encode())
     trained = [header.key for header in headers]
     arrivals = {header.key for header in headers if header.imported_split == "inbox"}
-    empty = TrainingSet(edition.labels, (), (), settings.language)
+    empty = TrainingSet(edition.labels, (), (), language, fields=fields)
     read, standing = base.select(headers, versions, empty) if base else (headers, ())
 
     def training() -> Iterator[Example]:
@@ -129,11 +130,12 @@ def _write(
             if done % 2_000 == 0:
                 listener(Progress("Reading the project", done / len(read)))
             confirmed.extend([state.header.key] * (state.review == "confirmed"))
-            yield state.example
+            yield _with_only(state.example, fields)
 
     # An update keeps its base's ranker, and so needs none of these.
-    fitting = (x.example for x in load_states(db, [] if standing else fit, edition, imported=True))
-    fitted = [_version(x, _imported(x, edition), {}) for x in documents.by_key(db, fit)]
+    unseen = load_states(db, [] if standing else fit, edition, imported=True)
+    fitting = (_with_only(state.example, fields) for state in unseen)
+    fitted = [_version(x, _imported(x, edition), {}, fields) for x in documents.by_key(db, fit)]
     digest.update(repr(sorted(fitted)).encode())
 
     def checking() -> Iterator[Example]:
@@ -141,7 +143,7 @@ def _write(
             checked.append((state.header.key, state.header.content_key))
             yield state.example
 
-    write_training_set(edition.labels, training(), fitting, settings.language, folder, standing)
+    write_training_set(edition.labels, training(), fitting, language, folder, standing, fields)
     write_examples(checking(), folder / _CHECK)
     facts: dict[str, Any] = {
         "trained": trained,
@@ -187,7 +189,7 @@ def _given_away(
 
 
 def _training_documents(
-    db: Database, keys: Sequence[int], edition: Edition
+    db: Database, keys: Sequence[int], edition: Edition, fields: Sequence[str]
 ) -> tuple[list[Header], dict[str, str]]:
     """Those that have something to teach, and their versions. Only corrected ones' text is read."""
     headers = sorted(documents.by_key(db, keys))
@@ -199,7 +201,7 @@ def _training_documents(
     for header in headers:
         labels, corrections = corrected.get(header.key) or (_imported(header, edition), {})
         if labels.complete or labels.accepted or labels.rejected or corrections:
-            versions[header.id] = _version(header, labels, corrections)
+            versions[header.id] = _version(header, labels, corrections, fields)
     return [header for header in headers if header.id in versions], versions
 
 
@@ -208,10 +210,25 @@ def _imported(header: Header, edition: Edition) -> Verdict:
     return Verdict(accepted, complete=header.imported_complete)
 
 
-def _version(header: Header, labels: Verdict, corrections: Mapping[int, Verdict]) -> str:
+def _with_only(example: Example, fields: Sequence[str]) -> Example:
+    """The example without the fields that no model may learn from."""
+    if not example.fields:
+        return example
+    return replace(example, fields={x: example.fields[x] for x in fields if x in example.fields})
+
+
+def _version(
+    header: Header, labels: Verdict, corrections: Mapping[int, Verdict], fields: Sequence[str]
+) -> str:
     """A hash of all that training sees of a document."""
     verdicts = [
         (place, sorted(verdict.accepted), sorted(verdict.rejected), verdict.complete)
         for place, verdict in [(None, labels), *sorted(corrections.items())]
     ]
-    return digest_of(header.id, header.content_key, header.digest, header.language, verdicts)[:16]
+    read = (
+        header.content_key,
+        header.digest,
+        header.language,
+        *map((header.fields or {}).get, fields),
+    )
+    return digest_of(header.id, *read, verdicts)[:16]

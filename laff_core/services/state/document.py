@@ -72,12 +72,17 @@ def replay(
     then merging it into another would take the other off the document.
     """
     header, title, text, packed, amended_at = document
-    complete, language = header.imported_complete, header.language or ""
+    complete, language, fields = (
+        header.imported_complete,
+        header.language or "",
+        header.fields or {},
+    )
     later = edition.later(header.vocabulary_revision, imported=True) if complete else frozenset()
     verdict = Verdict(frozenset(header.imported_labels), complete=complete, later=later)
     imported = edition.translated(verdict)
     if not entries:
-        example = Example(header.id, title, text, PackedSpans(packed), imported, language=language)
+        spans = PackedSpans(packed)
+        example = Example(header.id, title, text, spans, imported, {}, False, language, fields)
         return DocumentState(example, imported, header.imported_split, header)
 
     layout = SegmentLayout(title, text, PackedSpans(packed))
@@ -105,7 +110,9 @@ def replay(
     upheld = (id for entry in standing if entry.action != "reject" for id in entry.labels)
     edited = labels != imported
     return DocumentState(
-        Example(header.id, title, text, layout.spans, labels, corrections, edited, language),
+        Example(
+            header.id, title, text, layout.spans, labels, corrections, edited, language, fields
+        ),
         imported,
         "train" if confirmed and header.imported_split == "inbox" else header.imported_split,
         header,

@@ -10,7 +10,7 @@ from laff_core.errors import LaffError
 from laff_core.services.state.edition import current_edition
 from laff_core.services.state.refresh import refresh
 from laff_core.services.writing.log_writer import LogWriter
-from laff_core.store import bulk_changes, contents, documents, log, predictions
+from laff_core.store import bulk_changes, contents, document_fields, documents, log, predictions
 from laff_core.store.bulk_changes import Task
 from laff_core.store.connection import Write
 from laff_core.store.log_entries import Correction
@@ -22,7 +22,7 @@ from laff_core.store.workspace import Database
 logger = logging.getLogger(__name__)
 
 _BINARY = ("digest", "near_duplicate_key")
-_READ_BY_MODELS = frozenset(("content_key", "language"))
+_READ_BY_MODELS = frozenset(("content_key", "language", "fields"))
 
 
 def document_task(id: str, columns: Mapping[str, Any], withdrawn: bool = False) -> Task:
@@ -97,6 +97,8 @@ def _change_documents(store: ProjectStore, db: Database, tasks: list[Task]) -> N
         alike[tuple(columns)][old.key] = columns
     for changes in alike.values():
         documents.change(db, changes)
+        fields = {key: columns["fields"] for key, columns in changes.items() if "fields" in columns}
+        document_fields.replace(db, store.id, fields)
     contents.date_now(db, new_texts)
     contents.discard(db, (old.content_key for old in amended))
     predictions.forget_documents(db, reread)

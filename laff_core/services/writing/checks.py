@@ -1,7 +1,7 @@
 """Holds what comes from Python to what the readers and the API guarantee of their own input."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import date
@@ -10,6 +10,7 @@ from typing import get_args
 
 from laff_core.corpus.languages import language_named, stated_language
 from laff_core.corpus.readers import limits
+from laff_core.corpus.record_fields import LIMITS, kept_fields
 from laff_core.corpus.records import Document, Label, Span, Split, Translation
 from laff_core.errors import InputError
 from laff_core.services.state.splits import first_day
@@ -42,13 +43,19 @@ def checked_document(document: Document) -> Document:
         _check_name(place, "assignee", document.assignee)
     if document.date is not None:
         checked_day(document.date, f"{place}: ")
-    return checked_unseen(document)
+    checked = checked_unseen(document)
+    if refused := kept_fields(document.fields.items())[1]:
+        raise InputError(f"{place}: its field {refused[0][:40]!r} cannot be kept. {LIMITS}")
+    return checked
 
 
 def checked_unseen(document: Document) -> Document:
     """A document with what a model reads beside its text in the form that is stored."""
     place = f"Document {document.id!r}" if document.id else "The document"
-    return replace(document, language=_checked_language(place, document.language))
+    if not isinstance(document.fields, Mapping):
+        raise InputError(f"{place}: give its fields as a dictionary, by name.")
+    kept = kept_fields(document.fields.items())[0]
+    return replace(document, language=_checked_language(place, document.language), fields=kept)
 
 
 def _checked_language(place: str, given: str | None) -> str | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from laff_core.corpus.languages import stated_language
 from laff_core.corpus.readers import dates, limits
 from laff_core.corpus.readers.rows import fields, values
+from laff_core.corpus.readers.rows.other_columns import OtherColumns, are_fields, kept_columns
 from laff_core.corpus.readers.rows.separators import Lists
 from laff_core.corpus.readers.rows.values import Row, RowError
 from laff_core.corpus.readers.source import Entry, IdOrigin, Source
@@ -26,6 +27,7 @@ def read(
     for problem, (count, value, where) in reader.vague_dates.items():
         text = f"{count:,} of the dates, such as {value!r} on {where}, {problem}"
         yield source.entry(Note(f"{text} Write dates as 2024-02-01."))
+    yield from (source.entry(Note(text)) for text in reader.others.notes())
     if reader.vague_languages:
         count, value, where = reader.vague_languages
         text = f"{count:,} of the languages, such as {value!r} on {where}, named no one language"
@@ -42,13 +44,25 @@ class _Reader:
         self.vague_languages: tuple[int, str, str] | None = None
         self._columns = columns = fields.mapped(source, layout, "documents")
         self._asked = {*source.options.columns}
+        self.others, self._ignored = OtherColumns(), set[str]()
+        self._beside_labels = self._fields_like_labels()
+        if "labels" not in self._asked and {*columns.get("labels", ())} & self._beside_labels:
+            free = tuple(name for name in layout.columns if name not in self._beside_labels)
+            columns.pop("labels")
+            columns |= {
+                x: y for x, y in fields.recognised(free, "documents").items() if x == "labels"
+            }
         if source.wanted == "text":
+            unread = ["labels_complete", "split", "assignee"]
+            unread += ["labels"] if source.options.known_fields is not None else []
+            self._ignored = {"labels", "date", *(x for y in unread for x in columns.get(y, ()))}
             self._asked |= {"labels", "labels_complete", "split", "date", "assignee"}
             self._columns = columns = {
                 x: columns[x] for x in ("id", "title", "text", "language") if x in columns
             }
         self._fill_empty_text(layout)
-        self.layout = replace(layout, mapping=columns)
+        kept = kept_columns(layout.examples, self._taken(columns))
+        self.layout = replace(layout, mapping=columns | ({"fields": kept} if kept else {}))
         self._check_columns()
         cells = self._cells("labels")
         self._ticked = len(columns.get("labels", ())) > 1 and all(map(_is_tick, cells))
@@ -69,6 +83,18 @@ class _Reader:
         names = self._columns.get(field, ())
         return [row.values.get(name) for row in self._sample for name in names]
 
+    def _fields_like_labels(self) -> set[str]:
+        """Columns such as keywords, which the project or another column shows to be no labels."""
+        names = self._columns.get("labels", ())
+        labelled = (row.values for row in self._sample if any(x in row.values for x in names))
+        beside = {name for row in labelled for name in row}.difference(names)
+        return beside.union(self._source.options.known_fields or ()) - {"labels"}
+
+    def _taken(self, columns: fields.Columns) -> set[str]:
+        """The columns that are not kept as fields. A year is, since only part of it may be read."""
+        read = {name for field, names in columns.items() if field != "date" for name in names}
+        return read | self._ignored | {x for x in columns.get("date", ()) if x.lower() == "date"}
+
     def _fill_empty_text(self, layout: Layout) -> None:
         """Annif's tables must have a column called text, even where it is empty."""
         if "text" not in self._asked and all(map(values.is_blank, self._cells("text"))):
@@ -79,6 +105,8 @@ class _Reader:
         source, layout, where = self._source, self.layout, self._sample[0].where
         used = {fields.plain(name) for names in self._columns.values() for name in names}
         unused = [name for name in layout.examples if fields.plain(name) not in used]
+        known = source.options.known_fields or ()
+        unused = [name for name in unused if not are_fields(name) and name not in known]
         prose = [
             name
             for name in unused
@@ -99,7 +127,7 @@ class _Reader:
                 )
         if prose and "text" not in self._asked:
             self.notes.append(
-                f"The long text in {fields.listed(prose)} was not read. "
+                f"The long text in {fields.listed(prose)} was not read as text. "
                 "To add it, name each column of text (--column text=NAME)."
             )
         unused = [name for name in unused if name not in prose]
@@ -165,6 +193,7 @@ class _Reader:
             self._date(date, row),
             values.identifier(assignee, "assignee") or None,
             self._language(cells.get("language", ()), row),
+            self.others.of(row, self._taken(columns)),
         )
         return document, origin
 
@@ -172,9 +201,10 @@ class _Reader:
         names = tuple(row.values)
         if names not in self._spellings:
             self._spellings.clear()
-            self._spellings[names] = fields.respelled(
-                self._columns, names, "documents", self._asked
-            )
+            found = fields.respelled(self._columns, names, "documents", self._asked)
+            if "labels" not in self._asked and {*found.get("labels", ())} & self._beside_labels:
+                del found["labels"]
+            self._spellings[names] = found
         return self._spellings[names]
 
     def _labels(self, names: Sequence[str], row: Row, stated: bool) -> tuple[str, ...] | None:
