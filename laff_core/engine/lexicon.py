@@ -10,6 +10,7 @@ import numpy as np
 from laff_core.corpus.examples import Example, TrainingSet
 from laff_core.corpus.languages import UNDETERMINED
 from laff_core.corpus.records import Label, decode_label
+from laff_core.corpus.translations import wordings
 from laff_core.engine.arrays import Csr
 from laff_core.engine.batch import Dataset
 from laff_core.engine.encoders.static import bags_of
@@ -146,8 +147,7 @@ class Lexicon:
 
 def languages_of_names(data: TrainingSet) -> set[str]:
     """The languages beside the project's that labels have names in."""
-    wordings = (x for label in data.labels for x in (label, *label.translations))
-    stated = {x.language for x in wordings if x.name or x.synonyms}
+    stated = {x.language for label in data.labels for x in wordings(label) if x.name or x.synonyms}
     return stated - {"", UNDETERMINED, data.language}
 
 

@@ -26,9 +26,12 @@ def field_filter(project: Project, key: str) -> dict[str, Any]:
     if popover.open:
         with popover, st.container(width=320):
             for name, value in chosen.items():
-                text, remove = plain(_condition(name, value), 40), {"args": (name, None)}
                 st.button(
-                    text, f"{key}_off_{name}", icon=":material/close:", on_click=choose, **remove
+                    plain(_condition(name, value), 40),
+                    f"{key}_off_{name}",
+                    icon=":material/close:",
+                    on_click=choose,
+                    args=(name, None),
                 )
             names = [*project.fields.names(), _LANGUAGE]
             name = st.selectbox("Field", names, format_func=_title, key=f"{key}_name")

@@ -11,7 +11,7 @@ from laff_core.engine import mentions
 from laff_core.engine.lexicon import Lexicon, other_languages
 from laff_core.engine.model import Model
 from laff_core.engine.recipes import train
-from laff_core.engine.recipes.updating import obstacle_to_updating
+from laff_core.engine.recipes.updating import mismatch
 from laff_core.engine.tokens import TokenReader
 from tests import corpora, trained
 
@@ -73,7 +73,5 @@ def test_an_earlier_model_reads_everything_in_its_one_language(model, tmp_path):
 def test_names_in_a_new_language_need_a_full_training():
     data, base = corpora.training_set(), trained.model()
     labels = [replace(x, translations=(Translation("de", x.name),)) for x in data.labels]
-    obstacle = obstacle_to_updating(
-        base, replace(data, labels=labels), base.digests, trained.OFFLINE
-    )
+    obstacle = mismatch(base, replace(data, labels=labels), trained.OFFLINE)
     assert obstacle == "the vocabulary has names in a new language"

@@ -93,7 +93,7 @@ class _Graph:
         self._said: dict[str, dict[str, list[Text]]] = defaultdict(lambda: defaultdict(list))
         # The subjects of each other predicate.
         self._unread: dict[str, set[str]] = defaultdict(set)
-        schemes = set()
+        schemes: set[object] = set()
         for statement in rdf.statements(source):
             predicate = statement.predicate.value
             if role := _ROLES.get(predicate):

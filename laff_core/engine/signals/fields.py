@@ -162,7 +162,9 @@ class FieldsSignal(TrainableSignal):
         filled = np.flatnonzero(list(map(len, values)))
         if not len(filled):
             return sparse.csr_array((len(values), self.documents.label_count), dtype=np.float32)
-        tokens, read = self.lexicon.read([_as_text(examples[at], values[at]) for at in filled])
+        tokens, read = self.lexicon.read(
+            [_as_text(*x) for x in zip(examples, values, strict=True) if x[1]]
+        )
         found, segments = read.mentions, row_ids(read.mentions.indptr)
         whole = (found.kinds <= STEMMED) & (found.lengths == np.diff(tokens.word_starts)[segments])
         sureness = np.where(whole, WHOLE, PART * (found.kinds <= NEAR)).astype(np.float32)

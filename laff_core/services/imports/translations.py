@@ -5,6 +5,7 @@ A file says nothing of the languages that it lacks, so one with only name_sv add
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from laff_core.corpus.languages import UNDETERMINED
 from laff_core.corpus.records import Label, Translation, as_lists, label_from
@@ -54,10 +55,11 @@ class TranslationMerger:
             found[label.language] = own_wording(label)
         for x in wordings(old):
             new, edited = found.get(x.language, Translation(x.language)), row.retranslated or ()
-            found[x.language] = x._make(
+            parts: list[Any] = [
                 new[part] if x.language not in edited and (x.language, part) in self._said else was
                 for part, was in enumerate(x)
-            )
+            ]
+            found[x.language] = Translation(*parts)
         if not label.language:
             # A name that states no language replaces the label's own, whichever that is in.
             found.pop(own, None)
