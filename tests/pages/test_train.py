@@ -49,7 +49,7 @@ def test_train_update_compare_activate_and_remove(new_page, app, own_project):
     expect(main_area(page)).to_contain_text("1 correction since model 1")
     press(page, "Retrain")
     expect(main_area(page)).to_contain_text("What changed in model 2", timeout=180_000)
-    expect(page.get_by_test_id("stMetric").first).to_contain_text("1 of 1")
+    expect(main_area(page)).to_contain_text("It has 1 corrected sentence")
     expect(row(page, 2)).to_contain_text("Active")
     expect(main_area(page)).to_contain_text("0 corrections since model 2")
     press(page, "Retrain")

@@ -327,7 +327,7 @@ class SentenceLearner:
         likeness = np.stack(
             [(evidence.vectors * self._label_vectors[x]).sum(1) for x in labels.T], 1
         )
-        counts = self.examples[labels] - own
+        counts = (self.examples[labels] - own) * real
 
         def behind_best(values: Array) -> Array:
             return np.asarray(values - np.where(real, values, 0).max(1, keepdims=True))

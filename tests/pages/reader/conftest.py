@@ -19,7 +19,6 @@ def served(app, tmp_path_factory):
     with closing(Project.open(app.workspace)) as trained:
         trained.exports.model(file)
     project.imports.model(file)
-    project.models.unpin()
     project.predictions.tag(["inbox"])
     yield project
     project.close()

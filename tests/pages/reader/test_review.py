@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
+from laff_app.pages.reader.questions import BATCH
 from laff_core import Project
 from laff_core.corpus.records import Document
+from laff_core.services.curation.review.pool import item_key
 from laff_core.services.curation.review.service import REASONS
 from tests.browser.pages import main_area, visit
 from tests.browser.reader import Network, Reader, verdicts
@@ -22,7 +24,7 @@ def test_the_queue_is_worked_through_with_reasons_progress_and_filters(page, url
     served.jobs.run("review")
     network = Network(page)
     reader = Reader(page).open(url("review"))
-    queue = served.review.find()
+    queue = served.review.find(limit=BATCH)
     first, second = queue.items[:2]
     total = queue.done + queue.left
     expect(page.locator(".reason")).to_have_text(first.explanation)
@@ -42,16 +44,13 @@ def test_the_queue_is_worked_through_with_reasons_progress_and_filters(page, url
     height = reader.root.evaluate("root => getComputedStyle(root).height")
     reader.press(*["n"] * (len(queue.items) - 1))
     expect(reader.current.locator(".text")).to_have_text(last.text)
-    following = served.review.find(skip={item.key for item in queue.items}).items[0]
     with network.slow():
         reader.press("x", "x")
     expect(page.locator(".place")).to_have_text(f"{queue.done + 2} of {total} done")
     reader.saved()
-    newest = served.corrections.history(limit=2).rows
-    assert [(x.action, x.quote) for x in newest] == [
-        ("noise", following.text),
-        ("noise", last.text),
-    ]
+    following, before = served.corrections.history(limit=2).rows
+    assert (following.action, before.action, before.quote) == ("noise", "noise", last.text)
+    assert following.quote not in {item.text for item in queue.items}
     expect(reader.root).to_have_css("height", height)
     reader.press("u", "u")
     expect(reader.current.locator(".text")).to_have_text(last.text)
@@ -60,9 +59,9 @@ def test_the_queue_is_worked_through_with_reasons_progress_and_filters(page, url
     # Streamlit drops a click on a pill whose count is just being redrawn.
     reader.saved()
     pill = page.get_by_role("button", name="Missing label")
-    expect(pill).to_have_text(f"Missing label {served.review.find().by_reason['missing']}")
+    expect(pill).to_have_text(f"Missing label {served.review.find(limit=0).by_reason['missing']}")
     pill.click()
-    passed = {item.key for item in (*queue.items, following)}
+    passed = {item.key for item in queue.items} | {item_key(following.document, following.span)}
     doubted = served.review.find(["missing"], skip=passed).items[0]
     reader.shows(doubted.document)
     expect(page.locator(".reason")).to_have_text(doubted.explanation)
@@ -148,7 +147,8 @@ def test_the_first_visit_builds_the_queue_and_a_refresh_keeps_the_open_item(page
     assert not served.review.status().stale
     expect(page.locator(".reason")).to_have_text(reason)
     reader.press("n")
-    expect(reader.current.locator(".text")).to_have_text(served.review.find().items[1].text)
+    following = served.review.find(skip={served.review.find().items[0].key}).items[0]
+    expect(reader.current.locator(".text")).to_have_text(following.text)
 
 
 def test_without_a_model_it_says_what_to_do(page, app, url):
