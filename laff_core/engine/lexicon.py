@@ -11,7 +11,7 @@ from laff_core.corpus.examples import Example, TrainingSet
 from laff_core.corpus.languages import UNDETERMINED
 from laff_core.corpus.records import Label, decode_label
 from laff_core.corpus.translations import wordings
-from laff_core.engine.arrays import Csr
+from laff_core.engine.arrays import Array, Csr
 from laff_core.engine.batch import Dataset
 from laff_core.engine.encoders.static import bags_of
 from laff_core.engine.files import NamedArrays, StoredModel, require
@@ -108,6 +108,12 @@ class Lexicon:
             for label in self.labels
         ]
         return self.bags(self.reader.read_phrases(phrases))
+
+    @cached_property
+    def levels(self) -> Array:
+        """[2, labels]: whether each has a broader label, and whether it has a narrower one."""
+        parents = {id for label in self.labels for id in label.parents}
+        return np.array([(bool(x.parents), x.id in parents) for x in self.labels]).T
 
     @cached_property
     def label_words(self) -> LabelWords:

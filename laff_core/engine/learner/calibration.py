@@ -7,34 +7,37 @@ import numpy as np
 from laff_core.engine.arrays import Array, sigmoid
 
 # Each feature's usual weight where there is no ranker. They were fitted together to three corpora
-# of different kinds, and a project's own corrections soon outweigh them.
+# of different kinds, and a project's own corrections soon outweigh them. Those at zero differ from
+# one project to the next.
 FEATURES = {
-    "first guess": 0.1,
-    "prior": 0.8,
-    "root of score": 1.9,
-    "score behind best": 4.1,
-    "residual": 8.8,
-    "cue": 3.1,
-    "repeated cue": 0.4,
-    "likeness": 1.0,
-    "likeness behind best": -0.6,
-    "shared words": 3.9,
-    "shared words behind best": 1.1,
+    "first guess": 0.2,
+    "prior": -0.4,
+    "root of score": 4.3,
+    "score behind best": 2.6,
+    "residual": 3.8,
+    "cue": 2.4,
+    "repeated cue": 0.6,
+    "shared words": -1.1,
+    "shared words behind best": 1.0,
+    "root of shared words": 3.1,
+    "shared words, no example": 4.9,
     "share of name": 1.7,
     "examples": -0.5,
-    "no example": -0.2,
+    "no example": -0.4,
     "rate": 0.4,
-    "relevance": 3.1,
+    "has broader": 0.0,
+    "has narrower": 0.0,
+    "relevance": 2.5,
     "position": 0.0,
-    "length": 0.3,
-    "always": -4.9,
+    "length": 0.4,
+    "always": -4.2,
 }
 # The pull towards the weights that it starts from, and that of each uncorrected segment towards
 # what those say of it. People correct what is wrong, which alone would discredit a good model.
 PENALTY, RANKED_ANCHORING, UNRANKED_ANCHORING = 0.1, 0.5, 0.03
 # With this many right labels to check by, the calibration counts as much as the first guess.
 # A label that was only added counts for less, since nothing checks the rest of its segment.
-EVIDENCE, ADDED, FEWEST_ADDED = 5, 0.4, 10
+EVIDENCE, ADDED, FEWEST_ADDED = 3, 0.25, 10
 # A ranker is a second opinion of about the same worth, and their mean beats both.
 RANKED_SHARE = 0.6
 LEAST_THRESHOLD = 0.1

@@ -68,7 +68,6 @@ class _Evidence(NamedTuple):
     repeated_cues: Array  # The same among cues with more than one hit.
     relevance: Array  # Regression on whether there was any label.
     overlap: Overlap
-    vectors: Array
     positions: Array
     lengths: Array
 
@@ -89,7 +88,7 @@ class SentenceLearner:
         banned: Mapping[int, Sequence[int]],
     ) -> None:
         """Fit it. `ranked` says that the priors are a ranker's. `banned` has cues' keys."""
-        self._lexicon, self._label_vectors = lexicon, label_vectors
+        self._lexicon = lexicon
         segments, weights = segments.sample(MOST_CORRECTED, MOST_BACKGROUND)
         size, width, corrected = len(segments), len(lexicon.labels), segments.corrected
         verdicts = Verdicts.of(segments.verdicts, lexicon.numbers)
@@ -160,7 +159,6 @@ class SentenceLearner:
             left_out,
             cues,
             Overlap(*(x[:size] for x in overlap)),
-            vectors,
             segments.positions,
             lengths[:size],
         )
@@ -257,7 +255,7 @@ class SentenceLearner:
         rows, words, overlap = self._read(phrases)
         outputs = self._ridge.predict(Texts(vectors, words), self._coefficients, starts)
         cues = best_cues(phrases.indptr, rows, self._cues, len(self._labels))
-        return _evidence(outputs, cues, overlap, vectors, places, lengths)
+        return _evidence(outputs, cues, overlap, places, lengths)
 
     def _read(self, phrases: Phrases) -> tuple[Array, sparse.csr_array, Overlap]:
         """Each phrase's row in the counts or -1, the texts' TF-IDF, and their labels' words."""
@@ -324,9 +322,6 @@ class SentenceLearner:
         shared, name_shares = (_at(rows, labels) for rows in evidence.overlap)
         gains = RESIDUAL_GAIN * residuals
         gains = np.where(gains > 0, np.clip(repeated, gains, CUE_GAIN * gains), gains)
-        likeness = np.stack(
-            [(evidence.vectors * self._label_vectors[x]).sum(1) for x in labels.T], 1
-        )
         counts = (self.examples[labels] - own) * real
 
         def behind_best(values: Array) -> Array:
@@ -340,14 +335,16 @@ class SentenceLearner:
             "residual": residuals,
             "cue": cues,
             "repeated cue": repeated,
-            "likeness": likeness,
-            "likeness behind best": behind_best(likeness),
             "shared words": 3 * shared,
             "shared words behind best": 3 * behind_best(shared),
+            "root of shared words": np.sqrt(shared),
+            "shared words, no example": 3 * shared * (counts == 0),
             "share of name": name_shares,
             "examples": np.log1p(counts),
             "no example": counts == 0,
             "rate": np.log((counts + 0.3) / (self._size + 10)) + 4,
+            "has broader": self._lexicon.levels[0, labels],
+            "has narrower": self._lexicon.levels[1, labels],
             "relevance": evidence.relevance[:, None],
             "position": evidence.positions[:, None] - 0.5,
             "length": np.log1p(evidence.lengths)[:, None] - 3,
