@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from laff_core.corpus.records import Label
-from laff_core.engine.arrays import Array, indptr_of, row_ids
+from laff_core.engine.arrays import Array, Csr, indptr_of, row_ids
 from laff_core.engine.cues import Phrases, find_phrases, positions
 from laff_core.engine.tokens import TokenReader
 
@@ -16,10 +16,10 @@ MOST_LABELS_A_WORD = 300
 
 
 class Overlap(NamedTuple):
-    """[segments, labels]: the words that they share."""
+    """[segments, labels]: the words that they share. Rows are not sorted, which is slow."""
 
-    cosines: sparse.csr_array  # Of TF-IDF, with the label's name and definition.
-    name_shares: sparse.csr_array  # How much of the name the segment has, by IDF.
+    cosines: Csr  # Of TF-IDF, with the label's name and definition.
+    name_shares: Csr  # How much of the name the segment has, by IDF.
 
 
 class LabelWords:
@@ -43,7 +43,11 @@ class LabelWords:
         known = rows >= 0
         entries = weights[known], rows[known], indptr_of(known)[phrases.indptr]
         words = sparse.csr_array(entries, (len(phrases.indptr) - 1, len(self._keys)))
-        return Overlap(words @ self._texts, words.sign() @ self._names)
+        words.eliminate_zeros()
+        products = words @ self._texts, words.sign() @ self._names
+        return Overlap(
+            *(Csr(x.indptr.astype(np.int64), x.indices.astype(np.int32), x.data) for x in products)
+        )
 
 
 def _index(found: sparse.csr_array, idf: Array, norm: int, kept: Array) -> sparse.csr_array:

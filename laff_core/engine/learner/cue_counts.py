@@ -18,6 +18,9 @@ class Counted(NamedTuple):
     labels: Csr
     misses: Array
 
+    def take(self, rows: Array) -> "Counted":
+        return Counted(self.phrases.take(rows), self.labels.take(rows), self.misses[rows])
+
 
 class CueCounts(NamedTuple):
     """Counts by phrase."""

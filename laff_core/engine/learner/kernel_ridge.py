@@ -55,17 +55,20 @@ class KernelRidge:
         inverse = self._inverse.numpy()
         # It is symmetric, and torch leaves it in Fortran's order.
         inverse = inverse if inverse.flags.c_contiguous else inverse.T
-        return np.ascontiguousarray((targets.T @ inverse).T)
+        return np.asarray((sparse.csr_array(targets.T) @ inverse).T)
 
-    def leave_out(self, targets: sparse.csr_array, coefficients: Array, groups: Array) -> Array:
-        """[texts, outputs]: for the first texts, each one's prediction without its group.
+    def leave_out(
+        self, targets: sparse.csr_array, coefficients: Array, rows: Array, groups: Array
+    ) -> Array:
+        """[rows, outputs]: these training texts' predictions, each without its group.
 
-        `groups` has the index pointer of their groups. The formula is that of An et al. (2007).
+        `groups` is an index pointer into `rows`.
         """
         inverse = self._inverse.numpy()
-        values: Array = targets[: groups[-1]].toarray()
+        values: Array = targets[rows].toarray()
         for group in (slice(*run) for run in pairwise(groups.tolist())):
-            values[group] -= np.linalg.inv(inverse[group, group]) @ coefficients[group]
+            own = rows[group]
+            values[group] -= np.linalg.inv(inverse[np.ix_(own, own)]) @ coefficients[own]
         return values
 
     def predict(self, texts: Texts, coefficients: Array, starts: Sequence[int]) -> Array:

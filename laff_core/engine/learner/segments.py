@@ -98,27 +98,6 @@ class EncodedSegments:
         others = (touched | every) & (self.places % strides == strides // 2)
         return self.take(np.flatnonzero(self.corrected | others))
 
-    def sample(self, most_corrected: int, most_background: int) -> tuple[Self, Array]:
-        """An even sample that favours segments with a label, and how many each stands for."""
-        kinds = self.corrected + np.array(
-            [bool(x.accepted or x.rejected) for x in self.verdicts], int
-        )
-        background, noise, labelled = (np.flatnonzero(kinds == kind) for kind in range(3))
-        most_labelled = min(
-            len(labelled), max(most_corrected - len(noise), 2 * most_corrected // 3)
-        )
-        limits = most_background, most_corrected - most_labelled, most_labelled
-        rows, weights = [], []
-        for found, limit in zip((background, noise, labelled), limits, strict=True):
-            # The newest are always among them, so that a correction is learned at once.
-            older, newest = np.split(found, [max(len(found) - limit // 8, 0)])
-            count = min(len(older), limit - len(newest))
-            rows += [older[np.arange(count) * len(older) // max(count, 1)], newest]
-            share = 1 if found is background else len(older) / max(count, 1)
-            weights += [np.full(count, share), np.ones(len(newest))]
-        order = np.argsort(np.concatenate(rows))
-        return self.take(np.concatenate(rows)[order]), np.concatenate(weights)[order]
-
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(

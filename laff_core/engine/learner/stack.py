@@ -19,7 +19,7 @@ from laff_core.engine.batch import Batch
 from laff_core.engine.cues import Phrases, cue_reason, find_phrases, phrases_of, positions
 from laff_core.engine.evidence import Explanation, Shown
 from laff_core.engine.label_words import Overlap
-from laff_core.engine.learner.calibration import FEATURES, calibrate
+from laff_core.engine.learner.calibration import FEATURES, Calibration, calibrate
 from laff_core.engine.learner.cue_counts import (
     Counted,
     CueCounts,
@@ -28,22 +28,18 @@ from laff_core.engine.learner.cue_counts import (
     repeated_cues,
 )
 from laff_core.engine.learner.kernel_ridge import KernelRidge, Texts
+from laff_core.engine.learner.sample import Sample
 from laff_core.engine.learner.segments import PRIOR_LABELS, EncodedSegments, relative_positions
 from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.results import Cue, Reason
 from laff_core.engine.tokens import words_of
-from laff_core.engine.training.targets import RIGHT, UNKNOWN, WRONG, Verdicts
+from laff_core.engine.training.targets import RIGHT, UNKNOWN
 
-# Fitting grows with the cube of their sum.
-MOST_CORRECTED, MOST_BACKGROUND, MOST_NAMES = 2_800, 300, 200
-RIDGE = 0.8
-# The background's weight in all for each segment with an added label, and each one's bounds.
-OTHERS_AN_ADDED, BACKGROUND_WEIGHTS = 1.5, (0.1, 3.0)
-# How much a segment counts against a cue for a label that nobody ruled out there.
-PARTIAL_MISS, BACKGROUND_MISS = 0.5, 0.25
+MOST_NAMES = 200
+RIDGE, LEAST_IMPUTED = 0.8, 0.04
 # Labels that a segment is scored for beside its priors: by the corrections, and by shared words.
 PROPOSED, WORDED, LEAST_PROPOSED = 6, 2, 0.02
-LEAST_PRIOR, LEAST_RESIDUAL = 1e-4, 0.02
+LEAST_PRIOR = 1e-4
 # The first guess at a probability is the prior plus this much of the residual, or of the best cue
 # where the residual bears that out.
 RESIDUAL_GAIN, CUE_GAIN = 1.3, 4.0
@@ -88,94 +84,41 @@ class SentenceLearner:
         banned: Mapping[int, Sequence[int]],
     ) -> None:
         """Fit it. `ranked` says that the priors are a ranker's. `banned` has cues' keys."""
-        self._lexicon = lexicon
-        segments, weights = segments.sample(MOST_CORRECTED, MOST_BACKGROUND)
-        size, width, corrected = len(segments), len(lexicon.labels), segments.corrected
-        verdicts = Verdicts.of(segments.verdicts, lexicon.numbers)
-        accepted = verdicts.accepted().matrix(width)
-        self.examples, self._size = np.bincount(accepted.indices, minlength=width), corrected.sum()
-        residuals = sparse.csr_array(
-            _residuals(verdicts, segments.priors, width) * ~segments.absorbed[:, None]
-        )
-        residuals.eliminate_zeros()
-        self._labels = np.union1d(accepted.indices, residuals.indices)
+        self._lexicon, width = lexicon, len(lexicon.labels)
+        data = Sample.of(segments, lexicon.numbers)
+        self.examples = np.bincount(data.accepted.indices, minlength=width)
+        self._size = data.segments.corrected.sum()
+        # Only the labels that corrections touch get a column. The others share the last.
+        residuals = data.residuals()
+        self._labels = np.union1d(data.accepted.indices, residuals.indices)
         self._columns = np.full(width + 1, len(self._labels))
         self._columns[self._labels] = np.arange(len(self._labels))
-        accepted, residuals = accepted[:, self._labels], residuals[:, self._labels]
 
         # A rare label's name counts as one more example of it.
         seen = np.flatnonzero(self.examples)
         named = seen[np.argsort(self.examples[seen], kind="stable")][:MOST_NAMES]
         names = lexicon.reader.read_phrases([lexicon.labels[at].name for at in named])
-        lengths = np.concatenate([np.diff(segments.word_starts), np.diff(names.word_starts)])
-        phrases = find_phrases(indptr_of(lengths), np.concatenate([segments.stems, names.stems]))
+        lengths = np.concatenate([np.diff(x.word_starts) for x in (data.segments, names)])
+        phrases = find_phrases(indptr_of(lengths), np.append(data.segments.stems, names.stems))
         self._keys, places, incidence = phrases.incidence(np.arange(len(lengths)), len(lengths))
         uses = np.append(np.bincount(incidence.indices, minlength=len(self._keys)), 0)
         self._idf = (np.log((len(lengths) + 1) / (uses + 1)) + 0.5).astype(np.float32)
 
-        vectors = segments.vectors.astype(np.float32)
-        _, words, overlap = self._read(phrases)
-        # Labels that were only added come with no counter-examples, so the background stands in.
-        added = weights @ (~verdicts.complete & (np.diff(accepted.indptr) > 0))
-        background = np.clip(
-            OTHERS_AN_ADDED * added / max(size - corrected.sum(), 1), *BACKGROUND_WEIGHTS
-        )
-        ridges = RIDGE / np.where(corrected, weights, background)
-        self._ridge = KernelRidge(
-            Texts(np.concatenate([vectors, label_vectors[named]]), words),
-            np.append(ridges, np.full(len(named), RIDGE)).astype(np.float32),
-            vectors,
-        )
-        of_names = Csr.marking([[x] for x in self._columns[named]]).matrix(len(self._labels))
-        relevant = np.append(np.diff(accepted.indptr) > 0, np.full(len(named), 0.5))
-        blocks = [sparse.vstack([accepted, of_names]), sparse.vstack([residuals, 0 * of_names])]
-        targets = sparse.csr_array(sparse.hstack([*blocks, relevant[:, None]]), dtype=np.float32)
-        targets.eliminate_zeros()
-        groups, partial = segments.document_starts(), corrected & ~verdicts.complete
-        targets = self._imputed(targets, verdicts, np.flatnonzero(partial))
+        vectors = data.segments.vectors.astype(np.float32)
+        texts = Texts(np.concatenate([vectors, label_vectors[named]]), self._tfidf(phrases)[1])
+        weights = np.where(data.segments.corrected, data.weights, data.background)
+        ridges = RIDGE / np.append(weights, np.ones(len(named)))
+        self._ridge = KernelRidge(texts, ridges.astype(np.float32), vectors)
+        targets = self._targets(data, residuals, named)
         self._coefficients = self._ridge.coefficients(targets)
 
-        misses = np.select(
-            [verdicts.complete, corrected], [1, PARTIAL_MISS], max(BACKGROUND_MISS, background)
+        incidence = incidence[: len(vectors)]
+        counted = Counted(Csr.of(incidence), Csr.of(data.accepted[:, self._labels]), data.misses())
+        self._cues = CueCounts.of(
+            counted, phrases.lengths[places], len(self._labels), self._pairs(banned)
         )
-        misses = (misses * weights).astype(np.float32)
-        bans = np.array([(key, x) for x, keys in banned.items() for key in keys], np.int64)
-        keys, labels = bans.reshape(-1, 2).T.copy()
-        bans = np.stack([positions(self._keys, keys), self._columns[labels]], axis=1)
-        bans = bans[(bans[:, 0] >= 0) & (bans[:, 1] < len(self._labels))]
-        counted = Counted(Csr.of(incidence[:size]), Csr.of(accepted), misses)
-        self._cues = CueCounts.of(counted, phrases.lengths[places], len(self._labels), bans)
-        self._occurrences = incidence[:size].T @ corrected
-
-        left_out = self._ridge.leave_out(targets, self._coefficients, groups)
-        document = row_ids(groups)
-        sums = sparse.csr_array((np.ones(size), (document, np.arange(size))))
-        own = (sums @ verdicts.accepted().matrix(width))[document]
-        # Without its examples a label would have no score, since its name would be absent too.
-        alone = own.data == self.examples[own.indices]
-        left_out[row_ids(own.indptr)[alone], self._columns[own.indices[alone]]] = 0
-        cues = left_out_cues(counted, groups, self._cues, len(self._labels))
-        evidence = _evidence(
-            left_out,
-            cues,
-            Overlap(*(x[:size] for x in overlap)),
-            segments.positions,
-            lengths[:size],
-        )
-        labels = self._candidates(evidence, segments.priors)
-        states = verdicts.states(np.arange(size), np.maximum(labels, 0))
-        table = self._features(evidence, labels, segments.priors, _at(own, labels))
-        checks = weights * (verdicts.complete & segments.unseen)
-        self._calibration = calibrate(
-            table,
-            states == RIGHT,
-            checks[:, None] * ((states != UNKNOWN) & (labels >= 0)),
-            ~corrected[:, None] & (labels >= 0),
-            float(checks @ np.diff(accepted.indptr)),
-            ranked,
-            prior_threshold,
-            added,
-        )
+        self._occurrences = incidence.T @ data.segments.corrected
+        self._calibration = self._calibrated(data, targets, counted, ranked, prior_threshold)
         self.threshold = self._calibration.threshold
 
     def proposed(self, batch: Batch) -> Csr:
@@ -203,7 +146,7 @@ class SentenceLearner:
 
     def covariance(self, segments: EncodedSegments) -> Array:
         """[segments, segments]: what the regression has yet to learn about them."""
-        words = self._read(segments.phrases())[1]
+        words = self._tfidf(segments.phrases())[1]
         return self._ridge.covariance(Texts(segments.vectors.astype(np.float32), words))
 
     def cues(self, label: int, texts: Sequence[str]) -> list[Cue]:
@@ -252,13 +195,14 @@ class SentenceLearner:
     def _gather(
         self, vectors: Array, phrases: Phrases, places: Array, lengths: Array, starts: list[int]
     ) -> _Evidence:
-        rows, words, overlap = self._read(phrases)
+        rows, words, weights = self._tfidf(phrases)
         outputs = self._ridge.predict(Texts(vectors, words), self._coefficients, starts)
         cues = best_cues(phrases.indptr, rows, self._cues, len(self._labels))
+        overlap = self._lexicon.label_words.overlap(phrases, weights)
         return _evidence(outputs, cues, overlap, places, lengths)
 
-    def _read(self, phrases: Phrases) -> tuple[Array, sparse.csr_array, Overlap]:
-        """Each phrase's row in the counts or -1, the texts' TF-IDF, and their labels' words."""
+    def _tfidf(self, phrases: Phrases) -> tuple[Array, sparse.csr_array, Array]:
+        """Each phrase's row in the counts or -1, the texts' vectors, and each phrase's weight."""
         rows, texts = positions(self._keys, phrases.keys), row_ids(phrases.indptr)
         # Of words and pairs. One that no training text has still counts towards the length.
         weights = self._idf[rows] * ((phrases.lengths <= 2) & phrases.firsts())
@@ -266,32 +210,82 @@ class SentenceLearner:
         weights = (weights / lengths[texts]).astype(np.float32)
         known = (rows >= 0) & (weights > 0)
         entries = weights[known], rows[known], indptr_of(known)[phrases.indptr]
-        words = sparse.csr_array(entries, (len(lengths), len(self._keys)))
-        return rows, words, self._lexicon.label_words.overlap(phrases, weights)
+        return rows, sparse.csr_array(entries, (len(lengths), len(self._keys))), weights
 
-    def _imputed(
-        self, targets: sparse.csr_array, verdicts: Verdicts, partial: Array
-    ) -> sparse.csr_array:
-        """Targets in which what a partial verdict leaves open is what the other segments say."""
+    def _pairs(self, keys: Mapping[int, Sequence[int]]) -> Array:
+        """Rows of a phrase's row and a label's column, for those that have both."""
+        pairs = np.array([(key, x) for x, own in keys.items() for key in own], np.int64)
+        phrases, labels = pairs.reshape(-1, 2).T.copy()
+        pairs = np.stack([positions(self._keys, phrases), self._columns[labels]], axis=1)
+        return np.asarray(pairs[(pairs[:, 0] >= 0) & (pairs[:, 1] < len(self._labels))])
+
+    def _targets(self, data: Sample, residuals: sparse.csr_array, named: Array) -> sparse.csr_array:
+        """[segments and names, outputs]: the labels, the residuals and then the relevance."""
+        of_names = Csr.marking([[x] for x in self._columns[named]]).matrix(len(self._labels))
+        relevant = np.append(np.diff(data.accepted.indptr) > 0, np.full(len(named), 0.5))
+        blocks = [
+            sparse.vstack([data.accepted[:, self._labels], of_names]),
+            sparse.vstack([residuals[:, self._labels], 0 * of_names]),
+            relevant[:, None],
+        ]
+        targets = sparse.csr_array(sparse.hstack(blocks), dtype=np.float32)
+        targets.eliminate_zeros()
+        partial = np.flatnonzero(data.segments.corrected & ~data.verdicts.complete)
         if not len(partial) or not len(self._labels):
             return targets
+        # What a partial verdict leaves open is taken to be what the other segments say.
         labels = np.broadcast_to(self._labels, (len(partial), len(self._labels))).copy()
-        unknown = verdicts.states(partial, labels) == UNKNOWN
-        # To reject a label does not say that a segment has no other.
-        unknown = np.hstack([unknown, unknown, targets[partial][:, [-1]].toarray() == 0])
-        each = np.arange(partial[-1] + 2)
-        guesses = self._ridge.leave_out(targets, self._ridge.coefficients(targets), each)[partial]
-        rows, columns = np.nonzero(unknown & (np.abs(guesses) > 2 * LEAST_RESIDUAL))
+        unknown = data.verdicts.states(partial, labels) == UNKNOWN
+        unknown = np.hstack([unknown, unknown, relevant[partial, None] == 0])
+        each = np.arange(len(partial) + 1)
+        guesses = self._ridge.leave_out(targets, self._ridge.coefficients(targets), partial, each)
+        rows, columns = np.nonzero(unknown & (np.abs(guesses) > LEAST_IMPUTED))
         entries = guesses[rows, columns], (partial[rows], columns)
         return targets + sparse.csr_array(entries, targets.shape)
 
+    def _calibrated(
+        self,
+        data: Sample,
+        targets: sparse.csr_array,
+        counted: Counted,
+        ranked: bool,
+        prior_threshold: float,
+    ) -> Calibration:
+        """Fitted to what each segment would have got without its document."""
+        rows = data.to_check()
+        segments, accepted = data.segments.take(rows), data.accepted[rows]
+        groups, phrases = segments.document_starts(), segments.phrases()
+        outputs = self._ridge.leave_out(targets, self._coefficients, rows, groups)
+        document = row_ids(groups)
+        own = (sparse.csr_array((np.ones(len(rows)), (document, np.arange(len(rows))))) @ accepted)[
+            document
+        ]
+        # Without its examples a label would have no score, since its name would be absent too.
+        alone = own.data == self.examples[own.indices]
+        outputs[row_ids(own.indptr)[alone], self._columns[own.indices[alone]]] = 0
+        cues = left_out_cues(counted.take(rows), groups, self._cues, len(self._labels))
+        overlap = self._lexicon.label_words.overlap(phrases, self._tfidf(phrases)[2])
+        evidence = _evidence(
+            outputs, cues, overlap, segments.positions, np.diff(segments.word_starts)
+        )
+        labels = self._candidates(evidence, segments.priors)
+        states = data.verdicts.states(rows, np.maximum(labels, 0))
+        checks = (data.weights * data.checkable)[rows]
+        return calibrate(
+            self._features(evidence, labels, segments.priors, _at(Csr.of(own), labels)),
+            states == RIGHT,
+            checks[:, None] * ((states != UNKNOWN) & (labels >= 0)),
+            ~segments.corrected[:, None] & (labels >= 0),
+            float(checks @ np.diff(accepted.indptr)),
+            ranked,
+            prior_threshold,
+            data.added,
+        )
+
     def _proposed(self, evidence: _Evidence) -> Array:
         """[segments, n] labels that are worth a score, or -1. One may come twice."""
-        merit = evidence.scores + np.maximum(evidence.residuals, 0) + evidence.cues / 2
-        worded = _top_entries(Csr.of(evidence.overlap.cosines))
-        return np.hstack(
-            [np.append(self._labels, -1)[_top_columns(np.ascontiguousarray(merit))], worded]
-        )
+        worded = _top_entries(evidence.overlap.cosines)
+        return np.hstack([np.append(self._labels, -1)[_top_columns(*evidence[:3])], worded])
 
     def _candidates(self, evidence: _Evidence, priors: Csr) -> Array:
         usual = np.full((priors.height, PRIOR_LABELS), -1, np.int64)
@@ -318,7 +312,7 @@ class SentenceLearner:
         for values, all_labels in zip(gathered, evidence[:4], strict=True):
             values[touched] = all_labels[at]
         scores, residuals, cues, repeated = gathered
-        prior = _at(priors.matrix(len(self.examples)), labels)
+        prior = _at(priors, labels)
         shared, name_shares = (_at(rows, labels) for rows in evidence.overlap)
         gains = RESIDUAL_GAIN * residuals
         gains = np.where(gains > 0, np.clip(repeated, gains, CUE_GAIN * gains), gains)
@@ -359,9 +353,16 @@ def _evidence(outputs: Array, cues: Array, overlap: Overlap, *texts: Array) -> _
     return _Evidence(scores, residuals, cues[0], cues[1], outputs[:, -1], overlap, *texts)
 
 
-def _at(rows: sparse.csr_array, labels: Array) -> Array:
-    """Each row's values for its labels."""
-    return np.asarray(rows[np.arange(len(labels))[:, None], np.maximum(labels, 0)].toarray())
+@kernel
+def _at(rows: Csr, labels: Array) -> Array:
+    """Each row's values for its labels. Its entries may be in any order."""
+    found = np.zeros(labels.shape, np.float32)
+    for row in range(len(labels)):
+        for entry in range(rows.indptr[row], rows.indptr[row + 1]):
+            for slot in range(labels.shape[1]):
+                if labels[row, slot] == rows.columns[entry]:
+                    found[row, slot] = rows.values[entry]
+    return found
 
 
 def _cells(rows: Csr) -> tuple[Array, Array]:
@@ -370,22 +371,13 @@ def _cells(rows: Csr) -> tuple[Array, Array]:
     return row, np.arange(len(row)) - rows.indptr[row]
 
 
-def _residuals(verdicts: Verdicts, priors: Csr, width: int) -> sparse.csr_array:
-    """[segments, labels]: what each verdict says, less the prior. It is zero where unknown."""
-    rows = row_ids(priors.indptr)
-    states = verdicts.states(rows, priors.columns[:, None].astype(np.int64))[:, 0]
-    known = (states == RIGHT) | ((states == WRONG) & (priors.values >= LEAST_RESIDUAL))
-    entries = priors.values[known], (rows[known], priors.columns[known])
-    said = sparse.csr_array(entries, (priors.height, width))
-    return sparse.csr_array(verdicts.accepted().matrix(width) - said)
-
-
 @kernel
-def _top_columns(merit: Array) -> Array:
-    top = np.full((len(merit), PROPOSED), -1, np.int64)
-    for row in range(len(merit)):
-        for place, column in enumerate(best(merit[row], PROPOSED)):
-            if merit[row, column] >= LEAST_PROPOSED:
+def _top_columns(scores: Array, residuals: Array, cues: Array) -> Array:
+    top = np.full((len(scores), PROPOSED), -1, np.int64)
+    for row in range(len(scores)):
+        merit = scores[row] + np.maximum(residuals[row], 0) + cues[row] / 2
+        for place, column in enumerate(best(merit, PROPOSED)):
+            if merit[column] >= LEAST_PROPOSED:
                 top[row, place] = column
     return top
 

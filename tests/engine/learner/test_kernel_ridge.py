@@ -13,7 +13,9 @@ def test_leaving_a_group_out_equals_fitting_without_it(seed):
     targets = sparse.csr_array((random.random((30, 3)) < 0.3).astype(np.float32))
     ridges = random.uniform(0.5, 2, 30).astype(np.float32)
     whole = KernelRidge(Texts(vectors, words), ridges, vectors)
-    found = whole.leave_out(targets, whole.coefficients(targets), np.arange(0, 31, 3))
+    found = whole.leave_out(
+        targets, whole.coefficients(targets), np.arange(30), np.arange(0, 31, 3)
+    )
     for row in range(0, 30, 7):
         others = np.flatnonzero(np.arange(30) // 3 != row // 3)
         rest = KernelRidge(Texts(vectors[others], words[others]), ridges[others], vectors)

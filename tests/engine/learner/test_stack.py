@@ -7,7 +7,7 @@ import pytest
 
 from laff_core.corpus.examples import TrainingSet
 from laff_core.corpus.records import Label
-from laff_core.engine.learner import stack
+from laff_core.engine.learner import sample
 from laff_core.engine.learner.acquisition import most_informative
 from laff_core.engine.learner.segments import EncodedSegments
 from laff_core.engine.model import Model
@@ -132,7 +132,7 @@ def test_it_is_stored_with_the_model_and_no_document_depends_on_its_batch(tmp_pa
 
 
 def test_the_newest_corrections_are_learned_however_many_there_are(monkeypatch):
-    monkeypatch.setattr(stack, "MOST_CORRECTED", 80)
+    monkeypatch.setattr(sample, "MOST_CORRECTED", 80)
     after = taught(unlabelled(), [*TRAIN, *smuggling(verdict("tax", complete=True))])
     assert "tax" in selected(predict(UNSEEN, after).segments[1].predicted)
 

@@ -46,7 +46,7 @@ class Assessment:
         self._pool, self._segments, self._aliases = pool, pool.segments, aliases
         self._ids, numbers = model.label_ids, model.lexicon.numbers
         # With no correction yet, a learner repeats the model, and tells what is typical.
-        self._learner = model.learner or model.learner_of(pool.segments.sample(0, 100)[0])
+        self._learner = model.learner or model.learner_of(pool.segments)
         self._examples = model.scorer.documents.counts + self._learner.examples
         meant = {label, *(id for id, heir in aliases.items() if heir == label)} if label else set()
         known = [numbers[id] for id in meant if id in numbers]
