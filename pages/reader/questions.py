@@ -205,10 +205,12 @@ def _next_batch(
 ) -> Json:
     """The best items whose keys are not in `skip`. The progress counts those in `skip` too."""
 
+    hurry = bool(skip)
+
     def read(skip: Collection[str]) -> QueuePage:
         if region:
             return project.review.chosen(project.review.region(region), skip, BATCH)
-        return project.review.find(reasons, label, skip, BATCH)
+        return project.review.find(reasons, label, skip, BATCH, hurry)
 
     batch = read(set(skip))
     whole = read(()) if skip else batch

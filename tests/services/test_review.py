@@ -1,4 +1,5 @@
 import os
+import threading
 from dataclasses import replace
 from itertools import combinations
 
@@ -11,7 +12,7 @@ from laff_core.engine.results import Prediction, Segment, Suggestion
 from laff_core.errors import InputError, NotFoundError
 from laff_core.progress import ignore
 from laff_core.services.curation.corrections.service import Edit
-from laff_core.services.curation.review import regions
+from laff_core.services.curation.review import ordering, regions
 from laff_core.services.curation.review import service as review
 from laff_core.services.curation.review.reasons import LabelAuditor
 from laff_core.services.curation.review.service import REASONS, QueueStatus
@@ -182,6 +183,16 @@ def test_a_correction_brings_its_like_into_the_queue_for_that_label(trained_proj
     assert "z3" in asked()
     project.corrections.record([Edit("reject", "z3", spans[3], ["tax"])])
     assert "z3" not in asked()
+
+
+def test_in_a_hurry_the_order_catches_up_in_the_background(project):
+    for item in project.review.find(limit=ordering.USUAL_LAG).items:
+        project.corrections.record([Edit("confirm", item.document, item.span, ["saffron"])])
+    threads = set(threading.enumerate())
+    lagging = project.review.find(hurry=True)
+    for thread in set(threading.enumerate()) - threads:
+        thread.join()
+    assert lagging != project.review.find(hurry=True) == project.review.find()
 
 
 def test_the_next_items_need_no_job_and_store_nothing(trained_project):

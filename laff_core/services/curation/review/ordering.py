@@ -1,6 +1,8 @@
 """The order of the review queue, in the light of the corrections so far."""
 
-from collections.abc import Iterator, Mapping, Set
+import threading
+from collections.abc import Callable, Iterator, Mapping, Set
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +22,8 @@ SPOT_CHECKS, EARLY_SPOT_CHECKS, EARLY = 6, 2, 50
 FLAGS, FIRM = 5, 0.5
 # For one label: the least probability worth asking about, unless fewer segments than these have it.
 LEAST_CHANCE, FEWEST_TO_ASK = 0.05, 30
+# Changes to the project after which an assessment is renewed, and after which that is waited for.
+USUAL_LAG, MOST_LAG = 5, 25
 _CHOSEN_AT_ONCE = 60
 
 
@@ -116,3 +120,27 @@ class Assessment:
         return Choice(
             row, reason, label, float(self._found.scores[row]), int(self._examples[number])
         )
+
+
+class Assessor:
+    """The keeper of a pool's latest assessment, which it renews while people read."""
+
+    def __init__(self, pool: Pool, aliases: Mapping[str, str | None], label: str | None) -> None:
+        self._assess = partial(Assessment, pool, aliases=aliases, label=label)
+        self._latest: tuple[int, Model, Assessment] | None = None
+        self._lock = threading.Lock()
+
+    def assessment(self, model: Callable[[], "Model"], revision: int, fresh: bool) -> Assessment:
+        """That of the project at this revision or, unless it must be `fresh`, a recent one."""
+        if fresh or not (latest := self._latest) or revision - latest[0] > MOST_LAG:
+            return self._renewed(model(), revision)
+        if revision - latest[0] >= USUAL_LAG and not self._lock.locked():
+            threading.Thread(target=self._renewed, args=(model(), revision)).start()
+        return latest[2]
+
+    def _renewed(self, model: "Model", revision: int) -> Assessment:
+        with self._lock:
+            same = self._latest and self._latest[1] is model
+            found = self._latest[2] if self._latest and same else self._assess(model)
+            self._latest = revision, model, found
+            return found

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from laff_core.corpus.examples import Verdict
@@ -114,12 +115,14 @@ class Review:
         label: str | None = None,
         skip: Collection[str] = (),
         limit: int = 20,
+        hurry: bool = False,
     ) -> QueuePage:
         """The best items that are left. `skip` holds keys of items to pass over.
 
-        With a `label`, they are those that would teach most about it.
+        With a `label`, they are those that would teach most about it. In a `hurry`, and for counts
+        alone, the order may lag by a few corrections.
         """
-        return self._find(stored_pool(self._store), reasons, label, skip, limit)
+        return self._find(stored_pool(self._store), reasons, label, skip, limit, hurry)
 
     @allow("viewer")
     def upcoming(
@@ -184,6 +187,7 @@ class Review:
         label: str | None,
         skip: Collection[str],
         limit: int,
+        hurry: bool = False,
     ) -> QueuePage:
         if unknown := sorted(set(reasons) - REASONS.keys()):
             raise InputError(f"{unknown[0]!r} is not a reason. Choose from: {', '.join(REASONS)}.")
@@ -193,7 +197,10 @@ class Review:
         def settles(verdict: Verdict) -> bool:
             return label is None or label in verdict.accepted or rules_out(verdict, label)
 
-        memory, assessed = current_memory(self._store), self._assessed(pool, label, limit > 0)
+        memory, assessed = (
+            current_memory(self._store),
+            self._assessed(pool, label, limit > 0 and not hurry),
+        )
         done, moot = self._closed(pool, memory, settles)
         closed = done | moot | {pool.rows[key] for key in skip if key in pool.rows}
         why, chosen = assessed.reasons.tolist(), set(reasons or REASONS)
@@ -212,19 +219,16 @@ class Review:
         return QueuePage(items[:limit], left, answered, {x: counts[x] for x in REASONS})
 
     def _assessed(self, pool: Pool, label: str | None, fresh: bool) -> "Assessment":
-        """Counts alone make do with the last assessment, since a new one takes a moment."""
-        from laff_core.services.curation.review.ordering import Assessment
+        from laff_core.services.curation.review.ordering import Assessor
 
         store, edition = self._store, current_edition(self._store)
-        latest: list[Any] = store.cached(
-            ("review assessment", label is None), (pool, label, edition.revision), list
+        assessor = store.cached(
+            ("review assessor", label is None),
+            (pool, label, edition.revision),
+            lambda: Assessor(pool, edition.aliases, label),
         )
-        if fresh or not latest:
-            model = live_form(store, pool.origin.model)
-            if not latest or latest[0] is not model:
-                latest[:] = model, Assessment(pool, model, edition.aliases, label)
-        found: Assessment = latest[1]
-        return found
+        model = partial(live_form, store, pool.origin.model)
+        return assessor.assessment(model, store.settings().revision, fresh)
 
     def _closed(
         self, pool: Pool, memory: CorrectionMemory, settles: Settles
