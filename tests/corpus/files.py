@@ -10,7 +10,7 @@ PUBMED = """<?xml version="1.0" encoding="utf-8"?>
 <PubmedArticleSet>
 <PubmedArticle><MedlineCitation><PMID>11</PMID>
   <Article><Journal><JournalIssue><PubDate><Year>2019</Year><Month>Mar</Month><Day>4</Day>
-  </PubDate></JournalIssue></Journal>
+  </PubDate></JournalIssue><Title>Apiary</Title></Journal>
   <ArticleTitle>Hives of <i>Apis</i> in winter.</ArticleTitle><Abstract>
     <AbstractText Label="AIM">We measured CO
       <sub>2</sub> &amp; heat.</AbstractText>
@@ -18,6 +18,7 @@ PUBMED = """<?xml version="1.0" encoding="utf-8"?>
     <CopyrightInformation>Ours.</CopyrightInformation></Abstract></Article>
   <CommentsCorrectionsList><CommentsCorrections><PMID>99</PMID></CommentsCorrections>
   </CommentsCorrectionsList>
+  <KeywordList><Keyword>hives</Keyword></KeywordList>
   <MeshHeadingList><MeshHeading><DescriptorName UI="D1">Bees</DescriptorName>
     <QualifierName UI="Q1">physiology</QualifierName></MeshHeading></MeshHeadingList>
 </MedlineCitation></PubmedArticle>

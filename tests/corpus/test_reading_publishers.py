@@ -29,7 +29,14 @@ def test_pubmed_xml(write, content):
     _, *entries = read(write("efetch", content))
     assert [entry.record for entry in entries] == [
         Label("D1", "Bees"),
-        Document("11", "Hives of Apis in winter.", abstract, ("D1",), date="2019-03-04"),
+        Document(
+            "11",
+            "Hives of Apis in winter.",
+            abstract,
+            ("D1",),
+            date="2019-03-04",
+            fields={"journal": "Apiary", "keywords": ["hives"]},
+        ),
         Document("12", "Not yet indexed.", "", None, date="1998-12"),
         Document("13", "Bienen über Land.", "", ("D1",)),
         Deletion("7"),
@@ -43,7 +50,9 @@ def test_pubmed_xml(write, content):
 def test_medline(write, name, change):
     text, labels = "We measured heat - and damp.", ("Bees", "Aged, 80 and over")
     assert list(read_documents(write(name, MEDLINE.replace(*change)))) == [
-        Document("11", "Hives in winter.", text, labels, date="2019-03"),
+        Document(
+            "11", "Hives in winter.", text, labels, date="2019-03", fields={"keywords": ["hives"]}
+        ),
         Document("12", "Bienen.", ""),
         Document("13", "A Book of Wax", ""),
     ]

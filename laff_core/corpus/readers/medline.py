@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from laff_core.corpus.readers import dates, limits
 from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.record_fields import kept_fields
 from laff_core.corpus.records import Document, Layout
 
 # Text that was pasted through a word processor has its dashes and spaces.
@@ -42,7 +43,11 @@ def read(source: Source) -> Iterator[Entry]:
             yield source.reject(limits.too_long(), where, title)
         else:
             title = title or ("" if text else _first(found, "JT") or f"PMID {pmid}")
-            yield source.entry(Document(pmid, title, text, labels, date=dates.parse(date)), where)
+            fields = kept_fields([("journal", _first(found, "JT")), ("keywords", found.get("OT"))])[
+                0
+            ]
+            document = Document(pmid, title, text, labels, date=dates.parse(date), fields=fields)
+            yield source.entry(document, where)
 
 
 def _first(found: dict[str, list[str]], *tags: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from laff_core.corpus.readers import dates, limits, xml_stream
 from laff_core.corpus.readers.source import Entry, Source
 from laff_core.corpus.readers.xml_stream import Element
+from laff_core.corpus.record_fields import kept_fields
 from laff_core.corpus.records import Deletion, Document, Label, Layout
 
 _CITATIONS = ("MedlineCitation", "BookDocument")
@@ -65,7 +66,11 @@ def _citation(source: Source, citation: Element, pmid: str, named: set[str]) -> 
         title = _text(citation.find("Article/Journal/Title")) or where
     # No headings means not yet indexed, not that none applies.
     labels = tuple(headings) or None
-    yield source.entry(Document(pmid, title, text, labels, date=_date(citation)), where)
+    journal = _text(citation.find("Article/Journal/Title"))
+    keywords = list(map(_text, citation.iterfind("KeywordList/Keyword")))
+    fields = kept_fields([("journal", journal), ("keywords", keywords)])[0]
+    document = Document(pmid, title, text, labels, date=_date(citation), fields=fields)
+    yield source.entry(document, where)
 
 
 def _version(pmid: Element | None) -> int:
