@@ -28,7 +28,7 @@ _CODES = {other.casefold(): code for code, *others in _ROWS for other in others}
 # The detector's codes that ISO 639 has since replaced.
 _OUTDATED = {"iw": "he", "jw": "jv"}
 # It reads this many characters at the start of a text, and as many in the middle.
-_SAMPLE = 400
+_SAMPLE = 250
 _FEWEST_CHARACTERS, _LEAST_PERCENT = 30, 65
 # The detector refuses control characters and half characters.
 _NOT_WORDS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe-\U0010ffff]")

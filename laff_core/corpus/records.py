@@ -86,7 +86,8 @@ def label_from(record: object, **changes: Any) -> Label:
         name: tuple(getattr(record, name)) if kind is list else getattr(record, name)
         for name, kind in LABEL_ATTRIBUTES.items()
     }
-    values["translations"] = decode_translations(values["translations"])
+    if values["translations"]:
+        values["translations"] = decode_translations(values["translations"])
     return Label(**values | changes)
 
 

@@ -53,6 +53,7 @@ def test_a_language_is_given_or_detected_or_else_the_projects(project, load):
     report = load(GERMAN, "Kurz.", *given)
     assert languages(project) == ["de", "sv", "fi", "en", "de", "de"]
     assert "2 of the languages, such as 'ger; eng' on line 5" in report.notes[0]
+    assert project.documents.get("4").example.fields == {"language": "ger; eng"}
     assert [len(project.documents.get(id).example.spans) for id in "03"] == [2, 3]
     project.configure(language="da")
     assert languages(project)[:2] == ["de", "da"]

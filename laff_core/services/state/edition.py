@@ -172,11 +172,13 @@ class Edition:
                 if row.related and self.aliases:
                     related = (id for id in self.current(row.related) if id != row.id)
                     label = replace(label, related=tuple(related))
-                if others := [
-                    x._replace(synonyms=tuple(y for y in x.synonyms if y not in dropped))
-                    for x in self.inherited_translations(row.id)
-                    if x.language != row.language
-                ]:
+                if row.id in self._merged and (
+                    others := [
+                        x._replace(synonyms=tuple(y for y in x.synonyms if y not in dropped))
+                        for x in self.inherited_translations(row.id)
+                        if x.language != row.language
+                    ]
+                ):
                     label = replace(label, translations=united([*label.translations, *others]))
                 yield label
 

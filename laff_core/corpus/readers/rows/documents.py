@@ -183,6 +183,9 @@ class _Reader:
         )
         complete = values.truth(stated, "labels_complete", default=True)
         labels = self._labels(columns.get("labels", ()), row, complete and stated is not None)
+        language = self._language(cells.get("language", ()), row)
+        # What names no one language, such as "ger; eng", is kept as a field.
+        taken = self._taken(columns).difference(() if language else columns.get("language", ()))
         document = Document(
             id_ or row.file_id or _id_from_content(title, text),
             title,
@@ -192,8 +195,8 @@ class _Reader:
             _split(split),
             self._date(date, row),
             values.identifier(assignee, "assignee") or None,
-            self._language(cells.get("language", ()), row),
-            self.others.of(row, self._taken(columns)),
+            language,
+            self.others.of(row, taken),
         )
         return document, origin
 

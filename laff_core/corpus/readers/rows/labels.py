@@ -38,7 +38,8 @@ def read(
         try:
             label = reader.label(row)
             where = places.setdefault(label.id, row.where)
-            labels[label.id] = _united(labels.get(label.id, label), label, where)
+            first = labels.get(label.id)
+            labels[label.id] = _united(first, label, where) if first else label
         except RowError as error:
             rejected.append(source.reject(str(error), row.where, row))
     yield source.entry(reader.layout)
@@ -90,6 +91,7 @@ class _Reader:
                 None if field in _WORDED_LISTS else lambda x: self._id_of(x) is not None,
             )
             for field in (*_ID_LISTS, *_WORDED_LISTS)
+            if not table or field in self._columns or self._translated.by_field.get(field)
         }
         separators = (lists.separator for lists in self._lists.values())
         self.layout = replace(self.layout, separator=next(filter(None, separators), None))
@@ -153,6 +155,8 @@ class _Reader:
 
     def _texts(self, row: Row, field: str, columns: Sequence[str] | None = None) -> list[str]:
         """What the field's own columns hold, or these."""
+        if columns is None and self._table and field not in self._columns:
+            return []
         cells = self._cells(row, field) if columns is None else map(row.values.get, columns)
         texts = []
         for value in (value for value in cells if not values.is_blank(value)):

@@ -43,6 +43,8 @@ class TranslatedColumns:
 
     def complete(self, label: Label, row: Row, texts: Texts) -> Label:
         """`label` has the wording of the row's plain columns, which may lack a name."""
+        if not any(self.by_field.values()):
+            return label
         found = languages.translations(
             *(
                 [(tag, x) for tag, column in by_tag.items() for x in texts(row, field, [column])]
