@@ -63,8 +63,8 @@ def test_skos_keeps_each_language_relation_and_collection(german, load):
 
 
 def test_a_table_keeps_each_language_and_names_what_it_does_not(project, load):
-    project.configure(language="de")
-    assert load(TABLE).notes[-1].endswith("had each: remark (1).")
+    assert any(x.endswith("had each: remark (1).") for x in load(TABLE, language="de").notes)
+    assert project.vocabulary.languages() == ["de", "en"]
     first, second = project.vocabulary.labels()
     assert first.translations == (Translation("en", "history of farming", ("agrarian history",)),)
     assert (first.synonyms, second.translations) == (("Agrargeschichte",), ())

@@ -185,9 +185,8 @@ class _Reader:
         options = self._source.options
         names = fields.in_languages(layout.columns, "name")
         # A plain column of names stands, unless the language that is wanted has its own.
-        wanted = options.language or (
-            options.usual_language in names and not options.provisional_language
-        )
+        usual = None if options.provisional_language else options.usual_language
+        wanted = base_language(options.language or usual or "") in map(base_language, names)
         if not names or "name" in options.columns or ("name" in self._columns and not wanted):
             return replace(layout, languages=tuple(sorted(names)))
         counts = {
