@@ -111,7 +111,7 @@ class Project:
 
     @allow("admin")
     def configure(self, **choices: Any) -> None:
-        """Set any of `language`, `segmenter`, `strategy`, `rare`, `uri_prefix`, `learn_fields`."""
+        """Set any of the keys of `laff configure`, such as `language` or `more`."""
         preferences.configure(self.store, choices)
 
     def train(

@@ -33,6 +33,7 @@ import {
 } from "./navigation.js";
 import { findDocument, findLabel } from "./palette.js";
 import { splitSegment, whyNoSplit } from "./split.js";
+import { moveThreshold } from "./threshold.js";
 import { stepHistory, whyNoHistory } from "./undo.js";
 import { documentLabels, numberedLabels, segmentLabels, tickedLabels } from "./verdicts.js";
 
@@ -249,8 +250,10 @@ const COMMANDS = {
     heatmap: tabCommand("h", "Heatmap", "heatmap"),
     strategies: tabCommand("t", "Strategies", "strategies"),
     similar: tabCommand("i", "Similar sentences", "similar"),
-    dialToCommon: dialCommand("[", "common", -0.25),
-    dialToRare: dialCommand("]", "rare", 0.25),
+    dialToCommon: dialCommand("[", "Dial towards common labels", (r) => turnDial(r, -0.25)),
+    dialToRare: dialCommand("]", "Dial towards rare labels", (r) => turnDial(r, 0.25)),
+    selectFewer: dialCommand(",", "Select fewer labels", (r) => moveThreshold(r, -0.2)),
+    selectMore: dialCommand(".", "Select more labels", (r) => moveThreshold(r, 0.2)),
     dismiss: {
       keys: ["Escape"],
       label: "Dismiss the notice",
@@ -433,12 +436,12 @@ function tabCommand(key, label, tab) {
   };
 }
 
-function dialCommand(key, end, step) {
+function dialCommand(key, label, run) {
   return {
     keys: [key],
-    label: `Dial towards ${end} labels`,
+    label,
     unavailable: (r) =>
       r.view.model ? whyOffline(r, "the labels cannot be ranked again") : "There is no model yet.",
-    run: (r) => turnDial(r, step),
+    run,
   };
 }

@@ -84,9 +84,9 @@ export class Drawer {
 
   #askForHeatmap() {
     const { view, tab, connection, complain } = this.reader;
-    const { id, model, strategy, rare, state } = view;
-    const given =
-      tab === "heatmap" ? { id, strategy, rare, marks: labelMarks(this.reader) } : { id: null };
+    const { id, model, strategy, rare, more, state } = view;
+    const wanted = tab === "heatmap" && { id, strategy, rare, more };
+    const given = wanted ? { ...wanted, marks: labelMarks(this.reader) } : { id: null };
     const asked = JSON.stringify(given.id && [given, model, state.layout]);
     if (asked === (this.#heatmap.asked ?? "null")) return;
     this.#heatmap.asked = asked;

@@ -4,8 +4,9 @@ import { boundCommands } from "./commands.js";
 import { button, el, keycap, showDialog } from "./dom.js";
 
 const MARKS =
-  "✎ corrected by a person · ✓ predicted and assigned · + predicted, not assigned · " +
-  "! missed · ? awaiting you · × rejected · ↻ remembered from a near-identical sentence";
+  "✎ corrected by a person · ≈ derived from the document's labels · ✓ predicted, and accepted · " +
+  "+ predicted, not assigned · ! missed · ? awaiting you · × rejected · " +
+  "↻ remembered from a near-identical sentence";
 
 export function showHelp(reader) {
   const commands = boundCommands(reader);

@@ -5,6 +5,7 @@ import { button, counted, el, keycap, refill, scoreText } from "./dom.js";
 import { toggleOnDocument } from "./edits.js";
 import { chooseLabel, openDocument, placeCursor, predictAgain } from "./navigation.js";
 import { scrollWithin } from "./segments.js";
+import { ThresholdControl } from "./threshold.js";
 import { documentLabels, union } from "./verdicts.js";
 
 const STATUSES = {
@@ -24,7 +25,7 @@ export class LabelPane {
   #list = el(".label-list", { role: "list", "aria-label": "Document labels" });
   #actions = el(".label-actions.editing");
   #dial = el("input", { type: "range", min: 0, max: 1, step: 0.05, "aria-label": "Rare labels" });
-  #dialRow = el("label.dial", {}, "common", this.#dial, "rare");
+  #dialRow = el("label.dial", {}, el("span", {}, "common"), this.#dial, el("span", {}, "rare"));
 
   constructor(reader) {
     this.reader = reader;
@@ -32,7 +33,8 @@ export class LabelPane {
     // A focused slider would keep the arrow keys.
     this.#dial.addEventListener("pointerup", () => this.#dial.blur());
     const heading = el(".pane-heading", {}, el("h2", {}, "Labels"), this.#dialRow);
-    this.node = el("section.labels", {}, heading, this.#list, this.#actions);
+    this.threshold = new ThresholdControl(reader);
+    this.node = el("section.labels", {}, heading, this.threshold.node, this.#list, this.#actions);
   }
 
   paint() {
@@ -42,6 +44,7 @@ export class LabelPane {
     this.#dialRow.hidden = !view.model;
     this.#dial.value = reader.options.rare ?? view.rare;
     this.#dialRow.title = `Moves rare labels up the list. Now at ${this.#dial.value}`;
+    this.threshold.paint();
     const looks = labels.map(({ id, status }) => [id, status]);
     const choices = describeCommands(reader, ["acceptChosen", "rejectChosen"]);
     const find = () => reader.keyboard.run("addToDocument");

@@ -33,7 +33,7 @@ export class Reader {
   /** The open document as the server last described it, and others kept for a quick return. */
   view = null;
   views = new Map();
-  options = { queue: null, assignee: null, strategy: null, rare: null };
+  options = { queue: null, assignee: null, strategy: null, rare: null, more: null };
   verdicts = null;
   names = new Map();
   definitions = new Map();
@@ -79,7 +79,8 @@ export class Reader {
     this.tools = el(".tools", { role: "group", "aria-label": "Tools" });
     this.toast = el(".toast", { role: "status" });
     this.blank = el(".blank", {}, el("p.hint", {}, "Opening…"));
-    const text = el("section.document", {}, this.segmentPane.node, this.tools);
+    const { foldNote, node: segments } = this.segmentPane;
+    const text = el("section.document", {}, foldNote, segments, this.tools);
     const side = el("aside", {}, this.labelPane.node, this.trainingPane.node);
     const panes = el(".panes", {}, text, side);
     const page = [this.header, this.fields, this.alerts.node, this.notices, panes, this.drawer.node];
@@ -158,7 +159,7 @@ export class Reader {
     const same = before?.id === view.id;
     if (same && this.segment) this.cursor = segmentAt(view, this.segment.span);
     if (!same || before.model !== view.model) this.digits = new Map();
-    const order = (one) => JSON.stringify([one.id, one.model, one.strategy, one.rare]);
+    const order = (one) => JSON.stringify([one.id, one.model, one.strategy, one.rare, one.more]);
     if (!before || order(before) !== order(view)) this.listed = [];
     view.stamp = ++this.#stamp;
     this.#learnNames(view.names);

@@ -9,9 +9,12 @@ const DIGITS = 9;
 // The browser skips the layout of blocks that are out of sight.
 const BLOCK_ROWS = 25;
 const SETTLING_FRAMES = 4;
+const DERIVED = "One of the document's labels, which the model placed here. Click to reject";
+const DOUBT = "No label reaches the threshold, but the model is not sure that this is NOISE";
 
 export class SegmentPane {
   node = el(".segments", { role: "list", "aria-label": "Segments" });
+  foldNote = el("p.fold-note", { role: "status" });
   #rows = new Map();
   #layout = null;
   #settling = 0;
@@ -27,19 +30,25 @@ export class SegmentPane {
     const evidence = evidenceBySegment(reader);
     const labels = segments.map((segment) => segmentLabels(reader, segment));
     const hidden = labels.map(({ noise }, at) => reader.folded && noise && at !== reader.cursor);
+    // The expected number of labelled segments is the sum of their chances.
+    const risks = segments.map(({ relevance = 0 }, at) =>
+      hidden[at] && !labels[at].complete ? relevance : 0,
+    );
+    this.#paintFoldNote(hidden.filter(Boolean).length, risks);
     segments.forEach((segment, at) => {
       const row = this.#rows.get(spanKey(segment.span));
       const folds = hidden[at] && !hidden[at - 1] ? runLength(hidden, at) : 0;
       const current = at === reader.cursor;
       const { shade = 0, marks = [] } = evidence.get(at) ?? {};
-      const looks = [at, current, hidden[at], folds, shade, marks];
+      const risk = folds && riskText(risks.slice(at, at + folds));
+      const looks = [at, current, hidden[at], folds, risk, shade, marks];
       refill(row, [revisionOf(row, segment), reader.renames, looks, labels[at]], () => {
         row.hidden = hidden[at] && !folds;
         row.className = folds ? "fold" : rowClasses(segment, labels[at], current);
         row.ariaCurrent = current ? "true" : null;
         row.style.setProperty("--shade", shade);
         row.position = at;
-        if (hidden[at]) return counted(folds, "NOISE segment");
+        if (hidden[at]) return [counted(folds, "NOISE segment"), risk && ` · ${risk}`];
         return rowContent(reader, segment, at, labels[at], marks);
       });
     });
@@ -52,6 +61,17 @@ export class SegmentPane {
     // Blocks out of sight have estimated heights, which are put right as they are drawn.
     cancelAnimationFrame(this.#settling);
     if (frames) this.#settling = requestAnimationFrame(() => this.reveal(block, frames - 1));
+  }
+
+  #paintFoldNote(folded, risks) {
+    const { reader, foldNote } = this;
+    const all = counted(reader.view.segments.length, "segment");
+    const risk = riskText(risks) || "under 0.1 expected to have a label";
+    const text = folded
+      ? `${folded.toLocaleString("en")} of ${all} folded, with ${risk}`
+      : "Nothing is folded: only what is sure to be NOISE would be";
+    foldNote.hidden = !reader.folded;
+    refill(foldNote, text, () => text);
   }
 
   /** Keep one element for each span, so that a split or a merge leaves the scroll where it is. */
@@ -105,6 +125,13 @@ function revisionOf(row, segment) {
     Object.assign(row, { segment, source });
   }
   return row.revision;
+}
+
+/** How many labelled segments a fold may hide, in words. Empty if that rounds to none. */
+function riskText(risks) {
+  const expected = risks.reduce((sum, risk) => sum + risk, 0);
+  const figure = expected.toFixed(expected < 9.95 ? 1 : 0);
+  return expected < 0.05 ? "" : `about ${figure} expected to have a label`;
 }
 
 function runLength(flags, start) {
@@ -182,9 +209,12 @@ function rowContent(reader, segment, at, labels, marks) {
       extras,
     );
   const predicted = predictedChips(segment, labels, current, chip);
-  const quiet = labels.noise && !current && segment.noise !== false;
+  // A doubtful segment with no guess to show has only its flag.
+  const nothingToSay = labels.noise || (labels.doubtful && !segment.predicted.length);
+  const quiet = nothingToSay && !current && segment.noise !== false;
+  const isPersons = labels.complete || labels.accepted.length || labels.rejected.length;
   const lines = [
-    chipLine("assigned", assignedChips(labels, chip)),
+    chipLine("assigned", assignedChips(labels, chip), isPersons ? "assigned" : "derived"),
     chipLine("remembered", rememberedChips(reader, labels, chip)),
     chipLine("undecided", undecidedChips(segment, labels, chip)),
     chipLine("predicted", predicted),
@@ -197,26 +227,27 @@ function rowContent(reader, segment, at, labels, marks) {
   ];
 }
 
-function chipLine(kind, chips) {
+function chipLine(kind, chips, title = kind) {
   const shown = chips.filter(Boolean);
-  const caption = el("span.caption", {}, kind);
+  const caption = el("span.caption", {}, title);
   return shown.length > 0 && el(`.line.${kind}`, {}, caption, el("span.chips", {}, shown));
 }
 
-function rowFlag({ noise, complete, assigned, remembered }) {
+function rowFlag({ noise, doubtful, complete, assigned, remembered }) {
+  if (doubtful) return el("span.doubt", { title: DOUBT }, "too little evidence");
   if (!noise) return complete && el("span.confirmed", { title: "Confirmed by a person" }, "✓");
   if (complete) return el("span.tag.corrected", { title: "NOISE, said a person" }, "NOISE ✎");
-  const title = assigned ? "NOISE, assigned and predicted" : "NOISE, predicted";
+  const title = assigned ? "NOISE, derived and predicted" : "NOISE, predicted";
   return el("span.tag", { title }, remembered?.complete ? "NOISE ↻" : "NOISE");
 }
 
 function assignedChips({ assigned, accepted, rejected, complete }, chip) {
   return [
-    assigned?.length === 0 && el("span.noise-word", {}, complete ? "NOISE ✎" : "NOISE"),
+    assigned?.length === 0 && el("span.noise-word", {}, complete ? "NOISE ✎" : "NOISE ≈"),
     ...(assigned ?? []).map((id) =>
       accepted.includes(id)
         ? chip(id, ["corrected"], "Corrected by a person. Click to reject", el("i", {}, "✎"))
-        : chip(id, ["derived"], "Derived from the document's labels. Click to reject"),
+        : chip(id, ["derived"], DERIVED, el("i", {}, "≈")),
     ),
     ...rejected.map((id) => chip(id, ["rejected"], "Rejected by a person. Click to accept")),
   ];
@@ -265,16 +296,20 @@ function undecidedChips(segment, { accepted, rejected }, chip) {
   );
 }
 
-function predictedChips(segment, { assigned, rejected }, current, chip) {
+function predictedChips(segment, { assigned, accepted, rejected }, current, chip) {
   const shown = segment.predicted.filter(
-    (label, rank) => current || label.selected || (rank === 0 && !segment.noise),
+    (label, rank) => current || label.selected || (rank === 0 && !segment.sure),
   );
+  const bare = segment.noise && !segment.sure && !shown.length;
   return [
-    segment.noise && el("span.noise-word", {}, "NOISE"),
+    segment.sure && el("span.noise-word", {}, "NOISE"),
+    bare && el("span.doubt", { title: DOUBT }, "no label"),
     ...shown.map(({ id, score, selected }) => {
       const agreed = assigned?.includes(id);
       const classes = ["guess", !selected && "weak", rejected.includes(id) && "rejected"];
-      const mark = agreed ? el("i.agree", {}, "✓") : assigned && selected && el("i.extra", {}, "+");
+      // A tick says that a person agrees. The model's agreeing with itself earns none.
+      const extra = assigned && !agreed && selected && el("i.extra", {}, "+");
+      const mark = accepted.includes(id) ? el("i.agree", {}, "✓") : extra;
       const hint = agreed ? "Also assigned. Click to reject" : "Not assigned. Click to accept";
       return chip(id, classes, hint, el("span.score", {}, scoreText(score)), mark);
     }),

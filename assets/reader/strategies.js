@@ -45,10 +45,10 @@ export class StrategyTab {
 
   async #fetch() {
     const { view, connection, complain } = this.reader;
-    const asked = JSON.stringify([view.id, view.model, view.rare, view.state.layout]);
+    const asked = JSON.stringify([view.id, view.model, view.rare, view.more, view.state.layout]);
     if (asked === this.#asked || !view.model) return;
     this.#asked = asked;
-    const given = { id: view.id, rare: view.rare };
+    const given = { id: view.id, rare: view.rare, more: view.more };
     const columns = await connection.ask("strategies", given).catch(complain);
     if (asked !== this.#asked) return;
     this.#answer = { document: view.id, columns };

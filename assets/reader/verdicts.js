@@ -60,7 +60,11 @@ function afterEdit(verdict, { action, labels = [] }) {
   }
 }
 
-/** One segment's labels. `assigned` is null when unknown, and empty for assigned NOISE. */
+/**
+ * One segment's labels. `assigned` is null when unknown, and empty for assigned NOISE.
+ *
+ * It is `noise` only if a person or the model is sure. Otherwise one with no label is `doubtful`.
+ */
 export function segmentLabels(reader, segment) {
   const key = spanKey(segment.span);
   const { accepted, rejected, complete } = reader.verdicts.segments[key] ?? NO_VERDICT;
@@ -86,8 +90,10 @@ export function segmentLabels(reader, segment) {
   }
   proposal = union(without(proposal, rejected), accepted);
 
-  const noise = complete ? !accepted.length : segment.noise && !proposal.length;
-  return { accepted, rejected, complete, assigned, remembered, proposal, noise };
+  const bare = complete ? !accepted.length : segment.noise && !proposal.length;
+  const noise = bare && Boolean(complete || remembered?.complete || segment.sure);
+  const doubtful = bare && !noise;
+  return { accepted, rejected, complete, assigned, remembered, proposal, noise, doubtful };
 }
 
 /** A segment's labels in the order of their digits. An edit never moves a digit. */

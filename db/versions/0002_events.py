@@ -43,6 +43,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_events_project_id", "events", ["project_id"])
+    op.add_column("projects", sa.Column("more", sa.Float(), nullable=False, server_default="0"))
     op.add_column("jobs", sa.Column("user", PlainText, nullable=True))
     op.add_column("labels", sa.Column("dropped_synonyms", sa.JSON(), nullable=True))
     op.add_column("labels", sa.Column("definition", PlainText, nullable=False, server_default=""))

@@ -81,6 +81,6 @@ def evaluate(
     title = (
         f"Model {result['model']} on {result['documents']:,} {'held-out ' * held_out}{split} "
         f"documents{' as corrected' * corrected}, "
-        + describe_conditions({result["model"]: result["strategy"]}, result["rare"])
+        + describe_conditions({result["model"]: result["strategy"]}, result["rare"], result["more"])
     )
     output.show(format, ["metric", *groups], rows, title)

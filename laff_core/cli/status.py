@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from laff_core.jobs.queue import Job, WorkerStatus
     from laff_core.services.models.scoreboard import Scoreboard
 
-_CHOICES = ("language", "segmenter", "strategy", "rare", "uri_prefix", "learn_fields")
+_CHOICES = ("language", "segmenter", "strategy", "rare", "more", "uri_prefix", "learn_fields")
 
 
 def status(
@@ -134,7 +134,7 @@ def resegment(
 
 
 def _scoreboard_rows(board: "Scoreboard") -> list[Row]:
-    shared = {"documents": len(board.documents), "rare": board.rare}
+    shared = {"documents": len(board.documents), "rare": board.rare, "more": board.more}
     return [{"model": number, **shared, **row._asdict()} for number, row in board.rows.items()]
 
 

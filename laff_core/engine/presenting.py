@@ -9,7 +9,7 @@ from laff_core.corpus.examples import Example
 from laff_core.engine.arrays import Array, row_ids
 from laff_core.engine.batch import Batch
 from laff_core.engine.evidence import Explainer, Shown
-from laff_core.engine.options import PredictOptions
+from laff_core.engine.options import PredictOptions, shifted
 from laff_core.engine.results import Prediction, Segment, Suggestion
 from laff_core.engine.scorer import Scorer
 from laff_core.engine.sentences import Probabilities, assign
@@ -29,6 +29,7 @@ class Presenter:
     threshold: float
 
     def __post_init__(self) -> None:
+        self.threshold = shifted(self.threshold, self.options.more)
         aliases: Mapping[str, str | None] = self.options.aliases
         self._labels, self._numbers = self.scorer.lexicon.labels, self.scorer.lexicon.numbers
         # A merged label speaks for its successor, and a retired one for nobody.
@@ -133,9 +134,15 @@ class Presenter:
     ) -> None:
         scores = probabilities.scores
         starts = scores.segment_starts.tolist()
-        segments = [Segment(*span, True, [], {}) for example in examples for span in example.spans]
+        spans = (span for example in examples for span in example.spans)
+        segments = [
+            Segment(*span, True, [], {}, None, None, relevance)
+            for span, relevance in zip(spans, _relevance(probabilities).tolist(), strict=True)
+        ]
 
-        all_selected = probabilities.selected
+        # Strategies have voted by the model's own thresholds, so that fewer/more moves no score.
+        thresholds = shifted(probabilities.thresholds, self.options.more)
+        all_selected = probabilities._replace(thresholds=thresholds).selected
         listed = (probabilities.segments >= SEGMENT_FLOOR) | all_selected
         rows, slots = np.nonzero(
             listed & probabilities.for_segments[row_ids(scores.segment_starts)]
@@ -174,3 +181,9 @@ class Presenter:
                     slots_of = {id: shown[at][id] for id in labels or () if id in shown[at]}
                     segments[row].assigned = labels
                     segments[row].neighbours = scores.sources(row, slots_of)
+
+
+def _relevance(probabilities: Probabilities) -> Array:
+    """[segments]: the chance of having any label, by a noisy-or over the candidates."""
+    allowed = probabilities.for_segments[row_ids(probabilities.scores.segment_starts)]
+    return np.asarray(1 - np.prod(1 - probabilities.segments, axis=1, where=allowed))

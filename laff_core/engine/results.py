@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from laff_core.corpus.records import Field
 
+# The model is sure of NOISE where a segment's chance of having any label is under this.
+SURE_NOISE = 0.1
+
 
 class Word(NamedTuple):
     """A word that drove a label. Offsets are into the field of segment number `segment`."""
@@ -91,6 +94,7 @@ class Segment:
     """One segment's labels. `assigned` is None when unknown, and empty for assigned NOISE.
 
     `neighbours` has the training documents behind each label that the thesis's method derived.
+    `noise` says that no label is selected, and `relevance` is the chance that it has one even so.
     """
 
     field: Field
@@ -101,6 +105,12 @@ class Segment:
     attention: dict[str, float]
     assigned: list[str] | None = None
     neighbours: dict[str, list[Neighbour]] | None = None
+    relevance: float | None = None
+
+    @property
+    def is_sure_noise(self) -> bool:
+        """Whether it is NOISE beyond much doubt, and not merely short of evidence."""
+        return self.noise and self.relevance is not None and self.relevance < SURE_NOISE
 
 
 @dataclass(slots=True)

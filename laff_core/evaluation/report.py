@@ -36,10 +36,16 @@ def depth(aliases: Mapping[str, str | None]) -> int:
 
 
 def rank(
-    model: "Model", examples: Iterable[Example], aliases: Mapping[str, str | None], rare: float = 0
+    model: "Model",
+    examples: Iterable[Example],
+    aliases: Mapping[str, str | None],
+    rare: float = 0,
+    more: float = 0,
 ) -> dict[str, list[Ranking]]:
     """By strategy, each example's candidates in order."""
-    options = PredictOptions(rare=rare, top=depth(aliases), segments=False, aliases=aliases)
+    options = PredictOptions(
+        rare=rare, top=depth(aliases), segments=False, aliases=aliases, more=more
+    )
     rankings: dict[str, list[Ranking]] = {strategy: [] for strategy in model.strategies}
     for predictions in model.predict_by(model.strategies, examples, options):
         for column, prediction in zip(rankings.values(), predictions, strict=True):

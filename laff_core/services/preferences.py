@@ -14,7 +14,7 @@ from laff_core.services.models.service import Models
 from laff_core.services.record_fields import RecordFields
 from laff_core.services.writing.backlog import forget_predictions
 from laff_core.store import predictions
-from laff_core.store.project_store import ProjectStore
+from laff_core.store.project_store import ProjectSettings, ProjectStore
 from laff_core.store.workspace import Database
 
 # Each choice's key, and what it is called.
@@ -23,6 +23,7 @@ CHOICES = {
     "segmenter": "segmenter",
     "strategy": "strategy",
     "rare": "rare-label dial",
+    "more": "fewer/more control",
     "uri_prefix": "URI prefix",
     "learn_fields": "fields that models learn from",
 }
@@ -36,14 +37,19 @@ def configure(store: ProjectStore, choices: dict[str, Any]) -> None:
     if checked.keys() & {"language", "segmenter"}:
         now = store.settings()
         check_ready(checked.get("segmenter", now.segmenter), checked.get("language", now.language))
-    if checked.get("strategy", store.settings().strategy) != store.settings().strategy:
+    if _changes_selection(checked, store.settings()):
         # In steps first, which leaves the transaction below little to delete.
         forget_predictions(store, store.write)
     if checked:
         with store.write() as db:
-            if "strategy" in checked and checked["strategy"] != store.settings(db).strategy:
+            if _changes_selection(checked, store.settings(db)):
                 predictions.forget_project(db, store.id)
             change_settings(store, db, **checked)
+
+
+def _changes_selection(choices: dict[str, Any], now: ProjectSettings) -> bool:
+    """Whether the stored suggestions would no longer hold."""
+    return any(choices[x] != getattr(now, x) for x in choices.keys() & {"strategy", "more"})
 
 
 def change_settings(store: ProjectStore, db: Database, **choices: Any) -> None:
@@ -63,7 +69,7 @@ def change_settings(store: ProjectStore, db: Database, **choices: Any) -> None:
 
 
 def _in_words(name: str, value: Any) -> str:
-    if name == "rare":
+    if name in ("rare", "more"):
         return f"{value:g}"
     if name == "learn_fields":
         return ", ".join(value) or "none"
@@ -85,6 +91,12 @@ def _checked(store: ProjectStore, name: str, value: Any) -> Any:
             return PredictOptions(rare=float(value)).rare
         except (TypeError, ValueError):
             raise InputError(f"The dial takes a number from 0 to 1, not {value!r}.") from None
+    if name == "more":
+        try:
+            # Adding 0 turns -0 into 0.
+            return PredictOptions(more=float(value)).more + 0
+        except (TypeError, ValueError):
+            raise InputError(f"Fewer/more takes a number from -1 to 1, not {value!r}.") from None
     if name == "uri_prefix":
         prefix = str(value or "").strip()
         if prefix and not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:\S*", prefix):

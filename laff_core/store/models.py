@@ -13,7 +13,7 @@ _RECORDS = select(
     *(column for column in models.c if column.name not in ("project_id", "trained_on"))
 )
 # Fields of a record that have no column, and are stored among its scores.
-_WITH_SCORES = ("strategy", "rare", "digest")
+_WITH_SCORES = ("strategy", "rare", "more", "digest")
 
 
 def records(db: Database, project: int, number: int | None = None) -> list[dict[str, Any]]:

@@ -36,6 +36,7 @@ class ProjectSettings:
     vocabulary_revision: int
     language_settled: bool = True
     learn_fields: list[str] = field(default_factory=list, hash=False)
+    more: float = 0.0
 
 
 _THIS = projects.c.id == bindparam("project")

@@ -71,6 +71,8 @@ projects = Table(
     _required("revision", Int64, 0),
     _required("vocabulary_revision", Int64, 0),
     _required("created_at", Moment, now),
+    # The fewer/more control.
+    Column("more", Float, nullable=False, server_default="0"),
     sqlite_autoincrement=True,
 )
 

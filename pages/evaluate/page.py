@@ -150,9 +150,7 @@ def _scope(reports: Sequence[Report], corrected: bool) -> str:
     """What the reports were measured on, which is the same for all of them."""
     first = reports[0]
     documents = counted(first.documents, f"held-out {first.split} document")
-    notes = [
-        f"Scored on {documents}{' as corrected' * corrected}, with the dial at {first.rare:g}."
-    ]
+    notes = [f"Scored on {documents}{' as corrected' * corrected}, with {first.dials}."]
     if first.split == "dev":
         notes.append("They are the part of dev that no model is fitted on.")
     if first.memorised:

@@ -33,7 +33,7 @@ class Scored(NamedTuple):
         documents = counted(self.report.documents, f"{self.report.split} document")
         return (
             f"Scores are those of model {self.report.model} on {documents}, "
-            f"with the strategy {self.strategy} and the rare-label dial at {self.report.rare:g}."
+            f"with the strategy {self.strategy} and {self.report.dials}."
         )
 
 

@@ -91,6 +91,7 @@ def _show_map(project: Project, drawn: Map, active: int, busy: bool) -> None:
             count = counted(sum(len(layer.rows) for layer in shown), "segment")
             st.caption(
                 f"{count} and {counted(len(drawn.labels), 'label')}, by model {drawn.model}."
+                + " Fewer/more has moved since." * (drawn.more != project.settings().more)
             )
     for point in picked[:_PREVIEWED]:
         links.document_link(point.document, plain(point.excerpt), point.position + 1)

@@ -59,6 +59,7 @@ def show_reader(project: Project, page: str, review: Mapping[str, Any] | None = 
         "scope": _scope(project),
         "user": session.curator(),
         "readOnly": roles.refusal("curator"),
+        "mayConfigure": roles.may("admin"),
         "review": review,
         "arrival": st.session_state.pop(_ARRIVAL, None),
     }

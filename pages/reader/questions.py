@@ -50,6 +50,7 @@ class Questions:
             # Every reply carries the status.
             "status": lambda: None,
             "strategies": self._strategies,
+            "threshold": self._threshold,
         }
         return answers[kind](**given)
 
@@ -60,6 +61,7 @@ class Questions:
         assignee: str | None,
         strategy: str | None,
         rare: float | None,
+        more: float | None = None,
     ) -> Json:
         """A document, whose previous and next are among those of split `queue` and `assignee`."""
         project = self._project
@@ -80,7 +82,7 @@ class Questions:
             "next": following,
             "waiting": project.documents.count(around) if split == "inbox" else None,
             "state": views.state(project, document),
-            **self._predicted(document, strategy, rare),
+            **self._predicted(document, strategy, rare, more),
         }
         for position, memory in project.similar.remembered(example).items():
             source = {"document": memory.document, "span": memory.span}
@@ -94,7 +96,9 @@ class Questions:
         view["definitions"] = views.definitions(project, named, listed)
         return {**view, "names": views.names(project, named)}
 
-    def _predicted(self, document: DocumentState, strategy: str | None, rare: float | None) -> Json:
+    def _predicted(
+        self, document: DocumentState, strategy: str | None, rare: float | None, more: float | None
+    ) -> Json:
         project = self._project
         active = project.models.active()
         if active is None:
@@ -103,7 +107,8 @@ class Questions:
         wanted = (strategy, settings.strategy, model.default_strategy)
         strategy = next(name for name in wanted if name in model.strategies)
         rare = settings.rare if rare is None else rare
-        prediction = project.predictions.document(document.example, None, strategy, rare)
+        more = settings.more if more is None else more
+        prediction = project.predictions.document(document.example, None, strategy, rare, more=more)
         segments = views.segments(document, prediction)
         derived = views.derivations(project, prediction)
         for position, neighbours in derived["segments"].items():
@@ -114,6 +119,8 @@ class Questions:
             "beyond": project.predictions.beyond(views.known_labels(document), active.number),
             "strategy": strategy,
             "rare": rare,
+            "more": more,
+            "savedMore": settings.more,
             "labels": views.document_labels(project, prediction, model.label_counts),
             "segments": segments,
             "titles": derived["titles"],
@@ -138,13 +145,13 @@ class Questions:
     def _labels(self, query: str) -> list[Json]:
         return [asdict(hit) for hit in self._project.label_search.find(query, HITS)]
 
-    def _strategies(self, id: str, rare: float) -> list[Json]:
+    def _strategies(self, id: str, rare: float, more: float | None = None) -> list[Json]:
         project = self._project
         example = project.documents.get(id).example
         columns = []
         for strategy in project.models.load().strategies:
             [prediction] = project.predictions.examples(
-                [example], None, strategy, rare, top=HITS, segments=False
+                [example], None, strategy, rare, top=HITS, segments=False, more=more
             )
             scored = (label for label in prediction.labels if round(label.score, 2))
             labels = [{**views.suggestion(label), "name": label.name} for label in scored]
@@ -156,13 +163,14 @@ class Questions:
         id: str | None,
         strategy: str | None = None,
         rare: float | None = None,
+        more: float | None = None,
         marks: Mapping[str, str] | None = None,
     ) -> list[str]:
         """Have the page draw a document's heatmap, or none. Returns the labels of its rows."""
         self.heatmap_subject = None
         if id is None or self._project.models.active() is None:
             return []
-        subject = self._project.predictions.document(id, strategy=strategy, rare=rare)
+        subject = self._project.predictions.document(id, strategy=strategy, rare=rare, more=more)
         self.heatmap_subject = HeatmapSubject(subject, marks or {})
         return [label.id for label in (*subject.labels, *subject.missed)]
 
@@ -191,6 +199,9 @@ class Questions:
 
     def _report(self, id: str) -> Json:
         return {"name": report_name(id), "html": self._project.exports.report(id)}
+
+    def _threshold(self, more: float) -> None:
+        self._project.configure(more=more)
 
     def _retrain(self) -> None:
         self._project.jobs.train(update=self._project.models.active() is not None)

@@ -110,7 +110,8 @@ def segments(document: DocumentState, prediction: Prediction | None) -> list[Jso
         {"span": span, "text": example.quote(span), "predicted": []} for span in example.spans
     ]
     for row, segment in zip(rows, prediction.segments if prediction else (), strict=False):
-        row["noise"] = segment.noise
+        row["noise"], row["sure"] = segment.noise, segment.is_sure_noise
+        row["relevance"] = round(segment.relevance or 0, 4)
         row["derived"] = segment.assigned
         row["predicted"] = [suggestion(label) for label in segment.predicted]
     for position, labels in document.undecided.items():

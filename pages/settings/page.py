@@ -60,8 +60,12 @@ def _suggestions(project: Project) -> None:
         return
     with st.spinner("Loading the model"):
         strategies = ["", *project.models.load().strategies]
-    stored = (settings.strategy if settings.strategy in strategies else "", settings.rare)
-    left, right = st.columns(2, gap="medium")
+    stored = (
+        settings.strategy if settings.strategy in strategies else "",
+        settings.rare,
+        settings.more,
+    )
+    left, middle, right = st.columns(3, gap="medium")
     strategy = left.selectbox(
         "Strategy",
         strategies,
@@ -70,7 +74,7 @@ def _suggestions(project: Project) -> None:
         help="How the labels of segments become those of a document.",
         disabled=not roles.may("admin"),
     )
-    rare = right.slider(
+    rare = middle.slider(
         "Rare labels",
         0.0,
         1.0,
@@ -79,10 +83,19 @@ def _suggestions(project: Project) -> None:
         help="How far they move up in the order.",
         disabled=not roles.may("admin"),
     )
+    more = right.slider(
+        "Fewer or more labels",
+        -1.0,
+        1.0,
+        settings.more,
+        0.1,
+        help="Moves the threshold from which labels are selected. At 0 it is the model's own.",
+        disabled=not roles.may("admin"),
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
-        same = (strategy, rare) == stored
+        same = (strategy, rare, more) == stored
         if st.button("Save", key="save_suggestions", type="primary", **roles.lock("admin", same)):
-            _save(project, strategy=strategy, rare=rare)
+            _save(project, strategy=strategy, rare=rare, more=round(more, 6))
         links.page_link("evaluate", "See what each choice scores", ":material/leaderboard:")
 
 

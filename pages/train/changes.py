@@ -50,7 +50,9 @@ def show_changes(project: Project, model: ModelInfo, board: Scoreboard, job: Job
         st.caption(f"{'Both are scored' if now else 'Scored'} on {board.scope}, {used}.")
     elif model.scores and number not in board.pending:
         figures = ", ".join(f"{x} {model.scores[x]:.1f}" for x in HEADLINE if x in model.scores)
-        used = describe_conditions({number: model.strategy} if model.strategy else {}, model.rare)
+        used = describe_conditions(
+            {number: model.strategy} if model.strategy else {}, model.rare, model.more
+        )
         documents = counted(model.checked, "held-out document")
         st.caption(plain(f"When it was trained, it scored {figures} on {documents}, {used}."))
     if now and (now.gained or now.lost):

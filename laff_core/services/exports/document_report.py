@@ -94,7 +94,7 @@ def _segments(
     rows = export_rows.segments(example, derived)
     for position, (span, row) in enumerate(zip(example.spans, rows, strict=True)):
         segment = predicted[position] if predicted else None
-        assigned = row.get("assigned")
+        assigned, is_sure = row.get("assigned"), bool(segment and segment.is_sure_noise)
         shares = segment.attention.items() if segment else ()
         yield {
             "field": span.field,
@@ -103,8 +103,11 @@ def _segments(
                 (names.get(id, id), origin)
                 for id, origin in zip(assigned or (), row.get("origins", ()), strict=True)
             ],
-            "noise": not assigned if assigned is not None else bool(segment and segment.noise),
+            "noise": not assigned if assigned is not None else is_sure,
+            "dimmed": not assigned and (is_sure or row.get("origin") == "corrected"),
             "origin": row.get("origin", "predicted"),
+            "doubtful": assigned is None and segment and segment.noise and not is_sure,
+            "guesses": segment.predicted[:1] if segment else [],
             "predicted": [x for x in segment.predicted if x.selected] if segment else [],
             "shades": {order[id]: x / strongest[id] for id, x in shares if strongest.get(id)},
         }

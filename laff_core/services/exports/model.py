@@ -30,6 +30,7 @@ def export_model(store: ProjectStore, stream: IO[bytes], model: ModelName) -> No
         strategy=default_strategy(settings, loaded),
         rare=settings.rare,
         learn_fields=settings.learn_fields,
+        more=settings.more,
         record=Record.model_validate(info, from_attributes=True),
         labels=[_term(row, edition) for row in edition.stored.values()],
         trained_on=ids,

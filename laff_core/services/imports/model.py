@@ -16,7 +16,7 @@ from laff_core.segmentation.catalogue import check_ready
 from laff_core.services.models.description import FORMAT, Description, Version
 from laff_core.services.models.encoder_names import could_be_path
 from laff_core.services.models.service import ModelInfo, Models
-from laff_core.services.phrases import counted
+from laff_core.services.phrases import counted, dial_positions
 from laff_core.services.preferences import change_settings
 from laff_core.services.state.edition import Edition
 from laff_core.services.vocabulary.matching import LabelMatcher
@@ -178,19 +178,23 @@ def _adopt_settings(
 def _adopt_ranking(
     store: ProjectStore, db: Database, described: Description, strategies: Sequence[str]
 ) -> list[str]:
-    """Take on the strategy and dial of a project's first model, or note where they differ."""
+    """Take on the strategy and dials of a project's first model, or note where they differ."""
     if described.rare is None:
         return []
     settings = store.settings(db)
     if settings.active_model is None:
         # A dial that someone has set here already stands.
         change_settings(
-            store, db, strategy=described.strategy, rare=settings.rare or described.rare
+            store,
+            db,
+            strategy=described.strategy,
+            rare=settings.rare or described.rare,
+            more=settings.more or described.more,
         )
         settings = store.settings(db)
     theirs, ours = (
         f"strategy {x.strategy if x.strategy in strategies else strategies[0]} "
-        f"and the dial at {x.rare:g}"
+        f"and {dial_positions(x.rare or 0, x.more)}"
         for x in (described, settings)
     )
     if theirs == ours:

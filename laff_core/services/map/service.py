@@ -69,6 +69,8 @@ class Map:
     label_places: NDArray[np.float32]
     # Differs between any two drawings.
     version: str
+    # Where fewer/more stood.
+    more: float = 0.0
 
 
 class Maps:
@@ -100,7 +102,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     """Draw the active model's map."""
     models = Models(store)
     number = models.get().number
-    model = models.load(number)
+    model, more = models.load(number), store.settings().more
     found = list(islice(_sample(store, number, listener), MOST_SEGMENTS))
     if not found:
         raise InputError("There is no text to draw a map of. Import some documents first.")
@@ -113,7 +115,9 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     with models.deriving(MAP, number) as folder:
         np.save(folder / "places.npy", places, allow_pickle=False)
         labels = [model.label_ids[row] for row in rows]
-        map_files.write(folder, {"model": number, "segments": points, "labels": labels})
+        map_files.write(
+            folder, {"model": number, "more": more, "segments": points, "labels": labels}
+        )
     return {"model": number, "segments": len(points), "labels": len(rows)}
 
 
@@ -169,4 +173,12 @@ def _load(folder: Path) -> Map:
     points = [Point(*row) for row in stored["segments"]]
     version = f"{stored['model']}-{derived.stamp(folder)[2]}"
     segment_places, label_places = np.split(places, [len(points)])
-    return Map(stored["model"], points, stored["labels"], segment_places, label_places, version)
+    return Map(
+        stored["model"],
+        points,
+        stored["labels"],
+        segment_places,
+        label_places,
+        version,
+        stored.get("more", 0),
+    )

@@ -13,6 +13,7 @@ Name = Annotated[str, Field(min_length=1)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Figure = Annotated[float, Field(allow_inf_nan=False, ge=0, lt=1e9)]
 Dial = Annotated[float, Field(ge=0, le=1)]
+More = Annotated[float, Field(ge=-1, le=1)]
 Strategy = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,40}$")]
 
 
@@ -41,6 +42,7 @@ class Record(BaseModel):
     notes: list[str]
     strategy: Strategy | None = None
     rare: Dial = 0.0
+    more: More = 0.0
 
 
 class Description(Version):
@@ -52,6 +54,7 @@ class Description(Version):
     strategy: Strategy | None = None
     rare: Dial | None = None
     learn_fields: Annotated[list[Name], Field(max_length=10)] = []
+    more: More = 0.0
     record: Record
     labels: list[Term]
     # The ids of the documents that it has memorised.

@@ -68,5 +68,6 @@ def score_split(
         "model": number,
         "strategy": strategy or default_strategy(settings, loaded) or loaded.default_strategy,
         "rare": settings.rare if rare is None else rare,
+        "more": settings.more,
         "groups": scores_by_group(answers, frequencies),
     }

@@ -49,7 +49,7 @@ class ModelInfo:
     """A model's record.
 
     `scores` are in percent, as measured when it was trained: on the `checked` documents of dev
-    that no fitting had seen, with `strategy` and the dial at `rare`.
+    that no fitting had seen, with `strategy`, the dial at `rare` and fewer/more at `more`.
     """
 
     number: int
@@ -75,6 +75,7 @@ class ModelInfo:
     rare: float = 0.0
     # A hash of all that it learned from, if it was trained in this project.
     digest: str | None = None
+    more: float = 0.0
 
     @property
     def learned_from(self) -> str:

@@ -1,11 +1,12 @@
 """Predicting as the project is now: with its strategy, its dial and its labels' current names."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Document, Split
-from laff_core.engine.options import PredictOptions
+from laff_core.engine.options import PredictOptions, shifted
 from laff_core.engine.results import Prediction
 from laff_core.evaluation.rankings import Ranking
 from laff_core.progress import Listener, Progress, ignore
@@ -47,11 +48,12 @@ class Predictions:
         strategy: str | None = None,
         rare: float | None = None,
         top: int | None = None,
+        more: float | None = None,
     ) -> Prediction:
         """One stored document, with its known labels assigned to its segments."""
         if isinstance(document, str):
             document = Documents(self._store).get(document).example
-        [prediction] = self.examples([document], model, strategy, rare, top, assign=True)
+        [prediction] = self.examples([document], model, strategy, rare, top, assign=True, more=more)
         return prediction
 
     @allow("viewer")
@@ -91,11 +93,14 @@ class Predictions:
         top: int | None = None,
         segments: bool = True,
         assign: bool = False,
+        more: float | None = None,
     ) -> Iterator[Prediction]:
-        """Stream predictions, in order."""
+        """Stream predictions, in order. `more` tries another place for the fewer/more control."""
         loaded = live_model(self._store, model)
         with self._store.read() as db:
             settings, edition = self._store.settings(db), current_edition(self._store, db)
+        if more is not None:
+            settings = replace(settings, more=more)
         return predicted(loaded, examples, settings, edition, strategy, rare, top, segments, assign)
 
     @allow("viewer")
@@ -132,7 +137,8 @@ class Predictions:
             seen = [x for x in states if x.split == "train" and x.header.key in memorised]
             opinions = zip(seen, loaded.second_opinion([x.example for x in seen]), strict=True)
             # A very small model has no second opinion.
-            found = {x.header.key: _ranking_of(said, edition) for x, said in opinions if said}
+            bar = shifted(0.5, settings.more)
+            found = {x.header.key: _ranking_of(said, edition, bar) for x, said in opinions if said}
             others = {x.header.key: x.example for x in states if x.header.key not in found}
             direct = rankings(loaded, list(others.values()), settings, edition)
             found.update(zip(others, direct, strict=True))
@@ -170,6 +176,7 @@ def predicted(
         segments,
         assign,
         edition.aliases,
+        more=settings.more,
     )
     return (_named(x, edition) for x in model.predict(examples, options))
 
@@ -179,7 +186,7 @@ def rankings(
 ) -> list[Ranking]:
     """Rankings to store. They leave the dial out, since it selects nothing."""
     strategy = default_strategy(settings, model)
-    options = PredictOptions(strategy, segments=False, aliases=edition.aliases)
+    options = PredictOptions(strategy, segments=False, aliases=edition.aliases, more=settings.more)
     return [
         [(label.id, round(float(label.score), 4), bool(label.selected)) for label in found.labels]
         for found in model.predict(examples, options)
@@ -200,7 +207,8 @@ def keep(
     with store.write() as db:
         current, key = store.settings(db), models.key_of(db, store.id, model)
         same_labels = current.vocabulary_revision == settings.vocabulary_revision
-        if key is None or current.strategy != settings.strategy or not same_labels:
+        same_rule = (current.strategy, current.more) == (settings.strategy, settings.more)
+        if key is None or not same_rule or not same_labels:
             return
         edition = current_edition(store, db)
         made = dict(zip(texts.values(), found, strict=True))
@@ -212,12 +220,12 @@ def keep(
         predictions.save(db, key, rows)
 
 
-def _ranking_of(opinion: dict[str, float], edition: Edition) -> Ranking:
+def _ranking_of(opinion: dict[str, float], edition: Edition, threshold: float) -> Ranking:
     best: dict[str, float] = {}
     for id, probability in sorted(opinion.items(), key=lambda item: -item[1]):
         for current in edition.current([id]):
             best.setdefault(current, float(probability))
-    ranking = [(id, round(score, 4), score >= 0.5) for id, score in best.items()]
+    ranking = [(id, round(score, 4), score >= threshold) for id, score in best.items()]
     return ranking[: max(STORED_LABELS, sum(selected for _, _, selected in ranking))]
 
 

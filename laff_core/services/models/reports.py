@@ -27,8 +27,9 @@ from laff_core.services.models.scoreboard import (
     scoreboard,
 )
 from laff_core.services.models.service import Models
+from laff_core.services.phrases import dial_positions
 from laff_core.store import models as model_queries
-from laff_core.store.project_store import ProjectStore
+from laff_core.store.project_store import ProjectSettings, ProjectStore
 
 
 class Mistake(NamedTuple):
@@ -40,7 +41,7 @@ class Mistake(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    """One model's figures on a split, under every strategy, with the dial at `rare`.
+    """One model's figures on a split, under every strategy, with the dials at `rare` and `more`.
 
     `snapshot` is a hash of all else that they depend on.
     `memorised` counts the documents left out because it, or a model beside it, was trained on them.
@@ -57,6 +58,12 @@ class Report:
     folder: Path
     unknown: float = 0.0
     rare: float = 0.0
+    more: float = 0.0
+
+    @property
+    def dials(self) -> str:
+        """Where they stood, in words."""
+        return dial_positions(self.rare, self.more)
 
     def answers(self, strategy: str) -> dict[str, Answer]:
         """The answers, by document."""
@@ -124,7 +131,7 @@ class Reports:
         if (folder := Models(store).derived(name, model)) is None:
             return None
         report = derived.loaded(store, f"{_name(split, corrected)} {model}", folder, _load)
-        current = report.snapshot == _snapshot(held, left_out, store.settings().rare)
+        current = report.snapshot == _snapshot(held, left_out, store.settings())
         return report if current else None
 
     @allow("viewer")
@@ -171,7 +178,8 @@ def _run(
 ) -> dict[str, Any]:
     models, split, corrected = Models(store), params["split"], params.get("corrected", False)
     number = models.get(params.get("model")).number
-    model, rare = models.load(number), store.settings().rare
+    model, settings = models.load(number), store.settings()
+    rare, more = settings.rare, settings.more
     held = held_out(store, split, corrected)
     aliases, frequencies = held.edition.aliases, held.frequencies
     left_out, others = _memorised(store, held, number, params.get("beside", ()))
@@ -190,7 +198,7 @@ def _run(
 
     def rank(dial: float, start: float, end: float) -> dict[str, list[Ranking]]:
         watched = reported(examples, len(examples), "Predicting", portion(listener, start, end))
-        return reporting.rank(model, watched, aliases, dial)
+        return reporting.rank(model, watched, aliases, dial, more)
 
     plain = rank(0, 0, 0.3 if rare else 0.6)
     # The model turns the project's own dial, so that these are exactly the labels that users get.
@@ -209,8 +217,9 @@ def _run(
     summary = {
         "model": number,
         "split": split,
-        "snapshot": _snapshot(held, left_out, rare),
+        "snapshot": _snapshot(held, left_out, settings),
         "rare": rare,
+        "more": more,
         "documents": len(examples),
         "memorised": len(left_out),
         "default_strategy": model.default_strategy,
@@ -233,8 +242,9 @@ def _memorised(
     return set[int]().union(*seen.values()), sorted(n for n in seen if seen[n] - seen[model])
 
 
-def _snapshot(held: HeldOut, left_out: set[int], rare: float) -> str:
-    return digest_of(held.digest, sorted(left_out), float(rare))
+def _snapshot(held: HeldOut, left_out: set[int], settings: ProjectSettings) -> str:
+    dials = [settings.rare, settings.more] if settings.more else [settings.rare]
+    return digest_of(held.digest, sorted(left_out), *map(float, dials))
 
 
 def _name(split: str, corrected: bool, beside: Sequence[int] = ()) -> str:

@@ -114,6 +114,7 @@ def _run(
             "checked": sum(bool(answer.truth) for answer in answers.values()),
             "strategy": found.strategy,
             "rare": found.rare,
+            "more": found.more,
             "digest": snapshot.digest or None,
             "comparison": changes and asdict(changes),
         }

@@ -21,7 +21,7 @@ from laff_core.services.models.held_out import HeldOut, digest_of, held_out
 from laff_core.services.models.info import Comparison, ModelInfo
 from laff_core.services.models.predictions import default_strategy
 from laff_core.services.models.service import Models
-from laff_core.services.phrases import counted
+from laff_core.services.phrases import counted, dial_positions
 from laff_core.services.state.document import load_states
 from laff_core.services.state.edition import Edition
 from laff_core.store import model_files, models
@@ -44,11 +44,13 @@ class Rankings(NamedTuple):
     aliases: str
     # By the key of a document's text: the labels in order, and those that are selected.
     labels: dict[int, tuple[list[str], list[str]]]
+    more: float = 0.0
 
     def suit(self, settings: ProjectSettings, edition: Edition) -> bool:
         """Whether the project would rank like this now."""
         chosen = settings.strategy if settings.strategy in self.strategies else self.strategies[0]
-        return (self.strategy, self.rare, self.aliases) == (chosen, settings.rare, _hashed(edition))
+        now = chosen, settings.rare, settings.more, _hashed(edition)
+        return (self.strategy, self.rare, self.more, self.aliases) == now
 
     def answer(self, content_key: int, truth: Iterable[str]) -> Answer:
         ranked, selected = self.labels[content_key]
@@ -69,6 +71,7 @@ class Scoreboard:
     documents: tuple[int, ...]
     stand_in: bool
     rare: float
+    more: float
     rows: dict[int, Row]
     # The models that a "report" job has yet to score.
     pending: list[int]
@@ -84,10 +87,10 @@ class Scoreboard:
     def conditions(self, numbers: Iterable[int]) -> str:
         """The strategy and dial behind these models' scores, in words."""
         strategies = {n: self.rows[n].strategy for n in numbers if n in self.rows}
-        return describe_conditions(strategies, self.rare)
+        return describe_conditions(strategies, self.rare, self.more)
 
 
-def describe_conditions(strategies: Mapping[int, str], rare: float) -> str:
+def describe_conditions(strategies: Mapping[int, str], rare: float, more: float) -> str:
     """The strategies and the dial behind some scores, in words.
 
     Such as "with strategy voting and the dial at 0.5". `strategies` go by model number.
@@ -100,7 +103,7 @@ def describe_conditions(strategies: Mapping[int, str], rare: float) -> str:
         for name, numbers in users.items()
     ]
     strategy = f"strategy {' or '.join(names)} and " if names else ""
-    return f"with {strategy}the dial at {rare:g}"
+    return f"with {strategy}{dial_positions(rare, more)}"
 
 
 def scoreboard(store: ProjectStore) -> Scoreboard:
@@ -121,7 +124,9 @@ def scoreboard(store: ProjectStore) -> Scoreboard:
                 rows[number] = Row(found.strategy, scores(answers, held.frequencies))
             else:
                 pending.append(number)
-        return Scoreboard(shared, held.stand_in, settings.rare, rows, pending, memorised)
+        return Scoreboard(
+            shared, held.stand_in, settings.rare, settings.more, rows, pending, memorised
+        )
 
     return store.cached("scoreboard", _version(store, held, settings, infos), build)
 
@@ -171,14 +176,18 @@ def rank(
 ) -> Rankings:
     """Rank as the project would. Each example comes with the key of its text."""
     strategy = default_strategy(settings, model) or model.default_strategy
-    options = PredictOptions(strategy, settings.rare, segments=False, aliases=edition.aliases)
+    options = PredictOptions(
+        strategy, settings.rare, segments=False, aliases=edition.aliases, more=settings.more
+    )
     keys, examples = tee(texts)
     predictions = model.predict((example for _, example in examples), options)
     labels = {
         key: ([x.id for x in found.labels], [x.id for x in found.labels if x.selected])
         for (key, _), found in zip(keys, predictions, strict=True)
     }
-    return Rankings(list(model.strategies), strategy, settings.rare, _hashed(edition), labels)
+    return Rankings(
+        list(model.strategies), strategy, settings.rare, _hashed(edition), labels, settings.more
+    )
 
 
 def save(store: ProjectStore, number: int, rankings: Rankings) -> None:
@@ -228,7 +237,7 @@ def _version(
 ) -> tuple[object, ...]:
     folders = {x.key: model_files.derived_folder(store, x.number) / _FOLDER for x in infos}
     stamps = tuple((key, x.is_dir() and derived.stamp(x)) for key, x in folders.items())
-    return held.digest, held.stand_in, settings.strategy, settings.rare, stamps
+    return held.digest, held.stand_in, settings.strategy, settings.rare, settings.more, stamps
 
 
 def _hashed(edition: Edition) -> str:
