@@ -1,6 +1,7 @@
 """One document's findings in a dialog, where each quote can be accepted or rejected."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import streamlit as st
@@ -14,7 +15,6 @@ from laff_core import Edit, Project
 from laff_core.frontend import Finding, Page, Quote
 
 _PAGE_SIZE, _LONGEST = 15, 900
-_ACTIONS: tuple[Literal["accept", "reject"], ...] = ("accept", "reject")
 _STATUSES = {
     "checked": ":green-badge[**✎ checked**]",
     "imported": ":blue-badge[■ imported]",
@@ -35,7 +35,7 @@ def quotes_dialog(project: Project, document: str, labels: Sequence[str], checke
             (finding, quote)
             for finding in findings
             if not labels or finding.label in labels
-            for quote in finding.quotes or [None]
+            for quote in finding.quotes or (None,)
         ]
         if not lines:
             st.caption("Nothing is left here. History can bring it back.")
@@ -49,35 +49,43 @@ def quotes_dialog(project: Project, document: str, labels: Sequence[str], checke
             for at, (finding, quote) in enumerate(page.rows):
                 with st.container(gap="xsmall"):
                     if at == 0 or page.rows[at - 1][0] is not finding:
-                        name = plain(project.vocabulary.name(finding.label), 80)
-                        st.markdown(f"**{name}** &ensp;{_STATUSES[finding.status]}")
+                        _show_heading(project, document, finding)
                     _show_quote(project, document, finding, quote)
         page_buttons("quotes", page.total, _PAGE_SIZE)
 
 
+def _show_heading(project: Project, document: str, finding: Finding) -> None:
+    name = plain(project.vocabulary.name(finding.label), 80)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{name}** &ensp;{_STATUSES[finding.status]}", width="stretch")
+        # Rejecting every sentence would leave the label on the document.
+        edit = Edit("reject", document, labels=[finding.label])
+        _button(project, "Reject on the whole document", edit, type="tertiary")
+
+
 def _show_quote(project: Project, document: str, finding: Finding, quote: Quote | None) -> None:
-    """Without a quote, the buttons rule on the document as a whole."""
+    if quote is None:
+        st.caption("No sentence has it. It is a label of the document as a whole.")
+        return
     body, buttons = st.columns([3, 1], vertical_alignment="center")
     with body, st.container(gap=None):
-        if quote:
-            st.markdown(plain(quote.text, _LONGEST))
-            source = f":small[{origin_badge(quote)} :gray[· segment {quote.position + 1}]]"
-            links.document_link(document, source, quote.position + 1, finding.label)
-        else:
-            st.caption("No sentence has it. It is a label of the document as a whole.")
-    span, text = (quote.span, quote.text) if quote else (None, None)
-    is_checked = (quote.origin if quote else finding.status) == "checked"
+        st.markdown(plain(quote.text, _LONGEST))
+        source = f":small[{origin_badge(quote)} :gray[· segment {quote.position + 1}]]"
+        links.document_link(document, source, quote.position + 1, finding.label)
+    accept = Edit("accept", document, quote.span, [finding.label], quote=quote.text)
     with buttons, st.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
-        for edit in (Edit(x, document, span, [finding.label], quote=text) for x in _ACTIONS):
-            st.button(
-                edit.action.title(),
-                key=f"quote_{edit.action}_{finding.label}_{span}",
-                on_click=_record,
-                args=[project, edit],
-                **roles.lock("curator", is_checked and edit.action == "accept"),
-            )
+        # Gone and not disabled, since a disabled button would keep Escape from the dialog.
+        if quote.origin != "checked":
+            _button(project, "Accept", accept)
+        _button(project, "Reject", replace(accept, action="reject"))
 
 
-def _record(project: Project, edit: Edit) -> None:
-    with shown_errors(warn):
-        project.corrections.record(edit, session.curator(), project.settings().active_model)
+def _button(
+    project: Project, text: str, edit: Edit, type: Literal["secondary", "tertiary"] = "secondary"
+) -> None:
+    def record() -> None:
+        with shown_errors(warn):
+            project.corrections.record(edit, session.curator(), project.settings().active_model)
+
+    key = f"quote_{edit.action}_{edit.labels}_{edit.span}"
+    st.button(text, key=key, type=type, on_click=record, **roles.lock("curator"))

@@ -44,7 +44,7 @@ def test_from_a_search_to_a_table_of_findings_with_no_model(page, app, own_proje
     expect(dialog).to_contain_text("Hive 0 has")
     press(dialog, "Reject")
     expect(dialog).to_contain_text("No sentence has it")
-    press(dialog, "Reject")
+    press(dialog, "Reject on the whole document")
     expect(dialog).to_contain_text("Nothing is left")
     page.keyboard.press("Escape")
     expect(page.locator(".findings .legend")).to_contain_text("19 documents")
