@@ -23,7 +23,7 @@ def test_doubt_stays_unfolded_and_the_threshold_is_tried_then_saved(page, inspec
         assert served.settings().more == 1
         last = served.predictions.document("doubt").segments[-1]
         selected = [label.name for label in last.predicted if label.selected]
-        expect(reader.names(5, "predicted")).to_have_text(selected)
+        expect(reader.segments.last.locator(".chip.guess:not(.weak) .name")).to_have_text(selected)
     finally:
         served.configure(more=0)
 
