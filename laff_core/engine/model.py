@@ -189,7 +189,13 @@ class Model:
     def banning(self, cues: Mapping[str, Sequence[str]]) -> "Model":
         """A model for which these phrases are no cues of these labels."""
         numbers, reader = self.lexicon.numbers, self.lexicon.reader
-        banned = {numbers[id]: phrase_keys(reader, x) for id, x in cues.items() if id in numbers}
+        # A phrase's key depends on the stemmer of the document that has it.
+        readers = reader, *reader.others.values()
+        banned = {
+            numbers[id]: [key for own in readers for key in phrase_keys(own, phrases)]
+            for id, phrases in cues.items()
+            if id in numbers
+        }
         signals = {name: x.banning(banned) for name, x in self.scorer.signals.items()}
         return replace(self, scorer=replace(self.scorer, signals=signals), banned_cues=banned)
 

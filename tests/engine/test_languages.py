@@ -75,3 +75,12 @@ def test_names_in_a_new_language_need_a_full_training():
     labels = [replace(x, translations=(Translation("de", x.name),)) for x in data.labels]
     obstacle = mismatch(base, replace(data, labels=labels), trained.OFFLINE)
     assert obstacle == "the vocabulary has names in a new language"
+
+
+def test_a_cue_is_banned_in_every_language():
+    labels = [replace(x, translations=(Translation("en", x.name),)) for x in corpora.LABELS]
+    data = TrainingSet(labels, corpora.examples("train", 25), [], "de")
+    model = train(data, replace(trained.OFFLINE, epochs=1))
+    cues = {x.id: [cue.phrase for cue in model.cues(x.id)] for x in labels}
+    assert sum(map(len, cues.values())) > 10
+    assert not any(map(model.banning(cues).cues, cues))

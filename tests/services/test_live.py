@@ -68,3 +68,13 @@ def test_a_cue_can_be_banned_and_allowed_again(trained_project):
     assert ("zorblat" in cues(), project.vocabulary.banned_cues("tax")) == (False, ["zorblat"])
     project.vocabulary.ban_cue("tax", "zorblat", banned=False)
     assert cues() == before
+
+
+def test_a_purge_does_not_bring_back_what_the_trash_took(trained_project):
+    project = trained_project
+    ids = teach(project)
+    project.train(update=True)
+    project.documents.trash(ids)
+    forgotten = project.predict(NEW)
+    project.documents.purge(ids)
+    assert project.predict(NEW) == forgotten

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from laff_core import Edit
 from tests import corpora
 
@@ -38,3 +40,13 @@ def test_spot_checks_are_the_queues_random_sentences(trained_project):
     curve = project.progress.curve()
     drawn = sum(item.reason == "random" for item in items)
     assert drawn <= curve.spot_checks.segments < curve.points[-1][1].segments == 60
+
+
+def test_amending_documents_does_not_misalign_it(trained_project, tmp_path):
+    project = trained_project
+    project.imports.add(INBOX)
+    confirm(project, tmp_path, INBOX)
+    project.train(update=True)
+    before = project.progress.curve().points[-1][1].f1
+    project.imports.add([replace(x, text=f"Hear ye all. {x.text}") for x in INBOX])
+    assert project.progress.curve().points[-1][1].f1 > before - 10 > 50

@@ -69,14 +69,17 @@ class SentenceProgress:
     def curve(self) -> LearningCurve:
         settings = self._store.settings()
         version = settings.active_model, settings.revision, settings.vocabulary_revision
-        return self._store.cached("learning curve", version, self._curve)
+        name = "learning curve", self._store.display_language
+        return self._store.cached(name, version, self._curve)
 
     def _curve(self) -> LearningCurve:
         from laff_core.engine.learner.progress import learning_curve
 
         store, memory = self._store, current_memory(self._store)
         count = sum(len(document.segments) for document in memory.documents.values())
-        if not count or not (segments := (model := live_model(store)).corrected_segments):
+        if not count or not (model := live_model(store)).learns_at_once:
+            return LearningCurve(0)
+        if not (segments := model.corrected_segments):
             return LearningCurve(count)
         by_place = {
             (x.document, x.position): x for one in memory.documents.values() for x in one.segments
@@ -86,7 +89,12 @@ class SentenceProgress:
         ]
         edition, times = current_edition(store), np.array([x.entry if x else 0 for x in own])
         sizes, outcomes = learning_curve(model, segments, times, edition.aliases)
-        judged = [(x, selected) for row, selected in outcomes if (x := own[row])]
+        # A document may have been amended since, so the learner's own verdicts are the ones to use.
+        judged = [
+            (x._replace(verdict=edition.translated(segments.verdicts[row])), selected)
+            for row, selected in outcomes
+            if (x := own[row])
+        ]
         points = [
             _scores([(x.verdict.accepted, found[at]) for x, found in judged])
             for at in range(len(sizes))

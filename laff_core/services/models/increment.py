@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from laff_core.corpus.examples import TrainingSet
 from laff_core.engine.settings import Settings
+from laff_core.services.models import derived
 from laff_core.services.models.info import ModelInfo
 from laff_core.services.models.service import Models
 from laff_core.store import documents, models
@@ -33,9 +34,7 @@ class Base:
 
     @classmethod
     def of(cls, store: ProjectStore, info: ModelInfo, settings: Settings) -> Self:
-        service = Models(store)
-        folder, model = service.derived(_NAME, info.number), service.load(info.number)
-        versions = json.loads((folder / _FILE).read_bytes()) if folder else {}
+        model, versions = Models(store).load(info.number), saved_versions(store, info.number)
         return cls(model, settings, versions, inherited(store, info, model) - versions.keys())
 
     def select(
@@ -73,6 +72,13 @@ def inherited(store: ProjectStore, info: ModelInfo, model: "Model") -> frozenset
         if len(models.trained_on(db, info.key)) >= len(known):
             return frozenset()
         return known - documents.by_id(db, store.id, known).keys()
+
+
+def saved_versions(store: ProjectStore, model: int) -> Mapping[str, str]:
+    """Those of the documents that a model learned in this project."""
+    if (folder := Models(store).derived(_NAME, model)) is None:
+        return {}
+    return derived.loaded(store, _NAME, folder, lambda x: json.loads((x / _FILE).read_bytes()))
 
 
 def save_versions(store: ProjectStore, model: int, versions: Mapping[str, str]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from laff_core.services.documents import Documents
+from laff_core.services.models.increment import saved_versions
 from laff_core.services.models.info import ModelInfo
 from laff_core.services.models.service import ModelName, Models
 from laff_core.services.state.document import TRAINING_SPLITS, load_states
@@ -65,9 +66,11 @@ class _Follower:
             revision = self._store.settings().revision
             if self._latest is None or self._latest[0] != revision:
                 stored = Models(self._store).load(self._info.number)
+                # If a fit fails, the next call must not take the last one for current.
+                last, self._latest = self._latest, None
                 # Most changes to a project teach nothing, and the fitted learner then stays.
-                changed = self._catch_up(stored) or self._latest is None
-                model = self._latest[2] if self._latest and not changed else self._fitted(stored)
+                changed = self._catch_up(stored)
+                model = last[2] if last and not changed else self._fitted(stored)
                 self._latest = revision, self._unlearned, model
             return self._latest[1:]
 
@@ -103,7 +106,8 @@ class _Follower:
         if wanted and self._background is None:
             self._background = background(store, stored)
         usual = [part.without(wanted) for part in self._background or ()] if wanted else []
-        gone = {x.id for x in every} - {x.id for x in training}
+        logged = {x.id for x in every}
+        gone = logged - {x.id for x in training} | self._purged(stored, logged)
         self._versions, self._unlearned = (
             versions,
             Unlearned(
@@ -113,6 +117,14 @@ class _Follower:
             ),
         )
         return bool(stale or keys) or before.outdated != self._unlearned.outdated
+
+    def _purged(self, stored: "Model", logged: set[str]) -> set[str]:
+        """The documents whose corrections it learned here, and the log no longer has."""
+        segments = stored.corrected_segments
+        missing = segments.corrected_documents() - logged if segments else frozenset()
+        # The others came with an imported model.
+        own = saved_versions(self._store, self._info.number) if missing else {}
+        return {id for id in missing if id in own}
 
 
 def unlearned(store: ProjectStore, model: ModelName = None) -> Unlearned:
