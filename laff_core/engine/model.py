@@ -317,7 +317,11 @@ class Model:
                 f"This model has no strategy '{strategy}': {reason}. "
                 f"Choose from {', '.join(self.strategies)}."
             )
-        return Presenter(self.scorer, options, self.tuning.thresholds[strategy])
+        threshold = self.tuning.thresholds[strategy]
+        if strategy == "attention" and not self.tuning.ranker:
+            # A document's score is then its best segment's.
+            threshold = self.segment_threshold
+        return Presenter(self.scorer, options, threshold)
 
     def second_opinion(self, examples: Iterable[Example]) -> list[dict[str, float]]:
         """Label probabilities from names and other documents alone, known labels included.

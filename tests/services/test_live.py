@@ -49,6 +49,16 @@ def test_undo_and_the_trash_take_them_back(trained_project, stored):
     assert project.predict(NEW) != taught
 
 
+def test_a_document_that_the_last_training_missed_teaches_once_it_is_back(trained_project):
+    project = trained_project
+    ids = teach(project)
+    project.documents.trash(ids)
+    project.train(update=True)
+    assert not finds_tax(project)
+    project.documents.restore(ids)
+    assert finds_tax(project)
+
+
 def test_corrections_of_held_out_documents_teach_nothing(trained_project):
     before = trained_project.predict(NEW)
     teach(trained_project, "test")

@@ -6,7 +6,7 @@ from laff_core.engine.arrays import Array
 from laff_core.engine.learner.segments import EncodedSegments
 from laff_core.engine.learner.stack import RIDGE, Estimates, SentenceLearner
 
-SHORTLIST = 800
+SHORTLIST = 1_400
 # What the chance of some label that has not been thought of counts for, beside doubt of the others.
 UNKNOWN_LABEL = 0.5
 
@@ -30,7 +30,9 @@ def most_informative(
     rows = rows[weights[rows] > 0]
     if not len(rows):
         return rows
-    covariance, weights = learner.covariance(pool.take(rows)), weights[rows].astype(np.float32)
+    # By their roots, or the choice would keep to the few labels that the model doubts most.
+    weights = np.sqrt(weights[rows]).astype(np.float32)
+    covariance = learner.covariance(pool.take(rows))
     chosen: list[int] = []
     for _ in range(min(count, len(rows))):
         noisy = covariance.diagonal() + RIDGE

@@ -84,16 +84,20 @@ class _Follower:
         from laff_core.engine.learner.segments import EncodedSegments
 
         store, since, before = self._store, self._info.last_correction, self._unlearned
-        learned = set(stored.corrected_segments.documents if stored.corrected_segments else ())
+        segments = stored.corrected_segments
+        read, learned = (
+            set(segments.documents if segments else ()),
+            segments and segments.corrected_documents(),
+        )
         with store.read() as db:
             edition = current_edition(store, db)
             every = freshness.sentence_corrections(db, store.id) if stored.learns_at_once else []
             training = [x for x in every if x.split in TRAINING_SPLITS and not x.trashed]
             # A model from before the sentence learner keeps its scores until there is news.
-            news = any(x.entry > since for x in training)
+            news = "cues" in stored.scorer.signals or any(x.entry > since for x in training)
             wanted, count = {}, 0
             for x in training if news else ():
-                if count < MOST_CORRECTIONS and (x.entry > since or x.id not in learned):
+                if count < MOST_CORRECTIONS and (x.entry > since or x.id not in (learned or ())):
                     wanted[x.id], count = x, count + x.entries
             versions = {id: (x.entry, x.content_key) for id, x in wanted.items()}
             stale = {id for id, old in self._versions.items() if versions.get(id) != old}
@@ -112,7 +116,7 @@ class _Follower:
             versions,
             Unlearned(
                 usual + self._read,
-                frozenset(learned & (gone | wanted.keys())),
+                frozenset(read & (gone | wanted.keys())),
                 edition.banned_cues,
             ),
         )

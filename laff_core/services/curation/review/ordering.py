@@ -24,7 +24,7 @@ FLAGS, FIRM = 5, 0.5
 LEAST_CHANCE, FEWEST_TO_ASK = 0.05, 30
 # Changes to the project after which an assessment is renewed, and after which that is waited for.
 USUAL_LAG, MOST_LAG = 5, 25
-_CHOSEN_AT_ONCE = 60
+_CHOSEN_AT_ONCE = 30
 
 
 class Choice(NamedTuple):
@@ -67,7 +67,7 @@ class Assessment:
             for id in item.assigned or ():
                 assigned[row] |= labels[row] == numbers.get(id, -2)
         derived = np.array([item.assigned is not None for item in pool.items])
-        doubts = doubt(estimates) if not label else np.sqrt(estimates.probabilities[:, 0])
+        doubts = doubt(estimates) if not label else estimates.probabilities[:, 0]
         threshold = self._learner.threshold
         self._found = segment_reasons(
             estimates, doubts, threshold, assigned, derived, self._examples
