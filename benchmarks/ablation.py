@@ -21,6 +21,7 @@ LEFT_OUT = {
     "the network's logits": ("network",),
     "name matches and likeness": ("names", "record", "likeness"),
     "cue phrases": ("cues",),
+    "spelling": ("spelling",),
     "word weights": ("linear",),
     "similar documents": ("neighbours",),
     "hierarchy and co-occurrence": ("graph",),

@@ -14,6 +14,7 @@ SIGNALS = {
     "neighbours": "laff_core.engine.signals.neighbours:NeighboursSignal",
     "graph": "laff_core.engine.signals.graph:GraphSignal",
     "cues": "laff_core.engine.signals.cues:CuesSignal",
+    "spelling": "laff_core.engine.signals.spelling:SpellingSignal",
     "fields": "laff_core.engine.signals.fields:FieldsSignal",
 }
 # What other recipes have in that network's place.

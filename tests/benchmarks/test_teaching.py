@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks import teaching
+from benchmarks import live, teaching
 from tests import corpora
 
 
@@ -14,3 +14,10 @@ def test_corrections_raise_the_score_and_the_estimate_is_near_it(order, tmp_path
     assert count == 90
     assert f1 > float(before[1]) + 5
     assert abs(estimate - f1) < 20
+
+
+def test_the_time_to_learn_is_given_for_each_size(trained_workspace, capsys):
+    live.main([str(trained_workspace), "--corrections", "5", "20", "--rounds", "2"])
+    rows = [line.split("|")[1:-1] for line in capsys.readouterr().out.splitlines()[2:]]
+    assert [int(row[0]) for row in rows] == [5, 20]
+    assert all(float(row[3]) <= float(row[4]) for row in rows)
