@@ -35,6 +35,18 @@ def newer_than(db: Database, project: int, content: int, splits: Sequence[str] =
     return list(db.scalars(query.order_by(_document.content_key)))
 
 
+def sample(db: Database, project: int, splits: Sequence[str], count: int) -> list[tuple[str, int]]:
+    """The id and content key of some documents. They go by a hash, so the choice seldom changes."""
+    query = select(_document.id, _document.content_key).where(
+        _document.project_id == project,
+        _document.split.in_(splits),
+        _document.trashed_at.is_(None),
+        published(project),
+    )
+    query = query.order_by(_document.digest, _document.key).limit(count)
+    return [(id, content) for id, content in db.execute(query)]
+
+
 def corrected_versions(
     db: Database, project: int, splits: Sequence[str]
 ) -> dict[int, tuple[int, int]]:

@@ -51,7 +51,7 @@ def show_progress(project: Project) -> None:
     )
     if spot := curve.spot_checks:
         scope += (
-            f" On the {spot.segments:,} that were drawn at random, F1 is "
+            f" The {spot.segments:,} drawn at random count for more, and alone give F1 "
             f"{spot.f1:.0f} ± {spot.margin:.0f}."
         )
     st.caption(scope)

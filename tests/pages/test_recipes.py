@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from laff_core import Project
+from laff_core.frontend import REASONS
 from tests import corpora
 from tests.browser.pages import choose, main_area, press, settle, visit
 from tests.browser.reader import Reader
@@ -42,7 +43,7 @@ def test_a_derived_label_leads_to_its_neighbours(page, app, papers):
     expect(main_area(page).get_by_role("button", name="Estimate the time")).to_be_visible()
     assert not papers.jobs.unfinished("train")
     papers.jobs.run("review")
-    assert papers.review.status().reasons == ("uncertain", "disagree", "rare")
+    assert set(REASONS) - set(papers.review.status().reasons) == {"missing", "wrong"}
 
 
 def test_a_document_model_of_one_branch_says_what_it_is(page, app, papers):

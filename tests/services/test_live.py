@@ -2,6 +2,7 @@ import pytest
 
 from laff_core import Edit, Project, Span
 from laff_core.corpus.records import Document
+from tests import corpora
 from tests.engine.learner.test_stack import SMUGGLING
 
 NEW = "Children playing near the weir dug up a zorblat."
@@ -27,6 +28,7 @@ def test_corrections_count_at_once_but_not_for_a_named_model(trained_project):
     teach(project)
     assert (finds_tax(project), finds_tax(project, 1)) == (True, False)
     assert project.evaluate() == scores
+    project.imports.add(corpora.documents("inbox", 90, seed=5)[6:])
     other = Project.open(project.workspace)
     assert other.predict(NEW) == project.predict(NEW)
     other.close()

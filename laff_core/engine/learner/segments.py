@@ -1,6 +1,6 @@
 """Segments as a model has read them: all that the sentence learner needs, without their text."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, groupby
@@ -131,6 +131,10 @@ class EncodedSegments:
 
     def uncorrected(self) -> Self:
         return replace(self, verdicts=[_UNKNOWN] * len(self))
+
+    def in_order_of(self, documents: Iterable[str]) -> Self:
+        ranks = {id: rank for rank, id in enumerate(documents)}
+        return self.take(np.argsort([ranks[id] for id in self.documents], kind="stable"))
 
     def without(self, documents: Container[str]) -> Self:
         others = (id not in documents for id in self.documents)

@@ -18,6 +18,8 @@ from laff_core.store.project_store import ProjectStore
 FEWEST_LABELS = 10
 # Spot checks that may be skipped before the rest count as chosen, and no longer as random.
 MOST_SKIPPED = 5
+# Picked segments flatter the model, and spot checks alone are too few, so the two about balance.
+SPOT_CHECK_WEIGHT = 3
 LABELS_LISTED, WELL_LEARNED = 12, 60
 _RESAMPLES = 200
 
@@ -95,12 +97,13 @@ class SentenceProgress:
             for row, selected in outcomes
             if (x := own[row])
         ]
+        drawn = self._spot_checks(memory)
+        weights = [SPOT_CHECK_WEIGHT if x.key in drawn else 1 for x, _ in judged]
         points = [
-            _scores([(x.verdict.accepted, found[at]) for x, found in judged])
+            _scores([(x.verdict.accepted, found[at]) for x, found in judged], weights)
             for at in range(len(sizes))
         ]
         last = [(x.verdict.accepted, found[-1]) for x, found in judged]
-        drawn = self._spot_checks(memory)
         examples = Counter(id for x in by_place.values() for id in x.verdict.accepted)
         return LearningCurve(
             count,
@@ -123,11 +126,12 @@ class SentenceProgress:
         return drawn
 
 
-def _scores(pairs: Sequence[Pair]) -> SentenceScores | None:
+def _scores(pairs: Sequence[Pair], weights: Sequence[int] | int = 1) -> SentenceScores | None:
     counts = np.array([(len(a & b), len(a), len(b)) for a, b in pairs]).reshape(-1, 3)
-    hits, right, selected = counts.sum(0).tolist()
-    if right < FEWEST_LABELS:
+    if counts[:, 1].sum() < FEWEST_LABELS:
         return None
+    counts = (counts.T * weights).T
+    hits, right, selected = counts.sum(0).tolist()
     resampled = np.random.default_rng(0).poisson(1, (_RESAMPLES, len(pairs))) @ counts
     spread = np.std(200 * resampled[:, 0] / np.maximum(resampled[:, 1:].sum(1), 1))
     figures = hits / max(selected, 1), hits / right, 2 * hits / (right + selected)

@@ -43,10 +43,10 @@ def background(store: ProjectStore, model: "Model") -> list["EncodedSegments"]:
     if not model.learns_at_once or (segments and (~segments.corrected).sum() >= AMPLE_BACKGROUND):
         return []
     with store.read() as db:
-        ids = freshness.newer_than(db, store.id, 0, TRAINING_SPLITS)
-    ids = ids[:: len(ids) // BACKGROUND_DOCUMENTS + 1]
+        sample = freshness.sample(db, store.id, TRAINING_SPLITS, BACKGROUND_DOCUMENTS)
     known = set(segments.documents if segments else ())
-    return model.background(Documents(store).examples(ids=[x for x in ids if x not in known]))
+    ids = [id for id, _ in sample if id not in known]
+    return model.background(Documents(store).examples(ids=ids))
 
 
 class _Follower:
@@ -57,7 +57,8 @@ class _Follower:
         self._lock = threading.Lock()
         self._versions: dict[str, tuple[int, int]] = {}
         self._read: list[EncodedSegments] = []
-        self._background: list[EncodedSegments] | None = None
+        self._sample: list[tuple[str, int]] = []
+        self._background: list[EncodedSegments] = []
         self._unlearned = Unlearned()
         self._latest: tuple[int, Unlearned, Model] | None = None
 
@@ -105,11 +106,19 @@ class _Follower:
                 wanted[id].key for id in reversed(wanted) if id in stale or id not in self._versions
             ]
             examples = [x.example for some in batches(keys) for x in load_states(db, some, edition)]
+            sample = (
+                freshness.sample(db, store.id, TRAINING_SPLITS, BACKGROUND_DOCUMENTS)
+                if wanted
+                else []
+            )
         parts = [part.without(stale) for part in self._read] + stored.observe(examples)
-        self._read = [EncodedSegments.joined(parts)] if any(parts) else []
-        if wanted and self._background is None:
-            self._background = background(store, stored)
-        usual = [part.without(wanted) for part in self._background or ()] if wanted else []
+        # In the log's order, so that every process has the same learner however it got there.
+        self._read = (
+            [EncodedSegments.joined(parts).in_order_of(reversed(wanted))] if any(parts) else []
+        )
+        if resampled := sample != self._sample:
+            self._sample, self._background = sample, background(store, stored) if sample else []
+        usual = [part.without(wanted) for part in self._background]
         logged = {x.id for x in every}
         gone = logged - {x.id for x in training} | self._purged(stored, logged)
         self._versions, self._unlearned = (
@@ -120,7 +129,7 @@ class _Follower:
                 edition.banned_cues,
             ),
         )
-        return bool(stale or keys) or before.outdated != self._unlearned.outdated
+        return bool(stale or keys or resampled) or before.outdated != self._unlearned.outdated
 
     def _purged(self, stored: "Model", logged: set[str]) -> set[str]:
         """The documents whose corrections it learned here, and the log no longer has."""

@@ -1,4 +1,7 @@
-"""One trained project on the shared server. Each test brings its own documents."""
+"""A trained project on the shared server. Each test brings its own documents.
+
+Each file has its own, since corrections change its predictions at once.
+"""
 
 from contextlib import closing
 from functools import partial
@@ -11,9 +14,9 @@ from tests import corpora
 from tests.browser.reader import Reader
 
 
-@pytest.fixture(scope="session")
-def served(app, tmp_path_factory):
-    project = Project.open(app.workspace, "reader", create=True)
+@pytest.fixture(scope="module")
+def served(app, request, tmp_path_factory):
+    project = Project.open(app.workspace, f"reader-{request.path.stem}", create=True)
     project.imports.add([*corpora.corpus(), *corpora.documents("inbox")], corpora.LABELS)
     file = tmp_path_factory.mktemp("served") / "model.laff"
     with closing(Project.open(app.workspace)) as trained:

@@ -17,7 +17,7 @@ def test_the_later_of_two_people_is_told_in_the_reader_and_through_the_api(
     page, inspect, served, app
 ):
     def through_api(**edit):
-        address = app.url("v1/projects/reader/corrections")
+        address = app.url(f"v1/projects/{served.name}/corrections")
         edits = [{"document": "shared", "start": 0, "end": len(LINES[0]), **edit}]
         headers = {"LAFF-User": "<b>catalogue</b>"}
         return requests.post(address, json={"edits": edits}, headers=headers, timeout=60).json()

@@ -124,7 +124,6 @@ class Review:
         """
         return self._find(stored_pool(self._store), reasons, label, skip, limit, hurry)
 
-    @allow("viewer")
     def upcoming(
         self,
         count: int = 20,
