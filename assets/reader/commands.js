@@ -360,6 +360,10 @@ function whyNoSegment(reader) {
   return !reader.segment && "This document has no text.";
 }
 
+function whyNoSuggestions({ view }) {
+  return !view.model && (view.blind ? "Suggestions are hidden here." : "There is no model yet.");
+}
+
 function whyNoLabel({ listed, label }) {
   return !listed.includes(label) && "Choose one of the document's labels first, with l.";
 }
@@ -441,7 +445,7 @@ function dialCommand(key, label, run) {
     keys: [key],
     label,
     unavailable: (r) =>
-      r.view.model ? whyOffline(r, "the labels cannot be ranked again") : "There is no model yet.",
+      whyNoSuggestions(r) || whyOffline(r, "the labels cannot be ranked again"),
     run,
   };
 }

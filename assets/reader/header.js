@@ -6,6 +6,9 @@ import { refreshSoon } from "./navigation.js";
 
 // The toolbar has a place for each of these keys, and shows whatever the key does now.
 const TOOL_KEYS = { x: "noise", "/": "add", s: "cut", m: "join", c: "confirm", f: "last" };
+const BLIND =
+  "Suggestions are hidden, so that your labels are an independent check. " +
+  "Add every label that applies with /, then confirm.";
 const REPORT_HINT = "Download this document with its labels and evidence, as one HTML file";
 
 export function paintHeader(reader) {
@@ -39,13 +42,14 @@ async function saveReport({ connection, view, complain }) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-function documentHeading({ id, title, state, model, assignee, language, segments, waiting }) {
+function documentHeading(view) {
+  const { id, title, state, model, blind, assignee, language, segments, waiting } = view;
   const facts = [
     id,
     language && `in ${language}`,
     counted(segments.length, "segment"),
     assignee && `assigned to ${assignee}`,
-    model ? `model ${model} (active)` : "no model",
+    model ? `model ${model} (active)` : blind ? "without suggestions" : "no model",
     waiting !== null && `${waiting.toLocaleString("en")} waiting`,
   ];
   return el(
@@ -78,7 +82,8 @@ export function paintNotices(reader) {
   const texts = [
     readOnly && "Read only: it takes a curator or an admin to correct a document.",
     trashed && "This document is in the trash, so no model learns from it until it is restored.",
-    !view.model && `There is no model yet, so nothing is predicted.${stillPossible}`,
+    view.blind && BLIND,
+    !view.model && !view.blind && `There is no model yet, so nothing is predicted.${stillPossible}`,
     view.caveat,
     !trains &&
       !trashed &&
@@ -87,6 +92,7 @@ export function paintNotices(reader) {
         "similar-sentence memory, so that scores stay honest.",
     // The line stays once a label is accepted, so that the text below does not jump.
     view.unlabelled &&
+      !view.blind &&
       !readOnly &&
       (bare
         ? "This document has no assigned labels until you accept some."

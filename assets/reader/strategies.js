@@ -26,6 +26,7 @@ export class StrategyTab {
     const columns = this.#answer?.document === view.id ? this.#answer.columns : null;
     const known = reader.verdicts.labels;
     refill(this.node, [columns, known, view.strategy, view.model], () => {
+      if (view.blind) return el("p.hint", {}, "Suggestions are hidden here.");
       if (!view.model) return el("p.hint", {}, "Strategies can be compared once there is a model.");
       if (!columns) return el("p.hint", {}, "Comparing…");
       return [

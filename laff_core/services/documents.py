@@ -15,7 +15,7 @@ from laff_core.services.state.document import DocumentState, load_states, replay
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.state.refresh import refresh
 from laff_core.services.writing.bulk_change import whole_view
-from laff_core.store import documents, log, map_files, models, predictions
+from laff_core.store import blind, documents, log, map_files, models, predictions
 from laff_core.store.documents import Header
 from laff_core.store.events import Kind
 from laff_core.store.id_index import IdIndex
@@ -33,7 +33,10 @@ EVERY = DocumentFilter()
 
 @dataclass(frozen=True, slots=True)
 class DocumentRow:
-    """A document in a list. `suggestions` are the active model's, or None until it is tagged."""
+    """A document in a list.
+
+    `suggestions` are the active model's. They are None until it is tagged, and while it is `blind`.
+    """
 
     id: str
     title: str
@@ -49,6 +52,7 @@ class DocumentRow:
     segments: int
     created_at: datetime
     confirmed_at: datetime | None
+    blind: bool = False
 
 
 def suggestions(ranking: Ranking, edition: Edition) -> list[Suggestion]:
@@ -80,6 +84,13 @@ class Documents:
             return replay(document, entries.get(key, ()), current_edition(self._store, db))
 
     @allow("viewer")
+    def is_blind(self, id: str) -> bool:
+        """Whether this user is to see the document without suggestions. See store/blind.py."""
+        with self._store.read() as db:
+            [header] = documents.require(db, self._store.id, [id])
+            return bool(blind.among(db, [header.key], self._store.user))
+
+    @allow("viewer")
     def find(
         self, filter: DocumentFilter = EVERY, offset: int = 0, limit: int = 50
     ) -> Page[DocumentRow]:
@@ -87,7 +98,9 @@ class Documents:
         with self._store.read() as db:
             edition, search = current_edition(self._store, db), self._search(db, filter)
             listed = search.page(offset, limit)
-            tagged = predictions.of_model(db, self._model_key(db), [row.key for row in listed])
+            keys = {row.key for row in listed}
+            hidden = blind.among(db, keys, self._store.user)
+            tagged = predictions.of_model(db, self._model_key(db), keys - hidden)
             rows = []
             for row in listed:
                 ranking, missed, extra = tagged.get(row.key, (None, 0, 0))
@@ -97,6 +110,7 @@ class Documents:
                         row.id, row.title, " ".join(row.excerpt.split()), row.split, row.review,
                         row.assignee, tuple(row.labels), suggested, missed, extra,
                         spans.count(row.spans_size), row.created_at, row.confirmed_at,
+                        row.key in hidden,
                     )
                 )  # fmt: skip
             return Page(rows, search.count())

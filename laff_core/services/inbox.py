@@ -47,11 +47,11 @@ class Inbox:
             loads = Counter(documents.workloads(db, self._store.id))
             if ids is None:
                 waiting = document_streams.headers(db, self._store.id, ["inbox"])
-                keys = [header.key for header in waiting if not header.assignee]
+                keys = [header.key for header in waiting if header.waiting and not header.assignee]
             else:
                 headers = documents.require(db, self._store.id, ids)
                 keys = [header.key for header in headers]
-                open_ones = (x for x in headers if x.split == "inbox" and not x.trashed_at)
+                open_ones = (x for x in headers if x.waiting)
                 loads.subtract(header.assignee for header in open_ones if header.assignee)
         dealt = {}
         for key in keys:

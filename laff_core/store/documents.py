@@ -13,6 +13,7 @@ from laff_core.store import contents as content_queries
 from laff_core.store import document_fields
 from laff_core.store.column_types import Int64
 from laff_core.store.paging import batches
+from laff_core.store.releases import WAITING
 from laff_core.store.tables import contents, document_labels, documents, published
 from laff_core.store.workspace import Database
 
@@ -37,6 +38,15 @@ class Header(NamedTuple):
     date: str | None
     language: str | None
     fields: Fields | None
+    release: int | None
+    machine_labels: dict[str, float] | None
+    audited_labels: list[str] | None
+
+    @property
+    def waiting(self) -> bool:
+        """Whether it is in the inbox and needs a person, being unreleased or to be audited."""
+        unreleased = self.machine_labels is None or self.audited_labels is not None
+        return self.split == "inbox" and unreleased and not self.trashed_at
 
 
 class StoredDocument(NamedTuple):
@@ -226,12 +236,12 @@ def counts(db: Database, project: int) -> dict[str, int]:
 
 
 def workloads(db: Database, project: int) -> dict[str, int]:
-    """How many inbox documents each assignee has."""
+    """How many waiting documents each assignee has."""
     table = documents.c
     query = select(table.assignee, func.count()).where(
         _IN_PROJECT,
         table.trashed_at.is_(None),
-        table.split == "inbox",
+        WAITING,
         table.assignee.is_not(None),
     )
     rows = db.execute(query.group_by(table.assignee).order_by(table.assignee), {"project": project})

@@ -34,6 +34,7 @@ Kind = Literal[
     "vocabulary",  # A label was added, edited, retired, restored or merged.
     "documents",  # Documents changed in some other way, such as being segmented again.
     "assign",  # Documents were shared out among people.
+    "release",  # Documents were released without review, or taken back.
     "trash",
     "restore",
     "purge",

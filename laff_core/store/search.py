@@ -24,12 +24,14 @@ from laff_core.errors import InputError
 from laff_core.store import document_fields, paging, search_index
 from laff_core.store.documents import by_id
 from laff_core.store.id_index import IdIndex
+from laff_core.store.releases import AWAITS_AUDIT, RELEASED, WAITING
 from laff_core.store.tables import contents, document_labels, documents, predictions, published
 from laff_core.store.workspace import Database
 
 EXCERPT = 240
 # Matches in the text rank between these. The lowest comes first.
 _FIRST, _LAST = -1e9, 1e9
+_STAGES = {"waiting": WAITING, "released": RELEASED, "audit": AWAITS_AUDIT}
 # A query, and what to order it by, if anything.
 _Ranked = tuple[Select[Any], ColumnElement[Any] | None]
 
@@ -54,6 +56,8 @@ class DocumentFilter:
     language: str | None = None
     # Names of fields, each with a value that it must have.
     fields: tuple[tuple[str, str], ...] = ()
+    # Inbox documents that need a person, that are out with machine labels, or that are both.
+    stage: Literal["waiting", "released", "audit"] | None = None
 
 
 class Listed(NamedTuple):
@@ -202,6 +206,8 @@ def _conditions(
     ]
     if filter.splits:
         found.append(row.split.in_(filter.splits))
+    if filter.stage is not None:
+        found.append(_STAGES[filter.stage])
     if filter.label is not None:
         index = document_labels.c
         labelled = and_(index.project_id == project, index.label == filter.label)

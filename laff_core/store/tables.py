@@ -73,6 +73,12 @@ projects = Table(
     _required("created_at", Moment, now),
     # The fewer/more control.
     Column("more", Float, nullable=False, server_default="0"),
+    # The rules for suggestions: ids of labels, ids of branches' top labels, and collections' names.
+    Column("exclude", Json, nullable=False, server_default="[]"),
+    Column("exclude_branches", Json, nullable=False, server_default="[]"),
+    Column("exclude_collections", Json, nullable=False, server_default="[]"),
+    Column("max_labels", Int64),
+    Column("most_specific", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
 )
 
@@ -161,6 +167,12 @@ documents = Table(
     Column("language", PlainText),
     # Its other columns, by name. Null if it has none.
     Column("fields", Json),
+    # The number of the last release that it was in.
+    Column("release", Int64),
+    # The score of each label that was released, by id, until the release is taken back.
+    Column("machine_labels", Json),
+    # If it was drawn for the audit: the ids that were released, which outlive a taking back.
+    Column("audited_labels", Json),
     Column("trashed_at", Moment),
     _required("created_at", Moment, now),
     UniqueConstraint("project_id", "id"),
@@ -168,6 +180,7 @@ documents = Table(
     Index(None, "project_id", "trashed_at"),
     Index(None, "project_id", "trashed_at", "split"),
     Index(None, "project_id", "trashed_at", "review"),
+    Index(None, "project_id", "release"),
     sqlite_autoincrement=True,
 )
 
@@ -295,7 +308,37 @@ predictions = Table(
     _required("extra", Int64),
     # A `Ranking`: [label id, score, selected], best first.
     _required("labels", Json),
+    # The expected F1 of the selected labels.
+    Column("quality", Float),
     Index(None, "document_key"),
+)
+
+# Each time that documents went out without review. See releases.py.
+releases = Table(
+    "releases",
+    metadata,
+    _owner("project_id", "projects.id", primary_key=True),
+    Column("number", Int64, primary_key=True, autoincrement=False),
+    _required("user", PlainText),
+    _required("created_at", Moment, now),
+    _required("model", Int64),
+    # The promise.
+    _required("precision", Float),
+    Column("recall", Float),
+    # The rule: documents of this expected quality went out, with their labels of this score.
+    _required("least_quality", Float),
+    _required("least_score", Float),
+    # How many held-back documents the rule was chosen on, and how many it released.
+    _required("calibration_size", Int64),
+    _required("documents", Int64),
+)
+
+# Who is shown which document without suggestions. See blind.py.
+blind_documents = Table(
+    "blind_documents",
+    metadata,
+    _owner("document_key", "documents.key", primary_key=True),
+    Column("user", PlainText, primary_key=True),
 )
 
 jobs = Table(

@@ -21,6 +21,7 @@ EVENTS = {
     "vocabulary": "Vocabulary",
     "import": "Import",
     "assign": "Sharing out",
+    "release": "Release",
     "trash": "Trash",
     "restore": "Restore",
     "purge": "Purge",

@@ -68,7 +68,7 @@ class Questions:
         document = project.documents.get(id or self._first(queue, assignee))
         example = document.example
         split: Any = queue if queue in SPLITS else document.split
-        around = DocumentFilter(splits=(split,), assignee=assignee)
+        around, blind = _queue(split, assignee), project.documents.is_blind(example.id)
         previous, following = project.documents.neighbours(example.id, around)
         view: Json = {
             "id": example.id,
@@ -82,9 +82,10 @@ class Questions:
             "next": following,
             "waiting": project.documents.count(around) if split == "inbox" else None,
             "state": views.state(project, document),
-            **self._predicted(document, strategy, rare, more),
+            "blind": blind,
+            **(_unaided(document) if blind else self._predicted(document, strategy, rare, more)),
         }
-        for position, memory in project.similar.remembered(example).items():
+        for position, memory in ({} if blind else project.similar.remembered(example)).items():
             source = {"document": memory.document, "span": memory.span}
             view["segments"][position]["remembered"] = views.verdict(memory.verdict) | source
         listed = views.known_labels(document) | {label["id"] for label in view["labels"]}
@@ -102,7 +103,7 @@ class Questions:
         project = self._project
         active = project.models.active()
         if active is None:
-            return {"model": None, "labels": [], "segments": views.segments(document, None)}
+            return _unaided(document)
         model, settings = project.models.load(active.number), project.settings()
         wanted = (strategy, settings.strategy, model.default_strategy)
         strategy = next(name for name in wanted if name in model.strategies)
@@ -129,8 +130,7 @@ class Questions:
     def _first(self, queue: str | None, assignee: str | None) -> str:
         splits: Sequence[Any] = [queue] if queue in SPLITS else SPLITS
         for split in splits:
-            found = DocumentFilter(splits=(split,), assignee=assignee)
-            if rows := self._project.documents.find(found, limit=1).rows:
+            if rows := self._project.documents.find(_queue(split, assignee), limit=1).rows:
                 return rows[0].id
         raise NotFoundError("No document is waiting here.")
 
@@ -149,7 +149,7 @@ class Questions:
         project = self._project
         example = project.documents.get(id).example
         columns = []
-        for strategy in project.models.load().strategies:
+        for strategy in () if project.documents.is_blind(id) else project.models.load().strategies:
             [prediction] = project.predictions.examples(
                 [example], None, strategy, rare, top=HITS, segments=False, more=more
             )
@@ -168,7 +168,7 @@ class Questions:
     ) -> list[str]:
         """Have the page draw a document's heatmap, or none. Returns the labels of its rows."""
         self.heatmap_subject = None
-        if id is None or self._project.models.active() is None:
+        if id is None or self._project.documents.is_blind(id) or not self._project.models.active():
             return []
         subject = self._project.predictions.document(id, strategy=strategy, rare=rare, more=more)
         self.heatmap_subject = HeatmapSubject(subject, marks or {})
@@ -178,6 +178,8 @@ class Questions:
         project = self._project
         if project.models.active() is None:
             return {"neighbours": [], "note": "Sentences can be compared once there is a model."}
+        if project.documents.is_blind(id):
+            return {"neighbours": [], "note": "They are hidden while you index this on your own."}
         found = project.similar.neighbours(id, Span(*span), limit)
         answer: Json = {"neighbours": [views.neighbour(project, other) for other in found]}
         return answer | self._indexing() if project.similar.unindexed() else answer
@@ -205,6 +207,16 @@ class Questions:
 
     def _retrain(self) -> None:
         self._project.jobs.train(update=self._project.models.active() is not None)
+
+
+def _queue(split: Any, assignee: str | None) -> DocumentFilter:
+    """The documents that previous and next go through. Released ones wait for nobody."""
+    stage: Any = "waiting" if split == "inbox" else None
+    return DocumentFilter(splits=(split,), assignee=assignee, stage=stage)
+
+
+def _unaided(document: DocumentState) -> Json:
+    return {"model": None, "labels": [], "segments": views.segments(document, None)}
 
 
 def _next_batch(

@@ -18,8 +18,9 @@ def _columns(names: str, **types: type) -> Columns:
 # Each kind of export, and its columns as a table.
 COLUMNS = {
     "documents": _columns(
-        "id title text labels label_names labels_complete split date assignee confirmed language",
-        labels=list, label_names=list, labels_complete=bool,
+        "id title text labels label_names labels_complete split date assignee confirmed language "
+        "machine_labels",
+        labels=list, label_names=list, labels_complete=bool, machine_labels=list,
     ),
     "sentences": _columns(
         "document field start end quote assigned origins noise origin",
@@ -55,6 +56,8 @@ def document(state: DocumentState, language: str) -> Row:
     if state.confirmed_at:
         row["confirmed"] = _time(state.confirmed_at)
     row["language"] = example.language or language
+    if state.machine_labels:
+        row["machine_labels"] = list(state.machine_labels)
     row["fields"] = example.fields
     return row
 

@@ -152,6 +152,7 @@ class Exports:
         else:
             state = Documents(store).get(document)
             language = state.example.language or language
+            number = None if Documents(store).is_blind(document) else number
             found = Predictions(store).document(state.example, model) if number else None
         caveat = Models(store).load(number).caveat if number else None
         names = current_edition(store).names

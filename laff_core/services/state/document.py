@@ -41,6 +41,10 @@ class DocumentState:
     last_correction: int = 0
     # Those of its labels that a person has accepted, on it or on one of its segments.
     checked: frozenset[str] = frozenset()
+    # The scores of its labels that were released without review, best first, less those that a
+    # person has judged since. They are never among `example.labels`. `header.release` has the
+    # number of their release, for `store.releases.by_number`.
+    machine_labels: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def assignee(self) -> str | None:
@@ -83,7 +87,10 @@ def replay(
     if not entries:
         spans = PackedSpans(packed)
         example = Example(header.id, title, text, spans, imported, {}, False, language, fields)
-        return DocumentState(example, imported, header.imported_split, header)
+        machine = _machine_labels(header, imported, edition)
+        return DocumentState(
+            example, imported, header.imported_split, header, machine_labels=machine
+        )
 
     layout = SegmentLayout(title, text, PackedSpans(packed))
     standing = [entry for entry in entries if entry.action not in REVERSALS and not entry.undone]
@@ -123,7 +130,18 @@ def replay(
         unanchored,
         entries[-1].id,
         labels.accepted.intersection(edition.current(upheld)),
+        _machine_labels(header, labels, edition),
     )
+
+
+def _machine_labels(header: Header, known: Verdict, edition: Edition) -> dict[str, float]:
+    """The released labels in today's ids. Whatever a person says of a label outranks them."""
+    scores: dict[str, float] = {}
+    if header.machine_labels and header.imported_split == "inbox" and not known.complete:
+        for released, score in header.machine_labels.items():
+            for id in set(edition.current([released])) - known.accepted - known.rejected:
+                scores.setdefault(id, score)
+    return scores
 
 
 def _apply(

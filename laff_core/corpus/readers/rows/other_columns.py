@@ -10,8 +10,9 @@ from laff_core.corpus.records import FieldValue
 # What LAFF's own exports and predictions have beside a document, and the row numbers that pandas
 # writes: as a first column without a header, or under a name of its own.
 _WRITTEN = frozenset(
-    ("segments", "label_names", "confirmed", "missed", "1", "Unnamed: 0", "__index_level_0__")
-)
+    ("segments", "label_names", "machine_labels", "confirmed", "missed", "1", "Unnamed: 0",
+     "__index_level_0__")
+)  # fmt: skip
 
 
 class OtherColumns:
