@@ -3,6 +3,7 @@
 Whatever holds a rule or touches the store is a method of one of the project's services instead.
 """
 
+from laff_core.corpus.catalogue.formats import RECORD_FORMATS
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.languages import LANGUAGES, UNDETERMINED, language_name, language_named
 from laff_core.corpus.records import Layout, Split
@@ -76,6 +77,7 @@ __all__ = [
     "RANKS",
     "REASONS",
     "RECIPES",
+    "RECORD_FORMATS",
     "REVERSALS",
     "ROLES",
     "SPLITS",

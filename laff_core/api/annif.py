@@ -1,11 +1,10 @@
 """The routes of Annif's API, so that its clients work unchanged."""
 
-import re
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from threading import Lock
 from typing import Annotated
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from fastapi import APIRouter, Body, Depends, Query, Request, Response
 
@@ -20,6 +19,7 @@ from laff_core.api.shapes import BODY_FAILURES
 from laff_core.corpus.languages import base_language, stated_language
 from laff_core.corpus.record_fields import kept_fields
 from laff_core.corpus.records import Document
+from laff_core.corpus.uris import as_uri
 from laff_core.errors import InputError
 from laff_core.learning import Indexed
 from laff_core.project import Project
@@ -29,8 +29,6 @@ TITLE = "LAFF REST API"
 router = APIRouter(prefix=PREFIX, tags=["Annif"], route_class=BoundedRoute)
 # Requests that come together must not each load the same word list.
 _one_at_a_time = Lock()
-# A colon alone is not enough: GO:0008150 is an id.
-_URI = re.compile(r"[a-z][a-z0-9+.-]*://|(urn|info|tag):", re.IGNORECASE)
 
 
 class Uris:
@@ -44,7 +42,7 @@ class Uris:
         self._vocabulary = project.vocabulary
 
     def uri(self, id: str) -> str:
-        return self._prefix + quote(id, safe=":/") if self._prefix and not _URI.match(id) else id
+        return as_uri(id, self._prefix)
 
     def id(self, uri: str) -> str:
         """The label that a client means: by what `uri` gave it, or as an import would match."""

@@ -148,6 +148,12 @@ def _experiment(project: "Project", visitor: Visitor, given: Given) -> None:
     inputs.check_settings(project.store, given["setup"].settings)
 
 
+@_checks(Exports.write, "choices")
+def _export(project: "Project", visitor: Visitor, given: Given) -> None:
+    if given["choices"].get("unexported"):
+        visitor.require("curator")
+
+
 @_checks(Exports.model, "target")
 def _export_model(project: "Project", visitor: Visitor, given: Given) -> None:
     inputs.check_stream(given["target"])

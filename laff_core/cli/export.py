@@ -4,14 +4,14 @@ from collections import defaultdict
 from contextlib import nullcontext
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from laff_core.cli import output
 from laff_core.cli.options import (
     FileFormat,
-    FileFormatOption,
     Format,
     ModelOption,
     OutputOption,
@@ -24,9 +24,13 @@ from laff_core.cli.options import (
 from laff_core.errors import InputError
 from laff_core.progress import ignore
 
+if TYPE_CHECKING:
+    from laff_core.services.exports.service import Exports
+
 
 class Kind(StrEnum):
     documents = "documents"
+    records = "records"
     sentences = "sentences"
     ground_truth = "ground-truth"
     predictions = "predictions"
@@ -36,6 +40,20 @@ class Kind(StrEnum):
     vocabulary = "vocabulary"
     report = "report"
     model = "model"
+
+
+class ExportFormat(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+    csv = "csv"
+    xlsx = "xlsx"
+    parquet = "parquet"
+    html = "html"
+    marcxml = "marcxml"
+    marc = "marc"
+    mrk = "mrk"
+    dc = "dc"
+    ris = "ris"
 
 
 class Split(StrEnum):
@@ -67,6 +85,13 @@ def export(
     since: Annotated[
         str | None, value("DATE", "Only what was confirmed or corrected from then on.")
     ] = None,
+    unexported: Annotated[
+        bool,
+        switch(
+            "--unexported", "Only what is finished and not yet exported. It then counts as such."
+        ),
+    ] = False,
+    again: Annotated[bool, switch("--again", "What the last --unexported wrote.")] = False,
     document: Annotated[str | None, value("ID", "The document of a report.")] = None,
     label: Annotated[
         list[str] | None, value("LABEL", "Only this label's findings or quotes. May be repeated.")
@@ -75,7 +100,16 @@ def export(
         bool, switch("--checked", "Only the findings or quotes that a person checked.")
     ] = False,
     model: ModelOption = None,
-    format: FileFormatOption = None,
+    format: Annotated[
+        ExportFormat | None,
+        value(
+            "FORMAT",
+            "table, jsonl, csv, xlsx or parquet; for a catalogue marcxml, marc, mrk, dc or ris; "
+            "for a report html.",
+            "by the ending of --output, else table on a terminal, else jsonl",
+            "Results",
+        ),
+    ] = None,
     file: OutputOption = None,
     workspace: WorkspaceOption = None,
     project: ProjectOption = "default",
@@ -84,13 +118,16 @@ def export(
 
     \b
     laff export documents --confirmed --since 2025-03-01 -o indexed.csv
+    laff export records --unexported -o indexed.mrc
     laff export findings --split inbox -o findings.xlsx
     laff export report --document d1 -o report.html
     laff export model -o model.laff
     """
     if (kind == Kind.report) != (document is not None):
         raise InputError("`laff export report` takes --document ID, and no other export does.")
-    if kind in (Kind.report, Kind.model) and (split or confirmed or since or label or checked):
+    if kind in (Kind.report, Kind.model) and (
+        split or confirmed or since or label or checked or unexported or again
+    ):
         raise InputError(f"A {kind} is exported whole. Leave out the filters.")
     if kind in (Kind.report, Kind.model) and format and (kind, format) != ("report", "html"):
         raise InputError(f"A {kind} has only one format. Leave out --format.")
@@ -104,11 +141,37 @@ def export(
             stream.write(exports.report(document, model).encode())
         return
 
-    format = output.chosen_for(format, file)
-    if format == FileFormat.html:
-        raise InputError("HTML is for one document: use `laff export report --document ID`.")
     choices: dict[str, Any] = {"split": split and split.value, "since": _moment(since)}
     choices |= {"confirmed": confirmed, "model": model, "labels": label or (), "checked": checked}
+    with exports.batch(kind.value, unexported, again, **choices) as choices:
+        _write(exports, kind, format, file, choices)
+    if unexported and not choices["within"].ids:
+        output.warn("No finished document was waiting. For the last batch, use --again.")
+
+
+def _write(
+    exports: "Exports",
+    kind: Kind,
+    asked: ExportFormat | None,
+    file: Path | None,
+    choices: dict[str, Any],
+) -> None:
+    from laff_core.services.exports.service import is_of_records
+
+    is_named = file or kind == Kind.records
+    name = asked.value if asked else exports.format_for(kind.value, file) if is_named else ""
+    if is_of_records(kind.value, name):
+        with (
+            output.progress() if file else nullcontext(ignore) as listener,
+            output.destination(file, is_text=name not in ("marc", "xlsx")) as stream,
+        ):
+            notes = exports.write(kind.value, stream, name, listener=listener, **choices)
+        for note in notes:
+            output.warn(note)
+        return
+    format = output.chosen_for(FileFormat(asked) if asked else None, file)
+    if format == FileFormat.html:
+        raise InputError("HTML is for one document: use `laff export report --document ID`.")
     if format == FileFormat.table:
         rows = exports.rows(kind.value, flat=kind != Kind.findings, **choices)
         output.show(

@@ -89,6 +89,9 @@ def import_(
         bool,
         switch("--ignore-labels", "Read only text, and put new documents in the inbox.", _PLACING),
     ] = False,
+    hints: Annotated[
+        bool, switch("--hints", "The same, but keep their labels in view, as hints.", _PLACING)
+    ] = False,
     assignee: Annotated[
         str | None, value("NAME", "Who gets the new inbox documents.", heading=_PLACING)
     ] = None,
@@ -157,7 +160,7 @@ def import_(
         "split": split and split.value, "dev_from": dev_from, "test_from": test_from,
         "assignee": assignee, "add_labels": add_labels, "drop_labels": drop_labels,
         "retire_missing": retire_missing, "skip_rejected": skip_rejected, "language": language,
-        "ignore_labels": ignore_labels, "separator": separator,
+        "ignore_labels": ignore_labels, "hints": hints, "separator": separator,
         "keep_both": keep_both, "match_similar": match_similar,
         **reading_choices(column, sheet, encoding, delimiter),
         "vocabulary_columns": column_choices(vocab_column), "vocabulary_sheet": vocab_sheet,

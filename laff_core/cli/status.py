@@ -22,7 +22,16 @@ if TYPE_CHECKING:
     from laff_core.jobs.queue import Job, WorkerStatus
     from laff_core.services.models.scoreboard import Scoreboard
 
-_CHOICES = ("language", "segmenter", "strategy", "rare", "more", "uri_prefix", "learn_fields")
+_CHOICES = (
+    "language",
+    "segmenter",
+    "strategy",
+    "rare",
+    "more",
+    "uri_prefix",
+    "subject_scheme",
+    "learn_fields",
+)
 
 
 def status(

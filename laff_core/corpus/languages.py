@@ -61,6 +61,11 @@ def base_language(tag: str) -> str:
     return _CODES.get(code, code)
 
 
+def catalogue_code(code: str | None) -> str:
+    """The ger of de, as MARC has it."""
+    return next((row[2] for row in _ROWS if row[0] == code), UNDETERMINED)
+
+
 def language_name(code: str) -> str:
     return "Unknown language" if code == UNDETERMINED else LANGUAGES.get(code, code)
 

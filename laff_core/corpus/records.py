@@ -140,6 +140,23 @@ class Document:
     fields: Fields = field(default_factory=dict, hash=False)
 
 
+class SourceRecord(NamedTuple):
+    """The catalogue record or table row that a document came as. See catalogue/formats.py."""
+
+    format: str
+    data: bytes
+    # Of binary MARC. All else is kept as UTF-8.
+    encoding: str = ""
+
+    def packed(self) -> bytes:
+        return f"{self.format}\n{self.encoding}\n".encode() + self.data
+
+    @classmethod
+    def unpacked(cls, packed: bytes) -> "SourceRecord":
+        format, encoding, data = packed.split(b"\n", 2)
+        return cls(format.decode(), data, encoding.decode())
+
+
 @dataclass(frozen=True, slots=True)
 class Deletion:
     """A document that its publisher has withdrawn."""

@@ -5,6 +5,7 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -70,6 +71,35 @@ def write_sheets(stream: IO[bytes], format: str, sheets: Sequence[Worksheet]) ->
         return write_table(stream, format, sheets[0].columns, sheets[0].rows)
     with _workbook(stream) as book:
         cut = [cell for sheet in sheets for cell in _write_sheet(book, *sheet)]
+    return [_cut_note(cut)] if cut else []
+
+
+def write_cells(stream: IO[bytes], rows: Iterable[Sequence[Any]]) -> list[str]:
+    """A workbook of cells that keep their types, under a header that may repeat names."""
+    cut = []
+    with _workbook(stream) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        literal = book.add_format({"quote_prefix": True})
+        patterns = {"day": "yyyy-mm-dd", "time": "hh:mm:ss", "both": "yyyy-mm-dd hh:mm:ss"}
+        moments = {name: book.add_format({"num_format": x}) for name, x in patterns.items()}
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(rows):
+            if number >= _EXCEL_ROWS or len(row) > _EXCEL_COLUMNS:
+                raise InputError("There are more rows or columns than Excel holds. Use CSV.")
+            if not number:
+                sheet.set_column(0, len(row) - 1, 22)
+            for column, cell in enumerate(row):
+                if isinstance(cell, date | time):
+                    timed = isinstance(cell, datetime) and cell.time() != time()
+                    kind = "time" if isinstance(cell, time) else "both" if timed else "day"
+                    sheet.write_datetime(number, column, cell, moments[kind])
+                elif isinstance(cell, int | float):
+                    sheet.write(number, column, cell)
+                elif cell:
+                    text = _fitted(cell)
+                    cut += [f"row {number + 1}, column {column + 1}"] * (text != cell)
+                    style = bold if not number else literal if needs_guard(text) else None
+                    sheet.write_string(number, column, text, style)
     return [_cut_note(cut)] if cut else []
 
 
@@ -164,6 +194,7 @@ def _workbook(stream: IO[bytes]) -> Iterator[Any]:
     from xlsxwriter.exceptions import FileCreateError
 
     options = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True}
+    options["remove_timezone"] = True
     with TemporaryDirectory(prefix="laff-excel-", ignore_cleanup_errors=True) as folder:
         book = Workbook(stream, {**options, "tmpdir": folder})
         try:

@@ -25,6 +25,7 @@ CHOICES = {
     "rare": "rare-label dial",
     "more": "fewer/more control",
     "uri_prefix": "URI prefix",
+    "subject_scheme": "vocabulary's code in MARC",
     "learn_fields": "fields that models learn from",
 }
 # Each adds features to the ranker, which has few documents to fit them on.
@@ -102,6 +103,10 @@ def _checked(store: ProjectStore, name: str, value: Any) -> Any:
         if prefix and not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:\S*", prefix):
             raise InputError(f"{prefix!r} does not start a URI, as http://example.org/terms/ does.")
         return prefix
+    if name == "subject_scheme":
+        if not re.fullmatch(r"[\w./-]{0,40}", code := str(value or "").strip()):
+            raise InputError(f"{code[:50]!r} is not a vocabulary's code, as mesh or yso/fin is.")
+        return code
     if name == "learn_fields":
         return _field_names(store, value)
     raise InputError(f"There is no setting called {name!r}. Use: {', '.join(CHOICES)}.")

@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, case, delete, func, insert, select, update
 from laff_core.corpus.records import Fields, Split
 from laff_core.errors import NotFoundError
 from laff_core.store import contents as content_queries
-from laff_core.store import document_fields
+from laff_core.store import document_fields, source_records
 from laff_core.store.column_types import Int64
 from laff_core.store.paging import batches
 from laff_core.store.releases import WAITING
@@ -181,11 +181,13 @@ def families(db: Database, project: int) -> Iterator[tuple[bytes, int, Split]]:
 def add(db: Database, project: int, rows: Sequence[Mapping[str, Any]]) -> list[int]:
     """Insert documents and give their keys.
 
-    They show once the project's `last_document` has reached these.
+    They show once the project's `last_document` has reached these. A row may have a
+    `source_record` beside its columns.
     """
     if not rows:
         return []
     values = [{"project_id": project, **row} for row in rows]
+    sources = [row.pop("source_record", None) for row in values]
     added = sorted(db.scalars(insert(documents).returning(documents.c.key), values))
     indexed = [
         (key, "trash" if row["trashed_at"] else row["split"], row["labels"])
@@ -194,6 +196,8 @@ def add(db: Database, project: int, rows: Sequence[Mapping[str, Any]]) -> list[i
     _label(db, project, indexed)
     fields = {key: row["fields"] for key, row in zip(added, rows, strict=True)}
     document_fields.add(db, project, fields)
+    kept = {key: x for key, x in zip(added, sources, strict=True) if x}
+    source_records.put(db, project, kept, new=True)
     return added
 
 

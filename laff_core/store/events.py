@@ -31,6 +31,7 @@ Kind = Literal[
     "project",  # It was created.
     "settings",  # Its language, segmenter, strategy, dial or URI prefix changed.
     "import",  # Documents, a vocabulary or corrections came in.
+    "export",  # A batch of finished documents went out.
     "vocabulary",  # A label was added, edited, retired, restored or merged.
     "documents",  # Documents changed in some other way, such as being segmented again.
     "assign",  # Documents were shared out among people.

@@ -37,6 +37,7 @@ class ProjectSettings:
     language_settled: bool = True
     learn_fields: list[str] = field(default_factory=list, hash=False)
     more: float = 0.0
+    subject_scheme: str = ""
 
 
 _THIS = projects.c.id == bindparam("project")

@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from laff_core.corpus.records import Split
 from laff_core.errors import InputError
-from laff_core.store import document_fields, paging, search_index
+from laff_core.store import document_fields, export_batches, paging, search_index
 from laff_core.store.documents import by_id
 from laff_core.store.id_index import IdIndex
 from laff_core.store.releases import AWAITS_AUDIT, RELEASED, WAITING
@@ -58,6 +58,8 @@ class DocumentFilter:
     fields: tuple[tuple[str, str], ...] = ()
     # Inbox documents that need a person, that are out with machine labels, or that are both.
     stage: Literal["waiting", "released", "audit"] | None = None
+    # Finished documents that have not been exported as they now are, or those that last were.
+    batch: Literal["unexported", "last"] | None = None
 
 
 class Listed(NamedTuple):
@@ -218,6 +220,9 @@ def _conditions(
     if filter.review is not None:
         unanchored = filter.review == "unanchored"
         found.append(row.unanchored > 0 if unanchored else row.review == filter.review)
+    if filter.batch is not None:
+        is_last = filter.batch == "last"
+        found.append(export_batches.in_last(project) if is_last else export_batches.UNEXPORTED)
     if filter.assignee is not None:
         found.append(row.assignee == (filter.assignee or None))
     if filter.confirmed_since is not None:

@@ -35,6 +35,8 @@ class Staged:
     date: str | None
     assignee: str | None
     language: str | None
+    # A packed `SourceRecord`.
+    source_record: bytes | None
     fields: Fields
     labels: Sequence[str] | None
 

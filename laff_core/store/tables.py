@@ -60,6 +60,8 @@ projects = Table(
     _required("rare", Float, 0.0),
     # What the REST API puts before label ids that are not URIs.
     _required("uri_prefix", PlainText, ""),
+    # The vocabulary's code in MARC's $2. Empty leaves it to be worked out.
+    Column("subject_scheme", PlainText, nullable=False, server_default=""),
     # The names of the fields that models may learn from.
     Column("learn_fields", Json, nullable=False, server_default="[]"),
     Column("active_model", Int64),
@@ -215,6 +217,31 @@ document_fields = Table(
     _required("project_id", Int64),
     Index(None, "project_id", "name", "value"),
     sqlite_with_rowid=False,
+)
+
+# The catalogue record or table row that a document came as: the latest in each family of formats.
+source_records = Table(
+    "source_records",
+    metadata,
+    _owner("document_key", "documents.key", primary_key=True),
+    Column("family", PlainText, primary_key=True),
+    _required("project_id", Int64),
+    _required("format", PlainText),
+    _required("encoding", PlainText),
+    _required("data", LargeBinary),
+    Index(None, "project_id", "format", "document_key"),
+)
+
+# The last batch that a document was exported in, and its confirmation or release at the time.
+exported_documents = Table(
+    "exported_documents",
+    metadata,
+    _owner("document_key", "documents.key", primary_key=True),
+    _required("project_id", Int64),
+    _required("batch", Int64),
+    Column("confirmed_at", Moment),
+    Column("release", Int64),
+    Index(None, "project_id", "batch"),
 )
 
 corrections = Table(

@@ -5,10 +5,16 @@ from typing import NamedTuple
 import streamlit as st
 
 from laff_app.pages.documents.filters import describe
-from laff_app.pages.shared.downloads import FORMATS, download_button, export_writer, file_name
+from laff_app.pages.shared.downloads import (
+    FORMATS,
+    download_button,
+    export_writer,
+    file_name,
+    record_formats,
+)
 from laff_app.pages.shared.markup import counted, plain
 from laff_core import Project
-from laff_core.frontend import EVERY, DocumentFilter
+from laff_core.frontend import EVERY, RECORD_FORMATS, DocumentFilter
 
 
 class Kind(NamedTuple):
@@ -23,6 +29,9 @@ class Kind(NamedTuple):
 _KINDS = {
     "documents": Kind(
         "Documents", "Their text and current labels.", ("jsonl", "csv", "xlsx", "parquet")
+    ),
+    "records": Kind(
+        "Records with subjects", "Your catalogue's records or table's rows, with labels added.", ()
     ),
     "ground-truth": Kind(
         "Sentence ground truth",
@@ -76,11 +85,13 @@ def export_scopes(
 @st.dialog("Export", width="medium")
 def export_dialog(project: Project, scopes: list[Scope]) -> None:
     left, right = st.columns([3, 2], gap="medium")
+    of_records = record_formats(project)
+    kinds = [name for name in _KINDS if name != "records" or of_records]
     kind = left.radio(
         "What",
-        list(_KINDS),
+        kinds,
         format_func=lambda name: _KINDS[name].title,
-        captions=[kind.purpose for kind in _KINDS.values()],
+        captions=[_KINDS[name].purpose for name in kinds],
     )
     place = right.radio(
         "Of which documents",
@@ -89,11 +100,14 @@ def export_dialog(project: Project, scopes: list[Scope]) -> None:
         captions=[plain(scope.detail) for scope in scopes],
         disabled=kind == "vocabulary",
     )
-    scope, formats = scopes[-1 if kind == "vocabulary" else place], _KINDS[kind].formats
+    scope = scopes[-1 if kind == "vocabulary" else place]
+    formats = _KINDS[kind].formats or tuple(of_records)
+    titles = of_records if kind == "records" else FORMATS
     format = st.segmented_control(
-        "Format", formats, default=formats[0], format_func=FORMATS.__getitem__, required=True
+        "Format", formats, default=formats[0], format_func=titles.__getitem__, required=True
     )
-    name = file_name(f"{project.name}-{kind}-{scope.stem}", format)
+    suffix = RECORD_FORMATS[format].suffix if kind == "records" else format
+    name = file_name(f"{project.name}-{kind}-{scope.stem}", suffix)
     lacks_model = kind == "predictions" and project.models.active() is None
     with st.container(horizontal=True, vertical_alignment="center"):
         write = export_writer(project, kind, format, within=scope.filter)

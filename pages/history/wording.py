@@ -20,6 +20,7 @@ ACTIONS = {
 EVENTS = {
     "vocabulary": "Vocabulary",
     "import": "Import",
+    "export": "Export",
     "assign": "Sharing out",
     "release": "Release",
     "trash": "Trash",

@@ -7,6 +7,7 @@ from functools import partial
 
 import streamlit as st
 
+from laff_app.pages.inbox.batch import export_batch
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.downloads import export_button
 from laff_app.pages.shared.jobs import follow_training, job_outcome, job_progress
@@ -126,7 +127,7 @@ def _take_in(project: Project) -> None:
         import_status(project, earlier=False)
         _tagging(project)
     with uploader:
-        drop_zone(project, "Drop new documents here: PDF, Word, web pages, text, tables or a zip")
+        drop_zone(project, "Drop new documents here: records, PDF, Word, text, tables or a zip")
 
 
 def _tagging(project: Project) -> None:
@@ -200,7 +201,9 @@ def _share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) 
 
 
 def _export_menu(project: Project) -> None:
-    with st.popover("Export", icon=":material/download:"):
+    key = session.scoped("inbox_export")
+    with st.popover("Export", icon=":material/download:", key=key, on_change="rerun"):
+        export_batch(project)
         _confirmed(project)
         waiting = project.documents.counts()["inbox"]
         ready = bool(waiting and project.models.active())

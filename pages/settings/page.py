@@ -19,6 +19,7 @@ def render(project: Project) -> None:
         "Text": _text_settings,
         "Fields": _fields,
         "Suggestions": _suggestions,
+        "Catalogue": _catalogue,
         "REST API": _api,
         "Delete the project": _deletion,
     }
@@ -97,6 +98,19 @@ def _suggestions(project: Project) -> None:
         if st.button("Save", key="save_suggestions", type="primary", **roles.lock("admin", same)):
             _save(project, strategy=strategy, rare=rare, more=round(more, 6))
         links.page_link("evaluate", "See what each choice scores", ":material/leaderboard:")
+
+
+def _catalogue(project: Project) -> None:
+    with st.form("subject_scheme", border=False):
+        code = st.text_input(
+            "The vocabulary's code in exported MARC records (650 $2)",
+            project.settings().subject_scheme,
+            placeholder="As in your indexed records, or by the labels' URIs",
+            help="Such as mesh, gnd or yso/fin. Where LAFF cannot tell, it writes local.",
+            disabled=not roles.may("admin"),
+        )
+        if st.form_submit_button("Save the code", **roles.lock("admin")):
+            _save(project, subject_scheme=code)
 
 
 def _api(project: Project) -> None:

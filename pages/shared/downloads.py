@@ -14,7 +14,7 @@ from laff_app.pages.shared.assets import asset_path
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_core import Project
 from laff_core.api.downloads import Offer, Writer, register
-from laff_core.frontend import Columns, Listener, Role, Row, write_table
+from laff_core.frontend import RECORD_FORMATS, Columns, Listener, Role, Row, write_table
 
 # Each ending, with its format's name.
 FORMATS = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
@@ -29,6 +29,14 @@ def file_name(stem: str, suffix: str) -> str:
     """A name that every system takes, from users' text."""
     safe = re.sub(r"[^\w.-]+", "-", stem).strip("-.")[:80]
     return f"{safe or 'laff'}.{suffix}"
+
+
+def record_formats(project: Project) -> dict[str, str]:
+    """The titles of the formats that the project's records can go back in, their own first."""
+    came = project.exports.record_formats()
+    families = {RECORD_FORMATS[name].family for name in came}
+    names = [*came, *(name for name, x in RECORD_FORMATS.items() if x.family in families)]
+    return {name: "Your table: " * (name in FORMATS) + RECORD_FORMATS[name].title for name in names}
 
 
 def report_name(document: str) -> str:

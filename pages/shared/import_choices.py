@@ -31,6 +31,7 @@ _SPLITS = {
     "train": "All in train",
     "dev": "All in dev",
     "test": "All in test",
+    "hints": "Keep labels as hints: all in the inbox",
     "ignore": "Ignore labels: all in the inbox",
 }
 _UNKNOWN = {"add_labels": "Add the unknown labels", "drop_labels": "Leave them out"}
@@ -58,13 +59,15 @@ def reading(request: "Request", preview: Preview) -> None:
 def placing(request: "Request", preview: Preview) -> None:
     report, choices = preview.report, request.choices
     split = "ignore" if choices.get("ignore_labels") else choices.get("split")
+    split = "hints" if choices.get("hints") else split
     if split or report.splits.keys() - {"inbox", "trash"}:
 
         def choose_split(value: str | None) -> None:
-            ignore = value == "ignore"
-            request.choose(split=None if ignore else value, ignore_labels=ignore, **_NO_CUTS)
+            unlabelled = {"ignore_labels": value == "ignore", "hints": value == "hints"}
+            value = None if any(unlabelled.values()) else value
+            request.choose(split=value, **unlabelled, **_NO_CUTS)
 
-        _select(request, "Labelled documents", _SPLITS, split, choose_split, 250, quiet=True)
+        _select(request, "Labelled documents", _SPLITS, split, choose_split, 290, quiet=True)
     if split == "date":
         for name in _NO_CUTS:
             _date(request, name)

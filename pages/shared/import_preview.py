@@ -52,12 +52,15 @@ def offer_import(
     vocabulary: UploadedFile | None,
     at_once: bool,
     discard: Callable[[], None] | None = None,
+    hints: bool = False,
 ) -> Request | None:
     """Show the preview, and give the request once it should start.
 
     `at_once` does not ask about a routine one. `discard` is for a button that gives the files up.
+    With `hints`, the files' labels are only hints, until the user chooses otherwise.
     """
     request = _request(project, files, vocabulary)
+    request.choices.setdefault("hints", hints)
     waiting = st.empty()
     if request.preview is None:
         with waiting.container(border=True, horizontal=True, vertical_alignment="bottom"):

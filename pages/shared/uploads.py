@@ -14,8 +14,9 @@ from laff_core import Project
 from laff_core.frontend import ImportReport, Job
 
 DOCUMENT_FORMATS = (
-    "PDF, Word, HTML, Markdown and text; CSV, TSV, Excel, JSON, JSON Lines and Parquet; PubMed "
-    "XML, .nbib, BioASQ, EURLEX57K and Annif corpora. Zip a folder to upload it whole."
+    "PDF, Word, HTML, Markdown and text; CSV, TSV, Excel, JSON, JSON Lines and Parquet; MARC, "
+    "Dublin Core and RIS; PubMed XML, .nbib, BioASQ, EURLEX57K and Annif corpora. "
+    "Zip a folder to upload it whole."
 )
 _VOCABULARY_FORMATS = (
     "SKOS, MeSH, EuroVoc, Annif's forms, or a table with id, name, parents and synonyms. A new "
@@ -41,7 +42,14 @@ def drop_zone(project: Project, label: str) -> None:
     """The import form, except that files which only add to the inbox need no second look."""
     roles.explain("curator", "add documents")
     if roles.may("curator"):
-        _offer(project, _uploader("drop", label, DOCUMENT_FORMATS), None, at_once=True)
+        files = _uploader("drop", label, DOCUMENT_FORMATS)
+        are_labels = roles.may("admin") and st.checkbox(
+            "Their keywords are finished labels",
+            key=session.scoped("upload_are_labels"),
+            help="Models then learn from them, and those documents skip the inbox. Otherwise "
+            "keywords and subjects are only hints, which show under the title.",
+        )
+        _offer(project, files, None, at_once=True, hints=not are_labels)
 
 
 def import_status(project: Project, earlier: bool) -> None:
@@ -113,14 +121,18 @@ def _files(name: str, generation: int) -> list[UploadedFile]:
 
 
 def _offer(
-    project: Project, files: Sequence[UploadedFile], vocabulary: UploadedFile | None, at_once: bool
+    project: Project,
+    files: Sequence[UploadedFile],
+    vocabulary: UploadedFile | None,
+    at_once: bool,
+    hints: bool = False,
 ) -> None:
     queue, ids = _queue(), {file.file_id for file in [*files, vocabulary] if file}
     if not ids:
         return
     at_once = at_once and ids.isdisjoint(queue.returned)
     if request := offer_import(
-        project, files, vocabulary, at_once, lambda: queue.settled.update(ids)
+        project, files, vocabulary, at_once, lambda: queue.settled.update(ids), hints
     ):
         earlier = [project.jobs.get(id) for id in queue.submissions]
         job = project.jobs.import_files(request.paths, request.vocabulary, **request.choices)

@@ -12,7 +12,7 @@ import pytest
 from laff_core.corpus.readers import limits, read, read_documents
 from laff_core.corpus.records import Document, Label, Rejected
 from laff_core.errors import InputError
-from tests.corpus import files
+from tests.corpus import catalogues, files
 from tests.corpus.files import records, zipped
 
 CITATION = (
@@ -141,6 +141,12 @@ SAMPLES = {
     "a.json": lambda: json.dumps({"n": 1, "articles": [ROW, ROW]}),
     "a.xml": lambda: files.PUBMED,
     "a.nbib": lambda: files.MEDLINE,
+    "a.mrc": lambda: catalogues.binary(catalogues.marc_records()),
+    "b.mrc": lambda: catalogues.MARC_8,
+    "m.xml": lambda: catalogues.marcxml(catalogues.marc_records()),
+    "a.mrk": lambda: catalogues.MRK,
+    "o.xml": lambda: catalogues.OAI,
+    "a.ris": lambda: catalogues.RIS,
     "d.bin": lambda: files.MESH_ASCII,
     "d.xml": lambda: files.MESH_XML,
     "a.ttl": lambda: files.TURTLE,

@@ -17,6 +17,7 @@ from laff_core.corpus.readers import (
     table,
     workbook,
 )
+from laff_core.corpus.readers.catalogue import files as catalogue
 from laff_core.corpus.readers.source import PACKED_SUFFIXES, Entry, Source
 from laff_core.corpus.readers.texts import html, markdown, pdf, plain, word
 
@@ -44,6 +45,11 @@ FORMATS = (
     ZIP,
     Format("Parquet", (".parquet",), parquet.recognises, parquet.read),
     Format("Markdown", (".md", ".markdown"), markdown.recognises, markdown.read),
+    Format("MARC", (".mrc", ".marc"), catalogue.is_marc, catalogue.read_marc),
+    Format("MARCXML", (".marcxml",), catalogue.is_marcxml, catalogue.read_marcxml),
+    Format("MARC text", (".mrk",), catalogue.is_marc_text, catalogue.read_marc_text),
+    Format("Dublin Core", (), catalogue.is_dublin_core, catalogue.read_dublin_core),
+    Format("RIS", (".ris",), catalogue.is_ris, catalogue.read_ris),
     Format("PubMed XML", (".xml",), pubmed.recognises, pubmed.read),
     Format("MEDLINE", (".nbib", ".medline"), medline.recognises, medline.read),
     Format("MeSH", (".bin",), mesh.recognises, mesh.read),
@@ -62,7 +68,7 @@ _ADVICE = {
         (".doc .odt .rtf .pages .epub", "Save it as .docx or PDF."),
         (".ppt .pptx .odp", "Save it as PDF."),
         (".xlsb .numbers", "Save it as .xlsx or CSV."),
-        (".ris .bib .enw", "Export the references as CSV, or in PubMed's format."),
+        (".bib .enw", "Export the references as RIS or CSV."),
         (".tar .tgz .7z .rar", "Unpack it, and import the folder."),
         (".png .jpg .jpeg .tif .tiff", "Run text recognition (OCR) on it first."),
         (".jsonld", "Export the vocabulary as Turtle or RDF/XML."),

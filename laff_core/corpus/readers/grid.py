@@ -70,6 +70,7 @@ def read(source: Source, layout: Layout, grid: Iterable[Cells]) -> Iterator[Entr
     header = find_header(source, top)
     layout = replace(layout, columns=header.names)
     above = _texts(top[header.height - 1].cells) if header.height else []
+    source.header = above
     below = _below(source, header.names, above, chain(top[header.height :], grid))
     where = top[max(header.height - 1, 0)].where
     if not header.strength and not source.options.columns:
@@ -112,7 +113,7 @@ def _below(
         if fault:
             yield source.reject(fault, where, " · ".join(_texts(cells[:20])))
         else:
-            yield Row(dict(zip(names, cells, strict=False)), where)
+            yield Row(dict(zip(names, cells, strict=False)), where, cells=cells[: len(names)])
 
 
 def _check_header(source: Source, layout: Layout, header: list[str], where: str) -> None:

@@ -18,7 +18,7 @@ from typing import IO, Any, Literal, NamedTuple
 
 from laff_core.corpus.readers import decoding, limits
 from laff_core.corpus.readers.options import AUTOMATIC, ReadOptions, Wanted
-from laff_core.corpus.records import Layout, Record, Rejected
+from laff_core.corpus.records import Layout, Record, Rejected, SourceRecord
 from laff_core.errors import InputError
 
 PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
@@ -49,6 +49,7 @@ class Entry(NamedTuple):
     # Whether it is a label that a document named, and no vocabulary defined.
     brought: bool = False
     id_origin: IdOrigin = "stated"
+    source_record: SourceRecord | None = None
 
 
 class FileError(InputError):
@@ -100,6 +101,9 @@ class Source:
         # Both are known once the text has been read as far as its first accent.
         self.encoding: str | None = None
         self.encoding_guessed = False
+        # Of a table, as the file has them, for writing its rows back. A workbook has no delimiter.
+        self.header: list[str] = []
+        self.delimiter = ""
         self._packed = False
         self._position = self._unpacked = 0
 

@@ -50,7 +50,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Entry]:
-    delimiter = _delimiter(source)
+    delimiter = source.delimiter = _delimiter(source)
     layout = Layout("TSV" if delimiter == "\t" else "CSV")
     return grid.read(source, layout, _cells(source, source.lines(), delimiter))
 

@@ -10,10 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, get_args
 
+from laff_core.corpus.catalogue.formats import RECORD_FORMATS
 from laff_core.corpus.examples import Example
 from laff_core.corpus.record_fields import PREFIX, as_cells
 from laff_core.corpus.records import Split
-from laff_core.corpus.writers import Columns, Row, Worksheet, replacing, write_sheets
+from laff_core.corpus.writers import TABLE_FORMATS, Columns, Row, Worksheet, replacing, write_sheets
 from laff_core.engine.results import Prediction
 from laff_core.errors import InputError
 from laff_core.progress import Listener, ignore, reported
@@ -23,20 +24,25 @@ from laff_core.services.exports import finding_rows, vocabulary_rows
 from laff_core.services.exports import rows as export_rows
 from laff_core.services.exports.document_report import render_report
 from laff_core.services.exports.prediction_rows import label_rows, prediction_row
+from laff_core.services.exports.records import RecordExport
 from laff_core.services.exports.rows import COLUMNS
 from laff_core.services.findings import Findings
+from laff_core.services.imports.report import INDEXED
 from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.service import ModelName, Models
+from laff_core.services.phrases import counted
 from laff_core.services.record_fields import RecordFields
 from laff_core.services.state.anchors import anchor
 from laff_core.services.state.document import DocumentState
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.vocabulary.service import Vocabulary
 from laff_core.services.writing.bulk_change import whole_view
-from laff_core.store import log
+from laff_core.store import documents as stored_documents
+from laff_core.store import export_batches, log, source_records
 from laff_core.store.log_entries import Correction
 from laff_core.store.project_store import ProjectStore
 
+_OF_DOCUMENTS = ("documents", "records")
 _FINDINGS = ("findings", "quotes")
 _FROM_A_MODEL = ("sentences", "ground-truth", "predictions", *_FINDINGS)
 
@@ -48,6 +54,9 @@ class Exports:
     confirmed from then on, or the corrections made from then on. `within` keeps the documents
     that pass a filter, or the corrections on them. Of findings and quotes, `labels` keeps some
     labels, and `checked` only what a person said.
+
+    In `write` and `save`, `unexported` keeps the confirmed and released documents that no such
+    export has had as they now are, and counts them as exported. `again` repeats the last of those.
     """
 
     def __init__(self, store: ProjectStore) -> None:
@@ -79,15 +88,10 @@ class Exports:
         if kind == "corrections":
             rows = self._corrections(split, since, within)
             return ({"current_labels": row["labels"], **row} for row in rows) if flat else rows
-        chosen = replace(
-            within,
-            splits=(split,) if split else within.splits,
-            review="confirmed" if confirmed else within.review,
-            confirmed_since=since or within.confirmed_since,
-            trashed=False,
+        language = self._store.settings().language
+        states = self._states(
+            listener, split=split, since=since, confirmed=confirmed, within=within
         )
-        documents, language = Documents(self._store), self._store.settings().language
-        states = reported(documents.states(chosen), documents.count(chosen), "Exporting", listener)
         if kind == "documents":
             rows = (export_rows.document(state, language) for state in states)
             return (_flat(row, edition) for row in rows) if flat else rows
@@ -120,12 +124,58 @@ class Exports:
     def write(
         self, kind: str, stream: IO[bytes], format: str = "jsonl", **choices: Any
     ) -> list[str]:
-        """Write jsonl, csv, xlsx or parquet, and return notes on any text that had to be cut.
+        """Write a file, and return notes for the user, such as on text that had to be cut.
 
-        `choices` are those of `rows`.
+        `choices` are those of `rows`. The kind `records` is written in the RECORD_FORMATS, and
+        the others as jsonl, csv, xlsx or parquet.
         """
-        with self.sheets(kind, format, **choices) as sheets:
-            return write_sheets(stream, format, sheets)
+        with self.batch(kind, **choices) as choices:
+            if not is_of_records(kind, format):
+                with self.sheets(kind, format, **choices) as sheets:
+                    return write_sheets(stream, format, sheets)
+            if any(choices.pop(name, None) for name in ("model", "labels", "checked")):
+                raise InputError("Records are exported with their own labels, and with no model's.")
+            return RecordExport(self._store, format).write(stream, self._states(**choices))
+
+    @allow("viewer")
+    def record_formats(self) -> list[str]:
+        """The RECORD_FORMATS that documents came in, the latest first."""
+        with self._store.read() as db:
+            return source_records.formats(db, self._store.id)
+
+    def format_for(self, kind: str, path: Path | None) -> str:
+        """The format that a file's name ends in. Records otherwise go out as they came in."""
+        suffix = path.suffix.lower().removeprefix(".") if path else ""
+        came = self.record_formats() if kind in _OF_DOCUMENTS else []
+        if kind == "records" and not suffix and not came:
+            raise InputError("No document came as a record or as a row of a table. Name a format.")
+        names = [*came, *RECORD_FORMATS] if kind in _OF_DOCUMENTS else []
+        return next((x for x in names if suffix in ("", RECORD_FORMATS[x].suffix)), suffix)
+
+    @contextmanager
+    def batch(
+        self, kind: str, unexported: bool = False, again: bool = False, **choices: Any
+    ) -> Iterator[dict[str, Any]]:
+        """The choices for one export. Its documents count as exported once the block has ended."""
+        if (unexported or again) and kind not in _OF_DOCUMENTS:
+            raise InputError("Only documents and records are exported in batches.")
+        if unexported and again:
+            raise InputError("Export either what is not yet exported, or the last batch again.")
+        store, within = self._store, choices.get("within", EVERY)
+        if not unexported:
+            yield choices | ({"within": replace(within, batch="last")} if again else {})
+            return
+        ids = Documents(store).ids(replace(_filter(**choices), batch="unexported"))
+        # Read before the file is written, so that a change in between is exported next time.
+        with store.read() as db:
+            headers = stored_documents.by_id(db, store.id, ids).values()
+            versions = export_batches.versions(db, (header.key for header in headers))
+        yield choices | {"within": replace(within, ids=tuple(ids))}
+        if versions:
+            with store.write() as db:
+                export_batches.add(db, store.id, versions)
+                message = f"Exported {counted(len(versions), 'finished document')}."
+                store.record_event(db, "export", message, documents=ids[:INDEXED])
 
     @contextmanager
     def sheets(self, kind: str, format: str, **choices: Any) -> Iterator[list[Worksheet]]:
@@ -138,9 +188,10 @@ class Exports:
             yield [Worksheet(None, self.columns(kind), rows)]
 
     def save(self, kind: str, path: str | PathLike[str], **choices: Any) -> list[str]:
-        """Write a file, whole or not at all, in the format that its name ends in."""
-        with replacing(Path(path)) as stream:
-            return self.write(kind, stream, Path(path).suffix.lower().removeprefix("."), **choices)
+        """Write a file, whole or not at all, in `format` or else the one that its name ends in."""
+        format = choices.pop("format", None) or self.format_for(kind, Path(path))
+        with self.batch(kind, **choices) as choices, replacing(Path(path)) as stream:
+            return self.write(kind, stream, format, **choices)
 
     @allow("viewer")
     def report(self, document: str | Prediction, model: ModelName = None) -> str:
@@ -168,6 +219,10 @@ class Exports:
                 export_model(self._store, stream, model)
         else:
             export_model(self._store, target, model)
+
+    def _states(self, listener: Listener = ignore, **choices: Any) -> Iterator[DocumentState]:
+        documents, chosen = Documents(self._store), _filter(**choices)
+        return reported(documents.states(chosen), documents.count(chosen), "Exporting", listener)
 
     def _labels_in_use(self, references: Iterable[str]) -> set[str]:
         """The ids that these ids or names stand for."""
@@ -220,6 +275,33 @@ class Exports:
             _with_segments(state, language, [segment.assigned for segment in prediction.segments])
             for state, prediction in zip(states, found, strict=True)
         )
+
+
+def is_of_records(kind: str, format: str) -> bool:
+    """Documents in a catalogue's format are its records too."""
+    of_catalogues = format in RECORD_FORMATS and format not in TABLE_FORMATS
+    if of_catalogues and kind not in _OF_DOCUMENTS:
+        raise InputError(f"Only documents and records are written as {format}.")
+    return kind == "records" or of_catalogues
+
+
+def _filter(
+    split: Split | None = None,
+    since: datetime | None = None,
+    confirmed: bool = False,
+    within: DocumentFilter = EVERY,
+    **others: Any,
+) -> DocumentFilter:
+    for name in others.keys() - {"listener", "model", "labels", "checked"}:
+        raise InputError(f"An export has no option {name!r}.")
+    _check("documents", split, since, confirmed, None)
+    return replace(
+        within,
+        splits=(split,) if split else within.splits,
+        review="confirmed" if confirmed else within.review,
+        confirmed_since=since.astimezone() if since else within.confirmed_since,
+        trashed=False,
+    )
 
 
 def _check(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any, get_args
 
-from laff_core.corpus.records import Document, Split
+from laff_core.corpus.records import Document, SourceRecord, Split
 from laff_core.errors import LaffError
 from laff_core.services.imports.report import INDEXED, LISTED, ImportReport
 from laff_core.services.phrases import counted
@@ -12,7 +12,7 @@ from laff_core.services.state.anchors import anchor
 from laff_core.services.state.document import replay
 from laff_core.services.state.edition import Edition
 from laff_core.services.writing.backlog import document_task
-from laff_core.store import documents, log, segment_texts
+from laff_core.store import documents, log, segment_texts, source_records
 from laff_core.store.bulk_changes import Task
 from laff_core.store.documents import Header
 from laff_core.store.paging import batches
@@ -57,9 +57,11 @@ class Changes:
         only_withdrawn = set(withdrawn)
         for batch in batches(staged):
             existing = self._existing(document.id for document in batch)
+            sources = self._new_sources(batch, existing)
             for document in batch:
-                only_withdrawn.discard(document.id)
-                yield from self._take(document, existing.get(document.id), document.id in withdrawn)
+                id = document.id
+                only_withdrawn.discard(id)
+                yield from self._take(document, existing.get(id), id in withdrawn, sources.get(id))
         existing = self._existing(sorted(only_withdrawn))
         for old in existing.values():
             if not old.trashed_at:
@@ -76,7 +78,21 @@ class Changes:
         with self._store.read() as db:
             return documents.by_id(db, self._store.id, ids)
 
-    def _take(self, document: Staged, old: Header | None, withdrawn: bool) -> Iterator[Work]:
+    def _new_sources(
+        self, batch: Iterable[Staged], existing: Mapping[str, Header]
+    ) -> dict[str, SourceRecord]:
+        """By id, the source records that the project does not have yet."""
+        given = {x.id: SourceRecord.unpacked(x.source_record) for x in batch if x.source_record}
+        again = {existing[id].key: x for id, x in given.items() if id in existing}
+        with self._store.read() as db:
+            differing = source_records.lacking(db, again)
+        return {
+            id: x for id, x in given.items() if id not in existing or existing[id].key in differing
+        }
+
+    def _take(
+        self, document: Staged, old: Header | None, withdrawn: bool, source: SourceRecord | None
+    ) -> Iterator[Work]:
         report = self._report
         found = (old.digest, old.imported_split) if old else (None, None)
         if found != (document.old_digest, document.old_split):
@@ -102,7 +118,7 @@ class Changes:
             self._beyond_inbox |= split != "inbox"
             labels = self._edition.current(columns["imported_labels"])
             derived = {"split": split, "labels": labels, "trashed_at": now() if doomed else None}
-            yield {"id": document.id, **columns, **derived}
+            yield {"id": document.id, **columns, **derived, "source_record": source}
             return
         # Only what differs is set, so that it takes back nothing that people do in the meantime.
         changed = {name: x for name, x in columns.items() if getattr(old, name, None) != x}
@@ -115,10 +131,10 @@ class Changes:
         report.relabelled += relabelled
         if old.corrected and (changed.get("content_key") or old.id in self._unstored):
             self._count_anchors(old, document.content_key)
-        self.updated += bool(changed)
-        if changed or doomed:
+        self.updated += bool(changed or source)
+        if changed or doomed or source:
             self._touch(old.id)
-            yield document_task(old.id, changed, doomed)
+            yield document_task(old.id, changed, doomed, source)
 
     def _columns(self, staged: Staged, old: Header | None) -> dict[str, Any]:
         """What the import says of a document. What it leaves unsaid stays as it was."""

@@ -28,6 +28,8 @@ class ImportOptions:
     drop_labels: bool = False
     # Read the text alone, so that new documents go to the inbox.
     ignore_labels: bool = False
+    # The same, but keep each document's labels in its field `hints`.
+    hints: bool = False
     # Withdraw the labels that an earlier edition of the vocabulary had, and this one lacks.
     retire_missing: bool = False
     skip_rejected: bool = False

@@ -15,13 +15,14 @@ from typing import NamedTuple
 from laff_core.corpus import spans
 from laff_core.corpus.near_duplicates import near_duplicate_key
 from laff_core.corpus.readers import IdOrigin
-from laff_core.corpus.records import Document, Split
+from laff_core.corpus.records import Document, SourceRecord, Split
 from laff_core.corpus.writers import CUT_MARK
 from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, portion
 from laff_core.segmentation.document_segmenter import SegmenterError
 from laff_core.services.imports import matching
 from laff_core.services.imports.changes import Changes
+from laff_core.services.imports.hints import Hints
 from laff_core.services.imports.identity import Ids, copies
 from laff_core.services.imports.labels import IncomingLabels
 from laff_core.services.imports.languages import IncomingLanguages
@@ -50,6 +51,7 @@ class Incoming(NamedTuple):
     document: Document
     place: str
     id_origin: IdOrigin
+    source_record: SourceRecord | None = None
 
 
 class ImportRun:
@@ -75,6 +77,7 @@ class ImportRun:
         self.language_notes: list[str] = []
         # Only files are compared with the whole project, which a single record cannot wait for.
         self.from_files = False
+        self._hints = Hints(store, self.labels)
         self._ids = Ids(store, staging, self.preview, options.keep_both)
         # New rows without ids, and the stored ids of those that are matched, by their own.
         self._rows: dict[str, matching.Row] = {}
@@ -96,7 +99,7 @@ class ImportRun:
         existing, earlier = self._existing(ids), self._staging.find(ids)
         described: dict[str, Staged] = {}
         fresh, texts = [], []
-        for (document, place, origin), digest, id in zip(batch, digests, ids, strict=True):
+        for (document, place, origin, source), digest, id in zip(batch, digests, ids, strict=True):
             holder = described.get(id) or earlier.get(id) or existing.get(id)
             if origin != "stated" and holder and holder.digest != digest:
                 id = self._ids.settle(id, digest, origin, described)
@@ -106,10 +109,14 @@ class ImportRun:
             if self._options.ignore_labels:
                 document = replace(document, labels=None, split=None)
             old = existing.get(id)
+            if self._options.hints:
+                document = self._hints.instead_of_labels(document, old)
             language = self.languages.of(document, old, amended=bool(old and old.digest != digest))
             document = replace(document, language=language)
             sketch = near_duplicate_key(document.title, document.text)
             staged = self._describe(document, digest, sketch, old)
+            if source and not (self._options.inbox_only and old and old.split != "inbox"):
+                staged.source_record = source.packed()
             if staged.digest != staged.old_digest:
                 try:
                     found = self._segmenter.segment(document, language or self.languages.usual)
@@ -253,7 +260,9 @@ class ImportRun:
         for _, (document, *_), old, _ in found:
             was = staged[document.id]
             update = self._describe(document, was.digest, was.near_duplicate_key, old)
-            staged[document.id] = replace(update, content_key=was.content_key)
+            staged[document.id] = replace(
+                update, content_key=was.content_key, source_record=was.source_record
+            )
             self._matched[document.id] = old.id
             if document.id in self._unstored:
                 self._unstored[old.id] = self._unstored[document.id]
@@ -278,7 +287,7 @@ class ImportRun:
         assignee = (newcomers or "").strip() or document.assignee
         return Staged(
             document.id, digest, seen[0], seen[1], key, 0, complete, split, family,
-            document.date, assignee, document.language, document.fields, document.labels,
+            document.date, assignee, document.language, None, document.fields, document.labels,
         )  # fmt: skip
 
     def _split_of(self, document: Document, complete: bool, old: Header | None) -> Split | None:
@@ -365,6 +374,7 @@ class ImportRun:
 
     def _notes(self) -> Iterator[str]:
         yield from self._ids.notes()
+        yield from self._hints.notes()
         if self._repeats:
             yield (
                 f"{counted(self._repeats, 'document')} repeated an earlier id, starting with "

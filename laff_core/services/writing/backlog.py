@@ -6,11 +6,20 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from laff_core.corpus.records import SourceRecord
 from laff_core.errors import LaffError
 from laff_core.services.state.edition import current_edition
 from laff_core.services.state.refresh import refresh
 from laff_core.services.writing.log_writer import LogWriter
-from laff_core.store import bulk_changes, contents, document_fields, documents, log, predictions
+from laff_core.store import (
+    bulk_changes,
+    contents,
+    document_fields,
+    documents,
+    log,
+    predictions,
+    source_records,
+)
 from laff_core.store.bulk_changes import Task
 from laff_core.store.connection import Write
 from laff_core.store.log_entries import Correction
@@ -25,10 +34,13 @@ _BINARY = ("digest", "near_duplicate_key")
 _READ_BY_MODELS = frozenset(("content_key", "language", "fields"))
 
 
-def document_task(id: str, columns: Mapping[str, Any], withdrawn: bool = False) -> Task:
-    """Set these columns of a document, and move it to the trash if it is withdrawn."""
+def document_task(
+    id: str, columns: Mapping[str, Any], withdrawn: bool = False, source: SourceRecord | None = None
+) -> Task:
+    """Set a document's columns and its source record, and trash it if it is withdrawn."""
     plain = {name: value.hex() if name in _BINARY else value for name, value in columns.items()}
-    return Task("document", id, {"columns": plain, "withdrawn": withdrawn})
+    record = {"source_record": source.packed().hex()} if source else {}
+    return Task("document", id, {"columns": plain, "withdrawn": withdrawn, **record})
 
 
 def perform(store: ProjectStore, db: Database, task_ids: Sequence[int]) -> None:
@@ -82,7 +94,7 @@ def forget_predictions(store: ProjectStore, write: Write) -> None:
 def _change_documents(store: ProjectStore, db: Database, tasks: list[Task]) -> None:
     headers = documents.by_id(db, store.id, (task.document for task in tasks))
     alike: dict[tuple[str, ...], dict[int, dict[str, Any]]] = defaultdict(dict)
-    amended, new_texts, reread = [], [], []
+    amended, new_texts, reread, sources = [], [], [], {}
     for _, id, task in tasks:
         if (old := headers.get(id)) is None:
             continue
@@ -94,7 +106,11 @@ def _change_documents(store: ProjectStore, db: Database, tasks: list[Task]) -> N
             new_texts.append(task["columns"]["content_key"])
         if not _READ_BY_MODELS.isdisjoint(columns):
             reread.append(old.key)
-        alike[tuple(columns)][old.key] = columns
+        if columns:
+            alike[tuple(columns)][old.key] = columns
+        if "source_record" in task:
+            sources[old.key] = SourceRecord.unpacked(bytes.fromhex(task["source_record"]))
+    source_records.put(db, store.id, sources)
     for changes in alike.values():
         documents.change(db, changes)
         fields = {key: columns["fields"] for key, columns in changes.items() if "fields" in columns}

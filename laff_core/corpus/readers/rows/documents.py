@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from laff_core.corpus.catalogue.spreadsheet import table_row
 from laff_core.corpus.languages import stated_language
 from laff_core.corpus.readers import dates, limits
 from laff_core.corpus.readers.rows import fields, values
@@ -77,7 +78,9 @@ class _Reader:
             document, origin = self._document(row)
         except RowError as error:
             return self._source.reject(str(error), row.where, row)
-        return self._source.entry(document, row.where)._replace(id_origin=origin)
+        kept = table_row(self._source.header, row.cells, self._source.delimiter, document.text)
+        entry = self._source.entry(document, row.where)
+        return entry._replace(id_origin=origin, source_record=kept)
 
     def _cells(self, field: str) -> list[object]:
         names = self._columns.get(field, ())

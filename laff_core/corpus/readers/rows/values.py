@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import NamedTuple
@@ -32,6 +32,8 @@ class Row(NamedTuple):
     where: str
     # The id to fall back on, where the row is a whole file.
     file_id: str = ""
+    # Of a table, as they are in the file.
+    cells: Sequence[object] = ()
 
     def __str__(self) -> str:
         return " · ".join(str(x)[:60] for x in self.values.values() if not is_blank(x))
