@@ -2,7 +2,7 @@ import pymarc
 from playwright.sync_api import expect
 
 from laff_core import Edit, Label
-from tests.browser.pages import main_area, press, settle, visit
+from tests.browser.pages import main_area, settle, visit
 from tests.corpus.catalogues import BEES, HONEY, marc_records, marcxml
 
 
@@ -16,7 +16,7 @@ def test_records_are_dropped_in_and_go_back_once(page, app, own_project, tmp_pat
     own_project.corrections.record([Edit("confirm", "b2", labels=[BEES])])
     settle(page)
 
-    press(page, "Export")
+    page.get_by_role("button", name="Export").click()
     expect(page.get_by_text("1 document confirmed or released")).to_be_visible()
     for button in ("Download", "Last batch again"):
         with page.expect_download() as download:
