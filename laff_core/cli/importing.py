@@ -135,6 +135,15 @@ def import_(
     separator: Annotated[
         str | None, value("TEXT", "What is between a cell's labels.", "detected", READING)
     ] = None,
+    missing: Annotated[
+        list[str] | None,
+        value(
+            "TEXT", "A cell that counts as empty, such as NA. It may be repeated.", heading=READING
+        ),
+    ] = None,
+    strip_markup: Annotated[
+        bool, switch("--strip-markup", "Remove HTML from the titles and texts of rows.", READING)
+    ] = False,
     vocab_column: Annotated[
         list[str] | None, value("FIELD=NAME", "As --column, for the vocabulary.", heading=READING)
     ] = None,
@@ -161,6 +170,7 @@ def import_(
         "assignee": assignee, "add_labels": add_labels, "drop_labels": drop_labels,
         "retire_missing": retire_missing, "skip_rejected": skip_rejected, "language": language,
         "ignore_labels": ignore_labels, "hints": hints, "separator": separator,
+        "missing": missing, "strip_markup": strip_markup,
         "keep_both": keep_both, "match_similar": match_similar,
         **reading_choices(column, sheet, encoding, delimiter),
         "vocabulary_columns": column_choices(vocab_column), "vocabulary_sheet": vocab_sheet,

@@ -11,6 +11,10 @@ class FailedFormula(str):
     """A cell that holds an error such as #N/A, and not a text that reads the same."""
 
 
+class UncomputedFormula(str):
+    """An empty cell, in place of a formula that was saved without its value."""
+
+
 def needs_guard(cell: str) -> bool:
     """Whether a spreadsheet would take this for a formula or an error."""
     return _NOT_TEXT.match(cell) is not None

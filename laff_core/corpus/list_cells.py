@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 _LOOKS_LIKE_SEVERAL = re.compile(r"[,;\t\r\n]|\d\S*\s+\S*\d|://.*\s")
-_LOOKS_LIKE_SYNTAX = re.compile(r"\||^[\[<]")
+_LOOKS_LIKE_SYNTAX = re.compile(r"""\||^[\[<"'“‘„]|^\w*[({].*[)}]$|^[^:]*\w#\w|^#\S+ #""")
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ITEM = re.compile(rf"{_QUOTED}|[\d.]++")
 # As Python and NumPy print a list.

@@ -98,7 +98,7 @@ def predict_files(
 
 def _files(paths: Sequence[Path], reading: ReadOptions) -> list[File]:
     found, files = [x for path in paths for x in walk.files_at(path, "text", reading)], []
-    for source, _ in walk.without_subjects(found)[0]:
+    for source, _ in walk.without_side_files(found).files:
         if source.path is None:
             raise InputError(f"Workers cannot read {source.name}, which is a pipe. Give a file.")
         files.append(File(source.path.resolve(), source.name, source.size))

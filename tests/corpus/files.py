@@ -122,6 +122,55 @@ RDF_XML = """<?xml version="1.0"?>
 <rdf:Description rdf:about="honey"><skos:altLabel>mesi</skos:altLabel></rdf:Description>
 </rdf:RDF>"""
 
+WEB_OF_SCIENCE = """FN A database
+VR 1.0
+PT J
+AU Oak, A
+   Elm, B
+TI "Moss" on
+   old walls
+DE moss; stone
+   walls
+ID GROWTH
+AB It is green.
+PY 2019
+UT WOS:1
+ER
+
+PT J
+TI Ferns
+ID GROWTH
+UT WOS:2
+ER
+
+EF"""
+
+HTML_TABLE = """<html><head><style>td {}</style></head><body><table>
+<thead><tr><th colspan=3>Plants</th></tr><tr><th>Id</th><th>Text</th><th>Tags</th></tr></thead>
+<tr><td>007<td><p>Moss &amp;
+  <b>fern</b>.</p><p>Both grow.</p><td rowspan=2>moss<br>fern
+<tr><td>8<td>Oaks.&nbsp;
+</table></body></html>"""
+
+MHTML = """From: <Saved by a browser>
+Subject: Mossa
+MIME-Version: 1.0
+Content-Type: multipart/related;
+\ttype="text/html"; boundary="part"
+
+--part
+Content-Type: text/html
+Content-Transfer-Encoding: quoted-printable
+
+<meta charset=3D"windows-1252"><nav>Hem</nav><p>Gr=F6n p=E5 v=E4g=
+gen.</p>
+--part
+Content-Type: text/css
+
+p { color: green }
+--part--
+"""
+
 
 def records(path, kind, wanted="anything", **options):
     entries = read(path, wanted, ReadOptions(**options))

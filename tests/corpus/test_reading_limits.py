@@ -28,6 +28,7 @@ LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' 
         ("a.jsonl.gz", gzip.compress),
         ("a.zip", lambda data: zipped({"a.txt": "Fine.", "b.jsonl": data})),
         ("a.zip", lambda data: zipped({f"{n}.zip": zipped({"a": data[:600_000]}) for n in "ab"})),
+        ("a.xls", lambda _: "<table><tr><th>text" + "<td colspan=1000>" * 9000),
         ("a.docx", lambda data: zipped({"word/document.xml": data})),
         ("a.xlsx", lambda data: zipped({"xl/workbook.xml": data})),
     ],
@@ -55,6 +56,8 @@ def test_nested_zips(write):
         ("a.xml", CITATION.format("<i>" * 100_000), "nested more than 256 deep"),
         ("a.ttl", "<a> <b> " + "<<( <a> <b> " * 100_000, "more than 200 triple terms"),
         ("a.html", "<div>" * 100_000 + "A", "nested more than 2,048 deep"),
+        ("a.xls", "<table><tr><td>" * 10_000, "nested more than 2,048 deep"),
+        ("a.mht", "Content-Type: message/rfc822\n\n" * 2_000, "nested too deeply"),
         ("a.xml", f"<!DOCTYPE x [{LAUGHS}]>{CITATION.format('&e10;')}", "entities expand"),
     ],
     ids=lambda value: value[:24],
@@ -134,6 +137,8 @@ def test_names_in_a_zip_never_become_paths(write, tmp_path):
 
 ROWS = [["id", "title", "text", "labels", "date"], ["1", "T", "One, two.", "a|b", "2024-01-02"]]
 ROW = dict(zip(*ROWS, strict=True)) | {"labels": ["a", {"uri": "b"}], "metadata": {"year": 1}}
+CHOICE = {"result": [{"value": {"choices": ["a"]}}]}
+TASK = {"id": 1, "annotations": [CHOICE], "data": {"text": "<p>A</p>"}}
 SAMPLES = {
     "a.csv": lambda: 'id,text,labels,date\n1,"A, ""b""\nc","x, y",1/2/2024\n2,é,[1]\n3,B,y',
     "a.tsv": lambda: 'id\tname\tparents\tlabel_fi\n1\t"a\nb"\t2|3\tx\n2\tc\t<http://x/1>\ty\n',
@@ -152,6 +157,14 @@ SAMPLES = {
     "a.ttl": lambda: files.TURTLE,
     "a.rdf": lambda: files.RDF_XML,
     "a.html": lambda: "<title>A</title><main><h1>B</h1><pre> c\n</pre><table><td><p>d<br></main>",
+    "wos.txt": lambda: files.WEB_OF_SCIENCE,
+    "html.xls": lambda: files.HTML_TABLE,
+    "a.mht": lambda: files.MHTML,
+    "tasks.json": lambda: json.dumps([TASK, TASK | {"id": 2}]),
+    "cells.csv": lambda: (
+        "dc.title[en],dc.subject,MeSH\nA,\"{'choices': ['a']}\",*B/blood\n"
+        "B,\"c('a', 'b')\"\nC,a::1::600"
+    ),
     "a.md": lambda: "---\ntitle: A\n---\n# B\n> - *c* [d](e)\n\n|f|\n|-|\n|<b>g|",
     "a.pdf": lambda: files.pdf([files.column(["One inter-", "national", "", "1"])] * 2),
     "a.docx": lambda: files.docx("<w:tr><w:p><w:r><w:t>A</w:t></w:r></w:p></w:tr>"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from laff_core.corpus.readers import walk
 from laff_core.corpus.readers.formats import FORMATS, SUFFIXES, raw_rows
 from laff_core.corpus.readers.options import AUTOMATIC, FIELDS, ReadOptions, Wanted
-from laff_core.corpus.readers.source import Entry, IdOrigin, LayoutError
+from laff_core.corpus.readers.source import Entry, IdOrigin, LayoutError, Repeats
 from laff_core.corpus.records import Document, Label, Layout, Note, Rejected
 from laff_core.errors import InputError
 
@@ -19,6 +19,7 @@ __all__ = [
     "IdOrigin",
     "LayoutError",
     "ReadOptions",
+    "Repeats",
     "raw_rows",
     "read",
     "read_documents",

@@ -1,4 +1,4 @@
-"""Annif's full-text corpora, where each a.txt has its subjects in a.tsv or a.key."""
+"""Annif's full-text corpora, where a text such as a.txt has its subjects in a.tsv or a.key."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,21 +6,22 @@ from dataclasses import replace
 
 from laff_core.corpus.readers import limits
 from laff_core.corpus.readers.rows.fields import header_strength
+from laff_core.corpus.readers.side_files import TEXT_SUFFIXES
 from laff_core.corpus.readers.source import Entry, FileError, Source
 from laff_core.corpus.records import Document, Label
 
 _URI = re.compile(r"<(\S+)>|(https?://\S+)")
 
 
-def pair(sources: Sequence[Source]) -> dict[Source, Source]:
-    """Each text that has a subject file, and that file."""
-    texts = {source.key.with_suffix(""): source for source in sources if source.suffix == ".txt"}
-    return {
-        texts[source.key.with_suffix("")]: source
-        for suffix in (".key", ".tsv")
-        for source in sources
-        if source.suffix == suffix and source.key.with_suffix("") in texts and _lists(source)
-    }
+def pair(sources: Sequence[Source]) -> dict[Source, list[Source]]:
+    """Each text that has subject files, and those files. As in Annif, a.tsv goes before a.key."""
+    texts = [source for source in sources if source.suffix in TEXT_SUFFIXES]
+    found: dict[object, list[Source]] = {source.key.with_suffix(""): [] for source in texts}
+    for suffix in (".tsv", ".key"):
+        for source in (source for source in sources if source.suffix == suffix):
+            if (stem := source.key.with_suffix("")) in found and _lists(source):
+                found[stem].append(source)
+    return {text: files for text in texts if (files := found[text.key.with_suffix("")])}
 
 
 def labelled(entries: Iterator[Entry], subjects: Source) -> Iterator[Entry]:
@@ -46,9 +47,10 @@ def labelled(entries: Iterator[Entry], subjects: Source) -> Iterator[Entry]:
 
 
 def _lists(source: Source) -> bool:
-    """A table that happens to share a text's name has a header."""
+    """A table that happens to share a text's name has a header, and Keynote's .key is binary."""
     try:
-        return header_strength(source.opening.partition("\n")[0].split("\t"), source.options) < 2
+        first = source.opening.partition("\n")[0].split("\t")
+        return header_strength(first, source.options) < 2 and not source.binary
     except FileError:
         return True
     finally:

@@ -7,14 +7,18 @@ from typing import NamedTuple
 from laff_core.corpus.readers import (
     archive,
     grid,
+    html_table,
     json_file,
     json_lines,
     medline,
     mesh,
+    mime,
     parquet,
     pubmed,
     skos,
     table,
+    unread_formats,
+    web_of_science,
     workbook,
 )
 from laff_core.corpus.readers.catalogue import files as catalogue
@@ -52,8 +56,11 @@ FORMATS = (
     Format("RIS", (".ris",), catalogue.is_ris, catalogue.read_ris),
     Format("PubMed XML", (".xml",), pubmed.recognises, pubmed.read),
     Format("MEDLINE", (".nbib", ".medline"), medline.recognises, medline.read),
+    Format("Web of Science", (".ciw",), web_of_science.recognises, web_of_science.read),
     Format("MeSH", (".bin",), mesh.recognises, mesh.read),
     Format("SKOS", (".ttl", ".rdf", ".owl", ".skos", ".nt", ".n3"), skos.recognises, skos.read),
+    Format("MHTML or email", mime.SUFFIXES, mime.recognises, mime.read),
+    Format("HTML table", (), html_table.recognises, html_table.read),
     Format("HTML", (".html", ".htm", ".xhtml"), html.recognises, html.read),
     Format("JSON", (".json",), json_file.recognises, json_file.read),
     Format("JSON Lines", (".jsonl", ".ndjson"), json_lines.recognises, json_lines.read),
@@ -89,6 +96,8 @@ def format_of(source: Source) -> Format:
             "it is locked with a password, or is in an older format than its name says. "
             "Open it, and save a copy without a password."
         )
+    if refusal := unread_formats.refusal(source):
+        raise source.error(refusal)
     names = ", ".join(format_.name for format_ in FORMATS)
     advice = _ADVICE.get(source.suffix, f"Save it as one of: {names}.")
     raise source.error(f"LAFF does not read this format. {advice}")

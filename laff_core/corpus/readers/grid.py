@@ -73,7 +73,8 @@ def read(source: Source, layout: Layout, grid: Iterable[Cells]) -> Iterator[Entr
     source.header = above
     below = _below(source, header.names, above, chain(top[header.height :], grid))
     where = top[max(header.height - 1, 0)].where
-    if not header.strength and not source.options.columns:
+    known = header.strength or fields.names_qualified_fields(header.names)
+    if not known and not source.options.columns:
         sample = [row for row in islice(below, TOP_ROWS) if isinstance(row, Row)]
         raise source.question(
             f"it has no header that LAFF knows, only: {fields.listed(header.names)}. Say which "
@@ -98,6 +99,8 @@ def under_first_row(grid: Iterable[Cells]) -> Iterator[tuple[str, dict[str, obje
 def _below(
     source: Source, names: tuple[str, ...], header: list[str], grid: Iterable[Cells]
 ) -> Iterator[Row | Entry]:
+    # Each line of Annif's corpus is a document, and titles do recur.
+    whole = not header and names == ("text", "labels")
     for cells, where, fault in grid:
         first = next(cell for cell in cells if not values.is_blank(cell))
         # Joined files repeat their header, and printed tables have a rule below it.
@@ -113,7 +116,8 @@ def _below(
         if fault:
             yield source.reject(fault, where, " · ".join(_texts(cells[:20])))
         else:
-            yield Row(dict(zip(names, cells, strict=False)), where, cells=cells[: len(names)])
+            named = dict(zip(names, cells, strict=False))
+            yield Row(named, where, cells=cells[: len(names)], whole=whole)
 
 
 def _check_header(source: Source, layout: Layout, header: list[str], where: str) -> None:

@@ -126,7 +126,7 @@ def _unwrapped(source: Source, content: dict[str, Any], where: str) -> Iterator[
 def _is_document(content: dict[str, Any]) -> bool:
     """A wrapper may have a title and a description of its own, but no text."""
     texts = (name for name, value in content.items() if isinstance(value, str))
-    return "main_body" in content or fields.names_a_text(texts)
+    return "main_body" in content or json_shapes.is_task(content) or fields.names_a_text(texts)
 
 
 def _is_list_of_objects(value: object) -> bool:

@@ -1,15 +1,17 @@
-"""Objects that are not flat rows: EURLEX57K's acts, and Annif's documents with their metadata."""
+"""Objects that are not flat rows: EURLEX57K's acts, annotated tasks, and wrapped records."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from laff_core.corpus.readers import dates
-from laff_core.corpus.readers.rows import Row, values
+from laff_core.corpus.readers.rows import Row, fields, values
 from laff_core.corpus.readers.source import Entry, Source
 
 _SECTIONS = ("header", "recitals", "main_body", "attachments")
 _ADOPTED = re.compile(r"\bof\s+(\d\d?\s+[a-z]+\s+\d{4})", re.I)
+# Where APIs, search engines and annotation tools keep a record's own values.
+_WRAPPERS = ("data", "fields", "inputs", "attributes", "_source", "record")
 _CELEX_YEAR = re.compile(r"\w(\d{4})[A-Z]")
 
 
@@ -26,12 +28,53 @@ def to_row(source: Source, item: object, where: str, file_id: str = "") -> Row |
             item = _act(item)
         except values.RowError as error:
             return source.reject(str(error), where, item["celex_id"])
-    for name in ("metadata", "meta"):
+    if is_task(item):
+        item = _with_annotated_labels(item)
+    elif isinstance(item.get("accept"), list) and "answer" in item:
+        item = _with_chosen_options(item)
+    for name in (*_wrapper(item), "metadata", "meta"):
         if isinstance(inner := item.get(name), Mapping):
             outer = {key: value for key, value in item.items() if key != name}
             own = {key: value for key, value in inner.items() if key.isprintable()}
             item = outer | {f"metadata.{key}" if key in outer else key: own[key] for key in own}
     return Row(item, where, file_id)
+
+
+def is_task(item: Mapping[str, Any]) -> bool:
+    """Whether it is a task of Label Studio."""
+    return isinstance(item.get("data"), Mapping) and isinstance(item.get("annotations"), list)
+
+
+def _with_annotated_labels(task: Mapping[str, Any]) -> dict[str, object]:
+    """A task's data, with what people chose. Predictions, drafts and skipped work are no labels."""
+    done = [x for x in _objects(task["annotations"]) if not x.get("was_cancelled")]
+    done = [x for x in done if x.get("ground_truth")] or done
+    results = _objects([x.get("value") for each in done for x in _objects(each.get("result"))])
+    whole = [x for x in results if ("choices" in x or "taxonomy" in x) and "start" not in x]
+    labels = whole or [x for x in results if {"choices", "taxonomy", "labels"} & x.keys()]
+    data = {name: value for name, value in task["data"].items() if name.isprintable()}
+    return {"id": task.get("id"), **data, "labels": labels if done else None}
+
+
+def _with_chosen_options(item: Mapping[str, Any]) -> dict[str, object]:
+    """Prodigy lists the ids of the chosen options, which may be only their numbers."""
+    options = _objects(item.get("options"))
+    names = {x["id"]: x.get("text", x["id"]) for x in options if isinstance(x.get("id"), int)}
+    labels = [names.get(x, x) if isinstance(x, int) else x for x in item["accept"]]
+    kept = {x: value for x, value in item.items() if x not in ("accept", "options", "config")}
+    return kept | {"labels": labels}
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [x for x in value if isinstance(x, dict)] if isinstance(value, list) else []
+
+
+def _wrapper(item: Mapping[str, Any]) -> list[str]:
+    """The key of the object that has the text, if the row itself has none."""
+    names = [name for name in _WRAPPERS if isinstance(item.get(name), Mapping)][:1]
+    if names and {"title", "text"}.isdisjoint(fields.recognised(tuple(item), "documents")):
+        return [] if "name" in item else names
+    return []
 
 
 def _act(item: Mapping[str, Any]) -> dict[str, object]:

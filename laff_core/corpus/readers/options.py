@@ -56,6 +56,10 @@ class ReadOptions:
     separator: str | None = None
     # Between the cells in a row.
     delimiter: str | None = None
+    # Cells that count as empty, such as NA or [].
+    missing: Collection[str] = ()
+    # Whether HTML in a row's title and text is removed.
+    strip_markup: bool = False
     # Whether the project has a label with this id, URI or name.
     known_label: Callable[[str], bool] | None = None
     # The project's fields, which are not taken for labels. None where no labels will be stored.
@@ -70,6 +74,8 @@ class ReadOptions:
             for name, names in self.columns.items()
         }
         object.__setattr__(self, "columns", columns)
+        missing = [self.missing] if isinstance(self.missing, str) else self.missing
+        object.__setattr__(self, "missing", tuple(value.strip() for value in missing))
         for name in ("separator", "delimiter"):
             given = getattr(self, name) or None
             object.__setattr__(self, name, given and _SPELLED.get(given.lower(), given))

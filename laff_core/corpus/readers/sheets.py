@@ -3,12 +3,13 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
+from zipfile import ZipFile
 
-from laff_core.corpus.formulas import FailedFormula, unguarded
+from laff_core.corpus.formulas import FailedFormula, UncomputedFormula, unguarded
 from laff_core.corpus.readers import archive, limits, xml_stream
 from laff_core.corpus.readers.grid import Cells
 from laff_core.corpus.readers.source import Source
@@ -19,12 +20,15 @@ _OPEN_DOCUMENT = b"application/vnd.oasis.opendocument.spreadsheet"
 _OFFICE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
 )
+_FORMULA = re.compile(rb"[<:]f[ >/]")
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|[Ff]{3}[EeFf])_")
 
 
 class Sheet(NamedTuple):
     rows: Callable[[], Iterator[Cells]]
     hidden: bool = False
+    # The cells, such as C2, whose formulas were saved without a value.
+    uncomputed: Callable[[], Sequence[str]] = tuple
 
 
 def is_open_document(source: Source) -> bool:
@@ -71,15 +75,40 @@ def _xlsx(source: Source) -> Iterator[dict[str, Sheet]]:
             warnings.simplefilter("ignore")
             book = load_workbook(zip_.fp, read_only=True, data_only=True, keep_links=False)
         with closing(book):
-            yield {
-                sheet.title: Sheet(
-                    partial(_xlsx_rows, source, sheet), sheet.sheet_state != "visible"
-                )
-                for sheet in book.worksheets
-            }
+            yield {sheet.title: _xlsx_sheet(source, zip_, sheet) for sheet in book.worksheets}
 
 
-def _xlsx_rows(source: Source, sheet: Any) -> Iterator[Cells]:
+def _xlsx_sheet(source: Source, zip_: ZipFile, sheet: Any) -> Sheet:
+    # openpyxl gives a formula or its value, and never both.
+    uncomputed = cache(partial(_uncomputed, source, zip_, sheet._worksheet_path))
+    rows = partial(_xlsx_rows, source, sheet, uncomputed)
+    return Sheet(rows, sheet.sheet_state != "visible", uncomputed)
+
+
+def _uncomputed(source: Source, zip_: ZipFile, path: str) -> list[str]:
+    """Programs that only write formulas leave their values out, or put 0 for each."""
+    part = archive.part(source, zip_, path)
+    if part is None or not any(map(_FORMULA.search, part.blocks())):
+        return []
+    empty, zeros, computed = [], [], False
+    for row in xml_stream.elements(part, "{*}row"):
+        for cell in (formula.getparent() for formula in row.iter("{*}f")):
+            value = cell.findtext("{*}v")
+            if value == "0":
+                zeros.append(cell.get("r", ""))
+            elif value is None or (not value and cell.get("t") != "str"):
+                empty.append(cell.get("r", ""))
+            else:
+                computed = True
+    book = archive.part(source, zip_, "xl/workbook.xml")
+    stale = not computed and book is not None and b'fullCalcOnLoad="1"' in book.head
+    return empty + zeros * stale
+
+
+def _xlsx_rows(
+    source: Source, sheet: Any, uncomputed: Callable[[], Sequence[str]]
+) -> Iterator[Cells]:
+    blank = {*uncomputed()}
     # Some programs state the sheet's size wrongly, which would cut it short.
     sheet.reset_dimensions()
     with _explained(source):
@@ -87,10 +116,12 @@ def _xlsx_rows(source: Source, sheet: Any) -> Iterator[Cells]:
             if number > _ROWS:
                 raise ValueError("more rows than a sheet has")
             if row:
-                yield Cells([_xlsx_value(cell) for cell in row], f"row {number}")
+                yield Cells([_xlsx_value(cell, blank) for cell in row], f"row {number}")
 
 
-def _xlsx_value(cell: Any) -> object:
+def _xlsx_value(cell: Any, uncomputed: set[str]) -> object:
+    if uncomputed and getattr(cell, "coordinate", None) in uncomputed:
+        return UncomputedFormula()
     value = cell.value
     if isinstance(value, str):
         if cell.data_type == "e":

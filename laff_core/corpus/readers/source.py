@@ -40,6 +40,15 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 IdOrigin = Literal["stated", "name", "text"]
 
 
+class Repeats(NamedTuple):
+    """What it means if a document has an earlier one's id. By default, the last one counts."""
+
+    # The column of ids, if nobody chose it. Other text under the same id is then a question.
+    id_column: str = ""
+    # What other labels on the same text do to the earlier ones.
+    labels: Literal["replace", "unite", "separate"] = "replace"
+
+
 class Entry(NamedTuple):
     """A record, where it was found (such as "a.jsonl, line 3"), and how much has been read."""
 
@@ -50,6 +59,7 @@ class Entry(NamedTuple):
     brought: bool = False
     id_origin: IdOrigin = "stated"
     source_record: SourceRecord | None = None
+    repeats: Repeats = Repeats()
 
 
 class FileError(InputError):

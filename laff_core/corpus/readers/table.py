@@ -26,6 +26,8 @@ _INSIDE = r'(?:[^"]++|"")*+'
 _CELL = re.compile(rf'\t(?:"({_INSIDE})"(?=\t|\Z)|([^\t]*))')
 _OPEN_CELL = re.compile(rf'(?:"{_INSIDE}"\t|(?!")[^\t]*+\t)*+"{_INSIDE}')
 _CLOSED = re.compile(rf'{_INSIDE}"(?=[\t\r\n]|\Z)')
+_ANNIF_LINE = re.compile(r"[^\t]*\t(?:<[^<>\s]+> *)+\s*")
+_COLUMN_NAME = re.compile(r"[^\W\d][^\s]*(?: \S+){0,3}")
 _UNMATCHED = "its quotation marks do not match. Write a mark inside a cell twice."
 
 
@@ -35,7 +37,9 @@ def recognises(source: Source) -> bool:
         return not source.binary
     if not plain.recognises(source):
         return False
-    if source.wanted == "labels" or _NAMED_DELIMITER.match(source.opening):
+    if source.wanted == "labels" or source.suffix == ".xls":
+        return True
+    if _NAMED_DELIMITER.match(source.opening) or _is_regular(source.opening):
         return True
     # Prose has commas too, and so may have a line that reads as "title, text".
     lines = [line for line in source.opening.splitlines()[: grid.TOP_ROWS] if line.strip()]
@@ -47,6 +51,21 @@ def recognises(source: Source) -> bool:
         for delimiter in (source.options.delimiter or _DELIMITERS[:3])
         if len(line) < 5000
     )
+
+
+def _is_regular(opening: str) -> bool:
+    """Whether it is Annif's TSV, or has rows of one width below what looks like a header."""
+    lines = [line for line in opening.splitlines()[: grid.TOP_ROWS] if line.strip()]
+    if lines and all(map(_ANNIF_LINE.fullmatch, lines[:-1] or lines)):
+        return True
+    for delimiter in _DELIMITERS if lines[2:] and len(lines[0]) < 5000 else ():
+        names = [name.strip('"') for name in lines[0].split(delimiter)]
+        # Prose has a space after its commas, and a header has none.
+        if len({*names}) == len(names) > 2 and all(map(_COLUMN_NAME.fullmatch, names)):
+            with suppress(csv.Error):
+                rows = list(csv.reader(lines, delimiter=delimiter))
+                return sum(len(row) == len(names) for row in rows) > max(2, 0.8 * len(rows))
+    return False
 
 
 def read(source: Source) -> Iterator[Entry]:
@@ -86,9 +105,25 @@ def _delimiter(source: Source) -> str:
 
 def _cells(source: Source, lines: Lines, delimiter: str) -> Iterator[Cells]:
     lines = (line for line in lines if line[0] > 1 or not _NAMED_DELIMITER.match(line[1]))
-    found = _tab_rows(lines) if delimiter == "\t" else _quoted_rows(source, lines, delimiter)
+    if delimiter != "\t":
+        found = _quoted_rows(source, lines, delimiter)
+    elif _has_no_quoting(source.opening):
+        found = ((number, line.rstrip("\r\n").split("\t"), "") for number, line in lines)
+    else:
+        found = _tab_rows(lines)
     for number, cells, fault in found:
         yield Cells([unguarded(cell) for cell in cells], f"line {number}", fault)
+
+
+def _has_no_quoting(opening: str) -> bool:
+    """Annif and Web of Science write none. A spreadsheet that saved the file again shows it."""
+    lines = opening.split("\n", grid.TOP_ROWS)[: grid.TOP_ROWS]
+    theirs = _ANNIF_LINE.fullmatch(lines[0]) or lines[0].startswith("PT\tAU\t")
+    if not theirs or '""' in opening or not all("\t" in x for x in lines[:-1] if x.strip()):
+        return False
+    # Excel also quotes each cell that has a comma.
+    commas = [cell for line in lines for cell in line.strip().split("\t") if "," in cell]
+    return not (commas and all(cell[0] == cell[-1] == '"' for cell in commas))
 
 
 def _quoted_rows(
@@ -137,19 +172,26 @@ def _padded(row: str, delimiter: str) -> list[str] | None:
 def _tab_rows(lines: Lines) -> Iterator[tuple[int, list[str], str]]:
     """TSV has no quoting, but spreadsheets add it, so a cell that is wholly quoted is unquoted."""
     ahead: deque[tuple[int, str]] = deque()
+    tabs = 0
     while current := (ahead.popleft() if ahead else next(lines, None)):
         number, row = current
         opened = '"' in row and _OPEN_CELL.fullmatch(row)
         while opened and (count := _lines_to_close(ahead, lines)):
+            # Lines that are whole rows as they stand only happen to have such marks.
+            usual = tabs or row.partition('"')[2].count("\t")
+            if 0 < usual <= min(row.count("\t"), ahead[count - 1][1].count("\t")):
+                break
             *inside, last = (ahead.popleft()[1] for _ in range(count))
             row += "".join(inside) + last
             opened = _OPEN_CELL.fullmatch(f'"{last}')
         row = row.rstrip("\r\n")
         if '"' in row:
-            cells = _CELL.findall("\t" + row)
-            yield number, [quoted.replace('""', '"') or bare for quoted, bare in cells], ""
+            found = _CELL.findall("\t" + row)
+            cells = [quoted.replace('""', '"') or bare for quoted, bare in found]
         else:
-            yield number, row.split("\t"), ""
+            cells = row.split("\t")
+        tabs = max(tabs, len(cells) - 1)
+        yield number, cells, ""
 
 
 def _lines_to_close(ahead: deque[tuple[int, str]], lines: Lines) -> int:

@@ -25,6 +25,13 @@ def read(source: Source) -> Iterator[Entry]:
             name, *others = _by_merit(source, book) or [""]
         if not name:
             return
+        if cells := book[name].uncomputed():
+            text = (
+                f"{len(cells):,} of the cells, starting with {cells[0]}, held a formula that was "
+                "never computed, and were read as empty. Open the file in a spreadsheet, and save "
+                "it again."
+            )
+            yield source.entry(Note(text))
         yield from grid.read(
             source, Layout("Excel", sheets=tuple(book), sheet=name), book[name].rows()
         )

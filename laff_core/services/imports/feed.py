@@ -55,7 +55,11 @@ class Feed:
         for entry in entries:
             record = entry.record
             if isinstance(record, Document):
-                batch.append(Incoming(record, entry.place, entry.id_origin, entry.source_record))
+                batch.append(
+                    Incoming(
+                        record, entry.place, entry.id_origin, entry.source_record, entry.repeats
+                    )
+                )
                 characters, total = characters + len(record.text), total + 1
             # A deletion applies to what came before it.
             due = len(batch) == BATCH_DOCUMENTS or characters > BATCH_CHARACTERS

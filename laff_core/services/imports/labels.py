@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import cache
 
 from laff_core.corpus.records import Label
+from laff_core.services.imports import made_labels
 from laff_core.services.imports.edition import NewEdition
 from laff_core.services.imports.options import ImportOptions
 from laff_core.services.imports.report import LISTED, ImportReport
@@ -34,6 +35,8 @@ class IncomingLabels:
         self._uses: Counter[str] = Counter()
         # Whether labels now go by another language than they were read in.
         self.turned = False
+        # Why the labels that documents would make need a person's word first, if they do.
+        self.junk = ""
 
     def use(self, references: Iterable[str], place: str) -> None:
         for reference in references:
@@ -65,6 +68,7 @@ class IncomingLabels:
             self.turned = True
         adding = options.add_labels or not (self._controlled(edition) or options.drop_labels)
         meanings: dict[str, str | None] = {}
+        made: list[str] = []
         # Those that came with a name go first, since other files may use that name alone.
         for named in (True, False):
             others = [x for x in self._places if x not in rows and (x in self.brought) == named]
@@ -76,6 +80,8 @@ class IncomingLabels:
                     found = matcher.candidates(label.name)
                 if len(found) == 1:
                     meanings[reference] = found[0]
+                elif adding and not named:
+                    made.append(reference)
                 elif adding:
                     rows[reference] = new_row(label, len(rows), "documents", since)
                 else:
@@ -83,7 +89,17 @@ class IncomingLabels:
                     report.unknown_labels.append(self._unknown(label, found))
         for unknown in report.unknown_labels[:_HINTED]:
             unknown["hint"] = unknown["hint"] or _hint(unknown["label"], rows)
-        report.notes += [*revised.notes, *self._notes(rows, meanings)]
+        standing = (row.id for row in rows.values() if row.origin == "documents")
+        respelled = made_labels.respellings(made, self._uses, standing)
+        made = [reference for reference in made if reference not in respelled]
+        for reference in made:
+            rows[reference] = new_row(Label(reference, reference), len(rows), "documents", since)
+        report.notes += [*revised.notes, *_matching_notes(meanings)]
+        meanings |= respelled
+        report.notes += [*made_labels.respelling_notes(respelled), *self._notes(rows, meanings)]
+        if junk := made_labels.junk(made, self._uses, self._places):
+            report.notes.insert(0, junk.note)
+            self.junk = junk.note if junk.prevails else ""
         report.notes += _namesake_notes(edition, rows) if self.defined else []
         report.labels_missing = len(revised.kept)
         self._count(edition, rows, report)
@@ -111,12 +127,6 @@ class IncomingLabels:
     def _notes(
         self, rows: Mapping[str, StoredLabel], meanings: Mapping[str, str | None]
     ) -> Iterable[str]:
-        if matched := [(given, id) for given, id in meanings.items() if id]:
-            given, id = matched[0]
-            yield (
-                f"Matched {counted(len(matched), 'label')} by name, notation or URI, "
-                f"such as {given!r} to {id}."
-            )
         used = set(filter(None, (meanings.get(x, x) for x in self._places)))
         if retired := sorted(x for x in used if rows[x].withdrawn and not rows[x].successor):
             yield (
@@ -133,6 +143,15 @@ class IncomingLabels:
         )
         into.labels_updated = len(changed) - into.labels_withdrawn
         into.new_labels = [{"id": row.id, "name": row.name} for row in added[:LISTED]]
+
+
+def _matching_notes(meanings: Mapping[str, str | None]) -> Iterable[str]:
+    if matched := [(given, id) for given, id in meanings.items() if id]:
+        given, id = matched[0]
+        yield (
+            f"Matched {counted(len(matched), 'label')} by name, notation or URI, "
+            f"such as {given!r} to {id}."
+        )
 
 
 def _namesake_notes(before: Edition, rows: Mapping[str, StoredLabel]) -> list[str]:

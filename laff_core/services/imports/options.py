@@ -45,6 +45,9 @@ class ImportOptions:
     encoding: str | None = None
     delimiter: str | None = None
     separator: str | None = None
+    # Cells that count as empty, such as NA or [].
+    missing: Sequence[str] = ()
+    strip_markup: bool = False
     # Which of a vocabulary's languages to take. None is the project's, where the file has it.
     language: str | None = None
     vocabulary_columns: ColumnChoices = field(default_factory=dict)
@@ -88,6 +91,8 @@ class ImportOptions:
             encoding=self.encoding,
             delimiter=self.delimiter,
             separator=self.separator,
+            missing=self.missing,
+            strip_markup=self.strip_markup,
             language=self.language,
             usual_language=usual_language,
             known_label=known_label,
@@ -101,6 +106,7 @@ class ImportOptions:
             encoding=own.encoding,
             delimiter=own.delimiter,
             separator=own.separator,
+            missing=own.missing,
             language=self.language,
             usual_language=usual_language,
         )

@@ -145,6 +145,10 @@ class Preview:
     labels: list[Label] = field(default_factory=list)
     # The stored documents that have a file's name, and other text.
     namesakes: list[str] = field(default_factory=list)
+    # The column whose ids stand beside different texts, if the import stopped to ask about it.
+    clashing_ids: str | None = None
+    # Whether the labels that it would make look like pieces of cells, and need a person's word.
+    junk_labels: bool = False
     # Whether a document would give way to another with its id, be stored twice, or lack its end.
     drops_or_doubles: bool = False
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from laff_core.corpus import spans
 from laff_core.corpus.near_duplicates import near_duplicate_key
-from laff_core.corpus.readers import IdOrigin
+from laff_core.corpus.readers import IdOrigin, Repeats
 from laff_core.corpus.records import Document, SourceRecord, Split
 from laff_core.corpus.writers import CUT_MARK
 from laff_core.errors import ForbiddenError, InputError
@@ -27,6 +27,7 @@ from laff_core.services.imports.identity import Ids, copies
 from laff_core.services.imports.labels import IncomingLabels
 from laff_core.services.imports.languages import IncomingLanguages
 from laff_core.services.imports.options import ImportOptions
+from laff_core.services.imports.repeats import RepeatedRows
 from laff_core.services.imports.report import LISTED, Preview, event_ids
 from laff_core.services.imports.segmenting import ImportSegmenter
 from laff_core.services.phrases import counted
@@ -51,7 +52,8 @@ class Incoming(NamedTuple):
     document: Document
     place: str
     id_origin: IdOrigin
-    source_record: SourceRecord | None = None
+    source_record: SourceRecord | None
+    repeats: Repeats
 
 
 class ImportRun:
@@ -86,7 +88,7 @@ class ImportRun:
         self._unstored: dict[str, Document] = {}
         self._withdrawn: set[str] = set()
         self._content_keys = array("q")
-        self._repeats, self._first_repeat = 0, ""
+        self._repeated = RepeatedRows(self.preview)
         self._cuts, self._first_cut = 0, ""
 
     def stage(self, batch: Sequence[Incoming]) -> None:
@@ -99,7 +101,8 @@ class ImportRun:
         existing, earlier = self._existing(ids), self._staging.find(ids)
         described: dict[str, Staged] = {}
         fresh, texts = [], []
-        for (document, place, origin, source), digest, id in zip(batch, digests, ids, strict=True):
+        for incoming, digest, id in zip(batch, digests, ids, strict=True):
+            document, place, origin, source, repeats = incoming
             holder = described.get(id) or earlier.get(id) or existing.get(id)
             if origin != "stated" and holder and holder.digest != digest:
                 id = self._ids.settle(id, digest, origin, described)
@@ -108,6 +111,11 @@ class ImportRun:
                 document = replace(document, id=id)
             if self._options.ignore_labels:
                 document = replace(document, labels=None, split=None)
+            if repeated := described.get(id) or earlier.get(id):
+                document = self._repeated.settle(document, digest, repeated, repeats, place)
+                if document.id != id:
+                    id, repeated = document.id, None
+                    existing |= self._existing([id])
             old = existing.get(id)
             if self._options.hints:
                 document = self._hints.instead_of_labels(document, old)
@@ -131,11 +139,7 @@ class ImportRun:
                     self._first_cut = self._first_cut or f"{id!r} ({place})"
                     self.preview.drops_or_doubles = True
             self.labels.use(document.labels or (), place)
-            if repeated := described.get(id) or earlier.get(id):
-                self._repeats += 1
-                self._first_repeat = self._first_repeat or f"{id!r} ({place})"
-                self.preview.drops_or_doubles |= repeated.digest != digest
-            elif len(self.preview.documents) < SHOWN:
+            if not repeated and len(self.preview.documents) < SHOWN:
                 self.preview.documents.append(document)
             unmatched = origin == "text" and id not in existing and self._ids.hashed
             if unmatched and len(self._rows) < matching.MOST_ROWS:
@@ -293,6 +297,8 @@ class ImportRun:
     def _split_of(self, document: Document, complete: bool, old: Header | None) -> Split | None:
         """None leaves it to the automatic split."""
         asked = self._options.fixed_split or document.split
+        if self._options.missing and document.labels == () and not complete:
+            return "inbox"
         if document.labels is None:
             # A missing list is unknown, so it takes away nothing that was imported before.
             if old is None or old.imported_split == "inbox":
@@ -350,8 +356,9 @@ class ImportRun:
         preview = self.preview
         staged = self._staging.find(document.id for document in preview.documents)
         for at, document in enumerate(preview.documents):
-            ids = edition.current(meanings.get(x) or x for x in document.labels or ())
-            names = None if document.labels is None else tuple(map(edition.name, ids))
+            labels = staged[document.id].labels
+            ids = edition.current(meanings.get(x) or x for x in labels or ())
+            names = None if labels is None else tuple(map(edition.name, ids))
             id, split = self._matched.get(document.id, document.id), staged[document.id].split
             preview.documents[at] = replace(document, id=id, labels=names, split=split)
         preview.labels = list(islice(self.labels.defined.values(), SHOWN))
@@ -368,6 +375,10 @@ class ImportRun:
             remedies.append(
                 "Correct unknown labels, or add (--add-labels) or drop (--drop-labels) them."
             )
+        if self.labels.junk and self.from_files and not options.add_labels:
+            self.preview.junk_labels = True
+            faults.append(self.labels.junk)
+            remedies.append("If they are right, make them anyway (--add-labels).")
         if faults:
             ending = " ".join([*remedies, "Nothing was imported."])
             raise InputError((" " if len(faults) == 1 else "\n").join([*faults, ending]))
@@ -375,11 +386,7 @@ class ImportRun:
     def _notes(self) -> Iterator[str]:
         yield from self._ids.notes()
         yield from self._hints.notes()
-        if self._repeats:
-            yield (
-                f"{counted(self._repeats, 'document')} repeated an earlier id, starting with "
-                f"{self._first_repeat}. The last with each id counts."
-            )
+        yield from self._repeated.notes()
         if self._cuts:
             yield (
                 f"{counted(self._cuts, 'text')} ended in{CUT_MARK}, starting with "

@@ -1,18 +1,16 @@
 """From rows of named values, whether JSON or a table, to documents or labels."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from laff_core.corpus.readers.rows import documents, fields, labels
-from laff_core.corpus.readers.rows.values import Row, is_blank
+from laff_core.corpus.readers.rows import documents, fields, labels, qualifiers
+from laff_core.corpus.readers.rows.values import SAMPLE_ROWS, Missing, Row, is_blank
 from laff_core.corpus.readers.source import Entry, Source
-from laff_core.corpus.records import Layout
+from laff_core.corpus.records import Layout, Note
 
 __all__ = ["Row", "read"]
 
-# Columns, separators and the order of dates are worked out from the first rows.
-_SAMPLE_ROWS = 1000
 _SAMPLE_CHARACTERS = 10_000_000
 _EXAMPLE = 200
 
@@ -24,6 +22,8 @@ def read(
 
     In a `table` an empty cell is all that can be said of a missing value.
     """
+    if missing := source.options.missing:
+        rows = (_emptied(row, missing) if isinstance(row, Row) else row for row in rows)
     ahead: list[Row | Entry] = []
     sample: list[Row] = []
     characters = 0
@@ -35,7 +35,7 @@ def read(
             yield row
             continue
         ahead.append(row)
-        if len(ahead) == _SAMPLE_ROWS or characters > _SAMPLE_CHARACTERS:
+        if len(ahead) == SAMPLE_ROWS or characters > _SAMPLE_CHARACTERS:
             break
     if not sample:
         return
@@ -43,6 +43,27 @@ def read(
     kind = fields.kind_of(source, layout.columns)
     reader = labels.read if kind == "labels" else documents.read
     yield from reader(source, layout, sample, chain(ahead, rows), table)
+    if kind == "labels" and _may_be_documents(source, layout):
+        text = "It was read as a vocabulary. If its rows are documents, name the column of text"
+        yield source.entry(Note(f"{text} (--column text=NAME)."))
+
+
+def _emptied(row: Row, missing: Collection[str]) -> Row:
+    def is_missing(value: object) -> bool:
+        short = isinstance(value, str | int | float) or value == []
+        return short and str(value).strip() in missing
+
+    return row._replace(
+        values={x: Missing() if is_missing(y) else y for x, y in row.values.items()}
+    )
+
+
+def _may_be_documents(source: Source, layout: Layout) -> bool:
+    """Whether nothing but a guess made labels of rows that have a title or a text."""
+    if source.wanted == "labels" or source.options.columns or fields.is_named_a_vocabulary(source):
+        return False
+    found = fields.recognised(tuple(map(qualifiers.unqualified, layout.columns)), "documents")
+    return "title" in found or "text" in found
 
 
 def described(source: Source, layout: Layout, sample: list[Row]) -> Layout:

@@ -5,16 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from laff_core.corpus.catalogue.spreadsheet import table_row
+from laff_core.corpus.formulas import UncomputedFormula
 from laff_core.corpus.languages import stated_language
 from laff_core.corpus.readers import dates, limits
-from laff_core.corpus.readers.rows import fields, values
+from laff_core.corpus.readers.rows import doubts, fields, markup, values
+from laff_core.corpus.readers.rows.document_columns import DocumentColumns
+from laff_core.corpus.readers.rows.label_cells import LabelCells
 from laff_core.corpus.readers.rows.other_columns import OtherColumns, are_fields, kept_columns
-from laff_core.corpus.readers.rows.separators import Lists
 from laff_core.corpus.readers.rows.values import Row, RowError
-from laff_core.corpus.readers.source import Entry, IdOrigin, Source
+from laff_core.corpus.readers.source import Entry, IdOrigin, Repeats, Source
 from laff_core.corpus.records import Document, Layout, Note, Split
 
 _PROSE = 200
+_NO_TEXT = ("[No abstract available]", "No abstract available.", "No abstract available")
+_SPLIT_AT = {",": "commas", " ": "spaces", "#": "#"}
+# Annotation tools ask whether a label is right, and export each question with its answer.
+_VERDICTS = ("answer", "verdict", "decision")
+_ACCEPTED, _NOT_ACCEPTED = {"accept", "accepted"}, {"reject", "rejected", "ignore", "ignored"}
 
 
 def read(
@@ -25,14 +32,8 @@ def read(
     yield from (source.entry(Note(text)) for text in reader.notes)
     entries = (row if isinstance(row, Entry) else reader.entry(row) for row in rows)
     yield from _united(source, entries) if table else entries
-    for problem, (count, value, where) in reader.vague_dates.items():
-        text = f"{count:,} of the dates, such as {value!r} on {where}, {problem}"
-        yield source.entry(Note(f"{text} Write dates as 2024-02-01."))
-    yield from (source.entry(Note(text)) for text in reader.others.notes())
-    if reader.vague_languages:
-        count, value, where = reader.vague_languages
-        text = f"{count:,} of the languages, such as {value!r} on {where}, named no one language"
-        yield source.entry(Note(f"{text}, and were detected instead. Write them as de or ger."))
+    for text in (*reader.doubts.notes(), *reader.others.notes()):
+        yield source.entry(Note(text))
 
 
 class _Reader:
@@ -41,18 +42,12 @@ class _Reader:
     def __init__(self, source: Source, layout: Layout, sample: list[Row], table: bool) -> None:
         self._source, self._table, self._sample = source, table, sample
         self.notes: list[str] = []
-        self.vague_dates: dict[str, tuple[int, str, str]] = {}
-        self.vague_languages: tuple[int, str, str] | None = None
-        self._columns = columns = fields.mapped(source, layout, "documents")
+        self.doubts = doubts.Doubts()
+        self._chosen = DocumentColumns(source, layout, sample)
+        self._columns = columns = self._chosen.by_field
         self._asked = {*source.options.columns}
         self.others, self._ignored = OtherColumns(), set[str]()
         self._beside_labels = self._fields_like_labels()
-        if "labels" not in self._asked and {*columns.get("labels", ())} & self._beside_labels:
-            free = tuple(name for name in layout.columns if name not in self._beside_labels)
-            columns.pop("labels")
-            columns |= {
-                x: y for x, y in fields.recognised(free, "documents").items() if x == "labels"
-            }
         if source.wanted == "text":
             unread = ["labels_complete", "split", "assignee"]
             unread += ["labels"] if source.options.known_fields is not None else []
@@ -61,13 +56,21 @@ class _Reader:
             self._columns = columns = {
                 x: columns[x] for x in ("id", "title", "text", "language") if x in columns
             }
-        self._fill_empty_text(layout)
         kept = kept_columns(layout.examples, self._taken(columns))
         self.layout = replace(layout, mapping=columns | ({"fields": kept} if kept else {}))
         self._check_columns()
         cells = self._cells("labels")
-        self._ticked = len(columns.get("labels", ())) > 1 and all(map(_is_tick, cells))
-        self._lists = Lists("labels", cells, source.options.separator, source.options.known_label)
+        names, options = columns.get("labels", ()), source.options
+        filled = [cell for cell in cells if not values.is_blank(cell)]
+        self._ticked = len(names) > 1 and bool(filled) and all(map(_is_tick, filled))
+        self._lists = LabelCells(names, cells, options.separator, options.known_label)
+        self._verdict = next(filter(self._holds_verdicts, layout.columns), None)
+        # A list is all of a document's labels, while a single one may be one of several rows'.
+        listed = not table and any(isinstance(cell, list) for cell in cells)
+        self._repeats = Repeats(
+            "" if "id" in self._asked else next(iter(columns.get("id", ())), ""),
+            "replace" if listed and not self._verdict else "unite",
+        )
         self.layout = replace(self.layout, separator=self._lists.separator)
         self._check_separator()
         self._day_first = dates.day_comes_first(self._cells("date"))
@@ -78,9 +81,10 @@ class _Reader:
             document, origin = self._document(row)
         except RowError as error:
             return self._source.reject(str(error), row.where, row)
+        repeats = Repeats(labels="separate") if row.whole else self._repeats
         kept = table_row(self._source.header, row.cells, self._source.delimiter, document.text)
         entry = self._source.entry(document, row.where)
-        return entry._replace(id_origin=origin, source_record=kept)
+        return entry._replace(id_origin=origin, source_record=kept, repeats=repeats)
 
     def _cells(self, field: str) -> list[object]:
         names = self._columns.get(field, ())
@@ -98,11 +102,13 @@ class _Reader:
         read = {name for field, names in columns.items() if field != "date" for name in names}
         return read | self._ignored | {x for x in columns.get("date", ()) if x.lower() == "date"}
 
-    def _fill_empty_text(self, layout: Layout) -> None:
-        """Annif's tables must have a column called text, even where it is empty."""
-        if "text" not in self._asked and all(map(values.is_blank, self._cells("text"))):
-            filled = fields.recognised(tuple(layout.examples), "documents")
-            self._columns |= {"text": filled["text"]} if "text" in filled else {}
+    def _holds_verdicts(self, column: str) -> bool:
+        if fields.plain(column) not in _VERDICTS:
+            return False
+        cells = {str(row.values.get(column) or "").strip().lower() for row in self._sample} - {""}
+        # Papers are accepted and rejected too, and keep their labels.
+        asks = fields.plain(column) == "answer" or "label" in self._columns.get("labels", ())
+        return asks and bool(cells) and cells <= _ACCEPTED | _NOT_ACCEPTED
 
     def _check_columns(self) -> None:
         source, layout, where = self._source, self.layout, self._sample[0].where
@@ -139,19 +145,28 @@ class _Reader:
                 f"No labels were read. If they are in one of the other columns "
                 f"({fields.listed(unused)}), name it (--column labels=NAME)."
             )
+        elif "labels" not in self._asked and (others := self._chosen.other_labels):
+            self.notes.append(
+                f"Labels were read from {fields.listed(self._columns['labels'])}, and not from "
+                f"{fields.listed(others)}. To choose, name each column of labels "
+                "(--column labels=NAME)."
+            )
         lacks_ids = self._table and "id" not in {*self._columns, *self._asked}
-        if lacks_ids and (key := next(filter(self._tells_rows_apart, unused), None)):
+        if lacks_ids and (key := next(filter(self._chosen.tells_rows_apart, unused), None)):
             self.notes.append(
                 "Ids were made from the text, so rows with the same text are one document. "
                 f"To keep those in {fields.listed([key])}, name it as the id (--column id=NAME)."
             )
 
-    def _tells_rows_apart(self, column: str) -> bool:
-        cells = [row.values.get(column) for row in self._sample]
-        keys = {str(x) for x in cells if not values.is_blank(x) and len(str(x).split()) == 1}
-        return len(keys) == len(cells) > 1
-
     def _check_separator(self) -> None:
+        if self._lists.multi_hot:
+            raise self._source.question(
+                "its labels are rows of 0 and 1 (multi-hot), which do not say what label each "
+                "place stands for. Export the labels' names, or read only the text "
+                "(--column labels=).",
+                self.layout,
+                self._sample[0].where,
+            )
         doubt = self._lists.doubt
         if doubt:
             rows = (r for r in self._sample if doubt in (str(x).strip() for x in r.values.values()))
@@ -159,26 +174,25 @@ class _Reader:
                 f"{doubt[:80]!r} could be one label or several. Say whether commas separate "
                 "labels (--separator comma) or not (--separator none).",
                 self.layout,
-                next(rows).where,
+                next(rows, self._sample[0]).where,
             )
-        if self._lists.separator in (",", " ") and not self._source.options.separator:
-            marks = "commas" if self._lists.separator == "," else "spaces"
+        marks = _SPLIT_AT.get(self._lists.separator or "")
+        if marks and not self._source.options.separator:
             self.notes.append(f"Labels were split at {marks}. To stop that, use --separator none.")
 
     def _document(self, row: Row) -> tuple[Document, IdOrigin]:
         columns = self._columns if self._table else self._columns_in(row)
+        if self._chosen.stand_ins:
+            columns = {field: self._needed(names, row) for field, names in columns.items()}
         cells = {field: [row.values.get(x) for x in names] for field, names in columns.items()}
         for field in ("id", "title", "text", "labels"):
             for value in cells.get(field, ()):
                 values.refuse_formula_error(value, field)
-        title = _joined(cells.get("title", ()), "title", ": ")
-        text = _joined(cells.get("text", ()), "text", "\n\n")
-        if values.is_blank(title) and values.is_blank(text):
-            raise RowError("both its title and its text are empty. Fill one in, or remove it.")
+        title, text = self._title_and_text(cells.get("title", ()), cells.get("text", ()), row)
         if len(title) + len(text) > limits.LONGEST_DOCUMENT:
             raise RowError(limits.too_long())
         parts = (values.identifier(value, "id") for value in cells.get("id", ()))
-        id_ = "-".join(filter(None, parts))
+        id_ = "-".join(x for x in parts if x and x not in self._chosen.no_ids)
         origin: IdOrigin = "stated" if id_ else "name" if row.file_id else "text"
         stated, split, date, assignee = (
             next((value for value in cells.get(field, ()) if not values.is_blank(value)), None)
@@ -186,6 +200,14 @@ class _Reader:
         )
         complete = values.truth(stated, "labels_complete", default=True)
         labels = self._labels(columns.get("labels", ()), row, complete and stated is not None)
+        if labels == () and stated is None and not self._verdict and not self._ticked:
+            self.doubts.add(doubts.EMPTY_LIST, "[]", row.where)
+        if labels is None and any(isinstance(x, values.Missing) for x in cells.get("labels", ())):
+            # Unlike no list at all, this takes back what an earlier import made of the cell.
+            labels, complete = (), False
+        for cell in (x for field in ("title", "text", "labels") for x in cells.get(field, ())):
+            if values.is_placeholder(cell) and not self._is_label(str(cell)):
+                self.doubts.add(doubts.PLACEHOLDER, str(cell).strip(), row.where)
         language = self._language(cells.get("language", ()), row)
         # What names no one language, such as "ger; eng", is kept as a field.
         taken = self._taken(columns).difference(() if language else columns.get("language", ()))
@@ -203,8 +225,41 @@ class _Reader:
         )
         return document, origin
 
+    def _needed(self, names: Sequence[str], row: Row) -> tuple[str, ...]:
+        """Less the columns that only stand in for an empty one."""
+        needed: list[str] = []
+        for name in names:
+            empty = all(values.is_blank(row.values.get(x)) for x in needed)
+            if empty or name not in self._chosen.stand_ins:
+                needed.append(name)
+        return tuple(needed)
+
+    def _title_and_text(
+        self, titles: Sequence[object], texts: Sequence[object], row: Row
+    ) -> tuple[str, str]:
+        title, text = _joined(titles, "title", ": "), _joined(texts, "text", "\n\n")
+        if self._source.options.strip_markup:
+            title = " ".join(markup.stripped(self._source, title).split("\n"))
+            text = markup.stripped(self._source, text)
+        elif found := markup.found_in(text) or markup.found_in(title):
+            self.doubts.add(doubts.MARKUP, found, row.where)
+        if not values.is_blank(title):
+            return title, "" if text in _NO_TEXT else text
+        if not values.is_blank(text):
+            return title, text
+        if any(isinstance(cell, UncomputedFormula) for cell in (*titles, *texts)):
+            raise RowError(
+                "its text is a formula that was never computed. "
+                "Open the file in a spreadsheet, and save it again."
+            )
+        raise RowError("both its title and its text are empty. Fill one in, or remove it.")
+
+    def _is_label(self, text: str) -> bool:
+        known = self._source.options.known_label
+        return bool(known and known(text.strip()))
+
     def _columns_in(self, row: Row) -> fields.Columns:
-        names = tuple(row.values)
+        names = tuple(name for name in row.values if name not in self._chosen.passed_over)
         if names not in self._spellings:
             self._spellings.clear()
             found = fields.respelled(self._columns, names, "documents", self._asked)
@@ -217,6 +272,11 @@ class _Reader:
         cells = [row.values.get(name) for name in names]
         # A table cannot write an empty list, so only labels_complete can say that none applies.
         unknown = all(map(values.is_blank if self._table else values.is_missing, cells))
+        unknown = unknown or all(isinstance(cell, values.Missing) for cell in cells)
+        verdict = str(row.values.get(self._verdict) or "").strip().lower() if self._verdict else ""
+        if names and verdict and verdict not in _ACCEPTED:
+            self.doubts.add(doubts.NOT_ACCEPTED, verdict, row.where)
+            return None
         if (unknown and not (self._table and stated and names)) or any(
             map(_are_suggestions, cells)
         ):
@@ -231,8 +291,7 @@ class _Reader:
         value = value[0] if isinstance(value, list) and len(value) == 1 else value
         code = stated_language(value) if isinstance(value, str) else None
         if code is None and value is not None:
-            count, *first = self.vague_languages or (0, str(value)[:40], row.where)
-            self.vague_languages = (count + 1, first[0], first[1])
+            self.doubts.add(doubts.NO_LANGUAGE, value, row.where)
         return code
 
     def _date(self, value: object, row: Row) -> str | None:
@@ -241,10 +300,7 @@ class _Reader:
             return None
         date = dates.parse(value, self._day_first)
         if date is None or (self._day_first is None and dates.is_ambiguous(value)):
-            problem = "could be day first or month first, so only the year was kept."
-            problem = problem if date else "could not be read, and were left out."
-            count, *first = self.vague_dates.get(problem, (0, str(value)[:40], row.where))
-            self.vague_dates[problem] = (count + 1, first[0], first[1])
+            self.doubts.add(doubts.DAY_OR_MONTH if date else doubts.NO_DATE, value, row.where)
         return date
 
 
@@ -256,6 +312,7 @@ def _united(source: Source, entries: Iterator[Entry]) -> Iterator[Entry]:
         last, this = held and held.record, entry.record
         if (
             held
+            and entry.repeats.labels == "unite"
             and isinstance(last, Document)
             and isinstance(this, Document)
             and (last.id, last.title, last.text) == (this.id, this.title, this.text)
@@ -278,7 +335,7 @@ def _united(source: Source, entries: Iterator[Entry]) -> Iterator[Entry]:
 
 def _joined(cells: Sequence[object], field: str, between: str) -> str:
     parts = [values.text(value, field) for value in cells]
-    return parts[0] if len(parts) == 1 else between.join(x for x in parts if x.strip())
+    return parts[0] if len(parts) == 1 else between.join(dict.fromkeys(filter(str.strip, parts)))
 
 
 def _id_from_content(title: str, text: str) -> str:
@@ -288,7 +345,7 @@ def _id_from_content(title: str, text: str) -> str:
 
 def _is_tick(value: object) -> bool:
     """Some tables have a column for each label, with 1 or x where it applies."""
-    return values.is_blank(value) or str(value).strip().lower() in values.TRUTHS
+    return str(value).strip().lower() in values.TRUTHS
 
 
 def _are_suggestions(labels: object) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from laff_core.corpus.readers.options import FIELDS, Kind, ReadOptions
+from laff_core.corpus.readers.rows import qualifiers
 from laff_core.corpus.readers.rows.names import BODIES, DEFINITIONS, NAMES, SUMMARIES
 from laff_core.corpus.readers.source import Source
 from laff_core.corpus.records import Layout
@@ -73,12 +74,25 @@ def header_strength(cells: Sequence[str], options: ReadOptions) -> int:
     names = tuple(cell for cell in cells if cell and len(cell) <= _LONGEST_NAME)
     asked = {plain(x) for columns in options.columns.values() for x in columns if not x.isdecimal()}
     given = {name for name in names if plain(name) in asked}
-    documents, labels = recognised(names, "documents"), recognised(names, "labels")
+    documents, labels = _of_documents(qualifiers.standard_names(names)), recognised(names, "labels")
     translated = in_languages(names, "name").values()
     if not (given or translated or {"title", "text", "name"} & {*documents, *labels}):
         return 0
     known = {name for found in (documents, labels) for each in found.values() for name in each}
     return len(known.union(translated)) + 2 * len(given)
+
+
+def names_qualified_fields(names: Sequence[str]) -> bool:
+    """Whether a header such as "Item title, Abstract (English)" names a document's fields."""
+    found = _of_documents({name: qualifiers.unqualified(name) for name in names})
+    brief = all(len(name.split()) < 5 for name in names)
+    return brief and len(found) > 1 and not {"title", "text"}.isdisjoint(found)
+
+
+def _of_documents(bare: Mapping[str, str]) -> Columns:
+    """The recognised columns, given the bare name of each."""
+    found = recognised(tuple(bare.values()), "documents")
+    return {field: tuple(x for x in bare if bare[x] in names) for field, names in found.items()}
 
 
 def names_a_text(names: Iterable[str]) -> bool:
@@ -96,6 +110,8 @@ def kind_of(source: Source, names: tuple[str, ...]) -> Kind:
     titled = "title" in documents and "labels" in map(plain, names)
     if titled or names_a_text(names):
         return "documents"
+    if _describe_documents(source, names, labels):
+        return "documents"
     translated = in_languages(names, "name")
     if source.wanted == "labels":
         return "labels"
@@ -107,14 +123,53 @@ def kind_of(source: Source, names: tuple[str, ...]) -> Kind:
         return "labels"
     if documents.get("labels", labels.get("name")) != labels.get("name"):
         return "documents"
-    if _VOCABULARY_FILE.search(source.key.stem) and source.wanted != "text":
+    if is_named_a_vocabulary(source) and source.wanted != "text":
         return "labels"
     described = "text" in documents and plain(labels.get("name", ("",))[0]) not in ("name", "term")
     return "documents" if described or "title" in documents else "labels"
 
 
+def _describe_documents(
+    source: Source, names: tuple[str, ...], labels: Mapping[str, tuple[str, ...]]
+) -> bool:
+    """What the names show without their languages and qualifiers."""
+    standard = qualifiers.standard_names(names)
+    bare = {name: qualifiers.unqualified(x) for name, x in standard.items()}
+    documents = _of_documents(bare)
+    terms = {x for x in bare if plain(bare[x]) in NAMES["labels"]["name"]}
+    terms -= {*documents.get("title", ())}
+    if names_a_text(bare.values()):
+        # A vocabulary may have an "Abstract (en)" or a content_de beside its terms.
+        named = any(plain(bare[x]) in ("name", "term", "preflabel") for x in terms)
+        return not (named or (terms and (source.wanted == "labels" or "parents" in labels)))
+    if "title" not in documents or source.wanted == "labels" or is_named_a_vocabulary(source):
+        return False
+    listing = (qualifiers.may_hold_labels(standard[x], surely=True) for x in names)
+    of_terms = {x for field, found in labels.items() if field != "name" for x in found}
+    subjects = {x for x, sure in zip(names, listing, strict=True) if sure} - of_terms
+    catalogued = "parents" not in labels and any(map(qualifiers.is_dublin_core, documents["title"]))
+    return bool(subjects) or catalogued
+
+
+def is_named_a_vocabulary(source: Source) -> bool:
+    return _VOCABULARY_FILE.search(source.key.stem) is not None
+
+
 def mapped(source: Source, layout: Layout, kind: Kind) -> Columns:
     """The columns of each field: those that the user named, and else those that are recognised."""
+    chosen = asked_for(source, layout, kind)
+    taken = {name for names in chosen.values() for name in names}
+    free = tuple(name for name in layout.columns if name not in taken)
+    return in_order({**recognised(free, kind), **chosen}, kind)
+
+
+def in_order(columns: Columns, kind: Kind) -> Columns:
+    """The fields that have columns."""
+    return {field: columns[field] for field in FIELDS[kind] if columns.get(field)}
+
+
+def asked_for(source: Source, layout: Layout, kind: Kind) -> Columns:
+    """The columns that the user named. A field that is switched off has none."""
     asked = {field: x for field, x in source.options.columns.items() if field in FIELDS[kind]}
     others = source.options.columns.keys() - asked.keys()
     # The columns of a corpus say nothing of the vocabulary that comes with it, nor the reverse.
@@ -130,10 +185,7 @@ def mapped(source: Source, layout: Layout, kind: Kind) -> Columns:
                     layout,
                 )
         chosen[field] = tuple(filter(None, (_column(layout.columns, name) for name in names)))
-    taken = {name for names in chosen.values() for name in names}
-    free = tuple(name for name in layout.columns if name not in taken)
-    found = {**recognised(free, kind), **chosen}
-    return {field: found[field] for field in FIELDS[kind] if found.get(field)}
+    return chosen
 
 
 def respelled(

@@ -30,7 +30,7 @@ _SPELLED = {
         "meshterms meshheadings mesh eurovocconcepts eurovoc concepts descriptors subjectheadings "
         "indexterms categories topics classes terms codes labelnames label tag subject category "
         "topic class descriptor keywords keyword manualtags schlagworter schlagworte asiasanat "
-        "aiheet motscles",
+        "aiheet motscles cats",
         "labels_complete": "labelscomplete",
         "split": "split",
         "language": "language lang languagecode sprache kieli langue idioma",
@@ -60,3 +60,40 @@ NAMES: Mapping[Kind, Mapping[str, list[str]]] = {
     kind: {field: names.split() for field, names in _SPELLED[kind].items()}
     for kind in ("documents", "labels")
 }
+
+# The field tags of Web of Science, MEDLINE and RIS, where they head a table's columns.
+TAGS = {
+    **dict.fromkeys(("TI", "T1"), "title"),
+    **dict.fromkeys(("AB", "N2"), "abstract"),
+    **dict.fromkeys(("DE", "KW", "K1", "OT"), "keywords"),
+    **dict.fromkeys(("PY", "DP", "YR"), "year"),
+    **dict.fromkeys(("DI", "DO"), "doi"),
+    "UT": "record id",
+    "PM": "PubMed number",
+    "ID": "Keywords Plus",
+    "MH": "mesh",
+    "LA": "language",
+    "PT": "type",
+    "AU": "authors",
+    "SO": "source",
+}
+
+# Single words of a longer name. These leave it the same field, and the last are Solr's.
+_QUALIFIERS = (
+    "primary main full original raw plain clean cleaned item record paper work article document "
+    "doc display in t s ss tesim tsim ssim tesi txt"
+)
+# With one of these, a column says something about a field, and does not hold it.
+_ABOUT = (
+    "count counts length len number num n score scores confidence probability predicted pred "
+    "prediction predictions suggested suggestion suggestions status users agent url link language "
+    "type flag has is available source scheme complete"
+)
+_LABEL_WORDS = (
+    "labels tags subjects keywords keyword terms descriptors headings mesh schlagworte "
+    "schlagwörter schlagwort asiasanat clés"
+)
+_ID_WORDS = "id eid ut uuid handle accession identifier doi uri"
+QUALIFIERS, ABOUT_WORDS, LABEL_WORDS, ID_WORDS = (
+    frozenset(words.split()) for words in (_QUALIFIERS, _ABOUT, _LABEL_WORDS, _ID_WORDS)
+)

@@ -22,6 +22,10 @@ TRUTHS = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "x", "wahr", "vrai", "tosi", "ja"), True),
     **dict.fromkeys(("false", "no", "n", "0", "0.0", "falsch", "faux", "epätosi", "nein"), False),
 }
+# What R, SQL, pandas and people write for no value. Each may also be a real one, as NA is Namibia.
+PLACEHOLDERS = frozenset(("NA", "N/A", "n/a", "<NA>", "NULL", "null", "NaN", "nan", "None", "\\N"))
+# Columns, separators and the order of dates are worked out from this many rows.
+SAMPLE_ROWS = 1000
 _BRACKETED = re.compile(r"<[a-z][a-z\d+.-]+:[^\s<>]+>", re.I)
 
 
@@ -34,9 +38,15 @@ class Row(NamedTuple):
     file_id: str = ""
     # Of a table, as they are in the file.
     cells: Sequence[object] = ()
+    # Whether it is a whole document, even where another row has the same text.
+    whole: bool = False
 
     def __str__(self) -> str:
         return " · ".join(str(x)[:60] for x in self.values.values() if not is_blank(x))
+
+
+class Missing(str):
+    """An empty cell, in place of a value that the user has said to stand for none."""
 
 
 class RowError(Exception):
@@ -49,6 +59,10 @@ def is_missing(value: object) -> bool:
 
 def is_blank(value: object) -> bool:
     return is_missing(value) or (isinstance(value, str) and (not value or value.isspace()))
+
+
+def is_placeholder(value: object) -> bool:
+    return isinstance(value, str) and len(value) < 10 and value.strip() in PLACEHOLDERS
 
 
 def refuse_formula_error(value: object, field: str) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from laff_core.corpus.readers import unread_formats
 from laff_core.corpus.readers.source import Entry, Source
 from laff_core.corpus.readers.texts import whole_file
 
@@ -12,9 +13,9 @@ _OTHER_OPENING = re.compile(r"\{\\rtf|<\?xml|<!doctype|TY  - ", re.I)
 
 
 def recognises(source: Source) -> bool:
-    """Anything that is neither binary nor markup."""
+    """Anything that is neither binary nor markup nor records."""
     other = source.suffix in _OTHER_SUFFIXES or _OTHER_OPENING.match(source.opening)
-    return not other and not source.binary
+    return not other and not source.binary and not unread_formats.refusal(source)
 
 
 def read(source: Source) -> Iterator[Entry]:
