@@ -14,6 +14,7 @@ from laff_core.engine.settings import AUTO, CHOICES, CORPUS_ENCODER, HELP, Setti
 from laff_core.errors import ForbiddenError, NotFoundError
 from laff_core.evaluation.metrics import FREQUENT, GROUPS, RANKS
 from laff_core.evaluation.report import DIAL, StrategyReport
+from laff_core.evaluation.selection import Selection, Share
 from laff_core.jobs.failures import known_cause
 from laff_core.jobs.queue import Job, WorkerStatus
 from laff_core.progress import Listener, Progress
@@ -40,13 +41,18 @@ from laff_core.services.documents import EVERY, DocumentFilter, DocumentRow
 from laff_core.services.findings import Finding, FindingsTable, Quote, TableRow, tally
 from laff_core.services.imports.report import ImportReport, Preview, describe_layout
 from laff_core.services.map.service import MOST_SEGMENTS, Map, Point
-from laff_core.services.models.comparison import FEWEST_TO_TELL, METRIC
+from laff_core.services.models.comparison import FEWEST_TO_TELL
 from laff_core.services.models.estimates import describe_estimate
 from laff_core.services.models.held_out import SPLITS
 from laff_core.services.models.info import Comparison, LabelChange, ModelInfo
 from laff_core.services.models.reports import Mistake, Report
 from laff_core.services.models.scoreboard import Scoreboard, describe_conditions
+from laff_core.services.phrases import duration
 from laff_core.services.state.document import TRAINING_SPLITS, DocumentState
+from laff_core.services.team.activity import Figures, LabelCount, month_name
+from laff_core.services.team.agreement import Consistency
+from laff_core.services.team.month_report import MonthReport
+from laff_core.services.team.notes import Note
 from laff_core.store.log_entries import REVERSALS
 from laff_core.store.paging import Page
 
@@ -70,7 +76,6 @@ __all__ = [
     "GROUPS",
     "HELP",
     "LANGUAGES",
-    "METRIC",
     "MOST_SEGMENTS",
     "PURPOSES",
     "QUICK_DOCUMENTS",
@@ -86,25 +91,30 @@ __all__ = [
     "Cell",
     "Columns",
     "Comparison",
+    "Consistency",
     "Correction",
     "DocumentFilter",
     "DocumentRow",
     "DocumentState",
     "Event",
     "Example",
+    "Figures",
     "Finding",
     "FindingsTable",
     "ForbiddenError",
     "ImportReport",
     "Job",
     "LabelChange",
+    "LabelCount",
     "Layout",
     "LearningCurve",
     "Listener",
     "Map",
     "Mistake",
     "ModelInfo",
+    "MonthReport",
     "NotFoundError",
+    "Note",
     "Page",
     "Point",
     "Preview",
@@ -121,10 +131,12 @@ __all__ = [
     "Row",
     "Sample",
     "Scoreboard",
+    "Selection",
     "SentenceHit",
     "SentenceHits",
     "Settings",
     "Setup",
+    "Share",
     "SimilarSegment",
     "Split",
     "StrategyReport",
@@ -137,10 +149,12 @@ __all__ = [
     "describe_conditions",
     "describe_estimate",
     "describe_layout",
+    "duration",
     "experiment_tables",
     "known_cause",
     "language_name",
     "language_named",
+    "month_name",
     "role_refusal",
     "tally",
     "write_table",

@@ -36,6 +36,10 @@ from laff_core.services.models.reports import Reports
 from laff_core.services.models.service import ModelInfo, ModelName, Models
 from laff_core.services.record_fields import RecordFields
 from laff_core.services.segmenting.service import Segmenting
+from laff_core.services.team.activity import Activity
+from laff_core.services.team.agreement import Agreement
+from laff_core.services.team.month_report import MonthReports
+from laff_core.services.team.notes import Notes
 from laff_core.services.vocabulary.finder import LabelFinder
 from laff_core.services.vocabulary.profiles import LabelProfiles
 from laff_core.services.vocabulary.service import Vocabulary
@@ -207,6 +211,26 @@ class Project:
     def inbox(self) -> Inbox:
         """Internal. The documents that wait for labels."""
         return Inbox(self.store)
+
+    @cached_property
+    def notes(self) -> Notes:
+        """Internal. Flags on documents, and proposed terms."""
+        return Notes(self.store)
+
+    @cached_property
+    def activity(self) -> Activity:
+        """Internal. What people have done."""
+        return Activity(self.store)
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        """Internal. The results of double indexing."""
+        return Agreement(self.store)
+
+    @cached_property
+    def month_reports(self) -> MonthReports:
+        """Internal. Each month's figures."""
+        return MonthReports(self.store)
 
     @cached_property
     def segmenting(self) -> Segmenting:

@@ -31,6 +31,7 @@ import {
   toggleFold,
   whyNoStep,
 } from "./navigation.js";
+import { flagDocument } from "./notes.js";
 import { findDocument, findLabel } from "./palette.js";
 import { splitSegment, whyNoSplit } from "./split.js";
 import { moveThreshold } from "./threshold.js";
@@ -221,7 +222,8 @@ const COMMANDS = {
     },
     acceptAndNext: {
       keys: ["a"],
-      label: "Accept selected and next",
+      label: "Confirm and next",
+      help: "Confirm the ticked labels, and open the next document",
       unavailable: (r) => r.review && "To confirm a document's labels in Review, press l, then c.",
       run: acceptAndNext,
     },
@@ -239,6 +241,13 @@ const COMMANDS = {
       unavailable: (r) =>
         r.review ? "Documents are opened in Inspect." : whyOffline(r, "no document can be opened"),
       run: findDocument,
+    },
+    flag: {
+      keys: ["g"],
+      label: "Flag",
+      help: "Flag the document, with a note for a colleague",
+      unavailable: (r) => whyOffline(r, "no note can be left"),
+      run: flagDocument,
     },
     fold: { keys: ["f"], label: (r) => `${r.folded ? "Unfold" : "Fold"} NOISE`, run: toggleFold },
     toSimilar: {

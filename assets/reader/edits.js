@@ -8,6 +8,7 @@ import { documentLabels, segmentLabels, spanKey, tickedLabels } from "./verdicts
 export function saveEdits(reader, ...edits) {
   const { view, config } = reader;
   if (config.readOnly) return reader.tell(config.readOnly);
+  reader.effort.beforeEdit();
   // With its quote, an edit finds its place even if the text has been amended in the meantime.
   const quoted = ({ span }) => view.segments.find((x) => span && String(x.span) === String(span));
   const whole = edits.map((edit) => ({ document: view.id, quote: quoted(edit)?.text, ...edit }));
@@ -103,7 +104,7 @@ export function confirmDocument(reader) {
     reader.tell("No label is ticked. Press again to confirm that none applies.");
     return null;
   }
-  saveEdits(reader, { action: "confirm", labels });
+  saveEdits(reader, { action: "confirm", labels, ...reader.effort.take() });
   return labels;
 }
 

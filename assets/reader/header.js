@@ -2,7 +2,9 @@
 
 import { commandButton, commandFor, describeCommand, describeCommands } from "./commands.js";
 import { button, counted, el, refill } from "./dom.js";
+import { doubleIndexingNotice } from "./double.js";
 import { refreshSoon } from "./navigation.js";
+import { noteLine } from "./notes.js";
 
 // The toolbar has a place for each of these keys, and shows whatever the key does now.
 const TOOL_KEYS = { x: "noise", "/": "add", s: "cut", m: "join", c: "confirm", f: "last" };
@@ -14,9 +16,9 @@ const REPORT_HINT = "Download this document with its labels and evidence, as one
 export function paintHeader(reader) {
   const { view, review, header } = reader;
   if (review) return review.paintHeader();
-  const commands = describeCommands(reader, ["open", "previous", "next"]);
+  const commands = describeCommands(reader, ["open", "flag", "previous", "next"]);
   refill(header, [view.stamp, view.state.split, commands], () => {
-    const [open, ...steps] = commands.map((command) =>
+    const [open, flag, ...steps] = commands.map((command) =>
       commandButton(reader, ".quiet", command, { keyShown: false }),
     );
     return [
@@ -27,6 +29,7 @@ export function paintHeader(reader) {
         open,
         button(".quiet.editing", {}, () => reader.askPage("add", true), "Upload or paste"),
         button(".quiet", { title: REPORT_HINT }, () => saveReport(reader), "Report"),
+        flag,
         steps,
       ),
     ];
@@ -48,7 +51,7 @@ function documentHeading(view) {
     id,
     language && `in ${language}`,
     counted(segments.length, "segment"),
-    assignee && `assigned to ${assignee}`,
+    assignee && !state.double && `assigned to ${assignee}`,
     model ? `model ${model} (active)` : blind ? "without suggestions" : "no model",
     waiting !== null && `${waiting.toLocaleString("en")} waiting`,
   ];
@@ -79,10 +82,11 @@ export function paintNotices(reader) {
   const { readOnly } = reader.config;
   const stillPossible = readOnly ? "" : " You can still add labels.";
   const toConfirm = verdicts.labels.complete ? "" : " Confirm the list when it is complete.";
+  const double = doubleIndexingNotice(reader);
   const texts = [
     readOnly && "Read only: it takes a curator or an admin to correct a document.",
     trashed && "This document is in the trash, so no model learns from it until it is restored.",
-    view.blind && BLIND,
+    double || (view.blind && BLIND),
     !view.model && !view.blind && `There is no model yet, so nothing is predicted.${stillPossible}`,
     view.caveat,
     !trains &&
@@ -93,13 +97,15 @@ export function paintNotices(reader) {
     // The line stays once a label is accepted, so that the text below does not jump.
     view.unlabelled &&
       !view.blind &&
+      !double &&
       !readOnly &&
       (bare
         ? "This document has no assigned labels until you accept some."
         : `Assigned labels are the ones you accepted.${toConfirm}`),
   ].filter(Boolean);
-  refill(reader.notices, [texts, unanchored], () => [
+  refill(reader.notices, [texts, unanchored, view.notes], () => [
     texts.map((text) => el("p.notice", {}, text)),
+    view.notes.map((note) => noteLine(reader, note)),
     unanchored.slice(0, 1).map((lost) => lostCorrection(reader, lost, unanchored.length)),
   ]);
 }

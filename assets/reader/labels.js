@@ -13,6 +13,8 @@ const STATUSES = {
   missed: { mark: "!", note: "missed", hint: "One of its labels, which the model did not select" },
   suggested: { mark: "?", hint: "Selected by the model, and not yet confirmed" },
   extra: { mark: "+", note: "extra", hint: "Selected by the model, but not one of its labels" },
+  shared: { mark: "=", note: "both", hint: "Both people gave it" },
+  disputed: { mark: "", hint: "Only one of the two people gave it" },
   rejected: { mark: "×", hint: "Rejected by a person" },
   offered: { mark: "", hint: "Under the model's threshold" },
 };
@@ -54,7 +56,7 @@ export class LabelPane {
     ]);
     const [confirm, next] = describeCommands(reader, ["confirmDocument", "acceptAndNext"]);
     const confirmed = reader.verdicts.labels.complete && view.state.review === "confirmed";
-    const label = confirmed ? "✓ Confirmed" : "Confirm";
+    const label = confirmed ? "✓ Confirmed" : reader.review ? "Confirm" : "Confirm and stay";
     refill(this.#actions, [confirm, next, label], () => [
       commandButton(reader, ".plain", { ...confirm, label }),
       !reader.review && commandButton(reader, ".primary", next),
@@ -82,7 +84,8 @@ export function labelMarks(reader) {
 function labelRow(reader, label, position, choices) {
   const { id, score, status, ticked } = label;
   const beyond = status === "missed" && isBeyond(reader, id);
-  const { mark, note, hint } = { ...STATUSES[status], ...(beyond && BEYOND) };
+  const only = label.givenBy && { note: `only ${label.givenBy.join(" and ")}` };
+  const { mark, note, hint } = { ...STATUSES[status], ...(beyond && BEYOND), ...only };
   const chosen = id === reader.label;
   const name = reader.name(id);
   const choose = () => {

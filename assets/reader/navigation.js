@@ -41,7 +41,9 @@ export async function openDocument(reader, id, { cursor, span, label, onShow, on
   const visit = ++reader.visit;
   const arriving = view.id !== reader.view?.id;
   reader.show(view);
-  if (arriving) Object.assign(reader, { cursor: 0, label: null, zone: "segments" });
+  // With no suggestions, or with two lists to settle, the work is on the document's own labels.
+  const zone = view.blind || view.queue === "differences" ? "labels" : "segments";
+  if (arriving) Object.assign(reader, { cursor: 0, label: null, zone });
   if (label) reader.label = label;
   onShow?.();
   if (span) reader.cursor = segmentAt(view, span);

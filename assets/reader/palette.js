@@ -1,9 +1,10 @@
 // Search as you type, for a label or a document. The server does the searching.
 
 import { OFFLINE } from "./connection.js";
-import { counted, el, fill, keycap, showDialog } from "./dom.js";
+import { button, counted, el, fill, keycap, showDialog } from "./dom.js";
 import { judgeOnDocument, judgeOnSegment } from "./edits.js";
 import { openAfresh } from "./navigation.js";
+import { proposeTerm } from "./notes.js";
 import { scrollWithin } from "./segments.js";
 import { documentLabels } from "./verdicts.js";
 
@@ -27,7 +28,8 @@ export function findLabel(reader, segment) {
   showPalette(reader, {
     title: `Add a label to ${segment ? `segment ${reader.cursor + 1}` : "the document"}`,
     placeholder: "Name, synonym, id or words of a definition",
-    nothing: "No label matches. New labels are made on the Labels page.",
+    nothing: "No label matches. You can propose one below, or make it on the Labels page.",
+    otherwise: { label: "Propose a term", run: (typed) => proposeTerm(reader, typed) },
     search: (query) =>
       query.trim() ? reader.connection.ask("labels", { query }) : likely().map(hitOf),
     offline: {
@@ -72,7 +74,8 @@ export function findDocument(reader) {
   });
 }
 
-function showPalette(reader, { title, placeholder, nothing, search, offline, describe, choose }) {
+function showPalette(reader, options) {
+  const { title, placeholder, nothing, search, offline, describe, choose, otherwise } = options;
   const input = el("input", {
     placeholder,
     role: "combobox",
@@ -84,7 +87,12 @@ function showPalette(reader, { title, placeholder, nothing, search, offline, des
   });
   const list = el(".hits", { id: "hits", role: "listbox" });
   const keys = [keycap("↑"), keycap("↓"), " move ", keycap("Enter"), " choose "];
-  const footer = el("footer", {}, keys, keycap("Esc"), " close");
+  const giveUp = () => {
+    dialog.close();
+    otherwise.run(input.value);
+  };
+  const other = otherwise && button(".link", {}, giveUp, otherwise.label);
+  const footer = el("footer", {}, keys, keycap("Esc"), " close", other);
   const definition = el("p.definition", { dir: "auto", hidden: true });
   // The keys stay with the search box.
   definition.addEventListener("mousedown", (event) => event.preventDefault());

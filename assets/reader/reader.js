@@ -5,6 +5,7 @@ import { commandButton, describeCommand } from "./commands.js";
 import { Connection, OFFLINE } from "./connection.js";
 import { el, fill, openDialog } from "./dom.js";
 import { Drawer } from "./drawer.js";
+import { Effort } from "./effort.js";
 import { paintFields, paintHeader, paintNotices, paintTools } from "./header.js";
 import { Keyboard } from "./keyboard.js";
 import { LabelPane } from "./labels.js";
@@ -67,6 +68,8 @@ export class Reader {
   constructor(config) {
     this.config = config;
     this.connection = new Connection(config.scope, this);
+    // Before the keyboard, which keeps the keys that it takes from later listeners.
+    this.effort = new Effort(this, this.#life.signal);
     this.keyboard = new Keyboard(this, this.#life.signal);
     this.segmentPane = new SegmentPane(this);
     this.labelPane = new LabelPane(this);
@@ -179,6 +182,7 @@ export class Reader {
 
   paint() {
     const { view, root } = this;
+    this.effort.tick();
     // Waiting keys go on once whoever is painting has finished.
     queueMicrotask(() => this.keyboard.drain());
     root.classList.toggle("loading", this.loading);

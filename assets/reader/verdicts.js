@@ -1,5 +1,6 @@
 // What is known of a document's labels: the stored verdicts, with unsaved edits laid over them.
 
+import { disputedLabels } from "./double.js";
 import { standingEdits } from "./undo.js";
 
 const NO_VERDICT = { accepted: [], rejected: [], complete: false };
@@ -119,13 +120,16 @@ export function tickedLabels(reader) {
 export function documentLabels(reader) {
   const { accepted, rejected, complete } = reader.verdicts.labels;
   const scored = new Map(reader.view.labels.map((label) => [label.id, label]));
-  reader.listed = union(reader.listed, [...scored.keys()], accepted, rejected);
+  const disputed = disputedLabels(reader.view);
+  reader.listed = union(reader.listed, [...disputed.keys()], [...scored.keys()], accepted, rejected);
   return reader.listed.map((id) => {
     const label = scored.get(id) ?? { id, score: null, selected: false };
     let status = "offered";
     if (accepted.includes(id)) status = label.selected || !reader.view.model ? "agreed" : "missed";
     else if (rejected.includes(id)) status = "rejected";
-    else if (label.selected) status = complete ? "extra" : "suggested";
-    return { ...label, status, ticked: ["agreed", "missed", "suggested"].includes(status) };
+    else if (disputed.has(id) && !complete) status = disputed.get(id) ? "disputed" : "shared";
+    else if (label.selected) status = complete || disputed.size ? "extra" : "suggested";
+    const ticked = ["agreed", "missed", "suggested", "shared"].includes(status);
+    return { ...label, status, ticked, givenBy: disputed.get(id) };
   });
 }

@@ -1,4 +1,4 @@
-"""Releases with their machine labels, blind documents, and the rules for suggestions."""
+"""Releases with their machine labels, and the rules for suggestions."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -32,18 +32,6 @@ def upgrade() -> None:
     op.add_column("documents", sa.Column("machine_labels", sa.JSON(), nullable=True))
     op.add_column("documents", sa.Column("audited_labels", sa.JSON(), nullable=True))
     op.create_index("ix_documents_project_id_release", "documents", ["project_id", "release"])
-    op.create_table(
-        "blind_documents",
-        sa.Column("document_key", Int64, nullable=False),
-        sa.Column("user", PlainText, nullable=False),
-        sa.ForeignKeyConstraint(
-            ["document_key"],
-            ["documents.key"],
-            name="fk_blind_documents_document_key",
-            ondelete="CASCADE",
-        ),
-        sa.PrimaryKeyConstraint("document_key", "user", name="pk_blind_documents"),
-    )
     op.add_column("predictions", sa.Column("quality", sa.Float(), nullable=True))
     for name in ("exclude", "exclude_branches", "exclude_collections"):
         op.add_column("projects", sa.Column(name, sa.JSON(), nullable=False, server_default="[]"))

@@ -52,6 +52,12 @@ class NewEdit(Question):
         description="The `id` of the document's newest entry that the person has seen, or 0. "
         "Without it, their own last edit in this place counts as that.",
     )
+    suggested: list[Name] | None = Field(
+        None, description="For a document's `confirm`: the labels that were ticked for the person."
+    )
+    seconds: float | None = Field(
+        None, ge=0, description="For a document's `confirm`: the person's active time on it."
+    )
 
     @model_validator(mode="after")
     def _has_both_ends_or_neither(self) -> Self:
@@ -65,7 +71,16 @@ class NewEdit(Question):
         span = None
         if self.start is not None and self.end is not None:
             span = Span(self.field, self.start, self.end)
-        return Edit(self.action, self.document, span, self.labels, self.at, self.key)
+        return Edit(
+            self.action,
+            self.document,
+            span,
+            self.labels,
+            self.at,
+            self.key,
+            suggested=self.suggested,
+            seconds=self.seconds,
+        )
 
 
 class NewEdits(Question):

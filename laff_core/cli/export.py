@@ -38,6 +38,7 @@ class Kind(StrEnum):
     quotes = "quotes"
     corrections = "corrections"
     vocabulary = "vocabulary"
+    activity = "activity"
     report = "report"
     model = "model"
 
@@ -73,6 +74,7 @@ _BRIEF = {
     "quotes": ("document", "name", "quote", "origin", "score"),
     "corrections": ("time", "user", "document", "action", "labels", "quote"),
     "vocabulary": ("id", "name", "parents", "synonyms"),
+    "activity": ("month", "person", "documents", "median_seconds", "accepted_unchanged"),
 }
 
 
@@ -93,6 +95,9 @@ def export(
     ] = False,
     again: Annotated[bool, switch("--again", "What the last --unexported wrote.")] = False,
     document: Annotated[str | None, value("ID", "The document of a report.")] = None,
+    month: Annotated[
+        str | None, value("MONTH", "The month of the activity's web page, such as 2025-03.")
+    ] = None,
     label: Annotated[
         list[str] | None, value("LABEL", "Only this label's findings or quotes. May be repeated.")
     ] = None,
@@ -121,6 +126,7 @@ def export(
     laff export records --unexported -o indexed.mrc
     laff export findings --split inbox -o findings.xlsx
     laff export report --document d1 -o report.html
+    laff export activity --month 2025-03 -o march.html
     laff export model -o model.laff
     """
     if (kind == Kind.report) != (document is not None):
@@ -131,7 +137,18 @@ def export(
         raise InputError(f"A {kind} is exported whole. Leave out the filters.")
     if kind in (Kind.report, Kind.model) and format and (kind, format) != ("report", "html"):
         raise InputError(f"A {kind} has only one format. Leave out --format.")
+    as_page = format == "html" if format else file and file.suffix.lower() in (".html", ".htm")
+    is_month_report = kind == Kind.activity and as_page
+    if month is not None and not is_month_report:
+        raise InputError("--month is for `laff export activity --format html`. Rows take --since.")
     exports = open_project(workspace, project).exports
+    if is_month_report:
+        if split or confirmed or since or label or checked or model or unexported or again:
+            raise InputError("The page is of one whole month. Choose it with --month alone.")
+        page = exports.month_report(month)
+        with output.destination(file) as stream:
+            stream.write(page.encode())
+        return
     if kind == Kind.model:
         with output.destination(file, is_text=False) as stream:
             exports.model(stream, model)
@@ -171,7 +188,7 @@ def _write(
         return
     format = output.chosen_for(FileFormat(asked) if asked else None, file)
     if format == FileFormat.html:
-        raise InputError("HTML is for one document: use `laff export report --document ID`.")
+        raise InputError("HTML is for one document, with `laff export report`, or for `activity`.")
     if format == FileFormat.table:
         rows = exports.rows(kind.value, flat=kind != Kind.findings, **choices)
         output.show(

@@ -31,6 +31,7 @@ _CHOICES = (
     "uri_prefix",
     "subject_scheme",
     "learn_fields",
+    "figures_by_person",
 )
 
 

@@ -42,13 +42,18 @@ def resampled(answers: Sequence[Answer], frequencies: Frequencies) -> dict[str, 
     parts = terms(scored, frequencies)
     earned = np.stack([part[0] for part in parts.values()], axis=1)  # [documents, metrics]
     possible = np.stack([part[1] for part in parts.values()], axis=1)
-    generator, size = np.random.default_rng(0), len(scored)
+    return dict(zip(parts, resampled_ratios(earned, possible).T, strict=True))
+
+
+def resampled_ratios(earned: Floats, possible: Floats) -> Floats:
+    """[resamples, metrics] in percent, from the two [documents, metrics] whose sums are divided."""
+    generator, size = np.random.default_rng(0), len(earned)
     batches = []
     for _ in range(RESAMPLES // _BATCH):
         picks = generator.integers(size, size=(_BATCH, size))
         times = np.stack([np.bincount(row, minlength=size) for row in picks]).astype(np.float64)
         batches.append(100 * (times @ earned) / (times @ possible))
-    return dict(zip(parts, np.concatenate(batches).T, strict=True))
+    return np.concatenate(batches)
 
 
 def interval(draws: Floats) -> Interval:

@@ -53,6 +53,8 @@ class DocumentRow:
     created_at: datetime
     confirmed_at: datetime | None
     blind: bool = False
+    second_assignee: str | None = None
+    double_indexing: str | None = None
 
 
 def suggestions(ranking: Ranking, edition: Edition) -> list[Suggestion]:
@@ -77,15 +79,24 @@ class Documents:
 
     @allow("viewer")
     def get(self, id: str) -> DocumentState:
+        return self._state(id, None)
+
+    @allow("viewer")
+    def for_indexing(self, id: str) -> DocumentState:
+        """Like `get`, with this user's own edits on a document that is being indexed blind."""
+        return self._state(id, self._store.user)
+
+    def _state(self, id: str, indexer: str | None) -> DocumentState:
         with self._store.read() as db:
             document = documents.get(db, self._store.id, id)
             key = document.header.key
             entries = log.of_documents(db, [key] if document.header.corrected else [])
-            return replay(document, entries.get(key, ()), current_edition(self._store, db))
+            edition = current_edition(self._store, db)
+            return replay(document, entries.get(key, ()), edition, indexer)
 
     @allow("viewer")
     def is_blind(self, id: str) -> bool:
-        """Whether this user is to see the document without suggestions. See store/blind.py."""
+        """Whether the document is to be shown without suggestions. See store/blind.py."""
         with self._store.read() as db:
             [header] = documents.require(db, self._store.id, [id])
             return bool(blind.among(db, [header.key], self._store.user))
@@ -111,6 +122,7 @@ class Documents:
                         row.assignee, tuple(row.labels), suggested, missed, extra,
                         spans.count(row.spans_size), row.created_at, row.confirmed_at,
                         row.key in hidden,
+                        second_assignee=row.second_assignee, double_indexing=row.double_indexing,
                     )
                 )  # fmt: skip
             return Page(rows, search.count())

@@ -27,6 +27,7 @@ CHOICES = {
     "uri_prefix": "URI prefix",
     "subject_scheme": "vocabulary's code in MARC",
     "learn_fields": "fields that models learn from",
+    "figures_by_person": "figures by person",
 }
 # Each adds features to the ranker, which has few documents to fit them on.
 MOST_LEARNED_FIELDS = 10
@@ -74,6 +75,8 @@ def _in_words(name: str, value: Any) -> str:
         return f"{value:g}"
     if name == "learn_fields":
         return ", ".join(value) or "none"
+    if name == "figures_by_person":
+        return "on" if value else "off"
     if name == "language":
         return language_name(value)
     return str(value or ("each model's own" if name == "strategy" else "none"))
@@ -109,6 +112,9 @@ def _checked(store: ProjectStore, name: str, value: Any) -> Any:
         return code
     if name == "learn_fields":
         return _field_names(store, value)
+    if name == "figures_by_person":
+        word = _one_of(name, str(value).lower(), ["on", "off", "true", "false"])
+        return word in ("on", "true")
     raise InputError(f"There is no setting called {name!r}. Use: {', '.join(CHOICES)}.")
 
 

@@ -1,11 +1,12 @@
 """Queries that load and change documents. Finding them is in `search`."""
 
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from datetime import datetime
 from typing import Any, NamedTuple, get_args
 
-from sqlalchemy import bindparam, case, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, case, delete, func, insert, select, update
 
 from laff_core.corpus.records import Fields, Split
 from laff_core.errors import NotFoundError
@@ -41,6 +42,9 @@ class Header(NamedTuple):
     release: int | None
     machine_labels: dict[str, float] | None
     audited_labels: list[str] | None
+    second_assignee: str | None
+    double_indexing: str | None
+    finished_by: str | None
 
     @property
     def waiting(self) -> bool:
@@ -240,13 +244,18 @@ def counts(db: Database, project: int) -> dict[str, int]:
 
 
 def workloads(db: Database, project: int) -> dict[str, int]:
-    """How many waiting documents each assignee has."""
-    table = documents.c
-    query = select(table.assignee, func.count()).where(
-        _IN_PROJECT,
-        table.trashed_at.is_(None),
-        WAITING,
-        table.assignee.is_not(None),
-    )
-    rows = db.execute(query.group_by(table.assignee).order_by(table.assignee), {"project": project})
-    return {row[0]: row[1] for row in rows}
+    """How many waiting documents each assignee has yet to do."""
+    table, loads = documents.c, Counter[str]()
+    for name in (table.assignee, table.second_assignee):
+        query = select(name, func.count()).where(_IN_PROJECT, table.trashed_at.is_(None))
+        query = query.where(WAITING, name.is_not(None), is_due_from(name))
+        for person, count in db.execute(query.group_by(name), {"project": project}):
+            loads[person] += count
+    return dict(sorted(loads.items()))
+
+
+def is_due_from(assignee: ColumnElement[str] | str) -> ColumnElement[bool]:
+    """False for an inbox document that two people index, once this one's part in it is over."""
+    row = documents.c
+    unfinished = (row.double_indexing == "waiting") & row.finished_by.is_distinct_from(assignee)
+    return row.double_indexing.is_(None) | (row.split != "inbox") | unfinished

@@ -36,6 +36,7 @@ Kind = Literal[
     "documents",  # Documents changed in some other way, such as being segmented again.
     "assign",  # Documents were shared out among people.
     "release",  # Documents were released without review, or taken back.
+    "note",  # A document was flagged or a term proposed, or that was dealt with.
     "trash",
     "restore",
     "purge",

@@ -13,6 +13,7 @@ from sqlalchemy import (
     Text,
     bindparam,
     cast,
+    exists,
     func,
     insert,
     or_,
@@ -68,13 +69,21 @@ _BY_KEYS = _ENTRIES.where(_IN_PROJECT, _log.key.in_(bindparam("keys", expanding=
 _IS_EDIT = _log.action.not_in(REVERSALS)
 
 
+def _visible_to(reader: str) -> ColumnElement[bool]:
+    """Until two people have finished a document, each sees only their own entries on it."""
+    waiting = documents.alias().c
+    is_open = exists().where(waiting.key == _log.document_key, waiting.double_indexing == "waiting")
+    return or_(~_log.blind, _log.user == reader, ~is_open)
+
+
 def _entry(row: Sequence[Any]) -> Correction:
     (id, _, _, key, group, action, field, start, end, at, labels, target) = row[:12]
-    (user, model, revision, created_at, quote, document, undone) = row[12:]
+    (user, model, revision, created_at, quote, suggested, seconds, blind) = row[12:20]
+    document, undone = row[-2:]
     span = Span(field, start, end) if field else None
     return Correction(
         key, group, document, action, span, quote, tuple(labels), at, target, user, model,
-        created_at, revision, id, bool(undone),
+        created_at, revision, id, bool(undone), suggested, seconds, blind,
     )  # fmt: skip
 
 
@@ -82,7 +91,10 @@ def append(
     db: Database, project: int, entries: Sequence[Correction], keys: Mapping[str, int]
 ) -> list[Correction]:
     """Store entries, and give them back with their ids. `keys` has their documents' keys."""
-    plain = ("key", "group", "action", "quote", "labels", "at", "target", "user", "model")
+    plain = (
+        "key", "group", "action", "quote", "labels", "at", "target", "user", "model",
+        "suggested", "seconds", "blind",
+    )  # fmt: skip
     values = [
         {
             "project_id": project,
@@ -133,12 +145,28 @@ def by_key(db: Database, project: int, keys: Iterable[str]) -> dict[str, Correct
     return found
 
 
-def everything(db: Database, project: int, split: str | None = None) -> Iterator[Correction]:
-    """The log, oldest first, without the entries on trashed documents."""
+def everything(
+    db: Database, project: int, reader: str, split: str | None = None
+) -> Iterator[Correction]:
+    """The log as `reader` may see it, oldest first, without the entries on trashed documents."""
     query = _ENTRIES.where(_log.project_id == project, documents.c.trashed_at.is_(None))
+    query = query.where(_visible_to(reader))
     if split:
         query = query.where(documents.c.split == split)
     return map(_entry, db.execute(query.order_by(_log.id)))
+
+
+def confirmations(db: Database, project: int) -> Iterator[tuple[Correction, bool]]:
+    """Each confirmation of a whole document, oldest first, and whether it began from no list.
+
+    It did not if the document came with one, or if two people had made theirs already.
+    """
+    row = documents.c
+    afresh = ~row.imported_complete & (_log.blind | row.double_indexing.is_(None))
+    query = select(afresh, *_ENTRIES.selected_columns).join_from(corrections, documents)
+    query = query.where(_log.project_id == project, _log.field.is_(None))
+    query = query.where(_log.action.in_(("confirm", "noise"))).order_by(_log.id)
+    return ((_entry(found[1:]), bool(found[0])) for found in db.execute(query))
 
 
 def group_to_step(
@@ -183,7 +211,7 @@ def _counting() -> Select[int]:
         select(func.count())
         .join_from(corrections, documents)
         .where(documents.c.split.in_(("train", "inbox")), documents.c.trashed_at.is_(None))
-        .where(_IS_EDIT)
+        .where(_IS_EDIT, ~_log.blind | (documents.c.split == "train"))
     )
     made = counted.where(_log.id > _SINCE, _log.project_id + 0 == _PROJECT)
     # Few edits are ever undone, so only those are asked whether they are.
@@ -209,6 +237,7 @@ def users(db: Database, project: int) -> list[str]:
 def page(
     db: Database,
     project: int,
+    reader: str,
     document: str | None,
     user: str | None,
     action: str | None,
@@ -216,8 +245,11 @@ def page(
     offset: int,
     limit: int,
 ) -> Page[Correction]:
-    """The entries that match, newest first. Of the `labels`, any one will do."""
-    ids = newest_ids(db, project, document, user, action, labels, limit, offset)
+    """The entries that match and that `reader` may see, newest first.
+
+    Of the `labels`, any one will do.
+    """
+    ids = newest_ids(db, project, reader, document, user, action, labels, limit, offset)
     entries = by_id(db, ids.rows)
     return Page([entries[id] for id in ids.rows], ids.total)
 
@@ -225,6 +257,7 @@ def page(
 def newest_ids(
     db: Database,
     project: int,
+    reader: str,
     document: str | None,
     user: str | None,
     action: str | None,
@@ -233,7 +266,7 @@ def newest_ids(
     offset: int = 0,
 ) -> Page[int]:
     """The ids of the entries that `page` gives."""
-    query = select(_log.id).where(_log.project_id == project)
+    query = select(_log.id).where(_log.project_id == project, _visible_to(reader))
     if document is not None:
         query = query.join(documents).where(documents.c.project_id == project)
     for column, value in ((documents.c.id, document), (_log.user, user), (_log.action, action)):

@@ -24,6 +24,9 @@ class Edit:
     makes one segment of `span`. A `key` that was delivered before is ignored. Edits that share a
     `group` are undone as one. `quote` is the text that the person saw at `span`: if the document
     has been amended since, the edit follows it.
+
+    A confirm of a document may say which labels were `suggested` to the person, and for how many
+    `seconds` they worked on it.
     """
 
     action: Action
@@ -34,11 +37,16 @@ class Edit:
     key: str | None = None
     group: str | None = None
     quote: str | None = None
+    suggested: Sequence[str] | None = None
+    seconds: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Correction:
-    """One entry of the log. An undo or redo repeats the span and labels of its `target`."""
+    """One entry of the log. An undo or redo repeats the span and labels of its `target`.
+
+    A `blind` one is part of its maker's own indexing of a document that two people index.
+    """
 
     key: str
     group: str
@@ -55,3 +63,6 @@ class Correction:
     vocabulary_revision: int
     id: int = 0
     undone: bool = False
+    suggested: list[str] | None = None
+    seconds: float | None = None
+    blind: bool = False

@@ -38,6 +38,7 @@ class ProjectSettings:
     learn_fields: list[str] = field(default_factory=list, hash=False)
     more: float = 0.0
     subject_scheme: str = ""
+    figures_by_person: bool = True
 
 
 _THIS = projects.c.id == bindparam("project")

@@ -22,7 +22,7 @@ from sqlalchemy import (
 from laff_core.corpus.records import Split
 from laff_core.errors import InputError
 from laff_core.store import document_fields, export_batches, paging, search_index
-from laff_core.store.documents import by_id
+from laff_core.store.documents import by_id, is_due_from
 from laff_core.store.id_index import IdIndex
 from laff_core.store.releases import AWAITS_AUDIT, RELEASED, WAITING
 from laff_core.store.tables import contents, document_labels, documents, predictions, published
@@ -60,6 +60,8 @@ class DocumentFilter:
     stage: Literal["waiting", "released", "audit"] | None = None
     # Finished documents that have not been exported as they now are, or those that last were.
     batch: Literal["unexported", "last"] | None = None
+    # Only those that two people index, at one of these stages.
+    double_indexing: tuple[str, ...] = ()
 
 
 class Listed(NamedTuple):
@@ -73,6 +75,8 @@ class Listed(NamedTuple):
     labels: list[str]
     created_at: datetime
     confirmed_at: datetime | None
+    second_assignee: str | None
+    double_indexing: str | None
     title: str
     excerpt: str
     spans_size: int
@@ -223,8 +227,12 @@ def _conditions(
     if filter.batch is not None:
         is_last = filter.batch == "last"
         found.append(export_batches.in_last(project) if is_last else export_batches.UNEXPORTED)
-    if filter.assignee is not None:
-        found.append(row.assignee == (filter.assignee or None))
+    if name := filter.assignee:
+        found += [or_(row.assignee == name, row.second_assignee == name), is_due_from(name)]
+    elif name is not None:
+        found.append(row.assignee.is_(None))
+    if filter.double_indexing:
+        found.append(row.double_indexing.in_(filter.double_indexing))
     if filter.confirmed_since is not None:
         found.append(row.confirmed_at >= filter.confirmed_since)
     if filter.errors is not None:

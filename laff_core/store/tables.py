@@ -64,6 +64,8 @@ projects = Table(
     Column("subject_scheme", PlainText, nullable=False, server_default=""),
     # The names of the fields that models may learn from.
     Column("learn_fields", Json, nullable=False, server_default="[]"),
+    # Whether activity and agreement are broken down by person.
+    Column("figures_by_person", Boolean, nullable=False, server_default=true()),
     Column("active_model", Int64),
     _required("pinned", Boolean, False),
     # Model numbers are never used twice, since the log names them.
@@ -163,6 +165,12 @@ documents = Table(
     _required("unanchored", Int64, 0),
     _required("corrected", Boolean, False),
     Column("assignee", PlainText),
+    # Whoever indexes it too, blind.
+    Column("second_assignee", PlainText),
+    # Worked out from the log: the stage of its double indexing and, while that is "waiting", who
+    # has finished.
+    Column("double_indexing", PlainText),
+    Column("finished_by", PlainText),
     # As its source gave it: "2019", "2019-03" or "2019-03-24".
     Column("date", PlainText),
     # Given or detected. Null stands for the project's, whatever that is.
@@ -265,6 +273,11 @@ corrections = Table(
     _required("vocabulary_revision", Int64),
     _required("created_at", Moment),
     _required("quote", PlainText),
+    # Of a document's confirmation: the labels that the model selected, and the active time.
+    Column("suggested", Json),
+    Column("seconds", Float),
+    # Whether it is part of one person's own indexing of a document that two people index.
+    Column("blind", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("project_id", "key"),
     Index(None, "document_key"),
     Index(None, "project_id", "group"),
@@ -290,6 +303,25 @@ events = Table(
     _required("labels", Json),
     _required("documents", Json),
     Index(None, "project_id"),
+    sqlite_autoincrement=True,
+)
+
+# A flag on a document or, with a `term`, a proposal for the vocabulary.
+notes = Table(
+    "notes",
+    metadata,
+    Column("id", Int64, primary_key=True),
+    _owner("project_id", "projects.id"),
+    Column("document_key", Int64, ForeignKey("documents.key", ondelete="CASCADE")),
+    Column("term", PlainText),
+    _required("text", PlainText),
+    _required("user", PlainText),
+    # Null stands for anyone.
+    Column("recipient", PlainText),
+    _required("created_at", Moment, now),
+    Column("closed_at", Moment),
+    Index(None, "document_key"),
+    Index(None, "project_id", "closed_at"),
     sqlite_autoincrement=True,
 )
 
@@ -358,14 +390,6 @@ releases = Table(
     # How many held-back documents the rule was chosen on, and how many it released.
     _required("calibration_size", Int64),
     _required("documents", Int64),
-)
-
-# Who is shown which document without suggestions. See blind.py.
-blind_documents = Table(
-    "blind_documents",
-    metadata,
-    _owner("document_key", "documents.key", primary_key=True),
-    Column("user", PlainText, primary_key=True),
 )
 
 jobs = Table(

@@ -7,55 +7,45 @@ import streamlit as st
 from laff_app.pages.evaluate.comparison import show_groups, show_ranks
 from laff_app.pages.evaluate.dial import show_dial
 from laff_app.pages.evaluate.score_jobs import report_or_progress, usual_strategy
+from laff_app.pages.evaluate.summary import show_summary
 from laff_app.pages.evaluate.systems import METRICS, System
 from laff_app.pages.experiments.view import show_experiments
 from laff_app.pages.shared import session
 from laff_app.pages.shared.charts import COLOURS
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import empty_state
+from laff_app.pages.shared.views import choose_view
 from laff_core import Project
-from laff_core.frontend import SPLITS, Report
+from laff_core.frontend import SPLITS, ModelInfo, Report
 
 _MOST_MODELS = 4
-_VIEWS = ("models", "experiments")
+_VIEWS = {"summary": "Summary", "models": "Ranks and strategies", "experiments": "Experiments"}
 
 
 def render(project: Project) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title("Evaluate", anchor=False)
-        view = _view()
+    with st.container(horizontal=True, vertical_alignment="center", key="laff_title"):
+        st.title("Evaluate", anchor=False, width="content")
+        view = choose_view("evaluate", _VIEWS, "experiment")
     if view == "experiments":
         show_experiments(project)
-    else:
-        _show_models(project)
-
-
-def _view() -> str:
-    key, asked = session.scoped("evaluate_view"), session.param("view")
-    st.session_state[key] = asked if asked in _VIEWS else _VIEWS[0]
-    st.segmented_control(
-        "View",
-        _VIEWS,
-        required=True,
-        format_func=str.capitalize,
-        key=key,
-        on_change=lambda: session.set_params(view=st.session_state[key], experiment=None),
-        label_visibility="collapsed",
-    )
-    return st.session_state[key]
-
-
-def _show_models(project: Project) -> None:
+        return
     models = project.models.all()
     if not models:
         empty_state("No model to evaluate", "Train one, and its scores will be here.", "train")
         return
-    splits = [split for split in SPLITS if project.reports.size(split)]
-    if not splits:
+    active = next((model.number for model in models if model.active), models[0].number)
+    if view == "summary" and (split := project.reports.largest_split()):
+        show_summary(project, active, split)
+    elif splits := [split for split in SPLITS if project.reports.size(split)]:
+        _show_models(project, models, active, splits)
+    else:
         advice = "A model can only be scored on labelled documents in dev or test. Import some."
         empty_state("No held-out documents", advice, "start")
-        return
-    active = next((model.number for model in models if model.active), models[0].number)
+
+
+def _show_models(
+    project: Project, models: Sequence[ModelInfo], active: int, splits: list[str]
+) -> None:
     numbers, split, corrected = _choices({x.number: x.recipe for x in models}, active, splits)
     with st.container():
         found = [

@@ -4,26 +4,44 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from laff_app.pages.history import wording
+from laff_app.pages.history.activity import show_activity
+from laff_app.pages.history.agreement import show_agreement
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.downloads import export_button
 from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors, warn
 from laff_app.pages.shared.paging import page_buttons, read_page
+from laff_app.pages.shared.views import choose_view
 from laff_core import Project
 from laff_core.frontend import REVERSALS, Correction, DocumentState, Event, NotFoundError
 
+_VIEWS = {"changes": "Changes", "activity": "Activity", "agreement": "Agreement"}
 _PAGE_SIZE = 25
 _COLUMNS = (2, 8, 1.5)
 _MOST_LINKS = 4
 
 
 def render(project: Project) -> None:
+    heading = st.container(horizontal=True, vertical_alignment="center", key="laff_title")
+    with heading:
+        st.title("History", anchor=False, width="content")
+        view = choose_view("history", _VIEWS)
+        st.space("stretch")
+    if view == "activity":
+        show_activity(project)
+    elif view == "agreement":
+        show_agreement(project)
+    else:
+        _show_changes(project, heading)
+
+
+def _show_changes(project: Project, heading: DeltaGenerator) -> None:
     users = project.history.users()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title("History", anchor=False)
+    with heading:
         _import_log(project)
         if project.corrections.history(limit=0).total:
             _export_log(project)

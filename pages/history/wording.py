@@ -23,6 +23,7 @@ EVENTS = {
     "export": "Export",
     "assign": "Sharing out",
     "release": "Release",
+    "note": "Note",
     "trash": "Trash",
     "restore": "Restore",
     "purge": "Purge",
@@ -50,6 +51,8 @@ def describe(entry: Correction, name_of: Callable[[str], str]) -> str:
         parts.append(f"and {len(entry.labels) - len(shown)} more")
     if entry.span is None:
         parts.append("on the whole document")
+    if entry.blind:
+        parts.append(":violet-badge[blind]")
     if entry.undone:
         parts.append(":orange-badge[undone]")
     return " ".join(parts)

@@ -7,6 +7,7 @@ from functools import partial
 
 import streamlit as st
 
+from laff_app.pages.inbox.attention import assignee_badge, show_attention
 from laff_app.pages.inbox.batch import export_batch
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.downloads import export_button
@@ -30,6 +31,8 @@ def render(project: Project) -> None:
     with st.container():
         follow_training(project)
     _take_in(project)
+    with st.container():
+        show_attention(project)
     assignee = _choose_assignee(project)
     chosen = DocumentFilter(splits=("inbox",), assignee=assignee)
     page = read_page("inbox", chosen, _PAGE_SIZE, partial(project.documents.find, chosen))
@@ -61,7 +64,9 @@ def _choose_assignee(project: Project) -> str | None:
         return None
     titles = {_EVERYONE: f"All · {total:,}"}
     titles |= {name: f"{plain(name, 30)} · {count:,}" for name, count in sorted(loads.items())}
-    if unassigned := total - sum(loads.values()):
+    if unassigned := project.documents.count(
+        DocumentFilter(splits=("inbox",), assignee="", stage="waiting")
+    ):
         titles[""] = f"Unassigned · {unassigned:,}"
     key = session.scoped("inbox_assignee")
     if st.session_state.get(key) not in titles:
@@ -105,13 +110,15 @@ def _show_row(row: DocumentRow, assignee: str | None) -> None:
         links.page_link("inspect", f"**{title}**", document=row.id, **_queue(assignee))
         st.markdown(f":small[:gray[{plain(row.id, 24)}]] &nbsp; {_suggestions(row)}")
     badges = [":orange-badge[started]"] if row.review == "started" else []
-    if row.assignee:
-        badges.append(f":gray-badge[:material/person: {plain(row.assignee, 16)}]")
+    if assigned := assignee_badge(row):
+        badges.append(assigned)
     if badges:
         state.markdown(" ".join(badges), text_alignment="right")
 
 
 def _suggestions(row: DocumentRow) -> str:
+    if row.blind:
+        return ":small[:gray[Indexed without suggestions]]"
     if row.suggestions is None:
         return ":small[:gray[Not tagged yet]]"
     names = [label.name for label in row.suggestions if label.selected]
@@ -157,6 +164,7 @@ def _share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) 
     size = len(ticked) or project.documents.count(pool)
     kind = "ticked " if ticked else "listed " if listed.assignee else "unassigned "
     open_key, names_key = session.scoped("inbox_share"), session.scoped("inbox_share_names")
+    double_key = session.scoped("inbox_share_double")
 
     def finish(message: str) -> None:
         generation = session.scoped("inbox_generation")
@@ -170,11 +178,12 @@ def _share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) 
         if not names:
             raise InputError("Give at least one name to share the documents among.")
         names = session.account_admin().curators_named(names)
-        shares = project.inbox.share(names, ticked or project.documents.ids(pool))
+        ids, double = ticked or project.documents.ids(pool), st.session_state[double_key] / 100
+        shares = project.inbox.share(names, ids, double, listed.assignee or None)
         finish("Shared out: " + ", ".join(f"{name} {count:,}" for name, count in shares.items()))
 
     def take_back() -> None:
-        project.inbox.assign(ticked or project.documents.ids(pool), None)
+        project.inbox.assign(ticked or project.documents.ids(pool), None, listed.assignee or None)
         finish(f"{counted(size, 'document')} now unassigned.")
 
     with st.popover(
@@ -193,6 +202,15 @@ def _share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) 
                 ", ".join(filter(None, project.inbox.assignees())) or session.curator(),
                 key=names_key,
                 help="Names with commas between them, as the sidebar shows them to each person.",
+            )
+            st.number_input(
+                "Percent to give to two people, blind",
+                0,
+                100,
+                step=5,
+                key=double_key,
+                help="They are drawn at random. Each person indexes them without suggestions or "
+                "the other's labels, and History shows how far they agree.",
             )
             with st.container(horizontal=True):
                 st.form_submit_button("Assign", type="primary", on_click=share)

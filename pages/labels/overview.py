@@ -102,4 +102,4 @@ def _weakest(project: Project, scored: Scored) -> None:
             if not worst:
                 st.caption("None.")
     st.caption(scored.scope)
-    links.page_link("evaluate", "Scores by label frequency", ":material/arrow_forward:")
+    links.page_link("evaluate", "Scores for common and rare labels", ":material/arrow_forward:")

@@ -7,6 +7,7 @@ from laff_app.pages.labels.editing import add_label, show_withdrawn
 from laff_app.pages.labels.navigator import show_navigator
 from laff_app.pages.labels.overview import show_overview
 from laff_app.pages.labels.profile import Scored, show_profile
+from laff_app.pages.labels.proposals import propose_term, show_proposals
 from laff_app.pages.shared import session
 from laff_app.pages.shared.assets import asset_path
 from laff_app.pages.shared.notices import empty_state, shown_errors
@@ -17,7 +18,10 @@ def render(project: Project) -> None:
     st.html(asset_path("labels.css"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title("Labels", anchor=False)
+        propose_term(project)
         add_label(project)
+    with st.container():
+        show_proposals(project)
     live, withdrawn = project.vocabulary.by_id(), project.vocabulary.aliases()
     if not live and not withdrawn:
         advice = "Import a vocabulary or labelled documents, or add a label here."

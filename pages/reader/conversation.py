@@ -92,6 +92,8 @@ class Conversation:
                 edit.get("at"),
                 key=f"{action['key']}-{position}",
                 quote=edit.get("quote"),
+                suggested=edit.get("suggested"),
+                seconds=edit.get("seconds"),
             )
             for position, edit in enumerate(action["edits"])
         ]
@@ -127,7 +129,7 @@ class Conversation:
 
     def _describe(self, id: str, reply: Json) -> None:
         with suppress(LaffError):
-            document = self._project.documents.get(id)
+            document = self._project.documents.for_indexing(id)
             reply["states"][id] = views.state(self._project, document)
             reply["names"] = views.names(self._project, views.known_labels(document))
 

@@ -23,6 +23,8 @@ from laff_core.frontend import (
 
 # Where to look for a document when none is named: those that the model has not seen come first.
 SPLITS = ("inbox", "test", "dev", "train")
+# Besides a split, previous and next can go through the documents on which two people differ.
+QUEUES = (*SPLITS, "differences")
 HITS = 10
 # The queue is read again after this many, in the order that the new corrections give it.
 BATCH = 12
@@ -38,12 +40,16 @@ class Questions:
 
     def answer(self, kind: str, given: Mapping[str, Any]) -> Any:
         answers: dict[str, Callable[..., Any]] = {
+            "colleagues": self._project.notes.colleagues,
             "document": self._document,
             "documents": self._documents,
+            "flag": self._flag,
             "heatmap": self._heatmap,
             "labels": self._labels,
             "place": self._place,
+            "propose": self._propose,
             "report": self._report,
+            "resolve": self._resolve,
             "retrain": self._retrain,
             "review": partial(_next_batch, self._project),
             "similar": self._similar,
@@ -65,9 +71,9 @@ class Questions:
     ) -> Json:
         """A document, whose previous and next are among those of split `queue` and `assignee`."""
         project = self._project
-        document = project.documents.get(id or self._first(queue, assignee))
+        document = project.documents.for_indexing(id or self._first(queue, assignee))
         example = document.example
-        split: Any = queue if queue in SPLITS else document.split
+        split: Any = queue if queue in QUEUES else document.split
         around, blind = _queue(split, assignee), project.documents.is_blind(example.id)
         previous, following = project.documents.neighbours(example.id, around)
         view: Json = {
@@ -80,7 +86,10 @@ class Questions:
             "queue": split,
             "previous": previous,
             "next": following,
-            "waiting": project.documents.count(around) if split == "inbox" else None,
+            "waiting": project.documents.count(around)
+            if split in ("inbox", "differences")
+            else None,
+            "notes": [views.note(note) for note in project.notes.open(example.id)],
             "state": views.state(project, document),
             "blind": blind,
             **(_unaided(document) if blind else self._predicted(document, strategy, rare, more)),
@@ -128,7 +137,7 @@ class Questions:
         }
 
     def _first(self, queue: str | None, assignee: str | None) -> str:
-        splits: Sequence[Any] = [queue] if queue in SPLITS else SPLITS
+        splits: Sequence[Any] = [queue] if queue in QUEUES else SPLITS
         for split in splits:
             if rows := self._project.documents.find(_queue(split, assignee), limit=1).rows:
                 return rows[0].id
@@ -199,6 +208,15 @@ class Questions:
     def _place(self, key: str, span: Sequence[Any] | None) -> None:
         self._project.corrections.place(key, views.span_of(span), session.curator())
 
+    def _flag(self, id: str, text: str, recipient: str) -> None:
+        self._project.notes.flag(id, text, recipient)
+
+    def _propose(self, id: str, term: str, text: str) -> None:
+        self._project.notes.propose(term, text, id)
+
+    def _resolve(self, note: int) -> None:
+        self._project.notes.close(note)
+
     def _report(self, id: str) -> Json:
         return {"name": report_name(id), "html": self._project.exports.report(id)}
 
@@ -211,6 +229,8 @@ class Questions:
 
 def _queue(split: Any, assignee: str | None) -> DocumentFilter:
     """The documents that previous and next go through. Released ones wait for nobody."""
+    if split == "differences":
+        return DocumentFilter(double_indexing=("differs",))
     stage: Any = "waiting" if split == "inbox" else None
     return DocumentFilter(splits=(split,), assignee=assignee, stage=stage)
 

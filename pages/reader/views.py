@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from laff_app.pages.shared.markup import duration, shorten
+from laff_app.pages.shared.markup import shorten
 from laff_core import Prediction, Project, Span
 from laff_core.frontend import (
     TRAINING_SPLITS,
     DocumentState,
     Example,
     Job,
+    Note,
     SimilarSegment,
     Suggestion,
     Verdict,
+    duration,
     language_name,
 )
 
@@ -61,6 +63,7 @@ def state(project: Project, document: DocumentState) -> Json:
         "review": document.review,
         "trains": document.trains,
         "trashed": document.trashed,
+        "double": _double_indexing(document),
         "unanchored": [
             {
                 "key": lost.key,
@@ -70,6 +73,27 @@ def state(project: Project, document: DocumentState) -> Json:
             for lost in document.unanchored
         ],
     }
+
+
+def _double_indexing(document: DocumentState) -> Json | None:
+    """Who indexes it, and their lists while those differ."""
+    double, header = document.double_indexing, document.header
+    if double is None:
+        return None
+    lists = {x.user: sorted(x.labels) for x in double.indexings if double.stage == "differs"}
+    people = list(lists) or [header.assignee, header.second_assignee]
+    return {
+        "stage": double.stage,
+        "people": people,
+        "finishedBy": double.finished_by,
+        "lists": lists,
+    }
+
+
+def note(one: Note) -> Json:
+    whom = f" for {one.recipient}" if one.recipient else ""
+    heading = f"{one.user} proposes “{one.term}”." if one.term else f"From {one.user}{whom}:"
+    return {"id": one.id, "heading": heading, "text": one.text, "term": one.term}
 
 
 def _segment_verdicts(project: Project, example: Example) -> Json:
@@ -86,7 +110,9 @@ def _segment_verdicts(project: Project, example: Example) -> Json:
 def known_labels(document: DocumentState) -> set[str]:
     verdicts = [document.example.labels, *document.example.corrections.values()]
     judged = (known.accepted | known.rejected for known in verdicts)
-    return set().union(*judged, *document.undecided.values())
+    indexings = document.double_indexing.indexings if document.double_indexing else ()
+    lists = (x.labels for x in indexings if document.split == "inbox")
+    return set().union(*judged, *document.undecided.values(), *lists)
 
 
 def names(project: Project, ids: Iterable[str]) -> dict[str, str]:

@@ -20,6 +20,7 @@ def render(project: Project) -> None:
         "Fields": _fields,
         "Suggestions": _suggestions,
         "Catalogue": _catalogue,
+        "People": _people,
         "REST API": _api,
         "Delete the project": _deletion,
     }
@@ -97,7 +98,19 @@ def _suggestions(project: Project) -> None:
         same = (strategy, rare, more) == stored
         if st.button("Save", key="save_suggestions", type="primary", **roles.lock("admin", same)):
             _save(project, strategy=strategy, rare=rare, more=round(more, 6))
-        links.page_link("evaluate", "See what each choice scores", ":material/leaderboard:")
+        links.page_link(
+            "evaluate", "See what each choice scores", ":material/leaderboard:", view="models"
+        )
+
+
+def _people(project: Project) -> None:
+    shown = project.settings().figures_by_person
+    with st.container(horizontal=True, vertical_alignment="center"):
+        action = "Turn off figures by person" if shown else "Turn on figures by person"
+        if st.button(action, **roles.lock("admin")):
+            _save(project, figures_by_person=not shown)
+        whose = "each person's figures" if shown else "only the whole team's figures"
+        st.caption(f"Activity, agreement and the month's report show {whose}.")
 
 
 def _catalogue(project: Project) -> None:

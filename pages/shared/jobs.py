@@ -5,10 +5,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from laff_app.pages.shared import roles
-from laff_app.pages.shared.markup import duration, plain, shorten
+from laff_app.pages.shared.markup import plain, shorten
 from laff_app.pages.shared.notices import show_error
 from laff_core import Project
-from laff_core.frontend import Job
+from laff_core.frontend import Job, duration
 
 
 def job_progress(

@@ -56,11 +56,3 @@ def shorten(text: str, limit: int | None = None) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """A number with its noun, such as "1 document" or "1,200 documents"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def duration(seconds: float) -> str:
-    """Seconds in words, such as "40 s", "3 min 5 s" or "2 h 10 min"."""
-    minutes, rest = divmod(round(seconds), 60)
-    if minutes >= 60:
-        return f"{minutes // 60} h {minutes % 60} min"
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"

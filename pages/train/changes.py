@@ -11,7 +11,6 @@ from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.train.scores import HEADLINE
 from laff_core import Project
 from laff_core.frontend import (
-    METRIC,
     Comparison,
     Job,
     LabelChange,
@@ -21,9 +20,9 @@ from laff_core.frontend import (
 )
 
 _VERDICTS = {
-    "better": "Clearly better than model {against} on {metric}.",
-    "same": "No clear difference from model {against} on {metric}.",
-    "worse": "Clearly worse than model {against} on {metric}.",
+    "better": "Its first five suggestions are clearly better than those of model {against}.",
+    "same": "Its first five suggestions are about as good as those of model {against}.",
+    "worse": "Its first five suggestions are clearly worse than those of model {against}.",
     "too few": "There are too few documents to tell whether it is better than model {against}.",
 }
 
@@ -39,11 +38,16 @@ def show_changes(project: Project, model: ModelInfo, board: Scoreboard, job: Job
     # Tiles as wide as their content wrap on a narrow screen, where columns would cut the figures.
     with st.container(horizontal=True):
         if row:
-            for name, meaning in HEADLINE.items():
+            for name, (title, meaning) in HEADLINE.items():
                 after = round(row.scores[name], 1)
                 change = _change(round(now.before[name], 1), after, ".1f") if now else {}
                 st.metric(
-                    name, f"{after:.1f}", **change, help=meaning, border=True, width="content"
+                    f"{title} :gray[{plain(name)}]",
+                    f"{after:.1f}%",
+                    **change,
+                    help=meaning,
+                    border=True,
+                    width="content",
                 )
     if row:
         used = board.conditions([number, now.against] if now else [number])
@@ -74,12 +78,10 @@ def show_changes(project: Project, model: ModelInfo, board: Scoreboard, job: Job
 
 def _verdict(number: int, board: Scoreboard, comparison: Comparison | None) -> str:
     if comparison:
-        return _VERDICTS[comparison.verdict].format(
-            against=comparison.against, metric=plain(METRIC)
-        )
+        return _VERDICTS[comparison.verdict].format(against=comparison.against)
     if number in board.memorised:
-        return "It has no scores, because it was trained on the held-out documents."
-    return "" if board.documents else "There are no held-out documents to score it on."
+        return "It has no scores, because it learned from the documents that were to test it."
+    return "" if board.documents else "No labelled documents were held back to test it on."
 
 
 def _change(before: float, after: float, style: str) -> dict[str, Any]:

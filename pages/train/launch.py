@@ -37,8 +37,8 @@ def _update(project: Project, active: ModelInfo | None, busy: bool) -> None:
         return
     unlearned = counted(project.corrections.unlearned(), "correction")
     st.markdown(
-        f"**{unlearned}** since model {active.number}. Those of sentences count already. "
-        "An update stores them, and learns the others and any new labels and documents."
+        f"**{unlearned}** since model {active.number}. Retrain to have it learn them, with any "
+        "new labels and documents. What you corrected in sentences counts already."
     )
     _start(project, {}, st.container(), update=True, primary=True, busy=busy)
 

@@ -6,11 +6,10 @@ import streamlit as st
 
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.downloads import model_download
-from laff_app.pages.shared.markup import duration
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_app.pages.train.scores import HEADLINE
 from laff_core import Project
-from laff_core.frontend import ModelInfo, Scoreboard
+from laff_core.frontend import ModelInfo, Scoreboard, duration
 
 # In pixels. Only the description gives way on a narrow screen.
 _SCORE_WIDTH, _ACTIONS_WIDTH = 60, 272
@@ -32,8 +31,8 @@ def show_models(project: Project, models: Sequence[ModelInfo], board: Scoreboard
                 _row(project, model, board)
     scope = f"Scored on {board.scope}, {board.conditions(board.rows)}. " * bool(board.rows)
     st.caption(
-        f"{scope}A new model becomes active by itself, unless it is clearly worse or the active "
-        "one is pinned."
+        f"{scope}The active model makes the suggestions. A new one takes its place by itself, "
+        "unless it is clearly worse or someone has pinned the active one."
     )
 
 

@@ -125,6 +125,7 @@ def test_a_viewer_reads_every_page_and_nothing_is_asked_of_another_site(new_page
         if name != "labels":
             go_to(page, name)
         if name == "evaluate":
+            page.get_by_role("radio", name="Ranks and strategies").click()
             page.get_by_role("tab", name="Rare-label dial and defaults").click()
         for text in LOCKED[name]:
             expect(button(main_area(page), text)).to_be_disabled()

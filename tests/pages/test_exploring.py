@@ -126,7 +126,13 @@ def test_labels_are_added_renamed_merged_retired_and_restored(page, app, own_pro
 
 def test_models_are_compared_and_the_defaults_chosen(page, server, project):
     visit(page, server.url("evaluate"))
-    # The worker makes the report on dev.
+    # The worker makes each report.
+    expect(main_area(page)).to_contain_text("Ticked labels that are right")
+    answers = project.reports.get(1, project.reports.largest_split()).answers("learned").values()
+    right = sum(len(x.truth & x.selected) for x in answers)
+    for whole in (sum(len(x.selected) for x in answers), sum(len(x.truth) for x in answers)):
+        expect(main_area(page)).to_contain_text(f"{100 * right / whole:.0f} of 100")
+    page.get_by_role("radio", name="Ranks and strategies").click()
     expect(main_area(page)).to_contain_text("the part of dev that no model is fitted on")
     page.get_by_role("radio", name="Test").click()
     choose(page, "Models", "Model 2")

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from laff_app.pages.shared.markup import counted, duration, hover, plain, shorten
+from laff_app.pages.shared.markup import counted, hover, plain, shorten
+from laff_core.frontend import duration
 
 TEXT = st.text("ab1 \n*_`[]()<>&#;:$\\!|~-=@/.%{}é😀", max_size=30)
 

@@ -60,7 +60,7 @@ def test_a_document_model_of_one_branch_says_what_it_is(page, app, papers):
     truths = [x.truth for x in papers.reports.get(FOOD_ONLY, "dev").answers("document").values()]
     food = {x.id for x in corpora.LABELS if "food" in x.parents}
     outside = sum(len(truth - food) for truth in truths) / sum(map(len, truths))
-    visit(page, app.url("evaluate", project="papers"))
+    visit(page, app.url("evaluate", project="papers", view="models"))
     choose(page, "Models", "Model 1 · thesis")
     expect(main_area(page)).to_contain_text(f"{outside:.1%} of their labels are unknown to model 2")
     expect(page.get_by_test_id("stTable").first).to_contain_text("model 1 · voting")

@@ -27,6 +27,7 @@ USER, DOCUMENT, LABEL = f"{SHOWN}user", f"{ODD}train-1", f"{ODD}honey"
 ADDRESSES = {
     "inspect": [{"document": DOCUMENT, "label": LABEL}],
     "documents": [{"label": LABEL}, {"view": "findings"}],
+    "history": [{}, {"view": "activity"}],
     "labels": [{}, {"label": LABEL}],
 }
 
@@ -45,7 +46,7 @@ def odd_document(x):
 @pytest.fixture(scope="module")
 def project(app):
     project = Project.open(app.workspace, "odd", create=True)
-    sizes = {"train": 40, "dev": 15, "inbox": 2}
+    sizes = {"train": 40, "dev": 15, "inbox": 3}
     documents = [x for split, size in sizes.items() for x in corpora.documents(split, size)]
     labels = [
         Label(ODD + x.id, f"{ODD} {x.name}", odd(x.parents), odd(x.synonyms))
@@ -54,6 +55,10 @@ def project(app):
     project.imports.add(map(odd_document, documents), labels)
     span = project.documents.get(DOCUMENT).example.spans[1]
     project.corrections.record([Edit("add", DOCUMENT, span, [LABEL])], user=USER)
+    done = Edit("confirm", f"{ODD}inbox-3", labels=[LABEL], suggested=[f"{ODD}wine"], seconds=9)
+    project.corrections.record([done], user=USER)
+    project.acting_as(USER).notes.flag(DOCUMENT, ODD, ODD)
+    project.acting_as(USER).notes.propose(f"{ODD}kelp", ODD, DOCUMENT)
     project.train({**OFFLINE, "epochs": 2})
     project.predictions.tag(["inbox"])
     project.jobs.run("report", {"model": 1, "split": "dev", "corrected": False})

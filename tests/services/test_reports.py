@@ -71,7 +71,7 @@ def test_so_is_one_whose_near_duplicate_trained_from_the_inbox(trained_project):
     project.corrections.record([Edit("confirm", "copy", labels=twin.labels)])
     model = project.train(update=True)
     assert project.documents.get("copy").split == "train"
-    assert "leave out 1 held-out document" in " ".join(model.notes)
+    assert "leave out 1 held-back document" in " ".join(model.notes)
     project.jobs.run("report", {"model": model.number, "split": "test"})
     made = project.reports.get(model.number, "test")
     assert (made.documents, made.memorised) == (29, 1)

@@ -77,8 +77,9 @@ def train(
         notes.append("With no labelled documents, suggestions come from label names alone.")
     elif tuning.ranker is None:
         notes.append(
-            f"With fewer than {FEWEST_FOR_A_RANKER} labelled documents to check against, scores "
-            "are not calibrated, and the default strategy is attention."
+            f"It had fewer than {FEWEST_FOR_A_RANKER} labelled documents to check itself on, so "
+            "its scores only put labels in order, and do not say how likely each is. Confirm more "
+            "documents, and train again."
         )
     if obstacle:
         notes.append(f"This update trained from the start, because {obstacle}.")

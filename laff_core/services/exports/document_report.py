@@ -3,20 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from functools import cache
-from importlib.resources import files
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Span
 from laff_core.engine.results import Match, Prediction, Reason, Suggestion, Word
 from laff_core.services.exports import rows as export_rows
+from laff_core.services.exports.templates import template
 from laff_core.services.state.document import DocumentState
 from laff_core.services.state.verdicts import rules_out
-
-if TYPE_CHECKING:
-    from jinja2 import Template
 
 # Where a stretch starts and ends, and the position in the list of the label that it speaks for.
 Mark = tuple[int, int, int]
@@ -46,7 +42,7 @@ def render_report(
         for id in (state.label_ids if state else ())
         if all(id != label.id for label in listed)
     ]
-    return _template().render(
+    return template("document_report.html").render(
         heading=" ".join(example.title.split()) or example.id or "Document",
         id=example.id,
         state=state,
@@ -119,11 +115,3 @@ def _pieces(example: Example, span: Span, marks: Sequence[Mark]) -> Iterator[tup
     for start, end in pairwise(sorted({span.start, span.end, *edges})):
         over = {number for first, last, number in marks if first <= start and end <= last}
         yield example.quote(Span(span.field, start, end)), sorted(over)
-
-
-@cache
-def _template() -> "Template":
-    from jinja2 import Environment
-
-    source = files(__package__).joinpath("document_report.html").read_text(encoding="utf-8")
-    return Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)

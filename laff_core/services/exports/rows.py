@@ -6,7 +6,7 @@ from typing import Any
 
 from laff_core.corpus.examples import Example
 from laff_core.corpus.writers import Columns, Row
-from laff_core.services.exports import finding_rows, prediction_rows, vocabulary_rows
+from laff_core.services.exports import activity_rows, finding_rows, prediction_rows, vocabulary_rows
 from laff_core.services.state.document import DocumentState
 from laff_core.store.log_entries import Correction
 
@@ -35,10 +35,12 @@ COLUMNS = {
     "quotes": finding_rows.QUOTE_COLUMNS,
     "corrections": _columns(
         "key group document action field start end at quote "
-        "labels current_labels withdrawn target user model time",
+        "labels current_labels withdrawn target user model time blind",
         start=int, end=int, at=int, labels=list, current_labels=list, withdrawn=list, model=int,
+        blind=bool,
     ),
     "vocabulary": vocabulary_rows.COLUMNS,
+    "activity": activity_rows.COLUMNS,
 }  # fmt: skip
 
 
@@ -115,6 +117,7 @@ def correction(entry: Correction) -> dict[str, Any]:
         "user": entry.user,
         "model": entry.model,
         "time": _time(entry.created_at),
+        "blind": entry.blind or None,
     }
     return {name: value for name, value in row.items() if value is not None}
 

@@ -20,9 +20,10 @@ from laff_core.errors import InputError
 from laff_core.progress import Listener, ignore, reported
 from laff_core.roles import allow
 from laff_core.services.documents import EVERY, DocumentFilter, Documents
-from laff_core.services.exports import finding_rows, vocabulary_rows
+from laff_core.services.exports import activity_rows, finding_rows, vocabulary_rows
 from laff_core.services.exports import rows as export_rows
 from laff_core.services.exports.document_report import render_report
+from laff_core.services.exports.month_report import render_month
 from laff_core.services.exports.prediction_rows import label_rows, prediction_row
 from laff_core.services.exports.records import RecordExport
 from laff_core.services.exports.rows import COLUMNS
@@ -35,6 +36,7 @@ from laff_core.services.record_fields import RecordFields
 from laff_core.services.state.anchors import anchor
 from laff_core.services.state.document import DocumentState
 from laff_core.services.state.edition import Edition, current_edition
+from laff_core.services.team.month_report import MonthReports
 from laff_core.services.vocabulary.service import Vocabulary
 from laff_core.services.writing.bulk_change import whole_view
 from laff_core.store import documents as stored_documents
@@ -85,6 +87,8 @@ class Exports:
         since, edition = since and since.astimezone(), current_edition(self._store)
         if kind == "vocabulary":
             return vocabulary_rows.rows(edition.original.labels)
+        if kind == "activity":
+            return activity_rows.rows(self._store, since)
         if kind == "corrections":
             rows = self._corrections(split, since, within)
             return ({"current_labels": row["labels"], **row} for row in rows) if flat else rows
@@ -209,6 +213,11 @@ class Exports:
         names = current_edition(store).names
         return render_report(state, found, names, store.name, language, number, caveat)
 
+    @allow("viewer")
+    def month_report(self, month: str | None = None) -> str:
+        """A web page of a month's activity, such as that of "2025-03", or of the latest."""
+        return render_month(MonthReports(self._store).get(month), self._store.name)
+
     @allow("admin")
     def model(self, target: str | PathLike[str] | IO[bytes], model: ModelName = None) -> None:
         """Write a model as one file, which `Imports.model` reads."""
@@ -244,7 +253,7 @@ class Exports:
         ids = None if within == EVERY else set(Documents(self._store).ids(within))
         with whole_view(self._store) as db:
             edition = current_edition(self._store, db)
-            for entry in log.everything(db, self._store.id, split):
+            for entry in log.everything(db, self._store.id, self._store.user, split):
                 is_recent = since is None or entry.created_at >= since
                 if is_recent and (ids is None or entry.document in ids):
                     yield export_rows.correction(entry) | self._current_labels(entry, edition)
@@ -315,6 +324,8 @@ def _check(
         raise InputError(f"Give `since` as a datetime, not as {since!r}.")
     if kind == "vocabulary" and (split or since or confirmed):
         raise InputError("The vocabulary is exported whole. Leave out the filters.")
+    if kind == "activity" and (split or confirmed):
+        raise InputError("Activity is filtered by date alone. Leave out the other filters.")
     if kind == "corrections" and confirmed:
         raise InputError("Corrections are filtered by split and date, not by being confirmed.")
     if model is not None and kind not in _FROM_A_MODEL:

@@ -107,10 +107,14 @@ def _table_rows(source: Source, path: Path) -> Iterator[tuple[str, Row]]:
 
 def _as_sentence_labels(row: Row) -> Row:
     """On a row of its own, an empty list of labels is NOISE only if `noise` says so."""
-    noise = str(row.get("noise")).lower() in ("true", "yes", "1")
+    noise = _is_true(row, "noise")
     labels = row.get("assigned") or row.get("labels") or ([] if noise else None)
     segment = {**row, "labels": labels, "quote": row.get("quote") or row.get("text")}
     return {"id": row.get("document"), "segments": [segment]}
+
+
+def _is_true(row: Row, name: str) -> bool:
+    return str(row.get(name)).lower() in ("true", "yes", "1")
 
 
 def _is_derived(segment: Row) -> bool:
@@ -191,7 +195,7 @@ def _restore(writer: LogWriter, row: Row, user: str) -> str:
         Correction(
             key, group, document, action, span, quote, labels, at, target, author,
             None if row.get("model") is None else _number(row, "model"),
-            _time(row), writer.edition.revision,
+            _time(row), writer.edition.revision, blind=_is_true(row, "blind"),
         )
     )  # fmt: skip
     return document

@@ -14,6 +14,7 @@ from laff_core.evaluation.bootstrap import Interval, differences
 from laff_core.evaluation.metrics import Answer, Frequencies, Tally, label_tallies
 from laff_core.evaluation.rankings import Ranking
 from laff_core.evaluation.report import DIAL, StrategyReport
+from laff_core.evaluation.selection import Selection, selection
 from laff_core.progress import Listener, portion, reported
 from laff_core.roles import allow
 from laff_core.services.documents import Documents
@@ -76,6 +77,13 @@ class Report:
             self._tallies[strategy] = label_tallies(self.answers(strategy).values())
         return self._tallies[strategy]
 
+    def selection(self, strategy: str) -> Selection:
+        """How good the selected labels are."""
+        if strategy not in self._selections:
+            answers = list(self.answers(strategy).values())
+            self._selections[strategy] = selection(answers, self.frequencies)
+        return self._selections[strategy]
+
     def mistakes(self, strategy: str, label: str) -> tuple[list[Mistake], list[Mistake]]:
         """Where the label was missed, and where it was wrongly selected. The worst come first."""
         missed, extra = [], []
@@ -104,6 +112,10 @@ class Report:
     def _tallies(self) -> dict[str, dict[str, Tally]]:
         return {}
 
+    @cached_property
+    def _selections(self) -> dict[str, Selection]:
+        return {}
+
 
 class Reports:
     """Scores on held-out documents: all of test, or the part of dev that no model is fitted on."""
@@ -116,6 +128,12 @@ class Reports:
         """How many documents a report on this split would score."""
         held = held_out(self._store, split, corrected)
         return 0 if held.stand_in else len(held.documents)
+
+    @allow("viewer")
+    def largest_split(self) -> str | None:
+        """The split with most documents to score on, counting those that stand in for dev."""
+        sizes = {x: len(held_out(self._store, x).documents) for x in ("test", "dev")}
+        return max(sizes, key=sizes.__getitem__) if any(sizes.values()) else None
 
     @allow("viewer")
     def get(

@@ -252,11 +252,11 @@ def _warm_up(model: "Model") -> None:
 def _obstacle(pinned: int | None, changes: Comparison | None) -> list[str]:
     """Why the new model does not become active, if it does not."""
     if pinned is not None:
-        return [f"It did not become active, because model {pinned} was pinned."]
+        return [f"It did not become active, because someone had pinned model {pinned}."]
     if changes and changes.verdict == "worse":
         return [
-            f"It did not become active, because its {comparison.METRIC} on dev is "
-            f"{-changes.difference:.1f} points below that of model {changes.against}."
+            "It did not become active, because on held-back documents its first five suggestions "
+            f"score {-changes.difference:.1f} points below those of model {changes.against}."
         ]
     return []
 
@@ -283,15 +283,17 @@ def _notes(snapshot: Snapshot, answers: Sequence[Answer]) -> list[str]:
     notes = leakage_warnings(records, data.fields, snapshot.edition)
     if snapshot.held_out:
         spared = counted(snapshot.held_out, "training document")
-        notes.append(f"The project has no dev documents, so it held out {spared}.")
+        notes.append(
+            f"No documents were set aside for checking, so it kept back {spared} for that."
+        )
     if snapshot.given_away:
         notes.append(
-            f"Its scores leave out {counted(len(snapshot.given_away), 'held-out document')}, "
-            "because it was trained on near-duplicates from the inbox."
+            f"Its scores leave out {counted(len(snapshot.given_away), 'held-back document')}, "
+            "because it learned from near copies of them in the inbox."
         )
     checked = sum(bool(answer.truth) for answer in answers)
     if not checked:
-        notes.append("Its training gave no scores, as there were too few dev documents.")
+        notes.append("It has no scores yet, as too few labelled documents were held back.")
     elif checked < comparison.FEWEST_TO_TELL:
         notes.append(f"It was checked on {counted(checked, 'document')}: too few to tell much.")
     return notes

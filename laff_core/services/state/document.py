@@ -1,15 +1,16 @@
 """A document as it is now: what was imported, with the log replayed over it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
 from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Span, Split
 from laff_core.corpus.spans import PackedSpans
-from laff_core.services.state import verdicts
+from laff_core.services.state import double_indexing, verdicts
 from laff_core.services.state.anchors import anchor
+from laff_core.services.state.double_indexing import DoubleIndexing, Indexing
 from laff_core.services.state.edition import Edition
 from laff_core.services.state.segment_layout import SegmentLayout
 from laff_core.store import documents as document_queries
@@ -45,6 +46,8 @@ class DocumentState:
     # person has judged since. They are never among `example.labels`. `header.release` has the
     # number of their release, for `store.releases.by_number`.
     machine_labels: Mapping[str, float] = field(default_factory=dict)
+    # None unless two people index it.
+    double_indexing: DoubleIndexing | None = None
 
     @property
     def assignee(self) -> str | None:
@@ -68,6 +71,39 @@ class DocumentState:
 
 
 def replay(
+    document: StoredDocument,
+    entries: Sequence[Correction],
+    edition: Edition,
+    indexer: str | None = None,
+) -> DocumentState:
+    """A document's state, from its log entries, oldest first.
+
+    Blind entries count once their makers agree or someone has settled their difference. While
+    one of them has yet to finish, only those of `indexer` show.
+    """
+    header = document.header
+    if not header.second_assignee and not any(entry.blind for entry in entries):
+        return _fold(document, entries, edition)
+    own, shared = double_indexing.by_indexer(entries)
+    state, finished = _fold(document, shared, edition), []
+    for name, theirs in own.items():
+        alone = _fold(document, theirs, edition)
+        if alone.review == "confirmed":
+            finished.append(Indexing.of(name, alone.example.labels.accepted, theirs))
+    is_open = state.split == "inbox" and state.review != "confirmed"
+    double = double_indexing.outcome(finished, bool(header.second_assignee), is_open)
+    if double and double.stage in ("agreed", "settled"):
+        state = _fold(document, double_indexing.counting(entries, double), edition)
+    elif double and double.stage == "waiting" and indexer in own:
+        seen = [x for x in entries if not x.blind or x.user == indexer]
+        state = replace(_fold(document, seen, edition), split="inbox")
+    elif state.review == "new" and any(not x.undone and not x.target for x in entries):
+        state = replace(state, review="started")
+    last = entries[-1].id if entries else 0
+    return replace(state, last_correction=last, double_indexing=double)
+
+
+def _fold(
     document: StoredDocument, entries: Sequence[Correction], edition: Edition
 ) -> DocumentState:
     """Fold a document's log entries, oldest first, over what was imported.

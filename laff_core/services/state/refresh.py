@@ -33,6 +33,8 @@ def refresh(store: ProjectStore, db: Database, edition: Edition, keys: Iterable[
                 "review": state.review,
                 "confirmed_at": state.confirmed_at,
                 "unanchored": len(state.unanchored),
+                "double_indexing": state.double_indexing and state.double_indexing.stage,
+                "finished_by": state.double_indexing and state.double_indexing.finished_by,
             }
             for key, state in states.items()
         }

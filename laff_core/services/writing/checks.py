@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import date
-from numbers import Integral
+from numbers import Integral, Real
 from typing import get_args
 
 from laff_core.corpus.languages import language_named, stated_language
@@ -117,7 +117,14 @@ def checked_edit(edit: Edit) -> Edit:
             raise InputError(f"{place}: give its span as Span(field, start, end), not {span!r}.")
         span = Span(span[0], *(checked_number(place, "span", x) for x in span[1:]))
     at = None if edit.at is None else checked_number(place, "at", edit.at)
-    return replace(edit, span=span, at=at)
+    if edit.suggested is not None:
+        _check_names(place, "suggested", edit.suggested)
+    seconds = edit.seconds
+    if seconds is not None:
+        if not isinstance(seconds, Real) or not 0 <= float(seconds) <= _LARGEST_NUMBER:
+            raise InputError(f"{place}: {seconds!r} is not a number of seconds.")
+        seconds = float(seconds)
+    return replace(edit, span=span, at=at, seconds=seconds)
 
 
 def checked_number(place: str, field: str, value: object) -> int:

@@ -12,7 +12,7 @@ from laff_core.services.state.edition import current_edition
 from laff_core.services.state.refresh import refresh
 from laff_core.services.state.segment_layout import trim
 from laff_core.services.writing.checks import check_key, checked_number
-from laff_core.store import bulk_changes, documents, log
+from laff_core.store import bulk_changes, documents, log, models, predictions
 from laff_core.store.documents import StoredDocument
 from laff_core.store.log_entries import ACTIONS, REVERSALS, Action, Correction, Edit
 from laff_core.store.project_store import ProjectStore
@@ -43,7 +43,7 @@ class LogWriter:
 
     def state(self, id: str) -> DocumentState:
         """The document, with the edits written so far."""
-        return replay(self.document(id), self._entries(id), self.edition)
+        return replay(self.document(id), self._entries(id), self.edition, self._user)
 
     def has(self, key: str) -> bool:
         return key in self._pending or log.was_delivered(self._db, self._store.id, key)
@@ -74,11 +74,15 @@ class LogWriter:
         key = edit.key or new_key()
         span, quote = self._span(edit)
         at = edit.at if edit.action == "split" else None
+        blind = self.document(edit.document).header.double_indexing == "waiting"
+        finishes = span is None and edit.action in ("confirm", "noise")
         self.append(
             Correction(
                 key, edit.group or key, edit.document, edit.action, span, quote,
                 self._labels(edit, span), at, None, self._user, self._model, now(),
-                self.edition.revision,
+                self.edition.revision, blind=blind,
+                suggested=self._suggested(edit, blind) if finishes else None,
+                seconds=edit.seconds if finishes else None,
             )
         )  # fmt: skip
 
@@ -96,6 +100,7 @@ class LogWriter:
             if target.action not in REVERSALS and target.undone == (action == "redo"):
                 key = new_key() if group in self._pending else group
                 entry = replace(target, key=key, group=group, action=action, target=target.key)
+                entry = replace(entry, suggested=None, seconds=None)
                 self.append(
                     replace(
                         entry, user=self._user, model=self._model, created_at=now(), undone=False
@@ -178,6 +183,18 @@ class LogWriter:
             raise InputError(f"Say which label to {edit.action}.")
         # A screen may still show a label that has just been merged.
         return tuple(dict.fromkeys(self.edition.aliases.get(id) or id for id in given))
+
+    def _suggested(self, edit: Edit, blind: bool) -> list[str] | None:
+        """What the person was shown or, if they worked blind, what they would have been."""
+        if edit.suggested is not None and not blind:
+            return [self.edition.row(id).id for id in dict.fromkeys(edit.suggested)]
+        number = self._store.settings(self._db).active_model if blind else self._model
+        if number is None:
+            return None
+        key = self.document(edit.document).header.key
+        model = models.key_of(self._db, self._store.id, number)
+        tagged = predictions.of_model(self._db, model, [key]).get(key)
+        return [id for id, _, selected in tagged[0] if selected] if tagged else None
 
     def _accepted(self, id: str, span: Span | None) -> Iterable[str]:
         example = self.state(id).example

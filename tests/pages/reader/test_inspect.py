@@ -27,7 +27,7 @@ def test_a_document_is_curated_by_keyboard_alone(page, inspect, served):
     )
     reader = inspect("keys-1")
     reader.press("?")
-    expect(page.get_by_role("dialog", name="Keys")).to_contain_text("Accept selected and next")
+    expect(page.get_by_role("dialog", name="Keys")).to_contain_text("and open the next document")
     reader.press("Escape", "x", "1", "c", "Shift+Digit1")
     reader.add_label("chese")
     reader.saved()

@@ -71,7 +71,10 @@ def notices(
         logs = log.of_documents(db, (header.key for header in headers.values()))
         for id, header in headers.items():
             own, last_seen = mine[id], seen.get(id)
-            earlier = (entry for entry in logs[header.key] if entry.id < own[0].id)
+            # People who index blind are told nothing of each other.
+            earlier = (
+                x for x in logs[header.key] if x.id < own[0].id and not (x.blind or own[0].blind)
+            )
             if foreign := {x.id for x in earlier if _is_foreign(x, own[0].user, last_seen, origin)}:
                 [document] = documents.load(db, [header.key])
                 document_log = _DocumentLog(document, logs[header.key], current_edition(store, db))

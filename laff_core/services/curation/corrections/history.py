@@ -64,7 +64,9 @@ class History:
         end = start + max(limit, 0)
         with self._store.read() as db:
             labels = current_edition(self._store, db).with_merged(label) if label else []
-            entries = log.newest_ids(db, project, document, user, kind, labels, end)
+            entries = log.newest_ids(
+                db, project, self._store.user, document, user, kind, labels, end
+            )
             others = events.newest_places(db, project, document, user, kind, labels, end)
             # An event comes after the correction that was the last one when it happened.
             merged = heapq.merge(((id, 0) for id in entries.rows), others.rows, reverse=True)
@@ -118,5 +120,5 @@ class History:
 def _visible(state: DocumentState) -> object:
     """What a person sees of a document's corrections."""
     example, confirmed = state.example, state.review == "confirmed"
-    waiting = (state.undecided, len(state.unanchored))
+    waiting = (state.undecided, len(state.unanchored), state.double_indexing)
     return list(example.spans), example.labels, example.corrections, confirmed, waiting

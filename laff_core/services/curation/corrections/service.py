@@ -127,7 +127,8 @@ class Corrections:
         """Entries, newest first. `label` also finds those on labels that were merged into it."""
         with self._store.read() as db:
             ids = current_edition(self._store, db).with_merged(label) if label else []
-            return log.page(db, self._store.id, document, user, action, ids, offset, limit)
+            project, reader = self._store.id, self._store.user
+            return log.page(db, project, reader, document, user, action, ids, offset, limit)
 
     @allow("viewer")
     def users(self) -> list[str]:
@@ -155,6 +156,9 @@ class Corrections:
             stored = documents.get(db, self._store.id, document)
             entries = log.of_documents(db, [stored.header.key])[stored.header.key]
             edition = current_edition(self._store, db)
+        user = self._store.user
+        if stored.header.double_indexing == "waiting":
+            entries = [entry for entry in entries if not entry.blind or entry.user == user]
         judged: set[Span] = set()
         for at, entry in reversed(list(enumerate(entries))):
             if entry.span is None or entry.undone or entry.action in ("undo", "redo"):
@@ -165,7 +169,7 @@ class Corrections:
             elif entry.span not in judged:
                 # A merge fixes the same boundaries, and says nothing of labels.
                 entries[at] = replace(entry, action="merge")
-        example = replay(stored, entries, edition).example
+        example = replay(stored, entries, edition, user).example
         return {example.spans[at]: verdict for at, verdict in example.corrections.items()}
 
     def _write(

@@ -1,0 +1,1 @@
+"""People working together: their activity, their agreement, and their notes to each other."""
