@@ -81,6 +81,9 @@ def show_reader(project: Project, page: str, review: Mapping[str, Any] | None = 
 @st.fragment(key=_WIRE)
 def _carry(conversation: Conversation) -> None:
     def answer() -> None:
+        if _WIRE not in st.session_state:
+            # The tab has just gone to another page. Its unsaved edits come again.
+            return
         shown, request = conversation.heatmap, st.session_state[_WIRE]["request"]
         try:
             account = session.account_name()

@@ -61,7 +61,8 @@ def test_two_people_index_blind_and_the_difference_is_settled(page, url, served)
     visit(page, url("history", view="agreement"))
     expect(main_area(page)).to_contain_text("on 50% of labels")
     page.get_by_role("radio", name="Activity").click()
-    expect(page.get_by_role("row").filter(has_text="Bo")).to_contain_text("1 of 1 document")
+    expect(main_area(page)).to_contain_text("Released without review")
+    expect(main_area(page)).to_contain_text("1 of 1 document")
     assert [(x.documents, x.timing.documents) for x in served.activity.by_person()] == [
         (1, 1),
         (2, 2),
