@@ -52,6 +52,10 @@ class Label:
     translations: tuple[Translation, ...] = ()
 
 
+# The collection of labels that only head others. An import makes it a rule not to suggest them.
+UPPER_LEVELS = "Domains and microthesauri"
+
+
 def join_definition(*texts: str) -> str:
     """Some texts as one definition: their distinct paragraphs, with tidy white space."""
     lines = (" ".join(line.split()) for text in texts for line in text.splitlines())

@@ -12,7 +12,7 @@ import pytest
 from laff_core.corpus.readers import limits, read, read_documents
 from laff_core.corpus.records import Document, Label, Rejected
 from laff_core.errors import InputError
-from tests.corpus import catalogues, files
+from tests.corpus import catalogues, files, ontologies
 from tests.corpus.files import records, zipped
 
 CITATION = (
@@ -55,6 +55,7 @@ def test_nested_zips(write):
         ("a.json", '[{"text": ' + "[" * 100_000, "nested too deeply"),
         ("a.xml", CITATION.format("<i>" * 100_000), "nested more than 256 deep"),
         ("a.ttl", "<a> <b> " + "<<( <a> <b> " * 100_000, "more than 200 triple terms"),
+        ("a.jsonld", '{"@graph": [' * 200 + "]}" * 200, "nested more than 100 deep"),
         ("a.html", "<div>" * 100_000 + "A", "nested more than 2,048 deep"),
         ("a.xls", "<table><tr><td>" * 10_000, "nested more than 2,048 deep"),
         ("a.mht", "Content-Type: message/rfc822\n\n" * 2_000, "nested too deeply"),
@@ -155,6 +156,12 @@ SAMPLES = {
     "d.bin": lambda: files.MESH_ASCII,
     "d.xml": lambda: files.MESH_XML,
     "a.ttl": lambda: files.TURTLE,
+    "a.jsonld": lambda: json.dumps(ontologies.SKOSMOS),
+    "gnd.ttl": lambda: ontologies.GND,
+    "owl.ttl": lambda: ontologies.OWL,
+    "mesh.ttl": lambda: ontologies.MESH,
+    "eurovoc.ttl": lambda: ontologies.EUROVOC,
+    "eurovoc.csv": lambda: ontologies.EUROVOC_TABLE,
     "a.rdf": lambda: files.RDF_XML,
     "a.html": lambda: "<title>A</title><main><h1>B</h1><pre> c\n</pre><table><td><p>d<br></main>",
     "wos.txt": lambda: files.WEB_OF_SCIENCE,

@@ -39,7 +39,8 @@ def encode(text: str) -> bytes:
     """Accents go before their letter. What the Latin sets lack becomes a character reference."""
     ansel, encoded = _ansel(), bytearray()
     for character in unicodedata.normalize("NFC", text):
-        base, *marks = character if character in ansel else unicodedata.normalize("NFD", character)
+        parts = character if character in ansel else unicodedata.normalize("NFD", character)
+        base, marks = parts[0], parts[1:]
         byte = ord(base) if base.isascii() else ansel.get(base, _FIRST_COMBINING)
         if byte < _FIRST_COMBINING and all(mark in ansel for mark in marks):
             encoded += bytes([*map(ansel.__getitem__, marks), byte])

@@ -15,8 +15,10 @@ from laff_core.corpus.readers import (
     mime,
     parquet,
     pubmed,
+    rdf,
     skos,
     table,
+    term_list,
     unread_formats,
     web_of_science,
     workbook,
@@ -58,10 +60,11 @@ FORMATS = (
     Format("MEDLINE", (".nbib", ".medline"), medline.recognises, medline.read),
     Format("Web of Science", (".ciw",), web_of_science.recognises, web_of_science.read),
     Format("MeSH", (".bin",), mesh.recognises, mesh.read),
-    Format("SKOS", (".ttl", ".rdf", ".owl", ".skos", ".nt", ".n3"), skos.recognises, skos.read),
+    Format("SKOS", rdf.SUFFIXES, skos.recognises, skos.read),
     Format("MHTML or email", mime.SUFFIXES, mime.recognises, mime.read),
     Format("HTML table", (), html_table.recognises, html_table.read),
     Format("HTML", (".html", ".htm", ".xhtml"), html.recognises, html.read),
+    Format("list of terms", (), term_list.recognises, term_list.read),
     Format("JSON", (".json",), json_file.recognises, json_file.read),
     Format("JSON Lines", (".jsonl", ".ndjson"), json_lines.recognises, json_lines.read),
     Format("TSV or CSV", (".tsv", ".tab", ".csv"), table.recognises, table.read),
@@ -78,7 +81,6 @@ _ADVICE = {
         (".bib .enw", "Export the references as RIS or CSV."),
         (".tar .tgz .7z .rar", "Unpack it, and import the folder."),
         (".png .jpg .jpeg .tif .tiff", "Run text recognition (OCR) on it first."),
-        (".jsonld", "Export the vocabulary as Turtle or RDF/XML."),
     )
     for suffix in suffixes.split()
 }

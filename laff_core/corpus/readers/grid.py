@@ -68,6 +68,13 @@ def read(source: Source, layout: Layout, grid: Iterable[Cells]) -> Iterator[Entr
     if not top:
         return
     header = find_header(source, top)
+    if (
+        layout.sheet
+        and source.wanted == "labels"
+        and not (header.strength or source.options.columns)
+    ):
+        # A sheet of one column is a list of terms. term_list.py reads those in text files.
+        header = header if any(_texts(x.cells)[1:] for x in top) else Header(0, ("name",), 1)
     layout = replace(layout, columns=header.names)
     above = _texts(top[header.height - 1].cells) if header.height else []
     source.header = above

@@ -9,6 +9,7 @@ LONGEST_RECORD = 100_000_000
 MOST_PAGES = 20_000
 MOST_FILES = 2_000_000
 DEEPEST_ZIP = 3
+DEEPEST_JSON_LD = 100
 # Statements about statements, in Turtle. SKOS has no use for them.
 MOST_TRIPLE_TERMS = 200
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from laff_core.corpus.readers import dates, limits, xml_stream
 from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.readers.texts.typography import raised, with_superscripts
 from laff_core.corpus.readers.xml_stream import Element
 from laff_core.corpus.record_fields import kept_fields
 from laff_core.corpus.records import Deletion, Document, Label, Layout
@@ -103,14 +104,24 @@ def _abstract(citation: Element) -> str:
 
 
 def _text(element: Element | None) -> str:
-    """An element's words, without inline markup such as italics, subscripts and MathML."""
-    if element is None:
-        return ""
+    """An element's words, with its superscripts and without other inline markup."""
+    return "" if element is None else " ".join(with_superscripts(_inline(element)).split())
+
+
+def _inline(element: Element) -> str:
+    if xml_stream.local(element) == "math":
+        return _formula(element)
     parts = [element.text or ""]
     for child in element:
         if child.tag in ("sub", "sup"):
             parts[-1] = _INDENT.sub("", parts[-1])
-        inner = child.itertext()
-        formula = xml_stream.local(child) == "math"
-        parts += ["".join(map(str.strip, inner) if formula else inner), child.tail or ""]
-    return " ".join("".join(parts).split())
+        parts += [_inline(child), child.tail or ""]
+    return raised("".join(parts)) if element.tag == "sup" else "".join(parts)
+
+
+def _formula(element: Element) -> str:
+    """MathML, in which the last part of a power is its exponent."""
+    tag, parts = xml_stream.local(element), [_formula(child) for child in element]
+    if tag in ("msup", "msubsup") and parts:
+        parts[-1] = raised(parts[-1])
+    return (element.text or "").strip() + ("/" if tag == "mfrac" else "").join(parts)

@@ -1,44 +1,57 @@
-"""The statements in Turtle, N-Triples and RDF/XML. An owl:imports is only one more statement."""
+"""The statements in Turtle and its kin, RDF/XML and JSON-LD. An owl:imports is only one more."""
 
 import re
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from laff_core.corpus.readers import limits, xml_stream
+from laff_core.corpus.readers import json_ld, limits, xml_stream
 from laff_core.corpus.readers.source import FileError, Source, spooled
 
 # Relative ids are read against this, and it is then taken off them.
 BASE = "relative:/"
 
-_SUFFIXES = (".ttl", ".n3", ".nt", ".rdf", ".owl", ".skos")
+SUFFIXES = (".ttl", ".n3", ".nt", ".nq", ".trig", ".rdf", ".owl", ".skos", ".jsonld")
 _TURTLE = re.compile(
-    r"(?:\s++|#[^\r\n]*+)*+(?:@?(?:prefix\s+[\w.-]*:|base)\s*<|<[^<>\s]+>\s+<[^<>\s]+>\s+[<\"_])",
+    r"(?:\s++|#[^\r\n]*+)*+(?:@?(?:prefix\s+[\w.-]*:|base)\s*<"
+    r"|(?:<[^<>\s]+>|_:\w+)\s+(?:a\s+<[^<>\s]*:|<[^<>\s]+>\s+[<\"_]))",
     re.I,
 )
+_OWL_SYNTAXES = re.compile(r"(?:Prefix|Ontology)\s*[(:]")
 
 
 def recognises(source: Source) -> bool:
-    named = source.suffix in _SUFFIXES and not source.binary
-    return named or xml_stream.root_name(source) == "RDF" or bool(_TURTLE.match(source.opening))
+    named = source.suffix in SUFFIXES and not source.binary
+    shown = xml_stream.root_name(source) == "RDF" or _TURTLE.match(source.opening)
+    return bool(named or shown or json_ld.recognises(source))
 
 
-def is_xml(source: Source) -> bool:
-    return bool(xml_stream.root_name(source)) and not _TURTLE.match(source.opening)
+def syntax(source: Source) -> str:
+    if json_ld.recognises(source) or source.suffix == ".jsonld":
+        return "JSON-LD"
+    if xml_stream.root_name(source) and not _TURTLE.match(source.opening):
+        return "RDF/XML"
+    return {".nq": "N-Quads", ".trig": "TriG"}.get(source.suffix, "Turtle")
 
 
 def statements(source: Source) -> Iterator[Any]:
-    return _from_xml(source) if is_xml(source) else _from_turtle(source)
+    if xml_stream.root_name(source) == "Ontology" or _OWL_SYNTAXES.match(source.opening):
+        raise source.error("it is in one of OWL's own syntaxes. Save it as RDF/XML or Turtle.")
+    name = syntax(source)
+    return _from_xml(source) if name == "RDF/XML" else _from_text(source, name)
 
 
-def _from_turtle(source: Source) -> Iterator[Any]:
+def _from_text(source: Source, name: str) -> Iterator[Any]:
     from pyoxigraph import RdfFormat, parse
 
-    with spooled(_checked(source)) as file:
+    is_json = name == "JSON-LD"
+    formats = {"JSON-LD": RdfFormat.JSON_LD, "N-Quads": RdfFormat.N_QUADS, "TriG": RdfFormat.TRIG}
+    with spooled([json_ld.completed(source)] if is_json else _checked(source)) as file:
         try:
-            yield from parse(file, RdfFormat.TURTLE, base_iri=BASE, lenient=True)
+            yield from parse(file, formats.get(name, RdfFormat.TURTLE), base_iri=BASE, lenient=True)
         except (SyntaxError, OSError, MemoryError) as error:
-            raise _invalid(source, "Turtle", error, getattr(error, "lineno", None)) from None
+            line = None if is_json else getattr(error, "lineno", None)
+            raise _invalid(source, name, error, line) from None
 
 
 def _checked(source: Source) -> Iterator[bytes]:

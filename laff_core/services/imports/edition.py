@@ -45,6 +45,7 @@ class NewEdition:
         self._translations = TranslationMerger(self.rows, self._labels, usual_language, chosen)
         for id, label in self._labels.items():
             self._define(id, label)
+        self._note_missing_parents()
         self._follow_deprecations()
         self._matcher = LabelMatcher(self.rows[id] for id in self._labels)
         self._absorb_labels_of_documents()
@@ -89,6 +90,16 @@ class NewEdition:
             if old.deprecated and not label.deprecated:
                 row = row._replace(deprecated=False, withdrawn=0, successor=None)
         self.rows[id] = row
+
+    def _note_missing_parents(self) -> None:
+        rows = (self.rows[id] for id, label in self._labels.items() if not label.deprecated)
+        orphans = {x.name: id for x in rows for id in x.parents if id not in self.rows}
+        if orphans:
+            name, parent = next(iter(orphans.items()))
+            self.notes.append(
+                f"The vocabulary lacks a parent of {counted(len(orphans), 'label')}, such as "
+                f"{parent!r}, the parent of {name!r}."
+            )
 
     def _follow_deprecations(self) -> None:
         merged = retired = 0

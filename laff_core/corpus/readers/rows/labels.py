@@ -1,12 +1,14 @@
 """Rows as labels. A vocabulary is read whole, since its rows refer to each other."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from laff_core.corpus.languages import base_language
 from laff_core.corpus.readers import languages, replacements
 from laff_core.corpus.readers.rows import fields, values
+from laff_core.corpus.readers.rows.entry_terms import EntryTerms
 from laff_core.corpus.readers.rows.separators import Lists
 from laff_core.corpus.readers.rows.translated import TranslatedColumns
 from laff_core.corpus.readers.rows.values import Row, RowError
@@ -30,16 +32,25 @@ def read(
     reader = _Reader(source, layout, rows, table)
     labels: dict[str, Label] = {}
     places: dict[str, str] = {}
-    rejected = []
+    rejected, entry_terms = [], []
     for row in everything:
         if isinstance(row, Entry):
             rejected.append(row)
+            continue
+        if reader.entry_terms.preferred(row) is not None:
+            entry_terms.append(row)
             continue
         try:
             label = reader.label(row)
             where = places.setdefault(label.id, row.where)
             first = labels.get(label.id)
             labels[label.id] = _united(first, label, where) if first else label
+        except RowError as error:
+            rejected.append(source.reject(str(error), row.where, row))
+    for row in entry_terms:
+        try:
+            label = reader.with_entry_term(row, labels)
+            labels[label.id] = label
         except RowError as error:
             rejected.append(source.reject(str(error), row.where, row))
     yield source.entry(reader.layout)
@@ -61,6 +72,7 @@ class _Reader:
         # The places of definitions that are not text.
         self._unreadable: list[str] = []
         layout = self._choose_language(layout, rows)
+        self.entry_terms = self._find_entry_terms(layout, rows)
         self._language = layout.language or source.options.language or source.options.usual_language
         taken = {name for field, names in self._plain.items() if field != "name" for name in names}
         self._translated = TranslatedColumns(
@@ -74,6 +86,7 @@ class _Reader:
         others = (*self._plain.get("name", ()), *self._translated.columns())
         translations = tuple(dict.fromkeys(name for name in others if name not in read))
         mapping = self._columns | ({"translations": translations} if translations else {})
+        mapping |= {"use": self.entry_terms.columns} if self.entry_terms.columns else {}
         self.layout = replace(layout, mapping=mapping)
         self._unread = self._count_unread(rows)
         if "name" not in self._columns:
@@ -82,7 +95,7 @@ class _Reader:
                 "Choose the one with the labels' names (--column name=NAME).",
                 self.layout,
             )
-        self._id_of = self._finder(rows)
+        self._id_of = self._finder([x for x in rows if self.entry_terms.preferred(x) is None])
         self._lists = {
             field: Lists(
                 field,
@@ -135,6 +148,15 @@ class _Reader:
         if not deprecated and "://" not in id_:
             raise RowError(f"the label {id_!r} has no name. Fill it in, or remove the row.")
         return replace(label, name=id_, deprecated=True, language="")
+
+    def with_entry_term(self, row: Row, labels: Mapping[str, Label]) -> Label:
+        """The label that a row leads to, with the row's term among its synonyms."""
+        (own_id, term), preferred = self._id_and_name(row), self.entry_terms.preferred(row) or ""
+        label = labels.get(self._id_of(preferred) or own_id)
+        if label is None:
+            raise RowError(f"it leads to {preferred[:80]!r}, which is no term here. Correct that.")
+        synonyms = dict.fromkeys(x for x in (*label.synonyms, term) if x and x != label.name)
+        return replace(label, synonyms=tuple(synonyms))
 
     def notes(self) -> Iterator[Entry]:
         yield from self._notes
@@ -196,6 +218,16 @@ class _Reader:
         layout, self._notes = languages.choose(self._source, layout, counts)
         self._columns["name"] = (names[layout.language or ""],)
         return layout
+
+    def _find_entry_terms(self, layout: Layout, rows: list[Row]) -> EntryTerms:
+        taken = {name for names in self._columns.values() for name in names}
+        free = [name for name in layout.columns if name not in taken]
+        finder = cache(lambda: self._finder(rows))
+        found = EntryTerms(free, rows, lambda text: finder()(text) is not None)
+        if found.columns and "MT" in free and "collections" not in self._source.options.columns:
+            # EuroVoc's microthesauri. Anywhere else, the two letters may be Maltese.
+            self._columns.setdefault("collections", ("MT",))
+        return found
 
     def _finder(self, rows: list[Row]) -> Callable[[str], str | None]:
         """Parents may be given by id or by name."""

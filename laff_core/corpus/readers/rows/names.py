@@ -43,14 +43,14 @@ _SPELLED = {
         "identifier code url tunniste",
         "name": "name preflabel preferredlabel preferredterm labelname termname conceptname "
         f"descriptorname term label descriptor heading subject concept tag category {_TITLES} "
-        "bezeichnung benennung begriff nimi termi nom nombre",
+        "termsptnpt bezeichnung benennung begriff nimi termi nom nombre",
         "parents": "parents parent parentids parentid parentcode broader broaderterms broaderterm "
         "broaderconcepts bt oberbegriff ylakasite",
         "synonyms": "synonyms synonym altlabels altlabel alternativelabels alternativenames "
         "aliases entryterms usedfor uf synonyme synonyymit",
         "notation": "notation",
         "related": "related relatedterms relatedterm relatedconcepts relatedids rt seealso",
-        "collections": "collections collection groups group memberof",
+        "collections": "collections collection groups group memberof microthesaurus",
         "deprecated": "deprecated obsolete retired",
         "replaced_by": "replacedby isreplacedby",
         "definition": f"{_DEFINITIONS} description beschreibung kuvaus descripcion",

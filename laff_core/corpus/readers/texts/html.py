@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from laff_core.corpus.readers import limits
 from laff_core.corpus.readers.source import Entry, Source
-from laff_core.corpus.readers.texts import whole_file
+from laff_core.corpus.readers.texts import typography, whole_file
 from laff_core.corpus.readers.xml_stream import Element
 
 _OPENING = re.compile(
@@ -14,7 +14,8 @@ _OPENING = re.compile(
 _UNSEEN = {"head", "title", "script", "style", "template", "noscript", "svg", "iframe", "object"}
 _CONTROLS = {"nav", "button", "select", "textarea", "dialog"}
 _FRAME = {"header", "footer", "aside"}
-_FRAME_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search", "dialog"}
+_FRAME_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search"}
+_DIALOG_ROLES = {"dialog", "alertdialog"}
 _BLOCKS = {
     *("p", "div", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "blockquote"),
     *("pre", "hr", "section", "article", "main", "header", "footer", "aside", "figure"),
@@ -22,6 +23,10 @@ _BLOCKS = {
 }
 _LINES = {"br", "li", "dt", "dd"}
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+# In an id or a class.
+_CONSENT = re.compile(r"(?:cookie|consent)[-_]?(?:banner|bar|consent|dialog|notice)|onetrust", re.I)
+_FONT = re.compile(r"(?<![\w-])font-family\s*:([^;,]*)", re.I)
+_RAISING = re.compile(r"vertical-align\s*:\s*super", re.I)
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 # From the weakest to the strongest.
 _GAPS = ("", " ", "\t", "\n", "\n\n")
@@ -53,6 +58,7 @@ def title_and_text(
         raise source.error("its elements are nested more than 2,048 deep, which is the limit.")
     if root is None:
         return title, ""
+    _uncover(root)
     content = root if whole else _content(root)
     text = _text(content, framed=not whole) or _text(root, framed=False)
     first, _, rest = text.partition("\n\n")
@@ -61,6 +67,40 @@ def title_and_text(
         first = " ".join(first.split())
         return (first, rest) if title in ("", first) else (title, text)
     return title or " ".join((root.findtext("head/title") or "").split()), text
+
+
+def _uncover(root: Element) -> None:
+    """Undo what an open dialog does: it hides the whole page from screen readers."""
+    covered = [
+        x
+        for x in root.xpath("//*[@aria-hidden='true'][not(ancestor::*[@aria-hidden='true'])]")
+        if x.xpath("boolean(.//p | .//h1 | self::p)") and not _is_dialog(x)
+    ]
+    if not covered:
+        return
+    has_heading = (
+        "boolean(//*[self::h1 or self::main][not(ancestor-or-self::*[@aria-hidden='true'])])"
+    )
+    shown, headed = _size(root), root.xpath(has_heading)
+    for element in covered:
+        del element.attrib["aria-hidden"]
+    page = max(covered, key=_size)
+    is_page = _size(page) > shown or (
+        not headed and page.xpath("boolean(.//h1 | .//main | self::main)")
+    )
+    if not is_page or not _size(page):
+        for element in covered:
+            element.set("aria-hidden", "true")
+    elif not headed:
+        # What is left beside it is the dialog.
+        for other in (*page.itersiblings(), *page.itersiblings(preceding=True)):
+            if other not in covered and other.tag in ("div", "section"):
+                other.set("aria-hidden", "true")
+
+
+def _is_dialog(element: Element) -> bool:
+    is_modal = "modal" in element.get("class", "").split() or element.get("aria-modal") == "true"
+    return is_modal or element.get("role") in _DIALOG_ROLES
 
 
 def _content(root: Element) -> Element:
@@ -78,11 +118,18 @@ def _size(element: Element) -> int:
 
 def _is_left_out(element: Element, framed: bool) -> bool:
     tag, get = element.tag, element.get
+    # Scripts show a page that is hidden as a whole, once it has loaded.
+    if tag in ("html", "body"):
+        return False
     hidden = get("hidden") not in (None, "until-found") or get("aria-hidden") == "true"
     if tag in _UNSEEN or hidden or _HIDING.search(get("style", "")):
         return True
     if not framed:
         return False
+    if get("role") in _DIALOG_ROLES:
+        return True
+    if _CONSENT.search(f"{get('id', '')} {get('class', '')}"):
+        return not element.xpath("boolean(.//h1 | .//main | .//article | self::main)")
     # Within the content, a header has the heading and a footer has the notes.
     outside = (
         tag in _FRAME and next(element.iterancestors("article", "main", "section"), None) is None
@@ -109,7 +156,7 @@ def _text(content: Element, framed: bool) -> str:
                 page.leave(element)
             if element is not content:
                 page.write(element.tail)
-    return "".join(page.parts).strip()
+    return typography.with_superscripts("".join(page.parts)).strip()
 
 
 class _Page:
@@ -121,9 +168,14 @@ class _Page:
         self._preformatted = 0
         # A cell or an item that has only just opened keeps its first paragraph on its line.
         self._opened = False
+        # For each open element: whether its text is in the Symbol font, and whether it is raised.
+        self._styles = [(False, False)]
 
     def enter(self, element: Element) -> None:
-        tag = element.tag
+        tag, style, (is_symbol, is_raised) = element.tag, element.get("style", ""), self._styles[-1]
+        if font := (found[1] if (found := _FONT.search(style)) else element.get("face")):
+            is_symbol = typography.is_symbol_font(font)
+        self._styles.append((is_symbol, is_raised or tag == "sup" or bool(_RAISING.search(style))))
         self._preformatted += tag == "pre"
         if tag == "br":
             self._widen("\n\n" if self._gap == "\n" else "\n")
@@ -135,6 +187,7 @@ class _Page:
 
     def leave(self, element: Element) -> None:
         tag, parent = element.tag, element.getparent()
+        self._styles.pop()
         self._preformatted -= tag == "pre"
         last = element.getnext() is None and not (element.tail or "").strip()
         if tag in _BLOCKS and not (
@@ -150,7 +203,9 @@ class _Page:
         if text[:1].isspace() and not words.startswith(text[0]):
             self._widen("\n" if self._preformatted else " ")
         if words:
-            self.parts += [self._gap, words]
+            is_symbol, is_raised = self._styles[-1]
+            shown = typography.from_symbol_font(words) if is_symbol else words
+            self.parts += [self._gap, typography.raised(shown) if is_raised else shown]
             self._gap, self._opened = "", False
             if text[-1] != words[-1]:
                 self._gap = "\n" if self._preformatted else " "

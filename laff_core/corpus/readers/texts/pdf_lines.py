@@ -21,6 +21,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from laff_core.corpus.readers.source import spooled
+from laff_core.corpus.readers.texts.pdf_glyphs import Characters
 from laff_core.corpus.readers.texts.pdf_margins import Line
 from laff_core.corpus.readers.texts.pdf_process import BLOCK, STAMP, TOO_BIG, TOO_SLOW, Request
 
@@ -89,8 +90,8 @@ def _replies(file: IO[bytes], request: Request) -> Iterator[dict[str, Any]]:
                         yield {"end": "characters"}
                         return
                     lines = list(_lines(text))
-                    pictured = text.count_chars() < 10 * STAMP and _is_picture(page, bool(lines))
-                    yield {"lines": lines, "pictured": pictured}
+                    pictured = text.count_chars() < 20 * STAMP and _is_picture(page, bool(lines))
+                    yield {"lines": lines, "pictured": pictured, "height": page.get_height()}
     except pdfium.PdfiumError as error:
         yield {"end": "locked" if re.search("password|security", str(error), re.I) else "damaged"}
     else:
@@ -117,22 +118,30 @@ def _lines(page: Any) -> Iterator[Line]:
         found = (x.value * cos + y.value * sin, x.value * sin - y.value * cos, size)
         return found if math.isfinite(sum(found)) else (0.0, 0.0, 0.0)
 
-    # Asking for each character keeps its index, which the page's text as a whole does not.
-    codes = (raw.FPDFText_GetUnicode(handle, index) for index in range(page.count_chars()))
-    text = "".join(chr(code) if code < 0x110000 else "\ufffd" for code in codes)
-    for match in _LINE.finditer(text):
-        shown = [index for index in range(*match.span()) if not text[index].isspace()]
+    text = Characters(page).texts
+    for match in _LINE.finditer("".join(x[:1] or "\0" for x in text)):
+        shown = [index for index in range(*match.span()) if text[index].strip()]
         if shown:
             places = [place(shown[(len(shown) - 1) * step // 4]) for step in range(5)]
             # The median passes over footnote marks and drop capitals.
             _, down, size = (sorted(values)[2] for values in zip(*places, strict=True))
             upright = matrix.a > 0 and not matrix.b
             left, right = sorted((places[0][0], places[-1][0]))
-            words = _spaced(handle, text, shown, size) if upright else match[0]
-            yield Line(words, left, right + size / 2, down, max(size, 1.0))
+            words = (
+                _spaced(handle, text, shown, size)
+                if upright
+                else "".join(text[slice(*match.span())])
+            )
+            parts = words.split()
+            inner = (
+                shown[min(len(parts[0]), len(shown) - 1)],
+                shown[max(-len(parts[-1]) - 1, -len(shown))],
+            )
+            second, last = (place(index)[0] for index in inner)
+            yield Line(words, left, right + size / 2, down, max(size, 1.0), second, last + size / 2)
 
 
-def _spaced(handle: Any, text: str, shown: list[int], size: float) -> str:
+def _spaced(handle: Any, text: list[str], shown: list[int], size: float) -> str:
     """The line, with spaces where the gaps are. Ghostscript's files have them elsewhere."""
     box, edges = raw.FS_RECTF(), []
     for index in shown:
@@ -143,12 +152,12 @@ def _spaced(handle: Any, text: str, shown: list[int], size: float) -> str:
     usual = max(sorted(gaps)[len(gaps) // 2], 0) if gaps else 0
     parts = [text[shown[0]]]
     for (before, index), gap in zip(pairwise(shown), gaps, strict=True):
-        pair = text[before] + text[index]
-        if index > before + 1:
+        pair = text[before][-1] + text[index][0]
+        if any(text[before + 1 : index]):
             apart = abs(gap) > _NO_GAP * size or not pair.islower()
         else:
             apart = gap - usual > _WORD_GAP * size and pair.isascii() and pair[1] not in _CLOSING
-        parts.append(f" {pair[1]}" if apart else pair[1])
+        parts.append(f" {text[index]}" if apart else text[index])
     return "".join(parts)
 
 

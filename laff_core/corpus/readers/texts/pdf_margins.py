@@ -11,6 +11,13 @@ _PAGE_NUMBER = re.compile(
     r"(?: ?(?:/|of|von|de|sur|\() ?\d{1,4})?[-–—)\] ]*",
     re.I,
 )
+# What libraries and publishers print on each copy that they hand out.
+DOWNLOAD_STAMP = re.compile(
+    r"^(?:\S+, \d{4}, .{0,40})?(?:This \w+ (?:was )?downloaded|Downloaded (?:from|by|on|via|for)\b"
+    r"|Download Date|Authorized licensed use|All use (?:is )?subject to|Brought to you by"
+    r"|Heruntergeladen (?:von|am)|Bereitgestellt von|(?:Document t|T)éléchargé (?:le|depuis|par)"
+    r"|(?:Documento d|D)escargado (?:de|para|el)\b)"
+)
 _MOST_ROWS = 4
 # In font sizes. Lines of one paragraph are about 1.2 apart.
 _APART = 1.7
@@ -26,6 +33,9 @@ class Line(NamedTuple):
     right: float
     down: float
     size: float
+    # Where it would start without its first word, and end without its last.
+    second_word: float = 0
+    before_last_word: float = 0
 
 
 Row = list[Line]
@@ -85,7 +95,8 @@ def _margin(pages: list[list[Row]], size: float) -> list[set[Line]]:
         count = 0
         for index, row in enumerate(rows[:_MOST_ROWS]):
             numeral = index == 0 and all(_is_page_number(line, size) for line in row)
-            if not numeral and not any(recurs(line, number) for line in row):
+            stamped = any(DOWNLOAD_STAMP.match(line.text) for line in row)
+            if not (numeral or stamped or any(recurs(line, number) for line in row)):
                 break
             if _stands_apart(rows, index):
                 count = index + 1

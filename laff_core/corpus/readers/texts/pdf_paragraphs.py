@@ -9,7 +9,7 @@ from laff_core.corpus.readers.texts.pdf_margins import Line, body_size
 
 _BULLET = re.compile(r"[•◦▪■●‣∙*] ?|[-–—] ")
 _NUMBERED = re.compile(r"(?:\(?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)]|\[\d{1,3}\]) ")
-_ENDED = re.compile(r"[.!?:;。！？][\"'”’»)\]\d]{0,4}$")
+_ENDED = re.compile(r"[.!?:;。！？][\"'”’»)\]\d⁰¹²³⁴-⁹]{0,4}$")
 _WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 _BROKEN = re.compile(r"([^\W_]+(?:-[^\W_]+)*)[-‐\xad]$")
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")

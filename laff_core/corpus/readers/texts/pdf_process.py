@@ -42,6 +42,7 @@ class Page(NamedTuple):
     lines: list[Line]
     # Whether it is mostly an image.
     pictured: bool
+    height: float
 
 
 def pages_of(source: Source) -> list[Page]:
@@ -81,7 +82,7 @@ def _exchange(process: ChildProcess, file: IO[bytes]) -> tuple[list[Page], str |
     while reply := process.receive():
         if "end" in reply:
             return pages, reply["end"]
-        pages.append(Page([Line(*x) for x in reply["lines"]], reply["pictured"]))
+        pages.append(Page([Line(*x) for x in reply["lines"]], reply["pictured"], reply["height"]))
     return pages, None
 
 
