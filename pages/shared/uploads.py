@@ -19,8 +19,9 @@ DOCUMENT_FORMATS = (
     "Zip a folder to upload it whole."
 )
 _VOCABULARY_FORMATS = (
-    "SKOS, MeSH, EuroVoc, Annif's forms, or a table with id, name, parents and synonyms. A new "
-    "edition keeps models and corrections working. Without one, documents make their own labels."
+    "SKOS, OWL, MeSH, EuroVoc, the GND, Annif's forms, a list of terms, or a table with id, name, "
+    "parents and synonyms. A new edition keeps models and corrections working. Without one, "
+    "documents make their own labels."
 )
 _UPLOADERS = ("documents", "vocabulary", "drop")
 

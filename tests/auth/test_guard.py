@@ -186,6 +186,13 @@ def test_a_curator_imports_into_the_inbox_alone(as_role):
     assert as_role("admin").imports.run([path]).splits.keys() <= {"train", "dev", "test"}
 
 
+def test_only_a_curator_counts_documents_as_exported(as_role):
+    with pytest.raises(ForbiddenError):
+        as_role("viewer").exports.write("documents", io.BytesIO(), unexported=True)
+    assert as_role("viewer").exports.write("documents", io.BytesIO(), again=True) == []
+    assert as_role("curator").exports.write("documents", io.BytesIO(), unexported=True) == []
+
+
 def test_a_job_is_started_and_cancelled_by_the_role_that_it_needs(as_role):
     viewer, curator, admin = map(as_role, ("viewer", "curator", "admin"))
     for kind, needed in permissions.JOBS.items():
