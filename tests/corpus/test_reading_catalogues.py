@@ -82,6 +82,13 @@ def test_any_name_survives_marc_8_and_mnemonics(name):
         assert "$" not in written and marc8.without_mnemonics(written) == f"{name}$"
 
 
+def test_qualifiers_are_left_out_and_other_slashes_stay(write):
+    content = catalogues.RIS.replace(
+        "Honey\r\nWax", "*Honey/analysis\r\nInput/output; Wax -- Trade"
+    )
+    assert documents(write("a.ris", content))[0].labels == ("Honey", "Input/output", "Wax")
+
+
 def test_marc_text_with_mnemonics(write):
     first, second = documents(write("a.mrk", catalogues.MRK))
     assert (first.title, first.text) == ("Café and café for $5", "A line that goes on.")
@@ -115,7 +122,7 @@ def test_dublin_core(write):
         documents(write("c.xml", catalogues.OAI.replace("purl.org/dc", "example.org")))
 
 
-@pytest.mark.parametrize("change", [str, lambda x: x.replace("  -", " -").replace("\r", "")])
+@pytest.mark.parametrize("change", [str, lambda x: x.replace("  -", " –").replace("\r", "")])
 def test_ris(write, change):
     first, second = documents(write("a.txt", change(catalogues.RIS)))
     read_as = ("Pollen counts", "Counts rose in May.", ("Honey", "Wax"))

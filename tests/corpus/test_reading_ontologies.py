@@ -105,7 +105,12 @@ def test_a_list_of_terms(write, name, content):
 def test_indented_terms_are_narrower_and_rows_are_no_terms(write):
     labels = read_vocabulary(write("a.txt", "food\n\thoney\n\t\tmead\n\tcod\nwax"))
     assert [x.parents for x in labels] == [(), ("food",), ("honey",), ("food",), ()]
-    for content in ("1,honey\n2,wax", "A1, honey\nA2, wax", "h;honey\nw;wax"):
+    for content in (
+        "1,honey\n2,wax",
+        "A1, honey\nA2, wax",
+        "h;honey\nw;wax",
+        '// Ours\n{\n"a": 1\n}',
+    ):
         with pytest.raises(LayoutError, match="no header"):
             read_vocabulary(write("a.txt", content))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
+from laff_core.corpus.mesh_headings import descriptor
 from laff_core.corpus.records import Document, SourceRecord
 
 # The schemes of headings that name no vocabulary, and of those that are uncontrolled.
@@ -95,6 +96,5 @@ def plain_headings(scheme: str, values: Iterable[str], notes: Iterable[str]) -> 
     listed = (match[1] for note in notes if (match := _MACHINE_NAMES.fullmatch(note)))
     by_machine = {tidy(name) for names in listed for name in names.split(";")}
     for name in filter(None, (tidy(part) for value in values for part in value.split(";"))):
-        # Databases write MeSH headings with a star for a major topic, and with their qualifiers.
-        main = re.sub(r"\s*--.*|/\*?[a-z].*", "", name).strip("* ")
+        main = descriptor(name.partition("--")[0].strip())
         yield Heading(scheme, name, (), main if main != name else "", name in by_machine)

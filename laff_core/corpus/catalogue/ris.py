@@ -15,7 +15,7 @@ from laff_core.corpus.catalogue.descriptions import (
 from laff_core.corpus.records import Document, SourceRecord
 
 # The standard has two spaces before the dash. Text that was pasted or edited may not.
-TAGGED = re.compile(r"([A-Z][A-Z0-9])[ \xa0]{1,3}-(?:[ \xa0]|$)")
+TAGGED = re.compile(r"([A-Z][A-Z0-9])[ \xa0]{1,3}[-–](?:[ \xa0]|$)")
 
 # Each value's tags. The first that a reference has is read.
 _VALUES = {

@@ -15,6 +15,7 @@ _JSON_LIST = re.compile(r'\[\s*"')
 # A comma in a name has a space after it, or is between digits, as in 2,4-D.
 _CELLS = re.compile(r"\S *\t\s*\S|[;|]|(?<!\d),(?! )|,(?![ \d])|^\S*\d, ")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"[,;]*')
+_CODE = re.compile(r'[{}\[:]$|": | = |</|^```|://')
 _BULLET = re.compile(r"[-*•–]\s+")
 _SAMPLE, _MOST_WORDS = 200, 12
 
@@ -31,7 +32,8 @@ def recognises(source: Source) -> bool:
     bare = [x for x in lines if not _QUOTED.fullmatch(x)]
     is_table = any("\t" in x for x in bare) or 2 * sum(map(_has_cells, bare)) > len(lines)
     is_prose = 2 * sum(len(x.split()) > _MOST_WORDS for x in lines) > len(lines)
-    if not lines or is_table or is_prose or lines[0].startswith(("{", "[", "<")):
+    is_code = 5 * sum(bool(_CODE.search(x)) for x in lines) > len(lines)
+    if not lines or is_table or is_prose or is_code or lines[0].startswith(("{", "[", "<")):
         return False
     first = tuple(x.strip('" ') for x in re.split("[,;|]", lines[0]))
     has_header = "name" in fields.recognised(first, "labels") or fields.in_languages(first, "name")

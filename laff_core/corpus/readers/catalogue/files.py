@@ -17,7 +17,7 @@ _MARC_LEADER = re.compile(r"=(?:LDR|000)  ")
 _DUBLIN_CORE_RECORDS = ("record", "dc", "qualifieddc")
 _DUBLIN_CORE_RECORD = re.compile(rf"<(?:[\w.-]+:)?(?:{'|'.join(_DUBLIN_CORE_RECORDS)})[\s>]")
 # Some databases put a few lines about themselves first.
-_RIS_START = re.compile(r"(?:.*\n){0,12}?TY[ \xa0]{1,3}- ?.*\n\s*[A-Z][A-Z0-9][ \xa0]{1,3}-")
+_RIS_START = re.compile(r"(?:.*\n){0,12}?TY[ \xa0]{1,3}[-–].*\n\s*[A-Z][A-Z0-9][ \xa0]{1,3}[-–]")
 _CUT_SHORT = "it is cut short. Export or download the file again."
 
 
@@ -123,7 +123,7 @@ def _marc_text_records(source: Source) -> Iterator[Found]:
 
 
 def _references(source: Source) -> Iterator[Found | Entry]:
-    for number, lines in _blocks(source, re.compile(r"TY[ \xa0]{1,3}-")):
+    for number, lines in _blocks(source, re.compile(r"TY[ \xa0]{1,3}[-–]")):
         tags = [match[1] if (match := ris.TAGGED.match(x)) else "" for x in lines]
         end, where = tags.index("ER") + 1 if "ER" in tags else 0, f"line {number}"
         if end and tags[0] == "TY":

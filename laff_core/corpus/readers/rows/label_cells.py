@@ -7,9 +7,10 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 
+from laff_core.corpus import mesh_headings
 from laff_core.corpus.list_cells import written_list
 from laff_core.corpus.readers.options import NO_SEPARATOR
-from laff_core.corpus.readers.rows import mesh_headings, values
+from laff_core.corpus.readers.rows import values
 from laff_core.corpus.readers.rows.separators import Known, Lists, id_in
 
 # As R and Python print a collection.

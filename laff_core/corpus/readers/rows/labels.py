@@ -224,9 +224,10 @@ class _Reader:
         free = [name for name in layout.columns if name not in taken]
         finder = cache(lambda: self._finder(rows))
         found = EntryTerms(free, rows, lambda text: finder()(text) is not None)
-        if found.columns and "MT" in free and "collections" not in self._source.options.columns:
-            # EuroVoc's microthesauri. Anywhere else, the two letters may be Maltese.
-            self._columns.setdefault("collections", ("MT",))
+        # EuroVoc's microthesauri. Anywhere else, the two letters may be Maltese.
+        groups = tuple(name for name in free if name.upper() == "MT" and found.columns[1:])
+        if groups and "collections" not in self._source.options.columns:
+            self._columns.setdefault("collections", groups)
         return found
 
     def _finder(self, rows: list[Row]) -> Callable[[str], str | None]:
