@@ -1,9 +1,11 @@
 """`laff import`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
@@ -196,9 +198,8 @@ def import_(
             "There is nothing to import. Give files, --vocab, --corrections or --model."
         )
     elif dry_run:
-        with _real_or_scratch(workspace, project) as opened, output.progress() as listener:
-            preview = opened.imports.preview(files, vocab, listener=listener, **choices)
-        _show_preview(format, preview)
+        with _real_or_scratch(workspace, project) as opened:
+            _dry_run(format, partial(opened.imports.preview, files, vocab, **choices))
     else:
         with open_or_create(workspace, project) as opened, output.progress() as listener:
             report = opened.imports.run(files, vocab, listener=listener, **choices)
@@ -235,17 +236,43 @@ def _report(format: Format, row: dict[str, Any], summary: str, warnings: list[st
         output.show(format, [name for name in row if isinstance(row[name], int)], [row])
 
 
-def _show_preview(format: Format, preview: Preview) -> None:
+def _dry_run(format: Format, preview: Callable[..., Preview]) -> None:
+    """A table's first rows are printed while the rest is still being read."""
+    shown: list[Preview] = []
+    with ExitStack() as stack:
+        bars = [stack.enter_context(output.progress())]
+
+        def first_rows(first: Preview) -> None:
+            stack.close()
+            shown.append(first)
+            _show_first_rows(first, ("id", "title", "text", "labels"))
+            bars.append(stack.enter_context(output.progress()))
+
+        early = first_rows if format == Format.table else None
+        whole = preview(listener=lambda now: bars[-1](now), first_rows=early)
+    _show_preview(format, whole, shown[0] if shown else None)
+
+
+def _show_first_rows(preview: Preview, columns: tuple[str, ...]) -> None:
+    for place, layout in (*preview.vocabulary_layouts, *preview.layouts):
+        output.say(f"{place}: {describe_layout(layout)}")
+    if preview.documents:
+        print()
+        rows = (asdict(x) | {"title": x.title[:60], "text": x.text[:80]} for x in preview.documents)
+        output.show(Format.table, columns, rows)
+    sys.stdout.flush()
+
+
+def _show_preview(format: Format, preview: Preview, shown: Preview | None) -> None:
     """It ends as the import would, with status 2 if that would be refused."""
     report, layouts = preview.report, [*preview.vocabulary_layouts, *preview.layouts]
     documents = [asdict(document) for document in preview.documents]
     if format == Format.table:
-        for place, layout in layouts:
-            output.say(f"{place}: {describe_layout(layout)}")
-        if documents:
-            print()
-            rows = ({**x, "title": x["title"][:60], "text": x["text"][:80]} for x in documents)
-            output.show(format, ("id", "title", "text", "labels", "split"), rows)
+        if shown is None:
+            _show_first_rows(preview, ("id", "title", "text", "labels", "split"))
+        else:
+            later = replace(preview, layouts=preview.layouts[len(shown.layouts) :], documents=[])
+            _show_first_rows(replace(later, vocabulary_layouts=[]), ())
         if names := [label["name"] for label in report.new_labels[:_NEW_LABELS_SHOWN]]:
             more = report.labels_added - len(names)
             output.say(f"New labels: {'; '.join(names)}" + (f"; {more:,} more." if more else "."))

@@ -25,6 +25,10 @@ _ENCODINGS = (
     *("mac-roman", "cp850", "shift-jis", "gb18030", "euc-kr"),
 )
 _MARKS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space", "\n": "New line"}
+_RARER_MARKS = {x: x for x in "#/+"}
+_MISSING = ("NA", "NULL", "N/A", "None", "nan", "[]")
+# A note that names one of these calls for a choice of how the documents are read.
+_ASKING = ("--column", "--missing", "--strip-markup", "(--separator")
 _SPLITS = {
     None: "The file's split, else automatic",
     "date": "Split by date",
@@ -37,20 +41,28 @@ _SPLITS = {
 _UNKNOWN = {"add_labels": "Add the unknown labels", "drop_labels": "Leave them out"}
 _NAMESAKES = {True: "Same name: keep both", False: "Same name: replace the text"}
 _AMENDING = "Each stored document takes the row's text, and keeps its corrections."
-_OF_DOCUMENTS = {"columns", "sheet", "encoding", "delimiter", "separator"}
+_OF_DOCUMENTS = {
+    "columns",
+    "sheet",
+    "encoding",
+    "delimiter",
+    "separator",
+    "missing",
+    "strip_markup",
+}
 _OF_THE_VOCABULARY = {"vocabulary_columns", "vocabulary_sheet", "language"}
 _NO_CUTS = {"dev_from": None, "test_from": None}
 
 
 def reading(request: "Request", preview: Preview) -> None:
     """Columns, sheet, encoding and language. They are open to view where a choice is called for."""
-    stuck, chosen = not preview.finished, request.choices.keys()
+    stuck, chosen = bool(preview.refusal and not preview.finished), request.choices.keys()
     if request.vocabulary:
         wanted = (stuck and not preview.layouts) or bool(chosen & _OF_THE_VOCABULARY)
         with st.expander("How the vocabulary is read", wanted):
             _layout(request, preview.vocabulary_layouts, vocabulary=True)
     if request.paths:
-        asks = any("--column" in note for note in preview.report.notes)
+        asks = any(x in note for note in preview.report.notes for x in _ASKING)
         wanted = (stuck and bool(preview.layouts)) or asks or bool(chosen & _OF_DOCUMENTS)
         with st.expander("How the documents are read", wanted):
             _layout(request, preview.layouts, vocabulary=False)
@@ -72,7 +84,9 @@ def placing(request: "Request", preview: Preview) -> None:
         for name in _NO_CUTS:
             _date(request, name)
     fate = next((name for name in _UNKNOWN if choices.get(name)), None)
-    if report.unknown_labels or fate:
+    if preview.junk_labels:
+        _checkbox(request, "add_labels", "Make these labels anyway")
+    elif report.unknown_labels or fate:
         key = _key(request, "unknown")
         st.radio(
             "Labels that the vocabulary lacks",
@@ -89,6 +103,10 @@ def placing(request: "Request", preview: Preview) -> None:
         _checkbox(request, "retire_missing", label, "The Labels page can restore them.")
     if report.similar:
         _checkbox(request, "match_similar", "Match similar rows to the stored documents", _AMENDING)
+    if column := preview.clashing_ids:
+        for label, names in (("Keep every row", []), ("Keep the last row with each id", [column])):
+            columns = {**choices.get("columns", {}), "id": names}
+            st.button(label, on_click=request.choose, kwargs={"columns": columns})
     if preview.namesakes:
 
         def choose_both(value: bool) -> None:
@@ -98,7 +116,7 @@ def placing(request: "Request", preview: Preview) -> None:
         _select(request, "Files with a stored name", _NAMESAKES, keep, choose_both, 250, quiet=True)
 
 
-def _checkbox(request: "Request", name: str, label: str, help: str) -> None:
+def _checkbox(request: "Request", name: str, label: str, help: str | None = None) -> None:
     key = _key(request, name)
     st.checkbox(
         label,
@@ -140,7 +158,7 @@ def _layout(request: "Request", layouts: Sequence[tuple[str, Layout]], vocabular
         value = shown or request.choices.get(name)
         _select(request, label, values, value, lambda x: request.choose(**{name: x}), 200, name)
 
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(layout.sheets) > 1:
             offer("Sheet", f"{prefix}sheet", {x: x for x in layout.sheets}, layout.sheet)
         if vocabulary and len(layout.languages) > 1:
@@ -153,7 +171,26 @@ def _layout(request: "Request", layouts: Sequence[tuple[str, Layout]], vocabular
             if layout.columns or not layout.format:
                 offer("Between cells", "delimiter", detected | {x: _MARKS[x] for x in ",;\t|"})
         if layout.columns:
-            offer("Between labels", "separator", detected | _MARKS | {"none": "None"})
+            offer(
+                "Between labels", "separator", detected | _MARKS | _RARER_MARKS | {"none": "None"}
+            )
+            _missing(request)
+        if layout.columns and not vocabulary:
+            _checkbox(request, "strip_markup", "Remove HTML markup")
+
+
+def _missing(request: "Request") -> None:
+    key, now = _key(request, "missing"), request.choices.get("missing", [])
+    st.multiselect(
+        "Count as empty",
+        list(dict.fromkeys((*_MISSING, *now))),
+        now,
+        key=key,
+        placeholder="Such as NA",
+        accept_new_options=True,
+        width=240,
+        on_change=lambda: request.choose(missing=st.session_state[key]),
+    )
 
 
 def _map_field(request: "Request", option: str, field: str, layout: Layout) -> None:
@@ -204,4 +241,6 @@ def _select(
 
 def _key(request: "Request", *name: str) -> str:
     """One choice can change what the reader makes of the others, so each draws all afresh."""
-    return f"import_{'_'.join(name)}_{hash((*request.uploads, request.turn))}"
+    # The run that finishes a preview has drawn the choices beside its first rows already.
+    stage = request.turn, request.preview is None
+    return f"import_{'_'.join(name)}_{hash((*request.uploads, *stage))}"

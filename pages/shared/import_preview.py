@@ -1,7 +1,7 @@
 """What uploaded files hold and would change, before any of it is stored."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,13 @@ from laff_app.pages.shared.downloads import file_button, table_file
 from laff_app.pages.shared.flags import without_flags
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import show_error
-from laff_core import InputError, Project
+from laff_core import Document, InputError, Project
 from laff_core.frontend import ImportReport, Preview
 
-# From this size, in bytes, a preview may take long enough to be worth skipping.
+# From this size, in bytes, a preview may take long enough to be worth skipping from the start.
 _LARGE = 3_000_000
+# A note that names one of these says that a text may have been misread.
+_ABOUT_THE_TEXT = ("--column text", "--missing", "--strip-markup")
 _FAULTS_SHOWN, _LABELS_SHOWN = 8, 60
 
 
@@ -43,7 +45,7 @@ class Request:
 
     def choose(self, **choices: Any) -> None:
         self.choices.update(choices)
-        self.preview, self.turn = None, self.turn + 1
+        self.preview, self.turn, self.offered = None, self.turn + 1, True
 
 
 def offer_import(
@@ -63,13 +65,12 @@ def offer_import(
     request.choices.setdefault("hints", hints)
     waiting = st.empty()
     if request.preview is None:
-        with waiting.container(border=True, horizontal=True, vertical_alignment="bottom"):
-            bar = st.progress(0, "Reading")
-            large = sum(path.stat().st_size for path in request.files) > _LARGE
-            if large and st.button("Import without a preview"):
-                request.offered = True
-                return request
-        request.preview = _preview(project, request, bar)
+        # A click on the button interrupts the preview, and shows only on the run after that.
+        if st.session_state.get(_skip_key(request)):
+            request.offered = True
+            return request
+        with waiting.container(border=True, key="laff_preview_first"):
+            request.preview = _preview(project, request)
         waiting.empty()
     preview, first, request.offered = request.preview, not request.offered, True
     if at_once and first and _is_routine(preview):
@@ -92,6 +93,10 @@ def offer_import(
             if discard:
                 st.button("Discard", type="tertiary", on_click=discard)
         with st.container():
+            if preview.junk_labels:
+                st.warning(
+                    plain(without_flags(preview.junk_labels), 600), icon=":material/warning:"
+                )
             show_faults(preview.report, done=False)
             _show_lookalikes(request, preview)
         import_choices.reading(request, preview)
@@ -140,12 +145,32 @@ def _request(
     return st.session_state[key]
 
 
-def _preview(project: Project, request: Request, bar: Any) -> Preview:
+def _skip_key(request: Request) -> str:
+    return f"import_now_{hash((*request.uploads, request.turn))}"
+
+
+def _preview(project: Project, request: Request) -> Preview:
+    """Read the files through. Meanwhile their first rows show, and the import can be started."""
+    top = st.container(horizontal=True, vertical_alignment="bottom")
+    bar = top.progress(0, "Reading")
+    offer_to_skip = partial(top.button, "Import without waiting", key=_skip_key(request))
+    large = sum(path.stat().st_size for path in request.files) > _LARGE
+    if large:
+        offer_to_skip()
+
+    def show_first_rows(first: Preview) -> None:
+        if not large:
+            offer_to_skip()
+        st.markdown("**First rows** · :gray[The rest is being checked. Nothing is stored yet.]")
+        import_choices.reading(request, first)
+        _show_documents(first.documents, split=False)
+
     try:
         return project.imports.preview(
             request.paths,
             request.vocabulary,
             listener=lambda now: bar.progress(min(now.fraction, 1.0), plain(now.stage)),
+            first_rows=show_first_rows,
             **{**request.choices, "skip_rejected": True},
         )
     except InputError as error:
@@ -155,7 +180,7 @@ def _preview(project: Project, request: Request, bar: Any) -> Preview:
 def _is_routine(preview: Preview) -> bool:
     report = preview.report
     changes = report.updated or report.deleted or report.labels_added or report.labels_read
-    unread = report.rejected or any("--column text" in note for note in report.notes)
+    unread = report.rejected or any(x in note for note in report.notes for x in _ABOUT_THE_TEXT)
     clashes = preview.namesakes or preview.drops_or_doubles
     return not (preview.refusal or changes or unread or clashes) and [*report.splits] == ["inbox"]
 
@@ -185,13 +210,7 @@ def _show_lookalikes(request: Request, preview: Preview) -> None:
 def _show(preview: Preview) -> None:
     report = preview.report
     if preview.documents:
-        _table(
-            ("Id", "Title", "Text", "Labels", "Split"),
-            (
-                (x.id, x.title, x.text[:400], _labels(x.labels), x.split or "")
-                for x in preview.documents
-            ),
-        )
+        _show_documents(preview.documents, split=True)
     elif preview.labels:
         header = ["Id", "Name", "Parents", "Synonyms"]
         header += ["Definition"] * any(x.definition for x in preview.labels)
@@ -206,11 +225,18 @@ def _show(preview: Preview) -> None:
             more = report.labels_added - _LABELS_SHOWN
             rest = f" :gray[and {more:,} more]" if more > 0 else ""
             st.markdown(" ".join(names[:_LABELS_SHOWN]) + rest)
-    show_notes(report)
+    show_notes(replace(report, notes=[x for x in report.notes if x != preview.junk_labels]))
 
 
-def _labels(names: Sequence[str] | None) -> str:
-    return "unknown" if names is None else "; ".join(names) or "none"
+def _show_documents(documents: Sequence[Document], split: bool) -> None:
+    header = ["Id", "Title", "Text", "Labels"] + ["Split"] * split
+    rows = ((x.id, x.title, x.text[:400], _labels(x), x.split or "") for x in documents)
+    _table(header, (row[: len(header)] for row in rows))
+
+
+def _labels(document: Document) -> str:
+    known = document.labels is not None and document.labels_complete
+    return "; ".join(document.labels or ()) or ("none" if known else "unknown")
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,33 +1,39 @@
 """The adapter between the readers and an import."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from laff_core.corpus.readers import Entry, LayoutError, ReadOptions, read
+from laff_core.corpus.readers import Entry, LayoutError, ReadOptions
 from laff_core.corpus.records import Deletion, Document, Label, Layout, Note, Rejected
 from laff_core.errors import InputError
 from laff_core.progress import Listener, Progress
-from laff_core.services.imports.run import ImportRun, Incoming
+from laff_core.services.imports.report import Preview
+from laff_core.services.imports.run import SHOWN, ImportRun, Incoming
 
 BATCH_DOCUMENTS = 500
 BATCH_CHARACTERS = 3_000_000
+# A preview that takes longer than this, in seconds, shows its first rows ahead of the rest.
+PATIENCE = 0.5
 _LABELS_A_REPORT = 5000
 _MOST_NOTES = 20
 
+FirstRows = Callable[[Preview], object]
 Layouts = list[tuple[str, Layout]]
 
 
 class Feed:
     """An adapter that hands an import the records that are read from files."""
 
-    def __init__(self, run: ImportRun) -> None:
-        self._run = run
+    def __init__(self, run: ImportRun, first_rows: FirstRows | None = None) -> None:
+        self._run, self._first_rows = run, first_rows
+        self._first_rows_at = time.monotonic() + PATIENCE
         self._notes: set[str] = set()
 
     def vocabulary(self, path: Path, options: ReadOptions, listener: Listener) -> None:
         layouts = self._run.preview.vocabulary_layouts
         listener(Progress("Reading the vocabulary", 0))
-        entries = _keeping_layouts(read(path, "labels", options), layouts)
+        entries = _keeping_layouts(self._run.plan.entries([path], "labels", options), layouts)
         for number, entry in enumerate(entries, 1):
             if entry.brought and isinstance(entry.record, Label):
                 self._run.labels.defined.setdefault(entry.record.id, entry.record)
@@ -42,10 +48,17 @@ class Feed:
             )
 
     def files(
-        self, paths: Sequence[Path], text_only: bool, options: ReadOptions, listener: Listener
+        self,
+        paths: Sequence[Path],
+        text_only: bool,
+        options: ReadOptions,
+        revision: int,
+        listener: Listener,
     ) -> None:
         self._run.from_files = True
-        entries = read(paths, "text" if text_only else "anything", options)
+        entries = self._run.plan.entries(
+            paths, "text" if text_only else "anything", options, revision
+        )
         self.entries(_keeping_layouts(entries, self._run.preview.layouts), listener)
 
     def entries(self, entries: Iterable[Entry], listener: Listener) -> None:
@@ -62,10 +75,15 @@ class Feed:
                 )
                 characters, total = characters + len(record.text), total + 1
             # A deletion applies to what came before it.
-            due = len(batch) == BATCH_DOCUMENTS or characters > BATCH_CHARACTERS
-            if batch and (due or isinstance(record, Deletion)):
+            due = len(batch) == (BATCH_DOCUMENTS // 10 if self._first_rows else BATCH_DOCUMENTS)
+            due = due or characters > BATCH_CHARACTERS
+            late = self._first_rows and total >= SHOWN and time.monotonic() >= self._first_rows_at
+            if batch and (due or late or isinstance(record, Deletion)):
                 self._run.stage(batch)
                 batch, characters = [], 0
+                if late and self._first_rows:
+                    self._first_rows(self._run.first_rows())
+                    self._first_rows = None
                 listener(Progress(f"Reading documents: {total:,}", entry.fraction))
             self._take(entry)
         self._run.stage(batch)

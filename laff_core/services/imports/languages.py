@@ -1,8 +1,9 @@
 """The languages of an import's documents, and the one that they propose for a new project."""
 
 from collections import Counter
+from collections.abc import Callable
 
-from laff_core.corpus.languages import detect_language, language_name, language_named
+from laff_core.corpus.languages import language_name, language_named
 from laff_core.corpus.records import Document
 from laff_core.services.imports.options import ImportOptions
 from laff_core.store.documents import Header
@@ -27,11 +28,13 @@ class IncomingLanguages:
         self._chosen = self.is_open and options.language and language_named(options.language)
         self._counts: Counter[str | None] = Counter()
 
-    def of(self, document: Document, old: Header | None, amended: bool) -> str | None:
+    def of(
+        self, document: Document, old: Header | None, amended: bool, detect: Callable[[], str]
+    ) -> str | None:
         """Given, else as stored, else detected. None stands for the project's."""
         stored = old.language if old else None
         language = document.language or (None if amended else stored)
-        language = language or detect_language(document.text, document.title) or stored
+        language = language or detect() or stored
         self._counts[language] += 1
         return None if old and not stored and language == self._current else language
 

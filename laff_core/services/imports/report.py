@@ -147,8 +147,8 @@ class Preview:
     namesakes: list[str] = field(default_factory=list)
     # The column whose ids stand beside different texts, if the import stopped to ask about it.
     clashing_ids: str | None = None
-    # Whether the labels that it would make look like pieces of cells, and need a person's word.
-    junk_labels: bool = False
+    # Why the labels that it would make need a person's word, if they look like junk.
+    junk_labels: str = ""
     # Whether a document would give way to another with its id, be stored twice, or lack its end.
     drops_or_doubles: bool = False
 

@@ -9,10 +9,12 @@ from array import array
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice, starmap
 from typing import NamedTuple
 
 from laff_core.corpus import spans
+from laff_core.corpus.languages import detect_language
 from laff_core.corpus.near_duplicates import near_duplicate_key
 from laff_core.corpus.readers import IdOrigin, Repeats
 from laff_core.corpus.records import Document, SourceRecord, Split
@@ -27,6 +29,7 @@ from laff_core.services.imports.identity import Ids, copies
 from laff_core.services.imports.labels import IncomingLabels
 from laff_core.services.imports.languages import IncomingLanguages
 from laff_core.services.imports.options import ImportOptions
+from laff_core.services.imports.plan import Plan
 from laff_core.services.imports.repeats import RepeatedRows
 from laff_core.services.imports.report import LISTED, Preview, event_ids
 from laff_core.services.imports.segmenting import ImportSegmenter
@@ -72,6 +75,7 @@ class ImportRun:
         self.labels = IncomingLabels(options)
         self.preview = Preview()
         self.report = self.preview.report
+        self.plan = Plan()
         self._store, self._options, self._staging, self._change = store, options, staging, change
         self._segmenter = ImportSegmenter(store)
         self.languages = IncomingLanguages(store.settings(), options)
@@ -119,20 +123,26 @@ class ImportRun:
             old = existing.get(id)
             if self._options.hints:
                 document = self._hints.instead_of_labels(document, old)
-            language = self.languages.of(document, old, amended=bool(old and old.digest != digest))
+            amended = bool(old and old.digest != digest)
+            detect = partial(self._detected_language, document, digest)
+            language = self.languages.of(document, old, amended, detect)
             document = replace(document, language=language)
-            sketch = near_duplicate_key(document.title, document.text)
+            sketch = self.plan.result(
+                digest, "sketch", partial(near_duplicate_key, document.title, document.text)
+            )
             staged = self._describe(document, digest, sketch, old)
             if source and not (self._options.inbox_only and old and old.split != "inbox"):
                 staged.source_record = source.packed()
             if staged.digest != staged.old_digest:
                 try:
-                    found = self._segmenter.segment(document, language or self.languages.usual)
+                    found = self._segmenter.segment(
+                        document, language or self.languages.usual, digest, self.plan
+                    )
                 except SegmenterError as error:
                     self.reject(place, error.reason)
                     continue
-                self.report.segments += len(found)
-                texts.append((document.title, document.text, spans.pack(found)))
+                self.report.segments += spans.count(len(found))
+                texts.append((document.title, document.text, found))
                 fresh.append(staged)
                 if document.text.endswith(CUT_MARK):
                     self._cuts += 1
@@ -154,6 +164,21 @@ class ImportRun:
                 staged.content_key = key
                 self._content_keys.append(key)
         self._staging.put(described.values())
+
+    def first_rows(self) -> Preview:
+        """How the files are being read, and their first documents, which have no split yet."""
+        known = {
+            **current_edition(self._store).stored,
+            **self.labels.brought,
+            **self.labels.defined,
+        }
+        shown = [
+            replace(
+                x, labels=x.labels and tuple(known[y].name if y in known else y for y in x.labels)
+            )
+            for x in self.preview.documents
+        ]
+        return replace(self.preview, layouts=[*self.preview.layouts], documents=shown)
 
     def withdraw(self, id: str) -> None:
         """Move a document to the trash, unless it is staged after this."""
@@ -219,6 +244,12 @@ class ImportRun:
                 if settled and not store.settings(db).language_settled:
                     change_settings(store, db, language=settled)
                 store.conclude(db, report.as_dict())
+
+    def _detected_language(self, document: Document, digest: bytes) -> str:
+        def detect() -> bytes:
+            return (detect_language(document.text, document.title) or "").encode()
+
+        return self.plan.result(digest, "language", detect).decode()
 
     def _reported(self, listener: Listener) -> Iterator[Staged]:
         total = len(self._staging)
@@ -375,8 +406,8 @@ class ImportRun:
             remedies.append(
                 "Correct unknown labels, or add (--add-labels) or drop (--drop-labels) them."
             )
-        if self.labels.junk and self.from_files and not options.add_labels:
-            self.preview.junk_labels = True
+        self.preview.junk_labels = self.labels.junk if self.from_files else ""
+        if self.preview.junk_labels and not options.add_labels:
             faults.append(self.labels.junk)
             remedies.append("If they are right, make them anyway (--add-labels).")
         if faults:

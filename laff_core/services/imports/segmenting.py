@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from laff_core.corpus import spans
-from laff_core.corpus.records import Document, Span
+from laff_core.corpus.records import Document
 from laff_core.progress import Listener, Progress, ignore, portion
 from laff_core.segmentation.document_segmenter import DocumentSegmenter, SegmenterError
+from laff_core.services.imports.plan import Plan
 from laff_core.services.segmenting.tagger import ProjectTagger
 from laff_core.store import segment_texts
 from laff_core.store.paging import batches
@@ -31,12 +32,16 @@ class ImportSegmenter:
         # Ids and languages, by the hash of their title and text.
         self._waiting: dict[int, tuple[str, str]] = {}
 
-    def segment(self, document: Document, language: str) -> list[Span]:
-        """The segments to stage. It never learns."""
-        guessed = self._first.guessed
-        found = self._first.segment(replace(document, language=language))
+    def segment(self, document: Document, language: str, digest: bytes, plan: Plan) -> bytes:
+        """The packed segments to stage. It never learns."""
+        guessed, name = self._first.guessed, f"segments {self._name} {language}"
+        found = plan.recall(digest, name)
+        if found is None:
+            found = spans.pack(self._first.segment(replace(document, language=language)))
         if self._first.guessed > guessed:
             self._waiting[hash((document.title, document.text))] = document.id, language
+        else:
+            plan.keep(digest, name, found)
         return found
 
     def finish(

@@ -14,8 +14,9 @@ from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, ignore, portion
 from laff_core.roles import allow
 from laff_core.services.documents import Documents
+from laff_core.services.imports import plan
 from laff_core.services.imports.corrections import import_corrections
-from laff_core.services.imports.feed import Feed
+from laff_core.services.imports.feed import Feed, FirstRows
 from laff_core.services.imports.options import ImportOptions
 from laff_core.services.imports.report import CorrectionsReport, ImportReport, Preview
 from laff_core.services.imports.run import ImportRun
@@ -61,7 +62,9 @@ class Imports:
         # What a killed import has left may take up the room that this one needs.
         tidy(self._store)
         with self._committing(options, listener) as run:
-            self._read(run, paths, vocabulary, options, portion(listener, 0, READING))
+            files = _listed(paths)
+            with plan.opened(self._upload_folder(files, vocabulary), keep=False) as run.plan:
+                self._read(run, files, vocabulary, options, portion(listener, 0, READING))
         return run.report
 
     @allow("curator")
@@ -71,14 +74,21 @@ class Imports:
         vocabulary: File | None = None,
         *,
         listener: Listener = ignore,
+        first_rows: FirstRows | None = None,
         **choices: Any,
     ) -> Preview:
-        """What `run` would read and change, or why it would refuse. Nothing is stored."""
+        """What `run` would read and change, or why it would refuse. Nothing is stored.
+
+        If that takes a while, `first_rows` is called with the layouts and the first documents.
+        Of uploads, it leaves a plan that spares `run` the reading and the segmenting.
+        """
+        files = _listed(paths)
         options = ImportOptions.of(choices)
         with closing(Staging()) as staging:
             run = ImportRun(self._store, options, staging, None)
             try:
-                self._read(run, paths, vocabulary, options, listener)
+                with plan.opened(self._upload_folder(files, vocabulary), keep=True) as run.plan:
+                    self._read(run, files, vocabulary, options, listener, first_rows)
                 run.commit(ignore)
             except (InputError, ForbiddenError) as error:
                 run.preview.refusal = str(error)
@@ -152,19 +162,26 @@ class Imports:
             listener(Progress("Storing", READING))
             run.commit(portion(listener, READING, 1))
 
+    def _upload_folder(self, files: Sequence[Path], vocabulary: File | None) -> Path | None:
+        """Where the plan of these files belongs. Others than uploads may change unseen."""
+        paths = [*files, *_listed(vocabulary or ())]
+        uploaded = all(uploads.is_upload(self._store, x) and x.is_file() for x in paths)
+        return paths[0].parent if paths and uploaded else None
+
     def _read(
         self,
         run: ImportRun,
-        paths: Sequence[File] | File,
+        files: Sequence[Path],
         vocabulary: File | None,
         options: ImportOptions,
         listener: Listener,
+        first_rows: FirstRows | None = None,
     ) -> None:
-        files = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
         for path in files:
             if not path.exists():
                 raise InputError(f"There is no file or folder at {path}. Check the path.")
-        feed, language, provisional = Feed(run), run.languages.usual, run.languages.is_open
+        feed = Feed(run, first_rows)
+        language, provisional = run.languages.usual, run.languages.is_open
         share = 0.0 if vocabulary is None else 0.1 if files else 1.0
         if vocabulary is not None:
             reading = options.for_vocabulary(language, alone=not files)
@@ -174,11 +191,14 @@ class Imports:
             except InputError as error:
                 raise _beside_documents(error) if files else error from None
         if files:
-            known = run.labels.recogniser(current_edition(self._store))
+            edition = current_edition(self._store)
+            known = run.labels.recogniser(edition)
             reading = options.for_documents(language, known)
             fields = {*RecordFields(self._store).names(), *self._store.settings().learn_fields}
             reading = replace(reading, provisional_language=provisional, known_fields=fields)
-            feed.files(files, options.ignore_labels, reading, portion(listener, share, 1))
+            feed.files(
+                files, options.ignore_labels, reading, edition.revision, portion(listener, share, 1)
+            )
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
@@ -194,6 +214,10 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     # After a failure they stay for a day, so that the import can be tried with other options.
     imports.discard_uploads(filter(None, [*paths, vocabulary]))
     return report.as_dict()
+
+
+def _listed(paths: Sequence[File] | File) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
 
 
 def _beside_documents(error: InputError) -> InputError:
