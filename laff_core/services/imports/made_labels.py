@@ -53,7 +53,7 @@ def junk(made: Sequence[str], uses: Mapping[str, int], places: Mapping[str, str]
     """A note, if some new labels look like pieces of lists, like several, or like a text."""
     found = [name for name in made if _SYNTAX.search(name)]
     prevails = len(found) >= _PREVAILING * len(made) and sum(uses[x] for x in found) > 1
-    like, remedy = "pieces of a list", "Say what is between labels (--separator TEXT)."
+    like, remedy = "pieces of a list", "Mend the cells, or name the separator (--separator TEXT)."
     if not found:
         names = {*made}
         found = [x for x in made if _JOINED.search(x) and _parts(x) <= names]
