@@ -59,6 +59,12 @@ def test_the_columns_of_a_field_are_united(write):
     assert records(path, Document)[0].fields["dc.title[sv]"] == "Mossa"
 
 
+def test_a_plain_description_and_a_year_stand_in(write):
+    header = "dc.description,dc.description.abstract,Publication Date,Publication Year\n"
+    documents = records(write("a.csv", f"{header}A thesis,Green.,MAR,2019\nTall.,,,2020"), Document)
+    assert [(x.text, x.date) for x in documents] == [("Green.", "2019"), ("Tall.", "2020")]
+
+
 def test_a_translation_only_stands_in_for_an_empty_cell(write):
     rows = [["id", "text", "text_en", "tags", "tags_en"], [1, "Moos", "moss", "a", "b"]]
     path = write("a.csv", table([*rows, [2, "", "fern", "", "c"]]))
@@ -74,6 +80,11 @@ def test_a_table_of_texts_is_never_silently_a_vocabulary(write):
     path = write("a.csv", "id,name,description\n1,Moss,It is green.")
     assert "--column text=NAME" in records(path, Note)[0].text
     assert found(path, columns={"text": ["description"]})[0][2] == "It is green."
+    path = write(
+        "a.csv", "review,label\nIt is as green as it gets.,moss\nIt is a bit too soft.,moss"
+    )
+    with pytest.raises(LayoutError, match="no field called text, only: review, label"):
+        found(path)
     path = write("a.csv", "id,label_en,description_en,content_de\n1,moss,A plant.,x")
     assert [x.name for x in records(path, Label, "labels")] == ["moss"]
 

@@ -34,6 +34,7 @@ def lines(write, *rows):
         '{"moss": 1.0, "oak": 0, "tree fern": true}',
         '[[0, 4, "moss"], [5, 9, "tree fern"]]',
         "moss::http://x.org/1::600||tree fern::9f1c-77::-1",
+        "12;#moss;#13;#tree fern",
         "moss::virtual::12::600||tree fern",
         "moss (http://x.org/1); tree fern (DE-588)4-X",
     ],
@@ -119,6 +120,15 @@ def test_label_studio_tasks(write):
     found = list(read_documents(write("a.json", json.dumps(tasks))))
     assert found == [*expected, Document("2", "", "T2")]
     assert list(read_documents(write("1.json", json.dumps(tasks[1], indent=1)))) == expected[1:]
+
+
+def test_records_inside_an_answer(write):
+    row = {"id": "a", "text": "A"}
+    frame = {"columns": [*row], "index": [0], "data": [[*row.values()]]}
+    for content in ({"response": {"docs": [row]}}, {"hits": {"hits": [{"_source": row}]}}, frame):
+        assert list(read_documents(write("a.json", json.dumps(content)))) == [
+            Document("a", "", "A")
+        ]
 
 
 def test_a_record_inside_a_wrapper(write):

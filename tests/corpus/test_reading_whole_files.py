@@ -99,6 +99,8 @@ PART = f"Content-Type: text/html\n\n{HTML_TABLE}"
         ("a.txt", "__label__moss Green.\n__label__oak Tall.", "fastText"),
         ("a.txt", "1|t|Moss\n1|a|Green.\n", "PubTator"),
         ("a.txt", "UI - 1\nTI - Moss\nAB - Green.\nSH - moss\n\n" * 2, "a tag on each line"),
+        ("a.txt", "Title: Moss\nAbstract: Green.\nTags: moss\n\n" * 2, "list of references"),
+        ("a.txt", "1\tGreen.\tmoss\n2\tTall.\toak\n3\tWet.\tfern", "no header that LAFF knows"),
         ("a.txt", "<records>\n<record>Moss</record></records>", "XML"),
         ("a.txt", "Ref,Lead,Story\n1,A,B\n2,C,D\n", "no header that LAFF knows"),
         ("dump", "-- A dump\nCREATE TABLE texts (id int);", "SQL"),

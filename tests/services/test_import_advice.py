@@ -101,7 +101,7 @@ def test_a_vocabulary_keeps_spellings_apart(project):
 def test_junk_labels_are_not_made_without_a_word(project, file):
     path = file("text,labels\nA,[moss|fern\nB,[oak|moss\nC,fern]\nD,elm")
     with pytest.raises(
-        InputError, match=r"line 2: 3 of the 5 new labels look like pieces"
+        InputError, match=r"line 2: 3 of the 6 new labels look like pieces"
     ) as error:
         project.imports.run(path)
     assert not project.vocabulary.labels()

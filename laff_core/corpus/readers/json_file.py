@@ -17,6 +17,7 @@ _LINES = re.compile(r"\{[^\r\n]*\}[ \t,]*[\r\n]\s*\ufeff?\{")
 # BioASQ's early training sets open so, which is not JSON.
 _EARLY_BIOASQ = re.compile(r"""\{\s*['"]articles['"]\s*[=:]\s*(?=\[)""")
 _WRAPPERS = ("articles", "documents", "docs", "records", "items", "results", "rows", "data")
+_ENVELOPES = ("response", "message", "result", "data", "hits")
 _SPACE = re.compile(r"[\s\ufeff]*")
 _DECODER = json.JSONDecoder(strict=False)
 # A value that ends or fails this close to the end of the buffer may go on in the next chunk.
@@ -111,6 +112,12 @@ def _unwrapped(source: Source, content: dict[str, Any], where: str) -> Iterator[
         columns = [x.values() if isinstance(x, dict) else x for x in tables]
         for number, row in enumerate(zip(*columns, strict=True), start=1):
             yield dict(zip(content, row, strict=True)), f"item {number}"
+    elif _is_split_frame(content):
+        for number, row in enumerate(content["data"], start=1):
+            yield dict(zip(map(str, content["columns"]), row, strict=False)), f"item {number}"
+    elif not lists and not _is_document(content) and (inner := _inner_list(content)):
+        for number, item in enumerate(inner, start=1):
+            yield item, f"item {number}"
     elif lists and not _is_document(content) and "metadata" not in content:
         for name, items in lists.items():
             split = {"split": name} if name in values.SPLITS else {}
@@ -121,6 +128,21 @@ def _unwrapped(source: Source, content: dict[str, Any], where: str) -> Iterator[
             yield {"id": id_} | item, f"item {id_[:40]!r}"
     else:
         yield content, where
+
+
+def _is_split_frame(content: dict[str, Any]) -> bool:
+    """Whether it is a header and rows, as pandas writes them with orient="split"."""
+    parts = [content.get("columns"), content.get("data")]
+    return all(isinstance(x, list) for x in parts) and all(
+        isinstance(row, list) for row in content["data"]
+    )
+
+
+def _inner_list(content: dict[str, Any]) -> list[object] | None:
+    """The records in an API's answer, which are one level further in."""
+    inner = (content.get(name) for name in _ENVELOPES)
+    lists = (x.get(name) for x in inner if isinstance(x, dict) for name in (*_WRAPPERS, "hits"))
+    return next(filter(_is_list_of_objects, lists), None)
 
 
 def _is_document(content: dict[str, Any]) -> bool:

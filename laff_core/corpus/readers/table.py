@@ -54,9 +54,12 @@ def recognises(source: Source) -> bool:
 
 
 def _is_regular(opening: str) -> bool:
-    """Whether it is Annif's TSV, or has rows of one width below what looks like a header."""
+    """Whether it is Annif's TSV, or has rows of one width, with tabs or below a likely header."""
     lines = [line for line in opening.splitlines()[: grid.TOP_ROWS] if line.strip()]
     if lines and all(map(_ANNIF_LINE.fullmatch, lines[:-1] or lines)):
+        return True
+    widths = {0 if line[0] == "\t" else line.strip().count("\t") for line in lines[:-1]}
+    if lines[2:] and len(widths) == 1 and min(widths) > 1:
         return True
     for delimiter in _DELIMITERS if lines[2:] and len(lines[0]) < 5000 else ():
         names = [name.strip('"') for name in lines[0].split(delimiter)]

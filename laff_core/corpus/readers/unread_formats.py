@@ -7,6 +7,7 @@ from laff_core.corpus.readers.source import Source
 
 _REFERENCES = "Export the references as RIS or CSV."
 _RECORDS = "Export the records as CSV or JSON Lines."
+_IF_ONE_TEXT = "If it is one text, let its name end in .md."
 _MARC = "Export the records as MARC 21 or MARCXML."
 # Each has its name, what to do instead, and how its first lines look.
 _FORMATS = [
@@ -14,7 +15,11 @@ _FORMATS = [
     for name, advice, pattern in (
         ("BibTeX", _REFERENCES, r"(?:[^\n]*\n){0,8}@[A-Za-z]+ ?\{[^\s{}]*,\s*[\w-]+\s*="),
         ("EndNote's tagged text", _REFERENCES, r"%[0AT] [^\n]*\n(?:[^\n]*\n){0,3}%[A-Z\d] "),
-        ("RefWorks' tagged text", _REFERENCES, r"(?:[^\n]*\n){0,4}RT [A-Z][^\n]*\n[A-Z][A-Z\d] "),
+        (
+            "RefWorks' tagged text",
+            _REFERENCES,
+            r"(?:[^\n]*\n){0,4}RT [A-Z][^\n]*\n(?:SR|ID|[AT]1) ",
+        ),
         ("MARC as text", _MARC, r"\d{9} (?:FMT|LDR)   L |(?:LEADER|LDR) +\d{5}[a-z]"),
         ("PICA", _MARC, r"001[@ABU] [$\x1fƒ]"),
         ("fastText's training text", _RECORDS, r"[^\n]*__label__\S[^\n]*\n[^\n]*__label__"),
@@ -25,7 +30,8 @@ _FORMATS = [
         (
             "SQL",
             "Export the table as CSV.",
-            r"(?:--[^\n]*\n|/\*[^\n]*\n|\s)*+(?:(?:CREATE|DROP) TABLE|INSERT INTO|PRAGMA|SET \w)",
+            r"(?:--[^\n]*\n|/\*[^\n]*\n|\s)*+"
+            r"(?:(?:CREATE|DROP) TABLE|INSERT INTO|(?:PRAGMA|SET) [^\n]*;\n)",
         ),
         ("a mailbox", "Save each message as .eml.", r"From \S+ +[A-Z][a-z]{2} [^\n]*\n[\w-]+: "),
         ("a web archive (WARC)", "Save each page as HTML.", r"WARC/\d"),
@@ -58,7 +64,8 @@ _BY_SUFFIX = {
     for suffix in suffixes.split()
 }
 _LOOKED_AT = 20_000
-_TAG = re.compile(r"^(%[A-Z\d]|[A-Z][A-Z\d]{1,3} *-|\d{3} [\d#_ \\]{2} ?\$\w)", re.M)
+_TAG = re.compile(r"^(%[A-Z\d]|[A-Z][A-Z\d]{1,3} *-|00\d |\d{3} [\d#_ \\]{2} ?\$\w)", re.M)
+_CAPTION = re.compile(r"^([A-Z][A-Za-z ]{1,30})(?::|$)", re.M)
 _FEWEST_TAGS, _TAGGED_SHARE = 4, 0.7
 
 
@@ -68,8 +75,19 @@ def refusal(source: Source) -> str | None:
     found = next(((name, advice) for name, advice, x in _FORMATS if x.match(opening)), None)
     found = found or _BY_SUFFIX.get(source.suffix)
     if not found and _are_tagged_records(opening):
-        found = "records with a tag on each line", _RECORDS
+        found = "records with a tag on each line", f"{_RECORDS} {_IF_ONE_TEXT}"
+    if not found and _are_captioned_records(opening):
+        found = "a printed list of references", f"{_REFERENCES} {_IF_ONE_TEXT}"
     return found and "LAFF does not read this format, which is {}. {}".format(*found)
+
+
+def _are_captioned_records(opening: str) -> bool:
+    """Whether "Abstract:" and other captions recur in step, from the first lines on."""
+    captions = Counter(caption.lower() for caption in _CAPTION.findall(opening))
+    records = captions["abstract"]
+    early = {x.lower() for x in _CAPTION.findall("\n".join(opening.split("\n", 30)[:30]))}
+    in_step = [x for x in early if captions[x] > 1 and abs(captions[x] - records) <= 1]
+    return "abstract" in in_step and len(in_step) > 2
 
 
 def _are_tagged_records(opening: str) -> bool:

@@ -25,6 +25,9 @@ def read(source: Source) -> Iterator[Entry]:
             name, *others = _by_merit(source, book) or [""]
         if not name:
             return
+        if others:
+            text = f"Only the sheet {name!r} was read, not {fields.listed(others)}."
+            yield source.entry(Note(f"{text} Choose another with --sheet."))
         if cells := book[name].uncomputed():
             text = (
                 f"{len(cells):,} of the cells, starting with {cells[0]}, held a formula that was "
@@ -35,9 +38,6 @@ def read(source: Source) -> Iterator[Entry]:
         yield from grid.read(
             source, Layout("Excel", sheets=tuple(book), sheet=name), book[name].rows()
         )
-        if others:
-            text = f"Only the sheet {name!r} was read, not {fields.listed(others)}."
-            yield source.entry(Note(f"{text} Choose another with --sheet."))
 
 
 def first_sheet(source: Source) -> Iterator[grid.Cells]:

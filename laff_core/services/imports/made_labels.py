@@ -11,13 +11,14 @@ _INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff]")
 # What a list, an object or markup leaves behind when it is cut in the wrong places.
 _SYNTAX = re.compile(
     r"""^[\[{][^\]}]*$|^[^\[{]*[\]}]$|^\([^)]*$|^["'][^"']*,|^"[^"]*$|^[^"\d]*"$"""
-    r"""|["']\s*[:,]\s*["'\[{]|</\w+>|\|\||^\W+$|\[object Object\]"""
+    r"""|["']\s*[:,]\s*["'\[{]|</\w+>|\|\||^[,;|"'\\]+$|^[(\[{]\s*["']|\[object Object\]"""
 )
 _JOINED = re.compile(r"\s[/+·•]\s|\w[/+~^\\]\w")
 _SENTENCE_WORDS = 12
 _FEWEST_TO_TELL = 5
 # With this share of the new labels, junk is no accident of a few cells.
 _PREVAILING = 0.3
+_NOTICEABLE = 0.1
 _SHOWN = 3
 
 
@@ -55,9 +56,11 @@ def junk(made: Sequence[str], uses: Mapping[str, int], places: Mapping[str, str]
     prevails = len(found) >= _PREVAILING * len(made) and sum(uses[x] for x in found) > 1
     like, remedy = "pieces of a list", "Mend the cells, or name the separator (--separator TEXT)."
     if not found:
-        names = {*made}
-        found = [x for x in made if _JOINED.search(x) and _parts(x) <= names]
-        like, prevails = "several other labels", False
+        # In a path such as "plants/moss", what comes later never comes first.
+        firsts = {_parts(x)[0] for x in made}
+        found = [x for x in made if _JOINED.search(x) and not firsts.isdisjoint(_parts(x)[1:])]
+        found = found if len(found) >= _NOTICEABLE * len(made) else []
+        like, prevails = "several labels", False
     if not found:
         found = [x for x in made if uses[x] == 1 and len(x.split()) > _SENTENCE_WORDS]
         prevails = 2 * len(found) > len(made) >= _FEWEST_TO_TELL
@@ -72,8 +75,8 @@ def junk(made: Sequence[str], uses: Mapping[str, int], places: Mapping[str, str]
     )
 
 
-def _parts(name: str) -> set[str]:
-    return {part.strip() for part in re.split(r"[/+·•~^\\]", name)}
+def _parts(name: str) -> list[str]:
+    return [part.strip() for part in re.split(r"[/+·•~^\\]", name)]
 
 
 def _tidy(name: str) -> str:

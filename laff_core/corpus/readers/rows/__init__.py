@@ -41,9 +41,13 @@ def read(
         return
     layout = described(source, layout, sample)
     kind = fields.kind_of(source, layout.columns)
+    guessed = kind == "labels" and source.wanted != "labels" and not source.options.columns
+    guessed = guessed and not fields.is_named_a_vocabulary(source)
+    if guessed and _label_texts(layout, sample):
+        kind, guessed = "documents", False
     reader = labels.read if kind == "labels" else documents.read
     yield from reader(source, layout, sample, chain(ahead, rows), table)
-    if kind == "labels" and _may_be_documents(source, layout):
+    if guessed and _may_be_documents(layout, sample):
         text = "It was read as a vocabulary. If its rows are documents, name the column of text"
         yield source.entry(Note(f"{text} (--column text=NAME)."))
 
@@ -58,12 +62,31 @@ def _emptied(row: Row, missing: Collection[str]) -> Row:
     )
 
 
-def _may_be_documents(source: Source, layout: Layout) -> bool:
-    """Whether nothing but a guess made labels of rows that have a title or a text."""
-    if source.wanted == "labels" or source.options.columns or fields.is_named_a_vocabulary(source):
+def _label_texts(layout: Layout, sample: list[Row]) -> bool:
+    """Whether what seemed a vocabulary's names are lists, or recur beside different texts."""
+    found = fields.recognised(layout.columns, "labels")
+    if "name" not in found or found.keys() - {"id", "name"}:
         return False
+    names = [row.values.get(found["name"][0]) for row in sample]
+    recur = len({*map(str, names)}) < len(names) and bool(_worded_columns(layout, sample))
+    return recur or any(isinstance(name, list) for name in names)
+
+
+def _may_be_documents(layout: Layout, sample: list[Row]) -> bool:
     found = fields.recognised(tuple(map(qualifiers.unqualified, layout.columns)), "documents")
-    return "title" in found or "text" in found
+    return "title" in found or "text" in found or bool(_worded_columns(layout, sample))
+
+
+def _worded_columns(layout: Layout, sample: list[Row]) -> list[str]:
+    """The columns that hold sentences in most rows, and that a vocabulary has no use for."""
+    known = {x for names in fields.recognised(layout.columns, "labels").values() for x in names}
+    return [
+        name
+        for name in layout.columns
+        if name not in known
+        and not qualifiers.states_a_language(name)
+        and 2 * sum(str(row.values.get(name)).count(" ") > 4 for row in sample) > len(sample)
+    ]
 
 
 def described(source: Source, layout: Layout, sample: list[Row]) -> Layout:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from laff_core.corpus.readers import dates
 from laff_core.corpus.readers.rows import fields, qualifiers, values
 from laff_core.corpus.readers.rows.label_cells import LabelCells
 from laff_core.corpus.readers.rows.names import NAMES
@@ -13,7 +14,7 @@ from laff_core.corpus.records import Layout
 _UNITED = ("title", "text", "labels")
 _OWN_IDS = ("id", "documentid", "docid")
 # What tools write where a record has no number yet. DSpace has the plus.
-_NO_ID = frozenset(("0", "0.0", "-1", "+", "-", "?", *values.PLACEHOLDERS))
+_NO_ID = frozenset(("0", "0.0", "-1", "+", *values.PLACEHOLDERS))
 _ADDRESS = re.compile(r"https?://\S+")
 # A patent's assignee is its owner, and nobody who is to review it.
 _OF_PATENTS = re.compile(r"inventor|patent|issuing authority|filing date", re.I)
@@ -36,6 +37,8 @@ class DocumentColumns:
         self.passed_over: set[str] = set()
         # Values of the id column that stand for no id.
         self.no_ids: set[str] = set()
+        # A column of ids that gave way to another, since it has one value for different texts.
+        self.repeating_ids: str | None = None
         # Columns that were not read as labels, and well may hold some.
         self.other_labels: list[str] = []
         self._filled = [name for name in self._names if self._values(name)]
@@ -47,7 +50,7 @@ class DocumentColumns:
         found |= asked
         self.by_field = found
         if "text" not in asked:
-            found["text"] = self._with_variants("text", self._text())
+            found["text"] = self._with_variants("text", self._text()) + self._descriptions()
         if "title" not in asked:
             found["title"] = self._with_variants("title", found.get("title", ()))
             self.stand_ins.update(found["title"][1:])
@@ -55,6 +58,8 @@ class DocumentColumns:
             found["labels"] = self._labels()
         if "id" not in asked:
             found["id"] = self._id(found.get("id", ()))
+        if "date" not in asked:
+            found["date"] = self._date()
         if "assignee" not in asked and self._are_owners(found.get("assignee", ())):
             self.passed_over.update(found.pop("assignee"))
         self.by_field = fields.in_order(found, "documents")
@@ -95,6 +100,22 @@ class DocumentColumns:
         ]
         rest = self._named(x for x in self._filled if x not in wordless) if wordless else {}
         return rest.get("text", named)
+
+    def _descriptions(self) -> tuple[str, ...]:
+        """In Dublin Core, a record without an abstract may have its text as a plain description."""
+        text = self.by_field.get("text", ())
+        if not any(self._names[x] == "abstract" and qualifiers.is_dublin_core(x) for x in text):
+            return ()
+        found = tuple(x for x in self._filled if self._names[x] == "description" and x not in text)
+        self.stand_ins.update(found)
+        return found
+
+    def _date(self) -> tuple[str, ...]:
+        """Beside a year, a "Publication date" may have only the month."""
+        named = self.by_field.get("date", ())
+        if not named or any(map(dates.parse, self._values(named[0]))):
+            return named
+        return self._named(x for x in self._filled if x not in named).get("date", named)
 
     def _with_variants(self, field: str, named: tuple[str, ...]) -> tuple[str, ...]:
         """With the columns that have the same name and a qualifier, if they add to the rows."""
@@ -175,6 +196,7 @@ class DocumentColumns:
             chosen = tuple(good[:1]) or named
             self.no_ids = self._clashing(chosen[0]) & _NO_ID if chosen else set()
         if chosen != named:
+            self.repeating_ids = next((x for x in named if self._clashing(x) - _NO_ID), None)
             self.passed_over.update(name for name in ranked if name not in chosen)
         return chosen
 

@@ -1,7 +1,7 @@
 """Rows as documents."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from laff_core.corpus.catalogue.spreadsheet import table_row
@@ -102,6 +102,10 @@ class _Reader:
         read = {name for field, names in columns.items() if field != "date" for name in names}
         return read | self._ignored | {x for x in columns.get("date", ()) if x.lower() == "date"}
 
+    def _holds_ticks(self, column: str) -> bool:
+        cells = (row.values.get(column) for row in self._sample)
+        return all(values.is_blank(cell) or _is_tick(cell) for cell in cells)
+
     def _holds_verdicts(self, column: str) -> bool:
         if fields.plain(column) not in _VERDICTS:
             return False
@@ -140,7 +144,13 @@ class _Reader:
                 "To add it, name each column of text (--column text=NAME)."
             )
         unused = [name for name in unused if name not in prose]
-        if unused and not {"labels"} & {*self._columns, *self._asked}:
+        unlabelled = not {"labels"} & {*self._columns, *self._asked}
+        if unlabelled and len(ticked := [x for x in unused if self._holds_ticks(x)]) > 1:
+            self.notes.append(
+                f"No labels were read. If each of {fields.listed(ticked)} is a label, with a mark "
+                "where it applies, name all of these columns (--column labels=NAME)."
+            )
+        elif unlabelled and unused:
             self.notes.append(
                 f"No labels were read. If they are in one of the other columns "
                 f"({fields.listed(unused)}), name it (--column labels=NAME)."
@@ -150,6 +160,11 @@ class _Reader:
                 f"Labels were read from {fields.listed(self._columns['labels'])}, and not from "
                 f"{fields.listed(others)}. To choose, name each column of labels "
                 "(--column labels=NAME)."
+            )
+        if repeating := self._chosen.repeating_ids:
+            self.notes.append(
+                f"Ids were read from {fields.listed(self._columns['id'])}, since "
+                f"{fields.listed([repeating])} has the same value for different texts."
             )
         lacks_ids = self._table and "id" not in {*self._columns, *self._asked}
         if lacks_ids and (key := next(filter(self._chosen.tells_rows_apart, unused), None)):
@@ -200,14 +215,10 @@ class _Reader:
         )
         complete = values.truth(stated, "labels_complete", default=True)
         labels = self._labels(columns.get("labels", ()), row, complete and stated is not None)
-        if labels == () and stated is None and not self._verdict and not self._ticked:
-            self.doubts.add(doubts.EMPTY_LIST, "[]", row.where)
+        self._note_doubts(cells, labels, row)
         if labels is None and any(isinstance(x, values.Missing) for x in cells.get("labels", ())):
             # Unlike no list at all, this takes back what an earlier import made of the cell.
             labels, complete = (), False
-        for cell in (x for field in ("title", "text", "labels") for x in cells.get(field, ())):
-            if values.is_placeholder(cell) and not self._is_label(str(cell)):
-                self.doubts.add(doubts.PLACEHOLDER, str(cell).strip(), row.where)
         language = self._language(cells.get("language", ()), row)
         # What names no one language, such as "ger; eng", is kept as a field.
         taken = self._taken(columns).difference(() if language else columns.get("language", ()))
@@ -254,6 +265,17 @@ class _Reader:
             )
         raise RowError("both its title and its text are empty. Fill one in, or remove it.")
 
+    def _note_doubts(
+        self, cells: Mapping[str, Sequence[object]], labels: Sequence[str] | None, row: Row
+    ) -> None:
+        if labels == () and "labels_complete" not in cells and not self._ticked:
+            empty = (x for x in cells["labels"] if x == [] or (isinstance(x, str) and x.strip()))
+            if not self._verdict and (cell := next(empty, None)) is not None:
+                self.doubts.add(doubts.EMPTY_LIST, cell, row.where)
+        for cell in (*cells.get("title", ()), *cells.get("text", ()), *(labels or ())):
+            if values.is_placeholder(cell) and not self._is_label(str(cell)):
+                self.doubts.add(doubts.PLACEHOLDER, str(cell).strip(), row.where)
+
     def _is_label(self, text: str) -> bool:
         known = self._source.options.known_label
         return bool(known and known(text.strip()))
@@ -283,7 +305,9 @@ class _Reader:
             return None
         if self._ticked:
             return tuple(x for x in names if values.truth(row.values.get(x), x, default=False))
-        return tuple(dict.fromkeys(id_ for cell in cells for id_ in self._lists.split(cell)))
+        ids = dict.fromkeys(id_ for cell in cells for id_ in self._lists.split(cell))
+        kept = tuple(id_ for id_ in ids if id_ not in self._source.options.missing)
+        return kept if kept or not ids else None
 
     def _language(self, cells: Sequence[object], row: Row) -> str | None:
         """One that cannot be read is detected, so it is no reason to reject a document."""

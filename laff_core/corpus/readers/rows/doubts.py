@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from shlex import quote
 
 _SHOWN = 4
 
@@ -18,12 +19,12 @@ NO_LANGUAGE = (
     "detected instead. Write them as de or ger."
 )
 PLACEHOLDER = (
-    "{count:,} of the cells, starting on {where}, held only {values}, which was read as a text or "
-    "a label. If it stands for no value, count it as empty ({missing})."
+    "{count:,} of the values, starting on {where}, were only {values}, and were read as a text or "
+    "a label. If that stands for no value, count it as empty ({missing})."
 )
 EMPTY_LIST = (
     "{count:,} of the documents, starting on {where}, had an empty list of labels, which says that "
-    "no label applies. If nobody has labelled them yet, count it as empty (--missing '[]')."
+    "no label applies. If nobody has labelled them yet, count it as empty ({missing})."
 )
 MARKUP = (
     "{count:,} of the documents, starting on {where}, had HTML markup such as {value}, which was "
@@ -53,7 +54,7 @@ class Doubts:
     def notes(self) -> Iterator[str]:
         for kind, count in self._counts.items():
             seen = self._values[kind]
-            options = (f"--missing {x}" if x.isalpha() else f"--missing '{x}'" for x in seen)
+            options = (f"--missing {quote(x)}" for x in seen)
             yield kind.format(
                 count=count,
                 where=self._places[kind],

@@ -86,7 +86,8 @@ def names_qualified_fields(names: Sequence[str]) -> bool:
     """Whether a header such as "Item title, Abstract (English)" names a document's fields."""
     found = _of_documents({name: qualifiers.unqualified(name) for name in names})
     brief = all(len(name.split()) < 5 for name in names)
-    return brief and len(found) > 1 and not {"title", "text"}.isdisjoint(found)
+    labelled = any(qualifiers.may_hold_labels(name, surely=True) for name in names)
+    return brief and len(found) + labelled > 1 and not {"title", "text"}.isdisjoint(found)
 
 
 def _of_documents(bare: Mapping[str, str]) -> Columns:

@@ -18,7 +18,7 @@ _CALL = re.compile(r"(?:c|list|set|frozenset|array)\((.*?)(?:, dtype=[^()]*)?\)"
 _STRING_TYPE = re.compile(r"""np\.str_\(('[^']*'|"[^"]*")\)|(?<=[\[({ ])u(?=['"])""")
 _BRACKETED = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|\{[^{}]*\}")
 _SEVERAL = re.compile(r"[\[{][^,;|]*[,;|]")
-_QUOTED = re.compile(r""""[^"]+"|'[^']+'|“[^“”]+”|‘[^‘’]+’|„[^„“]+“""")
+_QUOTED = re.compile(r""""[^"]+"|'[^']+'|“[^“”]+”|‘[^‘’]+’|„[^„“]+“|<[^<>:]+>""")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{2,5}|#x[0-9a-fA-F]{2,4});")
 # DSpace's value::authority::confidence, or a name with its URI or its number in a catalogue.
 _AUTHORITY = re.compile(
@@ -73,6 +73,10 @@ class LabelCells(Lists):
             return written
         if cell == "character(0)":
             return []
+        if ";#" in cell and not cell.startswith("#"):
+            # SharePoint's lists, where each name may follow its number.
+            parts = cell.strip(";#").split(";#")
+            return parts[1::2] if all(x.lstrip("-").isdecimal() for x in parts[::2]) else parts
         call = _CALL.fullmatch(cell) if cell.endswith(")") else None
         body = call[1].strip() if call else cell
         enclosed = body[:1] + body[-1:] in ("[]", "()", "{}")

@@ -17,7 +17,7 @@ _DEFINITIONS = (
     "notedapplication notadealcance"
 )
 DEFINITIONS = _DEFINITIONS.split()
-_TITLES = "title documenttitle articletitle headline titel titre titulo otsikko nimeke"
+_TITLES = "title documenttitle articletitle headline titel haupttitel titre titulo otsikko nimeke"
 
 _SPELLED = {
     "documents": {
@@ -93,7 +93,7 @@ _LABEL_WORDS = (
     "labels tags subjects keywords keyword terms descriptors headings mesh schlagworte "
     "schlagwörter schlagwort asiasanat clés"
 )
-_ID_WORDS = "id eid ut uuid handle accession identifier doi uri"
+_ID_WORDS = "id eid ut uuid handle accession identifier doi uri number"
 QUALIFIERS, ABOUT_WORDS, LABEL_WORDS, ID_WORDS = (
     frozenset(words.split()) for words in (_QUALIFIERS, _ABOUT, _LABEL_WORDS, _ID_WORDS)
 )

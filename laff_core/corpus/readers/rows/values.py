@@ -23,7 +23,9 @@ TRUTHS = {
     **dict.fromkeys(("false", "no", "n", "0", "0.0", "falsch", "faux", "epätosi", "nein"), False),
 }
 # What R, SQL, pandas and people write for no value. Each may also be a real one, as NA is Namibia.
-PLACEHOLDERS = frozenset(("NA", "N/A", "n/a", "<NA>", "NULL", "null", "NaN", "nan", "None", "\\N"))
+PLACEHOLDERS = frozenset(
+    ("NA", "N/A", "n/a", "n.a.", "<NA>", "NULL", "null", "NaN", "nan", "None", "\\N", "-", "?")
+)
 # Columns, separators and the order of dates are worked out from this many rows.
 SAMPLE_ROWS = 1000
 _BRACKETED = re.compile(r"<[a-z][a-z\d+.-]+:[^\s<>]+>", re.I)
