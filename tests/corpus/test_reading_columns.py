@@ -21,6 +21,8 @@ def found(path, **options):
     "header",
     [
         "id,dc.title[en_GB],dc.description.abstract[en_GB],dc.subject.lcsh[]",
+        "id,dc.title.en_GB.,dc.description.abstract.en_GB.,dc.subject.en_GB.",
+        "id,dc_title,dc_description_abstract,dc_subject_lcsh",
         "id,dc.title[fi],dc.description[fi],dc.subject[fi]",
         "dcterms:identifier,dcterms:title,dcterms:abstract,dcterms:subject",
         "Dublin Core:Identifier,Dublin Core:Title,Dublin Core:Description,Dublin Core:Subject",

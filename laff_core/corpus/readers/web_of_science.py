@@ -12,7 +12,7 @@ from laff_core.corpus.readers.source import Entry, Source
 from laff_core.corpus.records import Layout
 
 _OPENING = re.compile(r"FN [^\r\n]*\s+VR \d|PT [A-Z][ \r]*[\r\n][A-Z][A-Z\d] ")
-_TAGGED = re.compile(r"([A-Z][A-Z\d])(?: (.*))?", re.S)
+_TAGGED = re.compile(r"([A-Z][A-Z\d])(?:\s(.*))?", re.S)
 # In these, a further line is a further item. In the others, it goes on with the text.
 _ONE_A_LINE = frozenset(("AU", "AF", "BA", "BF", "BE", "CA", "GP", "C1", "CR"))
 _OF_THE_FILE = ("FN", "VR", "EF")

@@ -8,9 +8,10 @@ from laff_core.corpus.languages import LANGUAGES, base_language
 from laff_core.corpus.readers.rows import names
 
 _LONGEST_NAME = 100
-_IN_BRACKETS = re.compile(r"\s*\[(?:[a-z]{2,3}(?:[-_][a-z]{2,4})?|\*?)\]$", re.I)
+_IN_BRACKETS = re.compile(r"\s*\[(?:[a-z]{2,3}(?:[-_ ][a-z]{2,4})?|\*?)\]$", re.I)
+# R and pandas turn the dots and brackets of a name into dots or underscores.
 _SCHEMA = re.compile(
-    r"(?:dc|dct|dcterms|local|bibo|schema|dublin core|item type metadata)[.:]\s*", re.I
+    r"(?:dc|dcterms)[.:_ ]\s*|(?:dct|local|bibo|schema|dublin core|item type metadata)[.:]\s*", re.I
 )
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _REGION = re.compile(r"(?<=[\W_][a-z]{2})[-_][A-Z]{2}\b")
@@ -70,10 +71,13 @@ def _without_schema(name: str) -> str:
     name = _IN_BRACKETS.sub("", name[:_LONGEST_NAME])
     if not (schema := _SCHEMA.match(name)):
         return name
-    element, _, qualifier = name[schema.end() :].lower().partition(".")
+    element, *rest = _words(name[schema.end() :]) or [""]
     # Other qualifiers change the meaning, as in dc.description.provenance.
-    if qualifier == "abstract" or element in ("subject", "language"):
-        return "abstract" if qualifier == "abstract" else element
+    if names.ABOUT_WORDS.isdisjoint(rest):
+        if "abstract" in rest:
+            return "abstract"
+        if element in ("subject", "language"):
+            return element
     return name[schema.end() :]
 
 
