@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import exists, insert, select, update
+from sqlalchemy import insert, select, update
 
 from laff_core.store.tables import documents, notes, now
 from laff_core.store.workspace import Database
 
 _note = notes.c
-# The condition on `documents` of having a note that nobody has dealt with.
-FLAGGED = exists().where(_note.document_key == documents.c.key, _note.closed_at.is_(None))
 
 
 @dataclass(frozen=True, slots=True)

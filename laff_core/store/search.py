@@ -122,7 +122,7 @@ class Search:
             func.length(contents.c.spans),
         ).join_from(documents, contents)
         found = {
-            row.key: Listed(*row)
+            row.key: Listed._make(row)
             for batch in paging.batches(keys)
             for row in self._db.execute(query.where(documents.c.key.in_(batch)))
         }

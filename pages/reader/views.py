@@ -81,7 +81,7 @@ def _double_indexing(document: DocumentState) -> Json | None:
     if double is None:
         return None
     lists = {x.user: sorted(x.labels) for x in double.indexings if double.stage == "differs"}
-    people = list(lists) or [header.assignee, header.second_assignee]
+    people = list(lists) or [x for x in (header.assignee, header.second_assignee) if x]
     return {
         "stage": double.stage,
         "people": people,
