@@ -14,6 +14,7 @@ from laff_core.engine.settings import AUTO, CHOICES, CORPUS_ENCODER, HELP, Setti
 from laff_core.errors import ForbiddenError, NotFoundError
 from laff_core.evaluation.metrics import FREQUENT, GROUPS, RANKS
 from laff_core.evaluation.report import DIAL, StrategyReport
+from laff_core.evaluation.risk_control import Estimate
 from laff_core.evaluation.selection import Selection, Share
 from laff_core.jobs.failures import known_cause
 from laff_core.jobs.queue import Job, WorkerStatus
@@ -47,12 +48,16 @@ from laff_core.services.models.held_out import SPLITS
 from laff_core.services.models.info import Comparison, LabelChange, ModelInfo
 from laff_core.services.models.reports import Mistake, Report
 from laff_core.services.models.scoreboard import Scoreboard, describe_conditions
-from laff_core.services.phrases import duration
+from laff_core.services.phrases import duration, percent
+from laff_core.services.release.audit import audit_size
+from laff_core.services.release.plan import ReleasePlan
+from laff_core.services.release.service import Release
 from laff_core.services.state.document import TRAINING_SPLITS, DocumentState
 from laff_core.services.team.activity import Figures, LabelCount, month_name
 from laff_core.services.team.agreement import Consistency
 from laff_core.services.team.month_report import MonthReport
 from laff_core.services.team.notes import Note
+from laff_core.services.vocabulary.rules import MOST_LABELS
 from laff_core.store.log_entries import REVERSALS
 from laff_core.store.paging import Page
 
@@ -76,6 +81,7 @@ __all__ = [
     "GROUPS",
     "HELP",
     "LANGUAGES",
+    "MOST_LABELS",
     "MOST_SEGMENTS",
     "PURPOSES",
     "QUICK_DOCUMENTS",
@@ -96,6 +102,7 @@ __all__ = [
     "DocumentFilter",
     "DocumentRow",
     "DocumentState",
+    "Estimate",
     "Event",
     "Example",
     "Figures",
@@ -122,6 +129,8 @@ __all__ = [
     "QueuePage",
     "QueueStatus",
     "Quote",
+    "Release",
+    "ReleasePlan",
     "Report",
     "Result",
     "ResultRow",
@@ -145,6 +154,7 @@ __all__ = [
     "TableRow",
     "Verdict",
     "WorkerStatus",
+    "audit_size",
     "covers",
     "describe_conditions",
     "describe_estimate",
@@ -155,6 +165,7 @@ __all__ = [
     "language_name",
     "language_named",
     "month_name",
+    "percent",
     "role_refusal",
     "tally",
     "write_table",

@@ -35,6 +35,7 @@ from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.reports import Reports
 from laff_core.services.models.service import ModelInfo, ModelName, Models
 from laff_core.services.record_fields import RecordFields
+from laff_core.services.release.service import Releases
 from laff_core.services.segmenting.service import Segmenting
 from laff_core.services.team.activity import Activity
 from laff_core.services.team.agreement import Agreement
@@ -42,6 +43,7 @@ from laff_core.services.team.month_report import MonthReports
 from laff_core.services.team.notes import Notes
 from laff_core.services.vocabulary.finder import LabelFinder
 from laff_core.services.vocabulary.profiles import LabelProfiles
+from laff_core.services.vocabulary.relatives import Relatives
 from laff_core.services.vocabulary.service import Vocabulary
 from laff_core.services.writing.bulk_change import finish_committed
 from laff_core.store.project_store import ProjectSettings, ProjectStore, all_projects, open_project
@@ -190,12 +192,21 @@ class Project:
     def predictions(self) -> Predictions:
         return Predictions(self.store)
 
+    @cached_property
+    def releases(self) -> Releases:
+        return Releases(self.store)
+
     # The rest are internal: they serve the app, the commands and the REST API, and may change.
 
     @cached_property
     def label_search(self) -> LabelFinder:
         """Internal. Finding labels by what is typed."""
         return LabelFinder(self.store)
+
+    @cached_property
+    def relatives(self) -> Relatives:
+        """Internal. The terms around a label, scored for a document."""
+        return Relatives(self.store)
 
     @cached_property
     def fields(self) -> RecordFields:

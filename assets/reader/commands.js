@@ -170,6 +170,9 @@ const COMMANDS = {
     },
     acceptChosen: chosenCommand("y", "Accept", "accept"),
     rejectChosen: chosenCommand("d", "Reject", "reject"),
+    swapForBroader: swapCommand("b", "broader"),
+    swapForNarrower: swapCommand("v", "narrower"),
+    swapForRelated: swapCommand("w", "related"),
     addToDocument: {
       keys: ["/"],
       label: "Add to document",
@@ -426,6 +429,16 @@ function chosenCommand(key, label, action) {
     help: (r) => `${label} ${chosenName(r)} on the document`,
     unavailable: whyNoLabel,
     run: (r) => judgeOnDocument(r, action, r.label),
+  };
+}
+
+function swapCommand(key, kind) {
+  return {
+    keys: [key],
+    label: (r) => `Swap ${chosenName(r)} for a ${kind} term`,
+    waits: (r) => r.relatives.loading,
+    unavailable: (r) => whyNoLabel(r) || r.relatives.whyNoSwap(kind),
+    run: (r) => r.relatives.swap(r.relatives.ofChosen[kind][0]),
   };
 }
 

@@ -11,6 +11,9 @@ const TOOL_KEYS = { x: "noise", "/": "add", s: "cut", m: "join", c: "confirm", f
 const BLIND =
   "Suggestions are hidden, so that your labels are an independent check. " +
   "Add every label that applies with /, then confirm.";
+const RELEASED =
+  "It was released without review, with the labels that are marked “machine”. " +
+  "Confirming replaces them with yours.";
 const REPORT_HINT = "Download this document with its labels and evidence, as one HTML file";
 
 export function paintHeader(reader) {
@@ -88,6 +91,7 @@ export function paintNotices(reader) {
     trashed && "This document is in the trash, so no model learns from it until it is restored.",
     double || (view.blind && BLIND),
     !view.model && !view.blind && `There is no model yet, so nothing is predicted.${stillPossible}`,
+    view.state.machine?.length > 0 && RELEASED,
     view.caveat,
     !trains &&
       !trashed &&
@@ -98,6 +102,7 @@ export function paintNotices(reader) {
     view.unlabelled &&
       !view.blind &&
       !double &&
+      !view.state.machine?.length &&
       !readOnly &&
       (bare
         ? "This document has no assigned labels until you accept some."

@@ -21,6 +21,8 @@ const STATUSES = {
 
 const BEYOND = { note: "not in model", hint: "This model does not know the label." };
 
+const MACHINE_HINT = "It was released without review, and no person has judged it";
+
 const isBeyond = (reader, id) => reader.view.beyond?.includes(id);
 
 export class LabelPane {
@@ -50,7 +52,7 @@ export class LabelPane {
     const looks = labels.map(({ id, status }) => [id, status]);
     const choices = describeCommands(reader, ["acceptChosen", "rejectChosen"]);
     const find = () => reader.keyboard.run("addToDocument");
-    refill(this.#list, [view.stamp, reader.label, looks, choices], () => [
+    refill(this.#list, [view.stamp, reader.label, looks, choices, reader.relatives.looks], () => [
       labels.map((label, position) => labelRow(reader, label, position, choices)),
       button(".find.editing", {}, find, el("i", {}, "+"), "Find a label"),
     ]);
@@ -101,6 +103,7 @@ function labelRow(reader, label, position, choices) {
     button(".tick", { ...tick, title: hint }, () => toggleOnDocument(reader, id), mark),
     button(".name", naming, choose, name),
     note && el("span.note", { title: hint }, note),
+    reader.view.state.machine?.includes(id) && el("span.note", { title: MACHINE_HINT }, "machine"),
     score !== null && [
       el("span.bar", { "--score": score }),
       el("span.score", {}, scoreText(score)),
@@ -171,5 +174,7 @@ function evidenceCard(reader, label, [accept, reject]) {
       !["agreed", "missed"].includes(status) && commandButton(reader, ".plain", accept),
       status !== "rejected" && commandButton(reader, ".plain", reject),
     ),
+    // Last, since they come a moment later and must move no button.
+    el("dl.swaps", {}, reader.relatives.rows()),
   );
 }

@@ -167,12 +167,12 @@ export function followAddress(reader) {
   if (reader.view && (id === null || id === reader.view.id)) return;
   const cursor = Number.parseInt(address.get("segment"), 10) - 1;
   const place = { cursor, label: address.get("label") };
-  openAfresh(reader, id, place, address.get("queue"), address.get("assignee"));
+  openAfresh(reader, id, place, ...["queue", "assignee", "order"].map((x) => address.get(x)));
 }
 
 /** Open a document in another list for previous and next: by default, its own split. */
-export function openAfresh(reader, id, place = {}, queue = null, assignee = null) {
-  Object.assign(reader.options, { queue, assignee });
+export function openAfresh(reader, id, place = {}, queue = null, assignee = null, order = null) {
+  Object.assign(reader.options, { queue, assignee, order });
   reader.views = new Map();
   openDocument(reader, id, place);
 }
@@ -186,8 +186,8 @@ export function writeAddress(reader) {
   address.searchParams.set("document", reader.view.id);
   address.searchParams.set("segment", reader.cursor + 1);
   address.searchParams.delete("label");
-  const { queue, assignee } = reader.options;
-  const list = { queue: queue === reader.view.state.split ? null : queue, assignee };
+  const { queue, assignee, order } = reader.options;
+  const list = { queue: queue === reader.view.state.split ? null : queue, assignee, order };
   for (const [name, value] of Object.entries(list)) {
     if (value === null) address.searchParams.delete(name);
     else address.searchParams.set(name, value);

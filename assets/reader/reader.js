@@ -18,6 +18,7 @@ import {
   segmentAt,
   writeAddress,
 } from "./navigation.js";
+import { Relatives } from "./relatives.js";
 import { ReviewQueue } from "./review.js";
 import { SegmentPane } from "./segments.js";
 import { stored } from "./storage.js";
@@ -34,7 +35,7 @@ export class Reader {
   /** The open document as the server last described it, and others kept for a quick return. */
   view = null;
   views = new Map();
-  options = { queue: null, assignee: null, strategy: null, rare: null, more: null };
+  options = { queue: null, assignee: null, order: null, strategy: null, rare: null, more: null };
   verdicts = null;
   names = new Map();
   definitions = new Map();
@@ -72,6 +73,7 @@ export class Reader {
     this.effort = new Effort(this, this.#life.signal);
     this.keyboard = new Keyboard(this, this.#life.signal);
     this.segmentPane = new SegmentPane(this);
+    this.relatives = new Relatives(this);
     this.labelPane = new LabelPane(this);
     this.trainingPane = new TrainingPane(this);
     this.drawer = new Drawer(this);

@@ -119,9 +119,11 @@ export function tickedLabels(reader) {
 /** The rows of the document's label list. The ticked ones are what confirming would store. */
 export function documentLabels(reader) {
   const { accepted, rejected, complete } = reader.verdicts.labels;
+  const { machine } = reader.view.state;
   const scored = new Map(reader.view.labels.map((label) => [label.id, label]));
   const disputed = disputedLabels(reader.view);
-  reader.listed = union(reader.listed, [...disputed.keys()], [...scored.keys()], accepted, rejected);
+  const offered = [...disputed.keys(), ...scored.keys(), ...machine];
+  reader.listed = union(reader.listed, offered, accepted, rejected);
   return reader.listed.map((id) => {
     const label = scored.get(id) ?? { id, score: null, selected: false };
     let status = "offered";

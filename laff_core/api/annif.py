@@ -185,7 +185,9 @@ def _suggest(
             f"only {', '.join(map(repr, languages))}."
         )
     names = project.vocabulary.names(language)
-    top = min(max(choices.limit, 1), limits.SUGGESTED_LABELS)
+    # Annif's answers do not say which labels are selected, so the project's limit cuts the list.
+    most = project.settings().max_labels or limits.SUGGESTED_LABELS
+    top = min(max(choices.limit, 1), most, limits.SUGGESTED_LABELS)
     # Annif's clients expect scores to fall, so the rare-label dial stays at rest.
     predictions = predict_unseen(project, documents, rare=0, top=top, segments=False)
     uris, labels = Uris(project), project.vocabulary.by_id()

@@ -69,6 +69,8 @@ class DocumentChoices(Paging):
     label: Name | None = None
     assignee: Name | None = None
     confirmed_since: Moment | None = None
+    stage: Literal["waiting", "released", "audit"] | None = None
+    order: Literal["oldest", "best", "worst"] = Field("oldest", description="By expected quality.")
 
 
 class Listed(Answer):
@@ -78,7 +80,12 @@ class Listed(Answer):
     review: str
     assignee: str | None
     labels: list[str]
+    machine_labels: list[str] = Field(description="Released without review. Not among `labels`.")
     confirmed_at: datetime | None
+
+
+class Row(Listed):
+    quality: float | None = Field(description="The F1 that the model expects, once it is tagged.")
 
 
 class StoredSegment(Answer):
@@ -132,13 +139,13 @@ def add_documents(project: OneProject, given: NewDocuments) -> Imported:
 
 
 @router.get("/documents")
-def list_documents(project: OneProject, given: Annotated[DocumentChoices, Query()]) -> Page[Listed]:
-    """Best match first when searching, and otherwise in the order of import."""
+def list_documents(project: OneProject, given: Annotated[DocumentChoices, Query()]) -> Page[Row]:
+    """By default best match first when searching, and otherwise in the order of import."""
     wanted = DocumentFilter(
         splits=(given.split,) if given.split else (),
         **given.model_dump(exclude={"split", "offset", "limit"}),
     )
-    return Page[Listed].model_validate(project.documents.find(wanted, given.offset, given.limit))
+    return Page[Row].model_validate(project.documents.find(wanted, given.offset, given.limit))
 
 
 @router.get("/documents/{document_id}")
@@ -157,6 +164,7 @@ def show_document(project: OneProject, document_id: PathName) -> StoredDocument:
         language=example.language or project.settings().language,
         fields=dict(example.fields),
         labels=state.label_ids,
+        machine_labels=[] if project.documents.is_blind(document_id) else [*state.machine_labels],
         rejected=sorted(example.labels.rejected),
         labels_complete=example.labels.complete,
         split=state.split,

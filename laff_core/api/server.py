@@ -11,7 +11,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from laff_core.api import annif, corrections, documents, jobs, limits, predictions
+from laff_core.api import annif, corrections, documents, jobs, limits, predictions, releases
 from laff_core.api.access import PREFIX, Access, AccessMiddleware, caller, is_api
 from laff_core.api.auth_middleware import CookieAuthMiddleware, TokenAuthMiddleware
 from laff_core.api.downloads import DownloadRoute
@@ -21,7 +21,14 @@ from laff_core.api.shapes import failures
 from laff_core.auth.service import Accounts
 from laff_core.roles import PURPOSES
 
-ROUTERS = (annif.router, predictions.router, documents.router, corrections.router, jobs.router)
+ROUTERS = (
+    annif.router,
+    predictions.router,
+    documents.router,
+    corrections.router,
+    jobs.router,
+    releases.router,
+)
 DESCRIPTION_PATH = f"{PREFIX}/openapi.json"
 HEALTH_PATH = "/health"
 

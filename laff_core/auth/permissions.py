@@ -8,7 +8,7 @@ from laff_core.roles import Role, covers
 
 # The kinds that may be submitted. A viewer's only compute what a page needs in order to show.
 JOBS: dict[str, Role] = {
-    **dict.fromkeys(("review", "similar", "map", "report", "segmenter"), "viewer"),
+    **dict.fromkeys(("review", "similar", "map", "report", "segmenter", "calibrate"), "viewer"),
     **dict.fromkeys(("tag", "train", "estimate"), "curator"),
     **dict.fromkeys(("experiment", "resegment"), "admin"),
 }

@@ -18,6 +18,7 @@ from laff_core.cli.help import Command, Group
 from laff_core.cli.importing import import_
 from laff_core.cli.output import warn
 from laff_core.cli.predict import predict
+from laff_core.cli.release import release, releases
 from laff_core.cli.review import review
 from laff_core.cli.segment import segment, segmenters
 from laff_core.cli.serve import serve
@@ -35,6 +36,8 @@ COMMANDS: dict[str, dict[str, Any]] = {
         "train": train,
         "predict": predict,
         "review": review,
+        "release": release,
+        "releases": releases,
         "evaluate": evaluate,
         "export": export,
         "status": status,

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from laff_core.jobs.queue import Job, WorkerStatus
     from laff_core.services.models.scoreboard import Scoreboard
 
+_RULES = ("exclude", "exclude_branches", "exclude_collections", "max_labels", "most_specific")
 _CHOICES = (
     "language",
     "segmenter",
@@ -32,6 +33,7 @@ _CHOICES = (
     "subject_scheme",
     "learn_fields",
     "figures_by_person",
+    *_RULES,
 )
 
 
@@ -113,6 +115,7 @@ def configure(
     \b
     laff configure language=de rare=0.3
     laff configure "learn_fields=keywords|series"
+    laff configure "exclude=D006801|D000818" max_labels=8
     """
     changes = pairs(choices or ())
     if changes:
@@ -122,7 +125,10 @@ def configure(
                 for warning in opened.fields.warnings(opened.settings().learn_fields):
                     output.warn(warning)
     settings = open_project(workspace, project).settings()
-    output.show(output.chosen(format), _CHOICES, [{x: getattr(settings, x) for x in _CHOICES}])
+    row, format = {x: getattr(settings, x) for x in _CHOICES}, output.chosen(format)
+    # A terminal has no room for rules that are not in use.
+    shown = [x for x in _CHOICES if row[x] or x not in _RULES or format != Format.table]
+    output.show(format, shown, [row])
 
 
 def resegment(

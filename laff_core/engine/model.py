@@ -46,6 +46,8 @@ class Tuning:
     placement: Array
     segment_threshold: float
     thresholds: dict[str, float]  # for each strategy on offer, the default first
+    # The share of true labels that are among the candidates.
+    candidate_recall: float = 1.0
 
     @property
     def _rankers(self) -> dict[str, Ranker]:
@@ -56,6 +58,7 @@ class Tuning:
         return {
             "segment_threshold": self.segment_threshold,
             "thresholds": self.thresholds,
+            "candidate_recall": self.candidate_recall,
             "features": {part: ranker.names for part, ranker in self._rankers.items()},
         }
 
@@ -77,6 +80,7 @@ class Tuning:
             stored.floats("model/placement", len(placement.FEATURES)),
             described["segment_threshold"],
             described["thresholds"],
+            described.get("candidate_recall", 1.0),
         )
 
 
@@ -241,8 +245,9 @@ class Model:
         if readable:
             batch = self.scorer.encode(readable)
             top = min(options.top or 0, len(self.label_ids))
-            # A longer list needs room for the retired and merged labels that will drop out.
-            count = max(top + min(len(options.aliases), top), CANDIDATES)
+            # A longer list needs room for the retired, merged and ruled out labels that will drop.
+            dropping = top if options.rules else min(len(options.aliases), top)
+            count = max(top + dropping, CANDIDATES)
             known = Csr.marking(list(map(first.known_labels, readable))) if options.assign else None
             # A ranker's scores for documents do not depend on the sentence learner.
             voted = any(strategy in VOTING_STRATEGIES for strategy in presenters)
@@ -321,7 +326,7 @@ class Model:
         if strategy == "attention" and not self.tuning.ranker:
             # A document's score is then its best segment's.
             threshold = self.segment_threshold
-        return Presenter(self.scorer, options, threshold)
+        return Presenter(self.scorer, options, threshold, self.tuning.candidate_recall)
 
     def second_opinion(self, examples: Iterable[Example]) -> list[dict[str, float]]:
         """Label probabilities from names and other documents alone, known labels included.

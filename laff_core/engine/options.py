@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import exp
 from typing import TYPE_CHECKING, TypeVar
 
+from laff_core.engine.rules import NO_RULES, Rules
 from laff_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class PredictOptions:
     aliases: Mapping[str, str | None] = field(default_factory=dict)
     # From -1 to 1: select fewer or more labels than the model's own thresholds do.
     more: float = 0.0
+    rules: Rules = NO_RULES
 
     def __post_init__(self) -> None:
         if not 0 <= self.rare <= 1:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from laff_core.corpus.examples import Example
-from laff_core.engine.arrays import Array, row_ids
+from laff_core.engine.arrays import Array, row_ids, sigmoid
 from laff_core.engine.batch import Batch
 from laff_core.engine.evidence import Explainer, Shown
 from laff_core.engine.options import PredictOptions, shifted
-from laff_core.engine.results import Prediction, Segment, Suggestion
+from laff_core.engine.results import Prediction, Segment, Suggestion, expected_f1
 from laff_core.engine.scorer import Scorer
 from laff_core.engine.sentences import Probabilities, assign
 
@@ -27,6 +27,7 @@ class Presenter:
     scorer: Scorer
     options: PredictOptions
     threshold: float
+    candidate_recall: float
 
     def __post_init__(self) -> None:
         self.threshold = shifted(self.threshold, self.options.more)
@@ -60,11 +61,15 @@ class Presenter:
         orders = np.argsort(np.where(allowed, -keys, np.inf), axis=1, kind="stable").tolist()
         orders = [order[:size] for order, size in zip(orders, allowed.sum(1).tolist(), strict=True)]
         predictions, shown = [], []
-        for example, numbers, values, order in zip(
-            examples, scores.candidates.tolist(), ranking.tolist(), orders, strict=True
+        chances = sigmoid(probabilities.logits)
+        true = (chances[:, : scores.usual].sum(1) / self.candidate_recall).tolist()
+        for row, (example, numbers, values, order) in enumerate(
+            zip(examples, scores.candidates.tolist(), ranking.tolist(), orders, strict=True)
         ):
             prediction = Prediction(example.id, example.title, example.text, [], [])
-            shown.append(self._rank(example, prediction, numbers, values, order))
+            shown.append(slots := self._rank(example, prediction, numbers, values, order))
+            selected = chances[row, [slots[x.id] for x in prediction.labels if x.selected]]
+            prediction.quality = expected_f1(selected.tolist(), true[row])
             predictions.append(prediction)
         if not options.segments:
             return predictions
@@ -97,8 +102,12 @@ class Presenter:
         """Fill in the labels and the missed ones, and return the column of each."""
         top = self.options.top
         slots: dict[str, int] = {}
-        for slot in self._representatives(numbers, values, order) if self._successors else order:
-            selected = values[slot] >= self.threshold
+        listed = self._representatives(numbers, values, order) if self._successors else order
+        chosen = {slot for slot in listed if values[slot] >= self.threshold}
+        if self.options.rules:
+            listed, chosen = self._under_rules(numbers, values, listed, chosen)
+        for slot in listed:
+            selected = slot in chosen
             if len(slots) < (top or USUAL_TOP) or (selected and top is None):
                 found = self._suggest(numbers[slot], values[slot], selected)
                 if found and found.id not in slots:
@@ -114,13 +123,25 @@ class Presenter:
                         prediction.missed.append(found)
         return slots
 
+    def _under_rules(
+        self, numbers: list[int], values: list[float], listed: list[int], likely: set[int]
+    ) -> tuple[list[int], set[int]]:
+        """The columns that the project's rules let it list, and those that they let it select."""
+        rules, ids = self.options.rules, {slot: self._current_id(numbers[slot]) for slot in listed}
+        best_first = sorted(likely, key=lambda slot: (-values[slot], slot))
+        chosen, broader = rules.select(filter(None, map(ids.get, best_first)))
+        kept = [x for x in listed if ids[x] not in rules.excluded and ids[x] not in broader]
+        return kept, {slot for slot in likely if ids[slot] in chosen}
+
+    def _current_id(self, number: int) -> str | None:
+        return self._successors.get(number, self._labels[number].id)
+
     def _representatives(
         self, numbers: list[int], values: list[float], order: list[int]
     ) -> list[int]:
         """Of labels merged into one, the likeliest speaks for all, wherever the dial stands."""
         top_labels = {
-            self._successors.get(numbers[slot], self._labels[numbers[slot]].id): slot
-            for slot in sorted(order, key=values.__getitem__)
+            self._current_id(numbers[slot]): slot for slot in sorted(order, key=values.__getitem__)
         }
         kept = set(top_labels.values())
         return [slot for slot in order if slot in kept]
@@ -144,6 +165,9 @@ class Presenter:
         thresholds = shifted(probabilities.thresholds, self.options.more)
         all_selected = probabilities._replace(thresholds=thresholds).selected
         listed = (probabilities.segments >= SEGMENT_FLOOR) | all_selected
+        if excluded := self.options.rules.excluded:
+            banned = [[self._current_id(x) in excluded for x in row] for row in scores.candidates]
+            listed &= ~np.array(banned)[row_ids(scores.segment_starts)]
         rows, slots = np.nonzero(
             listed & probabilities.for_segments[row_ids(scores.segment_starts)]
         )

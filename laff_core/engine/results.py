@@ -118,6 +118,7 @@ class Prediction:
     """A document's ranked labels and its segments.
 
     `missed` holds known labels that were not suggested, when assigned labels were asked for.
+    `quality` is the F1 that the model expects of the selected labels, from 0 to 1.
     """
 
     id: str
@@ -126,3 +127,9 @@ class Prediction:
     labels: list[Suggestion]
     segments: list[Segment]
     missed: list[Suggestion] = field(default_factory=list)
+    quality: float = 0.0
+
+
+def expected_f1(selected: Sequence[float], true: float) -> float:
+    """From each selected label's chance of being right, and the expected number of true labels."""
+    return min(2 * sum(selected) / (len(selected) + true), 1) if selected else 0.0

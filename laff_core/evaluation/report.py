@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from laff_core.corpus.examples import Example
 from laff_core.engine.options import PredictOptions
+from laff_core.engine.rules import NO_RULES, Rules
 from laff_core.evaluation.bootstrap import intervals
 from laff_core.evaluation.metrics import Answer, Frequencies, scores, scores_by_group
 from laff_core.evaluation.rankings import PackedRanking, RankedLabel, Ranking
@@ -27,12 +28,12 @@ class StrategyReport:
     dial: list[dict[str, float]]
 
 
-def depth(aliases: Mapping[str, str | None]) -> int:
+def depth(aliases: Mapping[str, str | None], rules: Rules = NO_RULES) -> int:
     """The most labels to ask a model for. More would widen its shortlist, and change its order."""
     from laff_core.engine.scores import CANDIDATES
 
-    # A model makes room for the retired and merged labels that will drop out.
-    return CANDIDATES - min(len(aliases), CANDIDATES // 2)
+    # A model makes room for the retired, merged and ruled out labels that will drop.
+    return CANDIDATES - min(CANDIDATES if rules else len(aliases), CANDIDATES // 2)
 
 
 def rank(
@@ -41,10 +42,16 @@ def rank(
     aliases: Mapping[str, str | None],
     rare: float = 0,
     more: float = 0,
+    rules: Rules = NO_RULES,
 ) -> dict[str, list[Ranking]]:
     """By strategy, each example's candidates in order."""
     options = PredictOptions(
-        rare=rare, top=depth(aliases), segments=False, aliases=aliases, more=more
+        rare=rare,
+        top=depth(aliases, rules),
+        segments=False,
+        aliases=aliases,
+        more=more,
+        rules=rules,
     )
     rankings: dict[str, list[Ranking]] = {strategy: [] for strategy in model.strategies}
     for predictions in model.predict_by(model.strategies, examples, options):

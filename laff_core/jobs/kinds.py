@@ -54,6 +54,7 @@ def _experiment_needs(store: ProjectStore, params: Mapping[str, Any]) -> str:
 KINDS = {
     "import": JobKind("laff_core.services.imports.service:run_job", blocks=True),
     "tag": JobKind("laff_core.services.models.predictions:run_job", lane=_tagging_lane),
+    "calibrate": JobKind("laff_core.services.release.calibration:run_job"),
     "train": JobKind(
         "laff_core.services.models.retraining:run_job", "training", needs=_training_needs
     ),

@@ -53,6 +53,11 @@ class DocumentRow:
     created_at: datetime
     confirmed_at: datetime | None
     blind: bool = False
+    # The F1 that the model expects of its selected labels.
+    quality: float | None = None
+    # While it is out without review: the number of its release, and the labels that went out.
+    release: int | None = None
+    machine_labels: tuple[str, ...] = ()
     second_assignee: str | None = None
     double_indexing: str | None = None
 
@@ -105,7 +110,7 @@ class Documents:
     def find(
         self, filter: DocumentFilter = EVERY, offset: int = 0, limit: int = 50
     ) -> Page[DocumentRow]:
-        """A page of documents: best match first when searching, else in the order of import."""
+        """A page of documents, in the filter's order."""
         with self._store.read() as db:
             edition, search = current_edition(self._store, db), self._search(db, filter)
             listed = search.page(offset, limit)
@@ -114,14 +119,17 @@ class Documents:
             tagged = predictions.of_model(db, self._model_key(db), keys - hidden)
             rows = []
             for row in listed:
-                ranking, missed, extra = tagged.get(row.key, (None, 0, 0))
+                ranking, missed, extra, quality = tagged.get(row.key, (None, 0, 0, None))
                 suggested = None if ranking is None else suggestions(ranking, edition)
+                out = row.split == "inbox" and row.machine_labels is not None
+                released = row.machine_labels if out and row.key not in hidden else None
+                machine = tuple(x for x in edition.current(released or ()) if x not in row.labels)
                 rows.append(
                     DocumentRow(
                         row.id, row.title, " ".join(row.excerpt.split()), row.split, row.review,
                         row.assignee, tuple(row.labels), suggested, missed, extra,
                         spans.count(row.spans_size), row.created_at, row.confirmed_at,
-                        row.key in hidden,
+                        row.key in hidden, quality, row.release if out else None, machine,
                         second_assignee=row.second_assignee, double_indexing=row.double_indexing,
                     )
                 )  # fmt: skip
@@ -260,6 +268,7 @@ class Documents:
         if filter.label is not None:
             successor = current_edition(self._store, db).aliases.get(filter.label)
             filter = replace(filter, label=successor or filter.label)
-        store, model_key = self._store, self._model_key(db) if filter.errors else None
+        by_model = filter.errors or filter.quality or filter.order != "oldest"
+        store, model_key = self._store, self._model_key(db) if by_model else None
         id_index = store.cached("id_index", None, lambda: IdIndex(store.id))
         return Search(db, store.id, filter, model_key, id_index)

@@ -16,3 +16,13 @@ def duration(seconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
     return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def percent(share: float, decimals: int = 2) -> str:
+    """A share from 0 to 1, such as "90%" or "99.5%"."""
+    return f"{round(100 * share, decimals):g}%"
+
+
+def promise(precision: float, recall: float | None) -> str:
+    """A release's target, such as "90% precision and 50% recall"."""
+    return f"{percent(precision)} precision" + (f" and {percent(recall)} recall" if recall else "")

@@ -12,6 +12,8 @@ from laff_core.segmentation.catalogue import check_ready
 from laff_core.services.documents import Documents
 from laff_core.services.models.service import Models
 from laff_core.services.record_fields import RecordFields
+from laff_core.services.state.rules import RULES
+from laff_core.services.vocabulary.rules import checked_rule
 from laff_core.services.writing.backlog import forget_predictions
 from laff_core.store import predictions
 from laff_core.store.project_store import ProjectSettings, ProjectStore
@@ -28,6 +30,7 @@ CHOICES = {
     "subject_scheme": "vocabulary's code in MARC",
     "learn_fields": "fields that models learn from",
     "figures_by_person": "figures by person",
+    **RULES,
 }
 # Each adds features to the ranker, which has few documents to fit them on.
 MOST_LEARNED_FIELDS = 10
@@ -51,7 +54,7 @@ def configure(store: ProjectStore, choices: dict[str, Any]) -> None:
 
 def _changes_selection(choices: dict[str, Any], now: ProjectSettings) -> bool:
     """Whether the stored suggestions would no longer hold."""
-    return any(choices[x] != getattr(now, x) for x in choices.keys() & {"strategy", "more"})
+    return any(choices[x] != getattr(now, x) for x in choices.keys() & {"strategy", "more", *RULES})
 
 
 def change_settings(store: ProjectStore, db: Database, **choices: Any) -> None:
@@ -73,9 +76,9 @@ def change_settings(store: ProjectStore, db: Database, **choices: Any) -> None:
 def _in_words(name: str, value: Any) -> str:
     if name in ("rare", "more"):
         return f"{value:g}"
-    if name == "learn_fields":
+    if isinstance(value, list):
         return ", ".join(value) or "none"
-    if name == "figures_by_person":
+    if isinstance(value, bool):
         return "on" if value else "off"
     if name == "language":
         return language_name(value)
@@ -115,6 +118,8 @@ def _checked(store: ProjectStore, name: str, value: Any) -> Any:
     if name == "figures_by_person":
         word = _one_of(name, str(value).lower(), ["on", "off", "true", "false"])
         return word in ("on", "true")
+    if name in RULES:
+        return checked_rule(store, name, value)
     raise InputError(f"There is no setting called {name!r}. Use: {', '.join(CHOICES)}.")
 
 

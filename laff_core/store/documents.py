@@ -14,8 +14,8 @@ from laff_core.store import contents as content_queries
 from laff_core.store import document_fields, source_records
 from laff_core.store.column_types import Int64
 from laff_core.store.paging import batches
-from laff_core.store.releases import WAITING
-from laff_core.store.tables import contents, document_labels, documents, published
+from laff_core.store.releases import RELEASED, WAITING
+from laff_core.store.tables import contents, document_labels, documents, notes, published
 from laff_core.store.workspace import Database
 
 
@@ -259,3 +259,14 @@ def is_due_from(assignee: ColumnElement[str] | str) -> ColumnElement[bool]:
     row = documents.c
     unfinished = (row.double_indexing == "waiting") & row.finished_by.is_distinct_from(assignee)
     return row.double_indexing.is_(None) | (row.split != "inbox") | unfinished
+
+
+def unstarted(db: Database, project: int) -> dict[int, str]:
+    """By key, the waiting documents that nobody has corrected, flagged, or is to index blind."""
+    table, note = documents.c, notes.c
+    flagged = select(note.document_key).where(note.project_id == project, note.closed_at.is_(None))
+    flagged = flagged.where(note.document_key.is_not(None))
+    query = select(table.key, table.id).order_by(table.key)
+    query = query.where(_IN_PROJECT, table.trashed_at.is_(None), WAITING, table.review == "new")
+    query = query.where(table.double_indexing.is_(None), ~RELEASED, table.key.not_in(flagged))
+    return {row.key: row.id for row in db.execute(query, {"project": project})}

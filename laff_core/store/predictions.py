@@ -2,16 +2,26 @@
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import Select, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import ScalarSelect, Select, bindparam, delete, exists, func, insert, select, update
 
 from laff_core.evaluation.rankings import Ranking
 from laff_core.store.paging import batches
+from laff_core.store.releases import RELEASED
 from laff_core.store.tables import documents, models, predictions, published
 from laff_core.store.workspace import Database
 
-# A ranking, with its numbers of missed and extra labels.
-Tagged = tuple[Ranking, int, int]
+
+class Tagged(NamedTuple):
+    """A ranking, its numbers of missed and extra labels, and its expected quality."""
+
+    labels: Ranking
+    missed: int
+    extra: int
+    # None if release 0.1 stored it.
+    quality: float | None
+
 
 _row = predictions.c
 _OF_DOCUMENTS = select(_row.model_key, _row.document_key, _row.labels).where(
@@ -25,19 +35,18 @@ def save(db: Database, model_key: int, rows: Mapping[int, Tagged]) -> None:
     for batch in batches(rows):
         forget(db, model_key, batch)
         values = [
-            {"document_key": key, "labels": list(ranking), "missed": missed, "extra": extra}
+            {**rows[key]._asdict(), "document_key": key, "labels": list(rows[key].labels)}
             for key in batch
-            for ranking, missed, extra in [rows[key]]
         ]
         db.execute(insert(predictions).values(model_key=model_key), values)
 
 
 def of_model(db: Database, model_key: int | None, keys: Iterable[int]) -> dict[int, Tagged]:
-    query = select(_row.document_key, _row.labels, _row.missed, _row.extra)
+    query = select(_row.document_key, *(_row[name] for name in Tagged._fields))
     return {
-        key: (ranking, missed, extra)
+        key: Tagged(*columns)
         for batch in batches(keys)
-        for key, ranking, missed, extra in db.execute(
+        for key, *columns in db.execute(
             query.where(_row.model_key == model_key, _row.document_key.in_(batch))
         )
     }
@@ -56,11 +65,18 @@ def recount(db: Database, rows: Sequence[tuple[int, int, int, int]]) -> None:
         db.execute(_RECOUNT, [dict(zip(names, row, strict=True)) for row in rows])
 
 
+def quality_of(model_key: int | None) -> ScalarSelect[float]:
+    """The expected quality of a row of `documents`, which is null until it is tagged."""
+    own = (_row.model_key == model_key, _row.document_key == documents.c.key)
+    return select(_row.quality).where(*own).scalar_subquery()
+
+
 def _untagged(project: int, model_key: int, splits: Sequence[str]) -> Select[int]:
     query = select(documents.c.key).where(
         documents.c.project_id == project,
         published(project),
         documents.c.trashed_at.is_(None),
+        ~RELEASED,
         ~exists().where(_row.model_key == model_key, _row.document_key == documents.c.key),
     )
     return query.where(documents.c.split.in_(splits)) if splits else query

@@ -39,6 +39,11 @@ class ProjectSettings:
     more: float = 0.0
     subject_scheme: str = ""
     figures_by_person: bool = True
+    exclude: list[str] = field(default_factory=list, hash=False)
+    exclude_branches: list[str] = field(default_factory=list, hash=False)
+    exclude_collections: list[str] = field(default_factory=list, hash=False)
+    max_labels: int | None = None
+    most_specific: bool = False
 
 
 _THIS = projects.c.id == bindparam("project")

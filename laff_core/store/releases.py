@@ -3,10 +3,11 @@
 A released document stays in the split `inbox`, so nothing trains on it or is scored against it.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, case, func, insert, select
 
 from laff_core.store.tables import documents, releases
 from laff_core.store.workspace import Database
@@ -40,3 +41,49 @@ def by_number(db: Database, project: int) -> dict[int, StoredRelease]:
     query = select(*(releases.c[x.name] for x in fields(StoredRelease)))
     query = query.where(releases.c.project_id == project).order_by(releases.c.number.desc())
     return {row.number: StoredRelease(*row) for row in db.execute(query)}
+
+
+def add(db: Database, project: int, release: StoredRelease) -> None:
+    db.execute(insert(releases).values(project_id=project, **asdict(release)))
+
+
+class Standing(NamedTuple):
+    """How many of a release's documents are still out, and how many of those await their audit."""
+
+    out: int = 0
+    to_audit: int = 0
+
+
+def standing(db: Database, project: int) -> dict[int, Standing]:
+    query = select(_document.release, func.count(), func.count(case((AWAITS_AUDIT, 1))))
+    query = query.where(*_released_in(project), RELEASED, _document.trashed_at.is_(None))
+    rows = db.execute(query.group_by(_document.release))
+    return {number: Standing(*counts) for number, *counts in rows}
+
+
+def keys_in(db: Database, project: int, number: int) -> list[int]:
+    """The documents that were last released in this one, and have not been taken back."""
+    own = (_document.release == number, _document.machine_labels.is_not(None))
+    return list(db.scalars(select(_document.key).where(*_released_in(project), *own)))
+
+
+class Audited(NamedTuple):
+    """A document of the audit that a person has confirmed."""
+
+    release: int
+    released: list[str]
+    confirmed: list[str]
+
+
+def audited(db: Database, project: int) -> list[Audited]:
+    """Those of the newest release first."""
+    query = select(_document.release, _document.audited_labels, _document.labels).where(
+        *_released_in(project),
+        _document.audited_labels.is_not(None),
+        _document.confirmed_at.is_not(None),
+    )
+    return [Audited(*row) for row in db.execute(query.order_by(_document.release.desc()))]
+
+
+def _released_in(project: int) -> tuple[ColumnElement[bool], ...]:
+    return _document.project_id == project, _document.release > 0

@@ -16,6 +16,7 @@ from sqlalchemy import (
     literal,
     or_,
     select,
+    tuple_,
     union_all,
 )
 
@@ -24,6 +25,7 @@ from laff_core.errors import InputError
 from laff_core.store import document_fields, export_batches, paging, search_index
 from laff_core.store.documents import by_id, is_due_from
 from laff_core.store.id_index import IdIndex
+from laff_core.store.predictions import quality_of
 from laff_core.store.releases import AWAITS_AUDIT, RELEASED, WAITING
 from laff_core.store.tables import contents, document_labels, documents, predictions, published
 from laff_core.store.workspace import Database
@@ -62,6 +64,10 @@ class DocumentFilter:
     batch: Literal["unexported", "last"] | None = None
     # Only those that two people index, at one of these stages.
     double_indexing: tuple[str, ...] = ()
+    # The least and the greatest expected quality, from 0 to 1.
+    quality: tuple[float, float] | None = None
+    # By expected quality, or else best match first when searching, and then oldest first.
+    order: Literal["oldest", "best", "worst"] = "oldest"
 
 
 class Listed(NamedTuple):
@@ -77,13 +83,15 @@ class Listed(NamedTuple):
     confirmed_at: datetime | None
     second_assignee: str | None
     double_indexing: str | None
+    release: int | None
+    machine_labels: dict[str, float] | None
     title: str
     excerpt: str
     spans_size: int
 
 
 class Search:
-    """One filter, applied to one project. `model_key` says whose errors are meant."""
+    """One filter, applied to one project. `model_key` says whose errors and qualities are meant."""
 
     def __init__(
         self,
@@ -96,6 +104,9 @@ class Search:
         self._db = db
         self._filter = filter
         self._id_index = ids
+        # Lowest first, with the untagged last.
+        sign = -1 if filter.order == "best" else 1
+        self._by_quality = func.coalesce(quality_of(model_key) * sign, 2)
         self._conditions = _conditions(project, filter, model_key)
         if filter.ids is not None:
             keys = [header.key for header in by_id(db, project, filter.ids).values()]
@@ -137,14 +148,21 @@ class Search:
                     after = rows[place + 1].id if place + 1 < len(rows) else None
                     return rows[place - 1].id if place else None, after
         ids = self._select(documents.c.id, ordered=False).limit(1)
+        order: list[Any] = [documents.c.key]
+        before, after = documents.c.key < key, documents.c.key > key
+        if self._filter.order != "oldest":
+            order.insert(0, self._by_quality)
+            own = tuple(self._db.execute(select(*order).where(documents.c.key == key)).one())
+            before, after = tuple_(*order) < own, tuple_(*order) > own
         return (
-            self._db.scalar(ids.where(documents.c.key < key).order_by(documents.c.key.desc())),
-            self._db.scalar(ids.where(documents.c.key > key).order_by(documents.c.key)),
+            self._db.scalar(ids.where(before).order_by(*(x.desc() for x in order))),
+            self._db.scalar(ids.where(after).order_by(*order)),
         )
 
     def _select(self, *columns: Any, ordered: bool = True) -> Select[Any]:
-        """The query: best match first when searching, and otherwise oldest first."""
         query = select(*columns).select_from(documents).where(*self._conditions)
+        if ordered and self._filter.order != "oldest":
+            query = query.order_by(self._by_quality)
         if wanted := self._filter.search.strip():
             named = documents.c.id == wanted
             if self._db.scalar(select(documents.c.key).where(named, *self._conditions)):
@@ -214,6 +232,8 @@ def _conditions(
         found.append(row.split.in_(filter.splits))
     if filter.stage is not None:
         found.append(_STAGES[filter.stage])
+    if filter.quality is not None:
+        found.append(quality_of(model_key).between(*filter.quality))
     if filter.label is not None:
         index = document_labels.c
         labelled = and_(index.project_id == project, index.label == filter.label)

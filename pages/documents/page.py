@@ -17,6 +17,7 @@ from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors
 from laff_app.pages.shared.paging import page_buttons, read_page
 from laff_app.pages.shared.uploads import import_form, import_status
+from laff_app.pages.shared.view_switch import view_switch
 from laff_core import Project
 from laff_core.frontend import EVERY, DocumentFilter, DocumentRow, Split
 
@@ -34,7 +35,7 @@ def render(project: Project) -> None:
     view = session.param("view") or ""
     if view in _VIEWS and not trashed and not is_empty:
         with st.container(horizontal=True, vertical_alignment="center", key="laff_title"):
-            _title(view)
+            _title()
         _VIEWS[view](project)
         return
     exporting = _header(project, trashed, is_empty, counts["trash"])
@@ -68,25 +69,8 @@ def render(project: Project) -> None:
     page_buttons(name, page.total, _PAGE_SIZE)
 
 
-def _title(view: str) -> None:
-    """The title, and the choice of a view, which the address holds."""
-    key = session.scoped("documents_view")
-
-    def switch() -> None:
-        session.set_params(view=st.session_state[key] if st.session_state[key] in _VIEWS else None)
-
-    st.title("Documents", anchor=False, width="content")
-    st.session_state[key] = view
-    st.segmented_control(
-        "View",
-        ["list", *_VIEWS],
-        format_func=str.title,
-        key=key,
-        on_change=switch,
-        required=True,
-        label_visibility="collapsed",
-    )
-    st.space("stretch")
+def _title() -> None:
+    view_switch("Documents", "documents_view", ["list", *_VIEWS])
 
 
 def _header(project: Project, trashed: bool, is_empty: bool, in_trash: int) -> bool:
@@ -95,7 +79,7 @@ def _header(project: Project, trashed: bool, is_empty: bool, in_trash: int) -> b
         if trashed or is_empty:
             st.title("Trash" if trashed else "Documents", anchor=False)
         else:
-            _title("list")
+            _title()
         if trashed:
             links.page_link("documents", "Back to the documents", ":material/arrow_back:")
             return False
@@ -209,6 +193,9 @@ def _show_row(
 
 
 def _labels(project: Project, row: DocumentRow) -> str:
+    if row.machine_labels:
+        machine = f":small[:gray[Machine labels]] {_badges(project, row.machine_labels, 'violet')}"
+        return f"{_badges(project, row.labels, 'green')} {machine}"
     if row.labels:
         return _badges(project, row.labels, "green")
     suggested = [label.id for label in row.suggestions or () if label.selected]

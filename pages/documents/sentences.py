@@ -6,13 +6,13 @@ from typing import Literal
 import streamlit as st
 
 from laff_app.pages.documents.filters import split_choice
-from laff_app.pages.documents.selection import Ticks
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.jobs import job_progress
 from laff_app.pages.shared.label_filter import in_use, label_filter
 from laff_app.pages.shared.markup import counted, marked, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors, warn
 from laff_app.pages.shared.paging import page_buttons, read_page
+from laff_app.pages.shared.ticks import Ticks
 from laff_core import Project, Span
 from laff_core.frontend import TRAINING_SPLITS, Page, SentenceHit, SentenceHits
 

@@ -7,8 +7,12 @@ from functools import partial
 
 import streamlit as st
 
-from laff_app.pages.inbox.attention import assignee_badge, show_attention
+from laff_app.pages.inbox import listing
+from laff_app.pages.inbox.attention import show_attention
+from laff_app.pages.inbox.audits import show_releases, show_warnings
 from laff_app.pages.inbox.batch import export_batch
+from laff_app.pages.inbox.listing import WAITING
+from laff_app.pages.inbox.releasing import show_release_form
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.downloads import export_button
 from laff_app.pages.shared.jobs import follow_training, job_outcome, job_progress
@@ -16,11 +20,11 @@ from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state
 from laff_app.pages.shared.paging import page_buttons, read_page
 from laff_app.pages.shared.uploads import drop_zone, import_status
+from laff_app.pages.shared.view_switch import view_switch
 from laff_core import InputError, Project
-from laff_core.frontend import DocumentFilter, DocumentRow
+from laff_core.frontend import DocumentFilter
 
 _PAGE_SIZE = 20
-_MOST_LABELS = 6
 # No name is blank, so this cannot be mistaken for one. The filter's word for nobody is "".
 _EVERYONE = " "
 
@@ -30,37 +34,47 @@ def render(project: Project) -> None:
     # First, so that a model that arrives while the rest is drawn is noticed.
     with st.container():
         follow_training(project)
+    with heading:
+        view = view_switch("Inbox", "inbox_view", ["documents", "release"])
+    with st.container():
+        show_warnings(project)
+    if view == "release":
+        show_release_form(project, listing.ticked_among(project, WAITING))
+        show_releases(project)
+        return
     _take_in(project)
     with st.container():
         show_attention(project)
-    assignee = _choose_assignee(project)
-    chosen = DocumentFilter(splits=("inbox",), assignee=assignee)
-    page = read_page("inbox", chosen, _PAGE_SIZE, partial(project.documents.find, chosen))
-    ticked = [row.id for row in page.rows if st.session_state.get(_tick_key(row.id))]
+    with st.container(horizontal=True, gap="medium"):
+        chosen = listing.choose_stage(project)
+        if chosen.stage == "waiting":
+            chosen = replace(chosen, assignee=_choose_assignee(project))
+    is_empty = not project.documents.count(chosen)
+    listed = chosen if is_empty else listing.narrow(project, chosen)
+    page = read_page("inbox", listed, _PAGE_SIZE, partial(project.documents.find, listed))
+    ticked = listing.ticked_among(project, listed)
     with heading:
-        st.title("Inbox", anchor=False)
-        _share_out(project, chosen, ticked)
+        _share_out(project, listed, ticked)
         _export_menu(project)
         start = "Start curating" if roles.may("curator") else "Start reading"
         if st.button(start, type="primary", disabled=not page.rows):
-            links.open_page("inspect", document=page.rows[0].id, **_queue(assignee))
-    if not page.rows:
+            links.open_page("inspect", document=page.rows[0].id, **listing.queue(listed))
+    if is_empty:
         _nothing_waiting(project)
         return
+    listing.show_actions(project, listed, page.total, ticked)
     with st.container(key="laff_rows_inbox", gap=None):
         for row in page.rows:
             with st.container():
-                _show_row(row, assignee)
+                listing.show_row(project, row, listed)
     page_buttons("inbox", page.total, _PAGE_SIZE)
 
 
 def _choose_assignee(project: Project) -> str | None:
     """Whose documents to list: None for everyone's, and "" for nobody's."""
-    total = project.documents.counts()["inbox"]
+    total = project.documents.count(WAITING)
     loads = {name: count for name, count in project.inbox.assignees().items() if name and count}
     if not loads:
-        if total:
-            st.markdown(f"**{counted(total, 'document')}** waiting")
         return None
     titles = {_EVERYONE: f"All · {total:,}"}
     titles |= {name: f"{plain(name, 30)} · {count:,}" for name, count in sorted(loads.items())}
@@ -82,50 +96,18 @@ def _choose_assignee(project: Project) -> str | None:
     return None if choice == _EVERYONE else choice
 
 
-def _queue(assignee: str | None) -> dict[str, str | None]:
-    """The part of Inspect's address that keeps previous and next within this list."""
-    return {"queue": "inbox", "assignee": assignee}
-
-
 def _nothing_waiting(project: Project) -> None:
-    if confirmed := project.inbox.confirmed_count():
-        advice = f"{counted(confirmed, 'document')} confirmed so far. Export them, or drop in more."
+    confirmed = project.inbox.confirmed_count()
+    released = project.documents.count(DocumentFilter(stage="released"))
+    if confirmed or released:
+        done = f"{counted(confirmed, 'document')} confirmed" + f" and {released:,} released" * bool(
+            released
+        )
+        advice = f"{done} so far. Export them, or drop in more."
         empty_state("All done", advice)
     else:
         advice = "Drop new documents above. They are tagged in the background, for you to confirm."
         empty_state("The inbox is empty", advice)
-
-
-def _tick_key(document: str) -> str:
-    # Sharing out starts a new generation, which leaves every box unticked.
-    generation = st.session_state.get(session.scoped("inbox_generation"), 0)
-    return session.scoped(f"inbox_tick_{generation}_{document}")
-
-
-def _show_row(row: DocumentRow, assignee: str | None) -> None:
-    title = plain(row.title or row.excerpt or row.id, 125)
-    tick, body, state = st.columns([0.3, 10, 1.9], gap="xsmall")
-    tick.checkbox(f"Select {title}", key=_tick_key(row.id), label_visibility="collapsed")
-    with body, st.container(gap=None):
-        links.page_link("inspect", f"**{title}**", document=row.id, **_queue(assignee))
-        st.markdown(f":small[:gray[{plain(row.id, 24)}]] &nbsp; {_suggestions(row)}")
-    badges = [":orange-badge[started]"] if row.review == "started" else []
-    if assigned := assignee_badge(row):
-        badges.append(assigned)
-    if badges:
-        state.markdown(" ".join(badges), text_alignment="right")
-
-
-def _suggestions(row: DocumentRow) -> str:
-    if row.blind:
-        return ":small[:gray[Indexed without suggestions]]"
-    if row.suggestions is None:
-        return ":small[:gray[Not tagged yet]]"
-    names = [label.name for label in row.suggestions if label.selected]
-    badges = [f":gray-badge[{plain(name, 28)}]" for name in names[:_MOST_LABELS]]
-    if len(names) > _MOST_LABELS:
-        badges.append(f":small[:gray[and {len(names) - _MOST_LABELS} more]]")
-    return " ".join(badges) or ":small[:gray[No label is likely enough to select]]"
 
 
 def _take_in(project: Project) -> None:
@@ -161,14 +143,15 @@ def _tagging(project: Project) -> None:
 def _share_out(project: Project, listed: DocumentFilter, ticked: Sequence[str]) -> None:
     """Deal out the ticked documents, else the listed person's, else those that nobody has."""
     pool = listed if listed.assignee else replace(listed, assignee="")
+    if listed.stage == "released":
+        pool, ticked = replace(WAITING, assignee=""), []
     size = len(ticked) or project.documents.count(pool)
     kind = "ticked " if ticked else "listed " if listed.assignee else "unassigned "
     open_key, names_key = session.scoped("inbox_share"), session.scoped("inbox_share_names")
     double_key = session.scoped("inbox_share_double")
 
     def finish(message: str) -> None:
-        generation = session.scoped("inbox_generation")
-        st.session_state[generation] = st.session_state.get(generation, 0) + 1
+        listing.ticks().clear()
         st.session_state[open_key] = False
         confirm_done(message)
 
@@ -223,14 +206,14 @@ def _export_menu(project: Project) -> None:
     with st.popover("Export", icon=":material/download:", key=key, on_change="rerun"):
         export_batch(project)
         _confirmed(project)
-        waiting = project.documents.counts()["inbox"]
+        waiting = project.documents.count(WAITING)
         ready = bool(waiting and project.models.active())
         st.markdown("**Suggestions**")
         st.caption(f"For the {counted(waiting, 'document')} waiting, each with its evidence.")
         with st.container(horizontal=True):
             for format in ("xlsx", "csv"):
                 export_button(
-                    project, "predictions", format, "suggestions", not ready, split="inbox"
+                    project, "predictions", format, "suggestions", not ready, within=WAITING
                 )
 
 

@@ -23,8 +23,10 @@ from laff_core.frontend import (
 
 # Where to look for a document when none is named: those that the model has not seen come first.
 SPLITS = ("inbox", "test", "dev", "train")
-# Besides a split, previous and next can go through the documents on which two people differ.
-QUEUES = (*SPLITS, "differences")
+# Besides a split, previous and next can go through these parts of the inbox, or through the
+# documents on which two people differ.
+STAGES = ("audit", "released")
+QUEUES = (*SPLITS, *STAGES, "differences")
 HITS = 10
 # The queue is read again after this many, in the order that the new corrections give it.
 BATCH = 12
@@ -48,6 +50,7 @@ class Questions:
             "labels": self._labels,
             "place": self._place,
             "propose": self._propose,
+            "relatives": self._relatives,
             "report": self._report,
             "resolve": self._resolve,
             "retrain": self._retrain,
@@ -68,13 +71,14 @@ class Questions:
         strategy: str | None,
         rare: float | None,
         more: float | None = None,
+        order: str | None = None,
     ) -> Json:
         """A document, whose previous and next are among those of split `queue` and `assignee`."""
         project = self._project
         document = project.documents.for_indexing(id or self._first(queue, assignee))
         example = document.example
         split: Any = queue if queue in QUEUES else document.split
-        around, blind = _queue(split, assignee), project.documents.is_blind(example.id)
+        around, blind = _queue(split, assignee, order), project.documents.is_blind(example.id)
         previous, following = project.documents.neighbours(example.id, around)
         view: Json = {
             "id": example.id,
@@ -87,7 +91,7 @@ class Questions:
             "previous": previous,
             "next": following,
             "waiting": project.documents.count(around)
-            if split in ("inbox", "differences")
+            if split in ("inbox", "audit", "differences")
             else None,
             "notes": [views.note(note) for note in project.notes.open(example.id)],
             "state": views.state(project, document),
@@ -153,6 +157,9 @@ class Questions:
 
     def _labels(self, query: str) -> list[Json]:
         return [asdict(hit) for hit in self._project.label_search.find(query, HITS)]
+
+    def _relatives(self, id: str, labels: Sequence[str], strategy: str | None) -> Json:
+        return self._project.relatives.of(labels, id, strategy)
 
     def _strategies(self, id: str, rare: float, more: float | None = None) -> list[Json]:
         project = self._project
@@ -227,12 +234,15 @@ class Questions:
         self._project.jobs.train(update=self._project.models.active() is not None)
 
 
-def _queue(split: Any, assignee: str | None) -> DocumentFilter:
+def _queue(split: Any, assignee: str | None, order: Any = None) -> DocumentFilter:
     """The documents that previous and next go through. Released ones wait for nobody."""
     if split == "differences":
         return DocumentFilter(double_indexing=("differs",))
+    if split in STAGES:
+        return DocumentFilter(splits=("inbox",), stage=split)
     stage: Any = "waiting" if split == "inbox" else None
-    return DocumentFilter(splits=(split,), assignee=assignee, stage=stage)
+    order = order if order in ("best", "worst") else "oldest"
+    return DocumentFilter(splits=(split,), assignee=assignee, stage=stage, order=order)
 
 
 def _unaided(document: DocumentState) -> Json:

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
+from laff_app.pages.settings.rules import show_rules
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.languages import choose_language
@@ -19,6 +20,7 @@ def render(project: Project) -> None:
         "Text": _text_settings,
         "Fields": _fields,
         "Suggestions": _suggestions,
+        "Rules": show_rules,
         "Catalogue": _catalogue,
         "People": _people,
         "REST API": _api,

@@ -21,10 +21,14 @@ def label_filter(project: Project, none: str = "Any label") -> str | None:
 
 
 def label_menu(
-    project: Project, caption: str, take: Callable[[str | None], None], none: str | None = None
+    project: Project,
+    caption: str,
+    take: Callable[[str | None], None],
+    none: str | None = None,
+    name: str = "label_filter",
 ) -> None:
     """A search for a label, which opens on the most used. The choice called `none` gives None."""
-    open_key, query_key = session.scoped("label_filter"), session.scoped("label_filter_query")
+    open_key, query_key = session.scoped(name), session.scoped(f"{name}_query")
 
     def choose(label: str | None) -> None:
         take(label)
@@ -37,7 +41,7 @@ def label_menu(
             for label in map(project.vocabulary.get, ids):
                 st.button(
                     plain(label.name, 48),
-                    key=f"label_filter_{label.id}",
+                    key=f"{name}_{label.id}",
                     help=plain(label.definition, 400) or None,
                     type="tertiary",
                     on_click=choose,

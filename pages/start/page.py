@@ -27,7 +27,7 @@ _SPLITS = {
     "train": "The model learns from these.",
     "dev": "Held back, to tune each model and to check it.",
     "test": "Held back, for final scores.",
-    "inbox": "New documents, waiting for their labels.",
+    "inbox": "New documents: waiting for their labels, or released without review.",
 }
 
 

@@ -100,7 +100,8 @@ def tune(
     )
     placement, logits = _fit_placement(held_out), list(map(ranker.logits, features))
     thresholds = tune_thresholds(held_out, logits, placement, RANKER_STRATEGIES)
-    return Tuning(ranker, leave_one_out_ranker, placement, *thresholds)
+    recall = int(right.sum()) / sum(part.labels for part in held_out)
+    return Tuning(ranker, leave_one_out_ranker, placement, *thresholds, recall)
 
 
 def out_of_fold_segments(held_out: Sequence[HeldOut], tuning: Tuning) -> Iterator[EncodedSegments]:

@@ -13,6 +13,7 @@ from laff_core.services.models.held_out import held_out, training_frequencies
 from laff_core.services.models.predictions import Predictions, default_strategy
 from laff_core.services.models.service import ModelName, Models
 from laff_core.services.state.edition import current_edition
+from laff_core.services.state.rules import rules_of
 from laff_core.store import document_streams, models
 from laff_core.store.project_store import ProjectStore
 
@@ -46,7 +47,7 @@ def score_split(
     else:
         examples = Documents(store).examples([split], imported=not corrected)
     # The groups need deep rankings.
-    top = depth(edition.aliases)
+    top = depth(edition.aliases, rules_of(settings, edition))
     labelled, ahead = tee(x for x in examples if x.labels.complete and x.labels.accepted)
     found = Predictions(store).examples(ahead, number, strategy, rare, top, segments=False)
     answers = []

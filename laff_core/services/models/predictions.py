@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Document, Split
 from laff_core.engine.options import PredictOptions, shifted
-from laff_core.engine.results import Prediction
+from laff_core.engine.results import Prediction, expected_f1
+from laff_core.engine.rules import Rules
 from laff_core.evaluation.rankings import Ranking
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.roles import allow
@@ -19,6 +20,7 @@ from laff_core.services.segmenting.service import Segmenting
 from laff_core.services.state.document import load_states
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.state.refresh import errors
+from laff_core.services.state.rules import rules_of, rules_version
 from laff_core.services.writing.checks import checked_unseen
 from laff_core.store import models, predictions
 from laff_core.store.paging import batches
@@ -28,6 +30,13 @@ if TYPE_CHECKING:
     from laff_core.engine.model import Model
 
 STORED_LABELS = 10
+
+
+class Suggested(NamedTuple):
+    """What is stored of a document's prediction."""
+
+    ranking: Ranking
+    quality: float
 
 
 class Predictions:
@@ -127,6 +136,13 @@ class Predictions:
         store, info = self._store, self._models.get(model)
         with store.read() as db:
             keys = predictions.untagged(db, store.id, info.key, splits)
+        self.tag_keys(keys, info.number, listener)
+        return len(keys)
+
+    def tag_keys(self, keys: Sequence[int], model: ModelName, listener: Listener) -> None:
+        """Store suggestions for the documents with these keys."""
+        store, info = self._store, self._models.get(model)
+        with store.read() as db:
             memorised = models.trained_on(db, info.key)
         for number, batch in enumerate(batches(keys, 100)):
             listener(Progress("Tagging documents", 100 * number / len(keys)))
@@ -137,14 +153,17 @@ class Predictions:
             seen = [x for x in states if x.split == "train" and x.header.key in memorised]
             opinions = zip(seen, loaded.second_opinion([x.example for x in seen]), strict=True)
             # A very small model has no second opinion.
-            bar = shifted(0.5, settings.more)
-            found = {x.header.key: _ranking_of(said, edition, bar) for x, said in opinions if said}
+            bar, rules = shifted(0.5, settings.more), rules_of(settings, edition)
+            found = {
+                x.header.key: _from_opinion(said, edition, bar, rules)
+                for x, said in opinions
+                if said
+            }
             others = {x.header.key: x.example for x in states if x.header.key not in found}
             direct = rankings(loaded, list(others.values()), settings, edition)
             found.update(zip(others, direct, strict=True))
             texts = {state.header.key: state.header.content_key for state in states}
             keep(store, info.number, texts, [found[key] for key in texts], settings)
-        return len(keys)
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
@@ -177,19 +196,21 @@ def predicted(
         assign,
         edition.aliases,
         more=settings.more,
+        rules=rules_of(settings, edition),
     )
     return (_named(x, edition) for x in model.predict(examples, options))
 
 
 def rankings(
     model: "Model", examples: Iterable[Example], settings: ProjectSettings, edition: Edition
-) -> list[Ranking]:
+) -> list[Suggested]:
     """Rankings to store. They leave the dial out, since it selects nothing."""
-    strategy = default_strategy(settings, model)
-    options = PredictOptions(strategy, segments=False, aliases=edition.aliases, more=settings.more)
     return [
-        [(label.id, round(float(label.score), 4), bool(label.selected)) for label in found.labels]
-        for found in model.predict(examples, options)
+        Suggested(
+            [(x.id, round(float(x.score), 4), bool(x.selected)) for x in found.labels],
+            found.quality,
+        )
+        for found in predicted(model, examples, settings, edition, None, 0, None, segments=False)
     ]
 
 
@@ -197,7 +218,7 @@ def keep(
     store: ProjectStore,
     model: int,
     texts: Mapping[int, int],
-    found: Sequence[Ranking],
+    found: Sequence[Suggested],
     settings: ProjectSettings,
 ) -> None:
     """Store rankings, unless what they were made from has changed in the meantime.
@@ -208,25 +229,36 @@ def keep(
         current, key = store.settings(db), models.key_of(db, store.id, model)
         same_labels = current.vocabulary_revision == settings.vocabulary_revision
         same_rule = (current.strategy, current.more) == (settings.strategy, settings.more)
+        same_rule &= rules_version(current) == rules_version(settings)
         if key is None or not same_rule or not same_labels:
             return
         edition = current_edition(store, db)
         made = dict(zip(texts.values(), found, strict=True))
         rows = {
-            state.header.key: (ranking, *errors(ranking, state.example.labels, edition))
+            state.header.key: predictions.Tagged(
+                x.ranking, *errors(x.ranking, state.example.labels, edition), round(x.quality, 4)
+            )
             for state in load_states(db, texts, edition)
-            if (ranking := made.get(state.header.content_key)) is not None
+            if (x := made.get(state.header.content_key)) is not None
         }
         predictions.save(db, key, rows)
 
 
-def _ranking_of(opinion: dict[str, float], edition: Edition, threshold: float) -> Ranking:
+def _from_opinion(
+    opinion: dict[str, float], edition: Edition, threshold: float, rules: Rules
+) -> Suggested:
     best: dict[str, float] = {}
     for id, probability in sorted(opinion.items(), key=lambda item: -item[1]):
         for current in edition.current([id]):
             best.setdefault(current, float(probability))
-    ranking = [(id, round(score, 4), score >= threshold) for id, score in best.items()]
-    return ranking[: max(STORED_LABELS, sum(selected for _, _, selected in ranking))]
+    chosen, broader = rules.select(id for id, score in best.items() if score >= threshold)
+    listed = (id for id in best if id not in rules.excluded and id not in broader)
+    ranking = [
+        (id, round(best[id], 4), id in chosen)
+        for place, id in enumerate(listed)
+        if place < STORED_LABELS or id in chosen
+    ]
+    return Suggested(ranking, expected_f1([best[id] for id in chosen], sum(best.values())))
 
 
 def _named(prediction: Prediction, edition: Edition) -> Prediction:

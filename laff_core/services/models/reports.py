@@ -29,6 +29,7 @@ from laff_core.services.models.scoreboard import (
 )
 from laff_core.services.models.service import Models
 from laff_core.services.phrases import dial_positions
+from laff_core.services.state.rules import rules_of, rules_version
 from laff_core.store import models as model_queries
 from laff_core.store.project_store import ProjectSettings, ProjectStore
 
@@ -216,7 +217,7 @@ def _run(
 
     def rank(dial: float, start: float, end: float) -> dict[str, list[Ranking]]:
         watched = reported(examples, len(examples), "Predicting", portion(listener, start, end))
-        return reporting.rank(model, watched, aliases, dial, more)
+        return reporting.rank(model, watched, aliases, dial, more, rules_of(settings, held.edition))
 
     plain = rank(0, 0, 0.3 if rare else 0.6)
     # The model turns the project's own dial, so that these are exactly the labels that users get.
@@ -262,7 +263,7 @@ def _memorised(
 
 def _snapshot(held: HeldOut, left_out: set[int], settings: ProjectSettings) -> str:
     dials = [settings.rare, settings.more] if settings.more else [settings.rare]
-    return digest_of(held.digest, sorted(left_out), *map(float, dials))
+    return digest_of(held.digest, sorted(left_out), *map(float, dials), *rules_version(settings))
 
 
 def _name(split: str, corrected: bool, beside: Sequence[int] = ()) -> str:

@@ -11,7 +11,6 @@ from itertools import tee
 from typing import TYPE_CHECKING, NamedTuple
 
 from laff_core.corpus.examples import Example
-from laff_core.engine.options import PredictOptions
 from laff_core.errors import CancelledError, LaffError, NotFoundError
 from laff_core.evaluation.metrics import Answer, scores
 from laff_core.progress import Listener, portion, reported
@@ -19,11 +18,12 @@ from laff_core.services.models import derived
 from laff_core.services.models.comparison import compare
 from laff_core.services.models.held_out import HeldOut, digest_of, held_out
 from laff_core.services.models.info import Comparison, ModelInfo
-from laff_core.services.models.predictions import default_strategy
+from laff_core.services.models.predictions import default_strategy, predicted
 from laff_core.services.models.service import Models
 from laff_core.services.phrases import counted, dial_positions
 from laff_core.services.state.document import load_states
 from laff_core.services.state.edition import Edition
+from laff_core.services.state.rules import rules_version
 from laff_core.store import model_files, models
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectSettings, ProjectStore
@@ -41,6 +41,7 @@ class Rankings(NamedTuple):
     strategies: list[str]
     strategy: str
     rare: float
+    # A hash of the aliases and the rules.
     aliases: str
     # By the key of a document's text: the labels in order, and those that are selected.
     labels: dict[int, tuple[list[str], list[str]]]
@@ -49,7 +50,7 @@ class Rankings(NamedTuple):
     def suit(self, settings: ProjectSettings, edition: Edition) -> bool:
         """Whether the project would rank like this now."""
         chosen = settings.strategy if settings.strategy in self.strategies else self.strategies[0]
-        now = chosen, settings.rare, settings.more, _hashed(edition)
+        now = chosen, settings.rare, settings.more, _hashed(settings, edition)
         return (self.strategy, self.rare, self.more, self.aliases) == now
 
     def answer(self, content_key: int, truth: Iterable[str]) -> Answer:
@@ -176,17 +177,21 @@ def rank(
 ) -> Rankings:
     """Rank as the project would. Each example comes with the key of its text."""
     strategy = default_strategy(settings, model) or model.default_strategy
-    options = PredictOptions(
-        strategy, settings.rare, segments=False, aliases=edition.aliases, more=settings.more
-    )
     keys, examples = tee(texts)
-    predictions = model.predict((example for _, example in examples), options)
+    predictions = predicted(
+        model, (x for _, x in examples), settings, edition, strategy, None, None, segments=False
+    )
     labels = {
         key: ([x.id for x in found.labels], [x.id for x in found.labels if x.selected])
         for (key, _), found in zip(keys, predictions, strict=True)
     }
     return Rankings(
-        list(model.strategies), strategy, settings.rare, _hashed(edition), labels, settings.more
+        list(model.strategies),
+        strategy,
+        settings.rare,
+        _hashed(settings, edition),
+        labels,
+        settings.more,
     )
 
 
@@ -237,8 +242,9 @@ def _version(
 ) -> tuple[object, ...]:
     folders = {x.key: model_files.derived_folder(store, x.number) / _FOLDER for x in infos}
     stamps = tuple((key, x.is_dir() and derived.stamp(x)) for key, x in folders.items())
-    return held.digest, held.stand_in, settings.strategy, settings.rare, settings.more, stamps
+    choices = settings.strategy, settings.rare, settings.more, rules_version(settings)
+    return held.digest, held.stand_in, *choices, stamps
 
 
-def _hashed(edition: Edition) -> str:
-    return digest_of(sorted(edition.aliases.items()))
+def _hashed(settings: ProjectSettings, edition: Edition) -> str:
+    return digest_of(sorted(edition.aliases.items()), *rules_version(settings))

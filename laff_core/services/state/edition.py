@@ -63,6 +63,24 @@ class Edition:
     def _translated(self) -> set[str]:
         return {x.language for label in self.labels for x in label.translations if x.name}
 
+    @cached_property
+    def parents(self) -> dict[str, tuple[str, ...]]:
+        return {label.id: label.parents for label in self.labels if label.parents}
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        return _inverted(self.parents)
+
+    @cached_property
+    def related_from(self) -> dict[str, list[str]]:
+        """The labels that name each one as related, since a file may say it in one direction."""
+        return _inverted({label.id: label.related for label in self.labels})
+
+    @cached_property
+    def collections(self) -> dict[str, list[str]]:
+        """The labels in each collection, by its own name."""
+        return _inverted({label.id: label.collections for label in self.original.labels})
+
     def in_language(self, language: str | None) -> "Edition":
         """The view in which labels go by their names in this language, where they have one."""
         original = self.original
@@ -200,6 +218,14 @@ class Edition:
             if label in self.stored:
                 line += [above for above in self.stored[label].parents if above not in line]
         return ancestor in line
+
+
+def _inverted(links: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+    sources: dict[str, list[str]] = {}
+    for source, targets in links.items():
+        for target in targets:
+            sources.setdefault(target, []).append(source)
+    return sources
 
 
 def current_edition(store: ProjectStore, db: Database | None = None) -> Edition:

@@ -55,6 +55,11 @@ class Vocabulary:
         return current_edition(self._store).label(id)
 
     @allow("viewer")
+    def collections(self) -> list[str]:
+        """The names of its collections, in the vocabulary's own language."""
+        return sorted(current_edition(self._store).collections)
+
+    @allow("viewer")
     def languages(self) -> list[str]:
         """The languages that labels have names in, starting with the one that they go by."""
         usual, codes = self._store.settings().language, current_edition(self._store).languages

@@ -101,6 +101,9 @@ def _change_documents(store: ProjectStore, db: Database, tasks: list[Task]) -> N
         columns = {x: bytes.fromhex(y) if x in _BINARY else y for x, y in task["columns"].items()}
         if task["withdrawn"]:
             columns["trashed_at"] = old.trashed_at or now()
+        if "digest" in columns and old.split == "inbox" and old.machine_labels is not None:
+            # What was released for another text goes back to a person.
+            columns |= {"machine_labels": None, "audited_labels": None}
         if "content_key" in columns:
             amended.append(old)
             new_texts.append(task["columns"]["content_key"])

@@ -28,7 +28,7 @@ from laff_core.store.bulk_changes import StoredChange, Task
 from laff_core.store.labels import StoredLabel
 from laff_core.store.leases import Expiry, Lease
 from laff_core.store.pacing import Pace, in_steps
-from laff_core.store.project_store import ProjectStore
+from laff_core.store.project_store import ProjectSettings, ProjectStore
 from laff_core.store.reserve import Reserve
 from laff_core.store.workspace import Database
 from laff_core.watchdog import Watchdog
@@ -243,6 +243,8 @@ def _conclude(store: ProjectStore, id: int, token: str, sweep: bool = True) -> N
             backlog.work_off(store, write, tasks)
             if change.moved_labels:
                 backlog.follow_labels(store, write, change.moved_labels)
+            elif revises and _has_rules_on_hierarchy(store.settings()):
+                backlog.forget_predictions(store, write)
         else:
             in_steps(write, tasks, lambda db, ids: bulk_changes.take_tasks(db, store.id, ids))
             in_steps(write, hidden, documents.remove)
@@ -257,6 +259,10 @@ def _conclude(store: ProjectStore, id: int, token: str, sweep: bool = True) -> N
             database.compact(write)
         with write() as db:
             bulk_changes.remove(db, id)
+
+
+def _has_rules_on_hierarchy(settings: ProjectSettings) -> bool:
+    return bool(settings.exclude_branches or settings.exclude_collections or settings.most_specific)
 
 
 def _lease(store: ProjectStore, id: int, token: str) -> Lease:

@@ -27,6 +27,7 @@ from laff_core.services.models.live import live_form
 from laff_core.services.models.service import Models
 from laff_core.services.state.document import TRAINING_SPLITS
 from laff_core.services.state.edition import current_edition
+from laff_core.services.state.rules import rules_of
 from laff_core.services.state.verdicts import rules_out
 from laff_core.store import blind, freshness
 from laff_core.store.paging import batches
@@ -221,10 +222,12 @@ class Review:
         from laff_core.services.curation.review.ordering import Assessor
 
         store, edition = self._store, current_edition(self._store)
+        # A label that is never suggested is as good as retired, unless a person asks about it.
+        excluded = rules_of(store.settings(), edition).excluded - {label}
         assessor = store.cached(
             ("review assessor", label is None),
-            (pool, label, edition.revision),
-            lambda: Assessor(pool, edition.aliases, label),
+            (pool, label, edition.revision, excluded),
+            lambda: Assessor(pool, {**edition.aliases, **dict.fromkeys(excluded)}, label),
         )
         model = partial(live_form, store, pool.origin.model)
         return assessor.assessment(model, store.settings().revision, fresh)
@@ -243,9 +246,16 @@ class Review:
             done.update(row for row in rows if _answered(pool.items[row], document, settles))
         with self._store.read() as db:
             trashed = freshness.trashed(db, self._store.id)
-            aliases = current_edition(self._store, db).aliases
+            edition = current_edition(self._store, db)
+            aliases, excluded = (
+                edition.aliases,
+                rules_of(self._store.settings(db), edition).excluded,
+            )
         moot = {row for id in trashed for row in pool.by_document.get(id, ())}
         moot.update(row for row, flag in pool.flags.items() if not aliases.get(flag.label, True))
+        moot.update(
+            row for row, x in pool.flags.items() if x.reason == "missing" and x.label in excluded
+        )
         return done, moot
 
     def _current(

@@ -1,0 +1,1 @@
+"""Releasing documents without review, at a stated quality, and auditing what went out."""

@@ -1,0 +1,89 @@
+"""The audit: a random share of each release, indexed blind, and compared with the promise."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Literal
+
+from laff_core.evaluation.risk_control import Estimate, measured
+from laff_core.services.phrases import counted, promise
+from laff_core.services.state.edition import Edition
+from laff_core.store.releases import Audited, StoredRelease
+
+USUAL_SHARE, USUAL_FEWEST = 0.05, 10
+# Small releases cannot fail an audit alone, so this many of the latest documents count together.
+POOLED = 100
+
+# "short" is under the promise beyond chance, and "unclear" under it by no more than chance.
+Outcome = Literal["holds", "unclear", "short"]
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    """The quality of released labels, measured against what people gave the same documents."""
+
+    documents: int
+    precision: Estimate
+    recall: Estimate
+    outcome: Outcome
+
+    def in_words(self) -> str:
+        return (
+            f"On {counted(self.documents, 'audited document')}, {self.precision.value:.0%} of the "
+            f"released labels were right, and {self.recall.value:.0%} of the true ones were found."
+        )
+
+
+def audit_size(released: int, share: float | None) -> int:
+    """How many documents to draw. Any share above 0 draws at least one."""
+    if share is None:
+        return min(max(ceil(USUAL_SHARE * released), USUAL_FEWEST), released)
+    return ceil(round(share * released, 9))
+
+
+def draw(released: int, share: float | None) -> set[int]:
+    """The positions to audit, which nobody can foresee."""
+    return set(random.SystemRandom().sample(range(released), audit_size(released, share)))
+
+
+def measure(release: StoredRelease, audited: Sequence[Audited], edition: Edition) -> Audit | None:
+    if not audited:
+        return None
+    pairs = [(set(edition.current(x.released)), set(x.confirmed)) for x in audited]
+    precision = measured([(len(out & true), len(out)) for out, true in pairs])
+    recall = measured([(len(out & true), len(true)) for out, true in pairs])
+    promises = (precision, release.precision), (recall, release.recall or 0)
+    outcome: Outcome = "holds"
+    if any(found.high < promised for found, promised in promises):
+        outcome = "short"
+    elif any(found.value < promised for found, promised in promises):
+        outcome = "unclear"
+    return Audit(len(audited), precision, recall, outcome)
+
+
+def warnings(
+    standing: Sequence[StoredRelease], audited: Sequence[Audited], edition: Edition
+) -> list[str]:
+    """A sentence for each of these releases that falls short, alone or with others like it."""
+    alike: dict[str, dict[int, StoredRelease]] = {}
+    for release in standing:
+        alike.setdefault(promise(release.precision, release.recall), {})[release.number] = release
+    found = []
+    for target, releases in alike.items():
+        rows = [x for x in audited if x.release in releases]
+        groups = {f"Release {n} falls": [x for x in rows if x.release == n] for n in releases}
+        pooled = {
+            f"The latest {len({x.release for x in rows[:POOLED]})} releases fall": rows[:POOLED]
+        }
+        for each in (groups, pooled):
+            short = [
+                f"{subject} short of the promised {target}. {audit.in_words()}"
+                for subject, own in each.items()
+                if own and (audit := measure(releases[own[0].release], own, edition))
+                if audit.outcome == "short"
+            ]
+            if short:
+                found += short
+                break
+    return found

@@ -1,0 +1,146 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from laff_core import Document, Edit, InputError
+from laff_core.services.documents import DocumentFilter
+from laff_core.services.models.snapshot import take_snapshot
+from tests import corpora
+from tests.cli.running import run
+
+NEW = [replace(x, id=f"new-{x.id}") for x in corpora.documents("test", 40, seed=3)]
+TRUTH = {x.id: x.labels for x in NEW}
+
+
+@pytest.fixture
+def ready(trained_project):
+    """Enough held-back documents, and an inbox whose true labels are in TRUTH."""
+    trained_project.documents.trash(ids(trained_project, "waiting"))
+    trained_project.imports.add(corpora.documents("test", 90))
+    trained_project.imports.add([replace(x, labels=None, split=None) for x in NEW])
+    return trained_project
+
+
+def ids(project, stage, **more):
+    return project.documents.ids(DocumentFilter(stage=stage, **more))
+
+
+def audit(project, labels_of):
+    edits = [Edit("confirm", id, labels=labels_of(id)) for id in ids(project, "audit")]
+    project.corrections.record(edits)
+
+
+def test_too_few_held_back_documents_release_nothing_and_fitted_ones_do_not_count(trained_project):
+    done = trained_project.releases.release(0.5)
+    assert done.calibration_size == 30 + trained_project.models.get().checked
+    assert (done.number, done.documents) == (None, [])
+    assert "too few" in done.summary
+    assert trained_project.releases.all() == []
+
+
+def test_released_labels_are_marked_never_trained_on_and_can_be_taken_back(ready):
+    ready.corrections.record([Edit("add", NEW[0].id, labels=["saffron"])])
+    ready.notes.flag(NEW[1].id, "Is this ours?")
+    ready.inbox.share(["Ana", "Ben"], [NEW[2].id], double=1)
+    digest, service = take_snapshot(ready.store).digest, ready.releases
+    assert "too few to vouch" in service.preview(0.999).summary
+    planned = service.preview(0.85, 0.7)
+    assert ids(ready, "released") == []
+    done = service.release(0.85, 0.7, audit=0.1)
+    out = {x.id: x.labels for x in done.documents}
+    assert out == {x.id: x.labels for x in planned.documents}
+    assert len(out) > 30
+    assert not out.keys() & {x.id for x in NEW[:3]}, "People have a hand in these."
+    right = sum(len({*labels} & {*TRUTH[id]}) for id, labels in out.items())
+    assert right >= 0.85 * sum(map(len, out.values()))
+
+    drawn = [x.id for x in done.documents if x.audit]
+    assert (ids(ready, "released"), ids(ready, "audit"), len(drawn)) == ([*out], drawn, 4)
+    assert set(ids(ready, "waiting")) == TRUTH.keys() - out.keys() | {*drawn}
+    assert [id for id in out if ready.documents.is_blind(id)] == drawn
+    assert take_snapshot(ready.store).digest == digest
+    exported = [x for x in ready.exports.rows("documents") if "machine_labels" in x]
+    assert {x["id"]: x["machine_labels"] for x in exported} == out
+    assert not any("labels" in x or x["labels_complete"] for x in exported)
+    assert service.release(0.85, 0.7).documents == []
+
+    first, second, third, *_ = (id for id in out if id not in drawn)
+    ready.corrections.record([Edit("reject", first, labels=out[first][:1])])
+    assert [*ready.documents.get(first).machine_labels] == out[first][1:]
+    ready.corrections.record([Edit("confirm", first, labels=["wine"])])
+    ready.imports.add([Document(second, "", "Quite another text.")])
+    assert service.take_back_documents([third, drawn[0]]) == 1
+    assert service.take_back(1) == len(out) - 3
+    assert (ids(ready, "released"), ready.documents.get(first).label_ids) == ([], ["wine"])
+    assert not ready.documents.is_blind(drawn[0])
+    assert [x.kind for x in ready.history.timeline(document=third).rows[:2]] == ["release"] * 2
+
+
+def test_the_audit_stands_beside_the_promise(ready):
+    ready.releases.release(0.85, 0.7)
+    assert (ready.releases.all()[0].to_audit, ready.releases.all()[0].audit) == (10, None)
+    audit(ready, lambda id: [*ready.documents.get(id).machine_labels])
+    [release] = ready.releases.all()
+    assert (release.to_audit, release.audit.documents, release.audit.outcome) == (0, 10, "holds")
+    assert ready.releases.warnings() == []
+
+
+def test_an_inbox_from_another_subject_fails_its_audit(ready):
+    """Its texts use the words that the model knows, and are about the revenue from those trades."""
+    ready.documents.trash(TRUTH)
+    preface = "Accounts of the treasury"
+    ready.imports.add([Document(f"money-{x.id}", preface, x.text) for x in NEW])
+    ready.releases.release(0.85, 0.7)
+    audit(ready, lambda id: ["tax"])
+    assert ready.releases.all()[0].audit.outcome == "short"
+    [warning] = ready.releases.warnings()
+    assert warning.startswith("Release 1 falls short of the promised 85% precision and 70% recall.")
+    ready.releases.take_back(1)
+    assert ready.releases.warnings() == []
+    assert ready.releases.all()[0].audit.documents == 10
+
+
+def test_small_releases_fail_their_audits_together(ready):
+    ready.predictions.tag(["inbox"])
+    best = ids(ready, "waiting", order="best")
+    for start in range(4):
+        assert ready.releases.release(0.55, ids=best[start::8], audit=0.01).number
+    audit(ready, lambda id: ["saffron"])
+    [warning] = ready.releases.warnings()
+    assert warning.startswith("The latest 4 releases fall short")
+
+
+def test_the_inbox_is_sorted_and_filtered_by_expected_quality(ready):
+    untagged = ids(ready, "waiting")
+    ready.predictions.tag(["inbox"])
+    ready.imports.add([Document("late", "", "Nobody has tagged this yet.")])
+    for order in ("best", "worst"):
+        listed = DocumentFilter(stage="waiting", order=order)
+        *rows, last = ready.documents.find(listed).rows
+        qualities = [x.quality for x in rows]
+        assert (qualities, last.id) == (sorted(qualities, reverse=order == "best"), "late")
+        assert ready.documents.neighbours(rows[5].id, listed) == (rows[4].id, rows[6].id)
+        assert ready.documents.neighbours("late", listed) == (rows[-1].id, None)
+    good = {x.id for x in rows if x.quality >= qualities[9]}
+    assert set(ids(ready, "waiting", quality=(qualities[9], 1))) == good < {*untagged}
+
+
+@pytest.mark.parametrize("target", [(90,), (0,), (0.9, -1), (float("nan"),), ("0.9",), (None,)])
+def test_a_target_is_a_share(project, target):
+    with pytest.raises(InputError, match=r"such as 0\.9"):
+        project.releases.release(*target)
+
+
+def test_the_commands(ready):
+    def rows(*words):
+        status, out, err = run(*words, "--workspace", ready.workspace)
+        assert status == 0, err
+        return list(map(json.loads, out.splitlines()))
+
+    planned = rows("release", "--precision", "0.85", "--dry-run")
+    assert planned
+    assert rows("releases") == []
+    assert rows("release", "--precision", "0.85", "--audit", "0") == planned
+    assert [x["out"] for x in rows("releases")] == [len(planned)]
+    assert [x["out"] for x in rows("releases", "--take-back", "1")] == [0]
