@@ -5,6 +5,7 @@ from typing import Any
 
 from laff_core.corpus.languages import language_name, language_named
 from laff_core.corpus.list_cells import split_list
+from laff_core.corpus.records import UPPER_LEVELS
 from laff_core.engine.options import PredictOptions
 from laff_core.errors import InputError
 from laff_core.segmentation import SEGMENTERS
@@ -71,6 +72,12 @@ def change_settings(store: ProjectStore, db: Database, **choices: Any) -> None:
             for name, value in changed.items()
         )
         store.record_event(db, "settings", f"Changed {', and '.join(phrases)}.")
+
+
+def exclude_upper_levels(store: ProjectStore, db: Database) -> None:
+    """Make it a rule not to suggest the labels that only head others. An admin may undo that."""
+    excluded = dict.fromkeys([*store.settings(db).exclude_collections, UPPER_LEVELS])
+    change_settings(store, db, exclude_collections=list(excluded))
 
 
 def _in_words(name: str, value: Any) -> str:

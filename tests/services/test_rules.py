@@ -3,7 +3,10 @@ import pytest
 from laff_core import Document, Edit, InputError, Label
 from laff_core.engine.rules import Rules
 from laff_core.services.documents import DocumentFilter
+from laff_core.services.state.edition import current_edition
+from laff_core.services.state.rules import rules_of
 from tests import corpora
+from tests.corpus.ontologies import EUROVOC
 
 TEXT = " ".join(map(corpora.sentence, ("honey", "cheese", "railway")))
 
@@ -87,3 +90,19 @@ def test_the_terms_around_a_label_are_scored_for_the_document(trained_project):
     narrower = found["food"]["narrower"]
     assert {x.id for x in narrower[:2]} == {"honey", "cheese"}
     assert all(x.score == pytest.approx(scores[x.id], abs=0.001) for x in narrower)
+
+
+def test_the_upper_levels_of_eurovoc_are_not_suggested_until_an_admin_says(project, tmp_path):
+    def excluded():
+        edition = current_edition(project.store)
+        return {edition.name(id) for id in rules_of(project.settings(), edition).excluded}
+
+    (path := tmp_path / "eurovoc.ttl").write_text(EUROVOC)
+    project.imports.run([], path)
+    assert excluded() == {"5631 farming", "56 AGRICULTURE"}
+    project.configure(language="de")
+    assert len(excluded()) == 2
+    project.configure(exclude_collections=[])
+    path.write_text(EUROVOC.replace('wax"', 'beeswax"'))
+    project.imports.run([], path)
+    assert not excluded()

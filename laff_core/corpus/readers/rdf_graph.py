@@ -164,12 +164,14 @@ class Graph:
         ]
         levels = dict.fromkeys(x for x in (*domains, *schemes) if self.names(x))
         for id_ in schemes:
-            above = self.ids(id_, "domain") or [by_number.get(self._level_number(id_)[:2] or "?")]
-            self._add("parent", id_, (("", x) for x in above if x and x in levels))
+            above = self.ids(id_, "domain") or [
+                by_number.get(self._level_number(id_)[:2] or "?", "")
+            ]
+            self._add("parent", id_, (("", x) for x in above if x in levels))
         for id_ in (*self._said["top"], *self._said["scheme"]) if levels else ():
             role = "top" if self.ids(id_, "parent") else "scheme"
             above = [*self.ids(id_, "top"), *self.ids(id_, role)]
-            self._add("parent", id_, (("", x) for x in above if x and x in levels))
+            self._add("parent", id_, (("", x) for x in above if x in levels))
         return levels
 
     def _level_number(self, id_: str) -> str:

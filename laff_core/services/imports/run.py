@@ -17,7 +17,7 @@ from laff_core.corpus import spans
 from laff_core.corpus.languages import detect_language
 from laff_core.corpus.near_duplicates import near_duplicate_key
 from laff_core.corpus.readers import IdOrigin, Repeats
-from laff_core.corpus.records import Document, SourceRecord, Split
+from laff_core.corpus.records import UPPER_LEVELS, Document, SourceRecord, Split
 from laff_core.corpus.writers import CUT_MARK
 from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, portion
@@ -34,7 +34,7 @@ from laff_core.services.imports.repeats import RepeatedRows
 from laff_core.services.imports.report import LISTED, Preview, event_ids
 from laff_core.services.imports.segmenting import ImportSegmenter
 from laff_core.services.phrases import counted
-from laff_core.services.preferences import change_settings
+from laff_core.services.preferences import change_settings, exclude_upper_levels
 from laff_core.services.state import splits
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.writing.bulk_change import BulkChange
@@ -220,6 +220,14 @@ class ImportRun:
             edition = change.stage_labels(before, rows.values())
         else:
             edition = before if rows == before.stored else Edition(rows, before.revision + 1)
+        has_new_levels = edition is not before and UPPER_LEVELS in (
+            edition.collections.keys() - before.collections.keys()
+        )
+        if has_new_levels:
+            report.notes.append(
+                f"{UPPER_LEVELS} are parents, and are never suggested. The rules on the Settings "
+                "page can change that."
+            )
         staged = self._reported(portion(listener, 0.3, 1))
         changes = Changes(store, edition, meanings, report, self._unstored)
         work = changes.work(staged, self._withdrawn)
@@ -243,6 +251,8 @@ class ImportRun:
                     store.record_event(db, "import", message, documents=ids, labels=labels)
                 if settled and not store.settings(db).language_settled:
                     change_settings(store, db, language=settled)
+                if has_new_levels:
+                    exclude_upper_levels(store, db)
                 store.conclude(db, report.as_dict())
 
     def _detected_language(self, document: Document, digest: bytes) -> str:
