@@ -104,7 +104,7 @@ class Documents:
         """Whether the document is to be shown without suggestions. See store/blind.py."""
         with self._store.read() as db:
             [header] = documents.require(db, self._store.id, [id])
-            return bool(blind.among(db, [header.key], self._store.user))
+            return bool(blind.among(db, [header.key]))
 
     @allow("viewer")
     def find(
@@ -115,7 +115,7 @@ class Documents:
             edition, search = current_edition(self._store, db), self._search(db, filter)
             listed = search.page(offset, limit)
             keys = {row.key for row in listed}
-            hidden = blind.among(db, keys, self._store.user)
+            hidden = blind.among(db, keys)
             tagged = predictions.of_model(db, self._model_key(db), keys - hidden)
             rows = []
             for row in listed:

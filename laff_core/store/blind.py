@@ -16,7 +16,7 @@ from laff_core.store.workspace import Database
 BLIND = AWAITS_AUDIT | documents.c.double_indexing.is_not_distinct_from("waiting")
 
 
-def among(db: Database, keys: Iterable[int], _user: str | None = None) -> set[int]:
+def among(db: Database, keys: Iterable[int]) -> set[int]:
     """Those of these documents that are blind."""
     query = select(documents.c.key).where(BLIND)
     return {

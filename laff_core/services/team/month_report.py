@@ -4,15 +4,23 @@ from dataclasses import dataclass
 
 from laff_core.errors import InputError
 from laff_core.roles import allow
-from laff_core.services.phrases import counted
+from laff_core.services.phrases import counted, promise
+from laff_core.services.release import audit
+from laff_core.services.state.edition import current_edition
 from laff_core.services.team.activity import Activity, Figures, month_of
 from laff_core.services.team.agreement import Agreement, AgreementFigures
 from laff_core.store import releases
 from laff_core.store.project_store import ProjectStore
+from laff_core.store.releases import StoredRelease
 
 TREND_MONTHS = 12
 # A median of fewer documents says too little to be set beside another.
 FEWEST_TO_COMPARE = 5
+_OUTCOMES = {
+    "holds": "That keeps the promise.",
+    "unclear": "That is under the promise, but by no more than chance.",
+    "short": "That falls short of the promise.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +33,7 @@ class MonthReport:
     people: list[Figures]
     # Everyone's figures in the months that lead up to this one, and in this one.
     trend: list[Figures]
+    # Those that were taken back since are left out.
     released: int
     findings: list[str]
     warnings: list[str]
@@ -56,15 +65,36 @@ class MonthReports:
         worked = {figures.month: figures for figures in activity.by_month()}
         trend = [worked.get(x) or Figures(x) for x in months if x <= month][-TREND_MONTHS:]
         people = [figures for figures in activity.by_person() if figures.month == month]
-        released, audit, warnings = self._releases(month)
+        released, audits, warnings = self._releases(month)
         agreement = _agreement(Agreement(self._store).figures(month))
-        findings = [*_time_saved(trend[-1]), *audit, *agreement]
+        findings = [*_time_saved(trend[-1]), *audits, *agreement]
         return MonthReport(month, trend[-1], people, trend, released, findings, warnings)
 
     def _releases(self, month: str) -> tuple[int, list[str], list[str]]:
-        with self._store.read() as db:
-            made = releases.by_number(db, self._store.id).values()
-        return sum(x.documents for x in made if month_of(x.created_at) == month), [], []
+        """How many documents of the month's releases stand, and the findings and warnings."""
+        store = self._store
+        with store.read() as db:
+            every, edition = releases.by_number(db, store.id).values(), current_edition(store, db)
+            made = [release for release in every if month_of(release.created_at) == month]
+            kept = {x.number: len(releases.keys_in(db, store.id, x.number)) for x in made}
+            standing, audited = releases.standing(db, store.id), releases.audited(db, store.id)
+        alike: dict[str, list[StoredRelease]] = {}
+        for release in reversed(made):
+            alike.setdefault(promise(release.precision, release.recall), []).append(release)
+        findings = []
+        for target, own in alike.items():
+            numbers, total = {x.number for x in own}, sum(x.documents for x in own)
+            back = total - sum(kept[number] for number in numbers)
+            found = audit.measure(own[0], [x for x in audited if x.release in numbers], edition)
+            waiting = sum(standing[number].to_audit for number in numbers & standing.keys())
+            sentences = [
+                f"{counted(total, 'document')} went out with a promise of {target}.",
+                back and f"Of those, {back:,} came back for review.",
+                f"{found.in_words()} {_OUTCOMES[found.outcome]}" if found else "None is audited.",
+                waiting and f"The audit still has {counted(waiting, 'document')} to do.",
+            ]
+            findings.append(" ".join(x for x in sentences if x))
+        return sum(kept.values()), findings, audit.warnings(made, audited, edition)
 
 
 def _time_saved(total: Figures) -> list[str]:

@@ -265,7 +265,7 @@ class Review:
         edition, items = current_edition(self._store), [pool.items[x.row] for x in choices]
         states = current_states(self._store, [item.document for item in items])
         with self._store.read() as db:
-            hidden = blind.among(db, (x.header.key for x in states.values()), self._store.user)
+            hidden = blind.among(db, (x.header.key for x in states.values()))
         standing = [
             (choice, item, state.example.quote(item.span))
             for choice, item in zip(choices, items, strict=True)

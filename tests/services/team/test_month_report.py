@@ -1,0 +1,28 @@
+from dataclasses import replace
+
+from laff_core import Edit
+from laff_core.services.documents import DocumentFilter
+from tests import corpora
+
+
+def test_it_has_the_releases_and_what_their_audit_found(trained_project):
+    project = trained_project
+    project.imports.add(corpora.documents("test", 90))
+    new = corpora.documents("test", 20, seed=3)
+    project.imports.add([replace(x, id=f"new-{x.id}", labels=None, split=None) for x in new])
+    size = len(project.releases.release(0.85, audit=0.5).documents)
+    report = project.month_reports.get()
+    assert (report.released, report.total.documents, report.warnings) == (size, 0, [])
+    assert f"{size} documents went out with a promise of 85% precision" in report.findings[0]
+    assert "None is audited" in report.findings[0]
+
+    drawn = project.documents.ids(DocumentFilter(stage="audit"))
+    project.corrections.record([Edit("confirm", id, labels=[corpora.UNSEEN]) for id in drawn])
+    page = project.exports.month_report()
+    assert f"On {len(drawn)} audited documents, 0% of the released labels were right" in page
+    assert "Release 1 falls short" in page
+
+    project.releases.take_back(1)
+    report = project.month_reports.get()
+    assert (report.released, report.total.documents) == (0, len(drawn))
+    assert report.warnings
