@@ -15,7 +15,7 @@ from laff_app.pages.shared.flags import without_flags
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import show_error
 from laff_core import Document, InputError, Project
-from laff_core.frontend import ImportReport, Preview
+from laff_core.frontend import ImportReport, Preview, Progress
 
 # From this size, in bytes, a preview may take long enough to be worth skipping from the start.
 _LARGE = 3_000_000
@@ -158,6 +158,9 @@ def _preview(project: Project, request: Request) -> Preview:
     if large:
         offer_to_skip()
 
+    def show_progress(now: Progress) -> None:
+        bar.progress(min(now.fraction, 1.0), plain(now.stage))
+
     def show_first_rows(first: Preview) -> None:
         if not large:
             offer_to_skip()
@@ -169,7 +172,7 @@ def _preview(project: Project, request: Request) -> Preview:
         return project.imports.preview(
             request.paths,
             request.vocabulary,
-            listener=lambda now: bar.progress(min(now.fraction, 1.0), plain(now.stage)),
+            listener=show_progress,
             first_rows=show_first_rows,
             **{**request.choices, "skip_rejected": True},
         )

@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from types import GenericAlias
 from typing import Any, get_args, get_type_hints
 from uuid import uuid4
 
@@ -140,7 +141,8 @@ def _adapter(kind: str) -> Any:
 
     record = next(x for x in get_args(Record) if x.__name__ == kind)
     types = get_type_hints(Entry) | {"record": record}
-    return TypeAdapter(tuple[*(types[name] for name in _AS_JSON)])  # type: ignore[misc]
+    shape: Any = GenericAlias(tuple, tuple(types[name] for name in _AS_JSON))
+    return TypeAdapter(shape)
 
 
 def _encoded(entry: Entry) -> tuple[str, bytes, bytes | None]:

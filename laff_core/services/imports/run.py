@@ -167,15 +167,10 @@ class ImportRun:
 
     def first_rows(self) -> Preview:
         """How the files are being read, and their first documents, which have no split yet."""
-        known = {
-            **current_edition(self._store).stored,
-            **self.labels.brought,
-            **self.labels.defined,
-        }
+        names = {id: row.name for id, row in current_edition(self._store).stored.items()}
+        names |= {id: x.name for id, x in (self.labels.brought | self.labels.defined).items()}
         shown = [
-            replace(
-                x, labels=x.labels and tuple(known[y].name if y in known else y for y in x.labels)
-            )
+            replace(x, labels=x.labels and tuple(names.get(id, id) for id in x.labels))
             for x in self.preview.documents
         ]
         return replace(self.preview, layouts=[*self.preview.layouts], documents=shown)

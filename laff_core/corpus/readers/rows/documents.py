@@ -9,14 +9,14 @@ from laff_core.corpus.formulas import UncomputedFormula
 from laff_core.corpus.languages import stated_language
 from laff_core.corpus.readers import dates, limits
 from laff_core.corpus.readers.rows import doubts, fields, markup, values
+from laff_core.corpus.readers.rows.column_notes import column_notes
 from laff_core.corpus.readers.rows.document_columns import DocumentColumns
 from laff_core.corpus.readers.rows.label_cells import LabelCells
-from laff_core.corpus.readers.rows.other_columns import OtherColumns, are_fields, kept_columns
+from laff_core.corpus.readers.rows.other_columns import OtherColumns, kept_columns
 from laff_core.corpus.readers.rows.values import Row, RowError
 from laff_core.corpus.readers.source import Entry, IdOrigin, Repeats, Source
 from laff_core.corpus.records import Document, Layout, Note, Split
 
-_PROSE = 200
 _NO_TEXT = ("[No abstract available]", "No abstract available.", "No abstract available")
 _SPLIT_AT = {",": "commas", " ": "spaces", "#": "#"}
 # Annotation tools ask whether a label is right, and export each question with its answer.
@@ -41,7 +41,6 @@ class _Reader:
 
     def __init__(self, source: Source, layout: Layout, sample: list[Row], table: bool) -> None:
         self._source, self._table, self._sample = source, table, sample
-        self.notes: list[str] = []
         self.doubts = doubts.Doubts()
         self._chosen = DocumentColumns(source, layout, sample)
         self._columns = columns = self._chosen.by_field
@@ -58,11 +57,11 @@ class _Reader:
             }
         kept = kept_columns(layout.examples, self._taken(columns))
         self.layout = replace(layout, mapping=columns | ({"fields": kept} if kept else {}))
-        self._check_columns()
+        self.notes = column_notes(source, self.layout, sample, self._chosen, self._asked, table)
         cells = self._cells("labels")
         names, options = columns.get("labels", ()), source.options
         filled = [cell for cell in cells if not values.is_blank(cell)]
-        self._ticked = len(names) > 1 and bool(filled) and all(map(_is_tick, filled))
+        self._ticked = len(names) > 1 and bool(filled) and all(map(values.is_tick, filled))
         self._lists = LabelCells(names, cells, options.separator, options.known_label)
         self._verdict = next(filter(self._holds_verdicts, layout.columns), None)
         # A list is all of a document's labels, while a single one may be one of several rows'.
@@ -102,10 +101,6 @@ class _Reader:
         read = {name for field, names in columns.items() if field != "date" for name in names}
         return read | self._ignored | {x for x in columns.get("date", ()) if x.lower() == "date"}
 
-    def _holds_ticks(self, column: str) -> bool:
-        cells = (row.values.get(column) for row in self._sample)
-        return all(values.is_blank(cell) or _is_tick(cell) for cell in cells)
-
     def _holds_verdicts(self, column: str) -> bool:
         if fields.plain(column) not in _VERDICTS:
             return False
@@ -113,65 +108,6 @@ class _Reader:
         # Papers are accepted and rejected too, and keep their labels.
         asks = fields.plain(column) == "answer" or "label" in self._columns.get("labels", ())
         return asks and bool(cells) and cells <= _ACCEPTED | _NOT_ACCEPTED
-
-    def _check_columns(self) -> None:
-        source, layout, where = self._source, self.layout, self._sample[0].where
-        used = {fields.plain(name) for names in self._columns.values() for name in names}
-        unused = [name for name in layout.examples if fields.plain(name) not in used]
-        known = source.options.known_fields or ()
-        unused = [name for name in unused if not are_fields(name) and name not in known]
-        prose = [
-            name
-            for name in unused
-            if any(
-                isinstance(x := row.values.get(name), str) and x[_PROSE:] for row in self._sample
-            )
-        ]
-        if "text" not in self._columns:
-            if {"segments", "action"} & {*layout.columns}:
-                message = "it holds corrections and no text. Import it with --corrections."
-                raise source.error(message, where)
-            # Taking the title alone would drop a text that goes by an unknown name.
-            if "title" not in self._columns or (prose and "text" not in self._asked):
-                raise source.question(
-                    f"it has no field called text, only: {fields.listed(layout.columns)}. "
-                    "Choose the right one (--column text=NAME).",
-                    layout,
-                )
-        if prose and "text" not in self._asked:
-            self.notes.append(
-                f"The long text in {fields.listed(prose)} was not read as text. "
-                "To add it, name each column of text (--column text=NAME)."
-            )
-        unused = [name for name in unused if name not in prose]
-        unlabelled = not {"labels"} & {*self._columns, *self._asked}
-        if unlabelled and len(ticked := [x for x in unused if self._holds_ticks(x)]) > 1:
-            self.notes.append(
-                f"No labels were read. If each of {fields.listed(ticked)} is a label, with a mark "
-                "where it applies, name all of these columns (--column labels=NAME)."
-            )
-        elif unlabelled and unused:
-            self.notes.append(
-                f"No labels were read. If they are in one of the other columns "
-                f"({fields.listed(unused)}), name it (--column labels=NAME)."
-            )
-        elif "labels" not in self._asked and (others := self._chosen.other_labels):
-            self.notes.append(
-                f"Labels were read from {fields.listed(self._columns['labels'])}, and not from "
-                f"{fields.listed(others)}. To choose, name each column of labels "
-                "(--column labels=NAME)."
-            )
-        if repeating := self._chosen.repeating_ids:
-            self.notes.append(
-                f"Ids were read from {fields.listed(self._columns['id'])}, since "
-                f"{fields.listed([repeating])} has the same value for different texts."
-            )
-        lacks_ids = self._table and "id" not in {*self._columns, *self._asked}
-        if lacks_ids and (key := next(filter(self._chosen.tells_rows_apart, unused), None)):
-            self.notes.append(
-                "Ids were made from the text, so rows with the same text are one document. "
-                f"To keep those in {fields.listed([key])}, name it as the id (--column id=NAME)."
-            )
 
     def _check_separator(self) -> None:
         if self._lists.multi_hot:
@@ -270,8 +206,8 @@ class _Reader:
     ) -> None:
         if labels == () and "labels_complete" not in cells and not self._ticked:
             empty = (x for x in cells["labels"] if x == [] or (isinstance(x, str) and x.strip()))
-            if not self._verdict and (cell := next(empty, None)) is not None:
-                self.doubts.add(doubts.EMPTY_LIST, cell, row.where)
+            if not self._verdict and (blank := next(empty, None)) is not None:
+                self.doubts.add(doubts.EMPTY_LIST, blank, row.where)
         for cell in (*cells.get("title", ()), *cells.get("text", ()), *(labels or ())):
             if values.is_placeholder(cell) and not self._is_label(str(cell)):
                 self.doubts.add(doubts.PLACEHOLDER, str(cell).strip(), row.where)
@@ -365,11 +301,6 @@ def _joined(cells: Sequence[object], field: str, between: str) -> str:
 def _id_from_content(title: str, text: str) -> str:
     """Importing the same file again must find the same documents."""
     return hashlib.sha256(f"{title}\0{text}".encode()).hexdigest()[:16]
-
-
-def _is_tick(value: object) -> bool:
-    """Some tables have a column for each label, with 1 or x where it applies."""
-    return str(value).strip().lower() in values.TRUTHS
 
 
 def _are_suggestions(labels: object) -> bool:

@@ -67,6 +67,11 @@ def is_placeholder(value: object) -> bool:
     return isinstance(value, str) and len(value) < 10 and value.strip() in PLACEHOLDERS
 
 
+def is_tick(value: object) -> bool:
+    """Some tables have a column for each label, with 1 or x where it applies."""
+    return str(value).strip().lower() in TRUTHS
+
+
 def refuse_formula_error(value: object, field: str) -> None:
     if isinstance(value, FailedFormula):
         raise RowError(f"its {field} is the spreadsheet error {value}. Correct the cell.")
