@@ -14,18 +14,17 @@ from laff_app.pages.shared import session
 from laff_app.pages.shared.charts import COLOURS
 from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import empty_state
-from laff_app.pages.shared.views import choose_view
+from laff_app.pages.shared.view_switch import view_switch
 from laff_core import Project
 from laff_core.frontend import SPLITS, ModelInfo, Report
 
 _MOST_MODELS = 4
-_VIEWS = {"summary": "Summary", "models": "Ranks and strategies", "experiments": "Experiments"}
+_VIEWS = ("summary", "models", "experiments")
 
 
 def render(project: Project) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="laff_title"):
-        st.title("Evaluate", anchor=False, width="content")
-        view = choose_view("evaluate", _VIEWS, "experiment")
+        view = view_switch("Evaluate", "evaluate_view", _VIEWS, models="Ranks and strategies")
     if view == "experiments":
         show_experiments(project)
         return

@@ -15,11 +15,11 @@ from laff_app.pages.shared.label_filter import label_filter
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors, warn
 from laff_app.pages.shared.paging import page_buttons, read_page
-from laff_app.pages.shared.views import choose_view
+from laff_app.pages.shared.view_switch import view_switch
 from laff_core import Project
 from laff_core.frontend import REVERSALS, Correction, DocumentState, Event, NotFoundError
 
-_VIEWS = {"changes": "Changes", "activity": "Activity", "agreement": "Agreement"}
+_VIEWS = ("changes", "activity", "agreement")
 _PAGE_SIZE = 25
 _COLUMNS = (2, 8, 1.5)
 _MOST_LINKS = 4
@@ -28,9 +28,7 @@ _MOST_LINKS = 4
 def render(project: Project) -> None:
     heading = st.container(horizontal=True, vertical_alignment="center", key="laff_title")
     with heading:
-        st.title("History", anchor=False, width="content")
-        view = choose_view("history", _VIEWS)
-        st.space("stretch")
+        view = view_switch("History", "history_view", _VIEWS)
     if view == "activity":
         show_activity(project)
     elif view == "agreement":

@@ -18,12 +18,12 @@ def show_attention(project: Project) -> None:
     flags = [note for note in project.notes.open() if not note.term]
     if not flags:
         return
-    me = session.curator()
-    mine = sum(note.recipient == me for note in flags)
-    flags.sort(key=lambda note: (note.recipient != me, note.recipient is not None))
-    title = f"{counted(len(flags), 'flag')} from colleagues" + f", {mine:,} for you" * bool(mine)
+    me = session.curator().casefold()
+    own = {note.id for note in flags if (note.recipient or "").casefold() == me}
+    flags.sort(key=lambda note: (note.id not in own, note.recipient is not None))
+    title = f"{counted(len(flags), 'flag')} from colleagues" + f", {len(own):,} for you" * bool(own)
     titles = project.documents.titles(x.document for x in flags[:_MOST_FLAGS] if x.document)
-    with st.expander(title, expanded=bool(mine), icon=":material/flag:"):
+    with st.expander(title, expanded=bool(own), icon=":material/flag:"):
         with st.container(key="laff_rows_flags", gap=None):
             for note in flags[:_MOST_FLAGS]:
                 _flag(project, note, titles.get(note.document or ""))

@@ -7,8 +7,11 @@ import streamlit as st
 from laff_app.pages.shared import session
 
 
-def view_switch(title: str, name: str, views: Sequence[str]) -> str:
-    """The chosen view. The address holds it, unless it is the first."""
+def view_switch(title: str, name: str, views: Sequence[str], **captions: str) -> str:
+    """The chosen view. The address holds it, unless it is the first.
+
+    A view goes by its own name, unless `captions` has another for it.
+    """
     key, view = session.scoped(name), session.param("view")
 
     def switch() -> None:
@@ -20,7 +23,7 @@ def view_switch(title: str, name: str, views: Sequence[str]) -> str:
     chosen = st.segmented_control(
         "View",
         views,
-        format_func=str.title,
+        format_func=lambda view: captions.get(view, view.title()),
         key=key,
         on_change=switch,
         required=True,
