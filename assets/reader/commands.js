@@ -188,7 +188,7 @@ const COMMANDS = {
     },
     confirmDocument: {
       keys: ["c", "Enter"],
-      label: (r) => `Confirm the document's ${counted(tickedLabels(r).length, "label")}`,
+      label: (r) => `Confirm ${counted(tickedLabels(r).length, "ticked label")}`,
       when: inLabels,
       run: confirmDocument,
     },

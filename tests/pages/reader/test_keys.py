@@ -44,7 +44,7 @@ def test_keys_do_what_the_toolbar_says_after_arriving_by_the_sidebar(page, url, 
 
     expect(reader.tool("c")).to_have_text("Confirm honey")
     reader.label("honey").locator(".name").click()
-    expect(reader.tool("c")).to_have_text("Confirm the document's 1 label")
+    expect(reader.tool("c")).to_have_text("Confirm 1 ticked label")
     reader.press("?")
     expect(page.get_by_role("dialog", name="Keys")).to_contain_text("Reject “honey” on the doc")
     reader.press("Escape", "c")
