@@ -44,3 +44,11 @@ def upload(area, *paths):
     area.locator('input[type="file"]').first.set_input_files(paths)
     expect(area.get_by_test_id("stFileChip").first).to_be_visible()
     expect(area.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
+
+
+def as_person(page, url, name):
+    visit(page, url)
+    page.get_by_label("Your name").fill(name)
+    page.keyboard.press("Enter")
+    page.wait_for_function("name => document.cookie.includes(`=${name}`)", arg=name)
+    return visit(page, url)

@@ -1,16 +1,8 @@
 from playwright.sync_api import expect
 
 from laff_core.services.documents import DocumentFilter
-from tests.browser.pages import main_area, press, settle, visit
+from tests.browser.pages import as_person, main_area, press, settle, visit
 from tests.browser.reader import Reader
-
-
-def as_person(page, url, name):
-    visit(page, url("inbox"))
-    page.get_by_label("Your name").fill(name)
-    page.keyboard.press("Enter")
-    page.wait_for_function("name => document.cookie.includes(`=${name}`)", arg=name)
-    return visit(page, url("inbox"))
 
 
 def index(page, *labels):
@@ -28,7 +20,7 @@ def index(page, *labels):
 def test_two_people_index_blind_and_the_difference_is_settled(page, url, served):
     one, other, *rest = served.documents.ids(DocumentFilter(splits=("inbox",)))
     served.documents.trash([other, *rest])
-    as_person(page, url, "Ann")
+    as_person(page, url("inbox"), "Ann")
     page.get_by_role("button", name="Share out").click()
     page.get_by_role("textbox", name="Share 1 unassigned document").fill("Ann, Bo")
     page.get_by_role("spinbutton", name="Percent to give to two people").fill("100")
@@ -41,7 +33,7 @@ def test_two_people_index_blind_and_the_difference_is_settled(page, url, served)
     page.keyboard.press("Control+Enter")
     expect(page.locator(".notice.from-colleague")).to_contain_text("From Ann: Wine, or *cheese*?")
 
-    as_person(page, url, "Bo")
+    as_person(page, url("inbox"), "Bo")
     expect(main_area(page)).not_to_contain_text("flag")
     index(page, "honey", "cheese")
     visit(page, url("inbox"))
