@@ -60,11 +60,17 @@ class Tallies:
         """From each document's expected quality, its ranking, and its true labels if known."""
         rows = list(documents)
         counts = np.zeros((2, len(rows), len(THRESHOLDS)))
-        for row, (_, ranking, truth) in enumerate(rows):
-            for id, score, selected in ranking:
-                if selected:
-                    reached = np.searchsorted(THRESHOLDS, score, "right")
-                    counts[: 1 + (id in truth), row, :reached] += 1
+        labels = [
+            (row, score, id in truth)
+            for row, (_, ranking, truth) in enumerate(rows)
+            for id, score, selected in ranking
+            if selected
+        ]
+        owners, scores, right = np.array(labels, float).reshape(-1, 3).T
+        places = owners.astype(int), np.searchsorted(THRESHOLDS, scores, "right") - 1
+        np.add.at(counts[0], places, 1)
+        np.add.at(counts[1], places, right)
+        counts = counts[:, :, ::-1].cumsum(2)[:, :, ::-1]
         quality, true = np.array([(x, len(y)) for x, _, y in rows], float).reshape(-1, 2).T
         return cls(quality, counts[0], counts[1], true)
 
