@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from laff_core.engine.arrays import Csr, best, combine
-from laff_core.engine.encoders.static import StaticEncoder, bags_of
+from laff_core.engine.encoders.static import StaticEncoder, bags_of, whitened
 from laff_core.engine.tokens import TokenReader
 from tests.trained import tokenizer
 
@@ -14,6 +14,23 @@ from tests.trained import tokenizer
 def test_reading_by_chunks_gives_the_tokenizers_own_pieces(text):
     tokens = TokenReader(tokenizer(), "en").read_phrases([text])
     assert tokens.pieces.tolist() == tokenizer().encode(text).ids
+
+
+def test_whitening_keeps_word_fragments_from_swamping_a_text():
+    random = np.random.default_rng(0)
+    vectors = random.standard_normal((400, 64)).astype(np.float32)
+    vectors[200:] += 3 * random.standard_normal(64).astype(np.float32)  # The fragments.
+    text, word, fragments = [0, *range(200, 210)], [0], list(range(300, 304))
+
+    def likeness(table, name):
+        first, second = table[text].sum(0), table[name].sum(0)
+        return first @ second / np.linalg.norm(first) / np.linalg.norm(second)
+
+    shares = np.repeat([0.1, 0.9], 200) / 200
+    assert likeness(vectors, fragments) > likeness(vectors, word)
+    assert likeness(whitened(vectors, shares), fragments) < likeness(
+        whitened(vectors, shares), word
+    )
 
 
 def test_the_quick_gradient_equals_that_of_a_plain_matrix_product():

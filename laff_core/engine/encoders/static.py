@@ -19,6 +19,7 @@ SMOOTHING = 1e-3
 GUESSED_PIECES = 20_000
 # Beyond this a sample says as much, and single precision would stop counting the commonest.
 MOST_COUNTED = 250_000_000
+WHITENING_PIECES, SHRINKAGE = 30_000, 0.02
 PIECE_DROPOUT = 0.15
 DAMPING = 1.0
 
@@ -28,8 +29,8 @@ def bags_of(tokens: Tokens, size: int) -> Csr:
     return Csr(*_bags(tokens.piece_starts, tokens.pieces, size))
 
 
-def piece_weights(bags: Csr, tokenizer: Tokenizer) -> Array:
-    """Weights that quieten common pieces (Arora et al., 2017).
+def piece_frequencies(bags: Csr, tokenizer: Tokenizer) -> Array:
+    """Each piece's share of the text.
 
     A small corpus says little about what is common, so its counts are added to a guess by Zipf's
     law: tokenizers number their pieces roughly from the commonest down.
@@ -43,7 +44,29 @@ def piece_weights(bags: Csr, tokenizer: Tokenizer) -> Array:
         uses = np.square(block.values)
         np.add.at(counts, block.columns, uses)
         total += uses.sum(dtype=np.float64)
-    return (SMOOTHING / (SMOOTHING + counts / total)).astype(np.float32)
+    return np.asarray(counts / total, np.float32)
+
+
+def piece_weights(frequencies: Array) -> Array:
+    """Weights that quieten common pieces (Arora et al., 2017)."""
+    return SMOOTHING / (SMOOTHING + frequencies)
+
+
+def whitened(vectors: Array, shares: Array) -> Array:
+    """Pretrained vectors, centred and decorrelated for text that has these shares of the pieces.
+
+    Fragments of words all point much the same way. Left so, they swamp a text's sum, and every
+    text is most like the names that have the most fragments (Yokoi et al., 2024).
+    """
+    common = np.argsort(-shares, kind="stable")[:WHITENING_PIECES]
+    sample, shares = vectors[common].astype(np.float64), shares[common] / shares[common].sum()
+    mean = shares @ sample
+    variances, axes = np.linalg.eigh((sample - mean).T @ ((sample - mean) * shares[:, None]))
+    axes /= np.sqrt(variances + SHRINKAGE * variances.mean())
+    result = (vectors - mean.astype(np.float32)) @ axes.astype(np.float32)
+    # Lengths now tell how unusual a piece is, and are kept. Learning rates assume about one.
+    result /= np.float32(shares @ np.linalg.norm(result[common], axis=1))
+    return np.asarray(result)
 
 
 class StaticEncoder(Encoder):

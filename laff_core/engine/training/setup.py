@@ -17,7 +17,12 @@ from laff_core.engine.batch import Dataset
 from laff_core.engine.devices import pick_device
 from laff_core.engine.encoders import hub, pretrained
 from laff_core.engine.encoders.base import Encoder
-from laff_core.engine.encoders.static import StaticEncoder, piece_weights
+from laff_core.engine.encoders.static import (
+    StaticEncoder,
+    piece_frequencies,
+    piece_weights,
+    whitened,
+)
 from laff_core.engine.encoders.transformer import TransformerEncoder
 from laff_core.engine.lexicon import Lexicon, other_languages
 from laff_core.engine.mentions import Mentions
@@ -145,8 +150,11 @@ def _static(
         tokenizer, vectors = pretrained.distilled(settings.encoder, listener)
 
     def make(segments: Csr) -> Encoder:
-        weights = torch.from_numpy(piece_weights(segments, tokenizer))
-        return StaticEncoder(torch.tensor(vectors), weights)
+        frequencies = piece_frequencies(segments, tokenizer)
+        weights = piece_weights(frequencies)
+        is_random = settings.encoder == CORPUS_ENCODER
+        first = vectors if is_random else whitened(vectors, frequencies * weights)
+        return StaticEncoder(torch.tensor(first), torch.from_numpy(weights))
 
     return tokenizer, make
 
