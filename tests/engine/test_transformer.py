@@ -44,6 +44,23 @@ def test_it_reads_as_the_library_does(folder):
     np.testing.assert_allclose(found[0], expected / expected.norm(), atol=0.01)
 
 
+@pytest.mark.parametrize("pooling", [{"pooling_mode": "cls"}, {"pooling_mode_cls_token": True}])
+def test_a_sentence_transformers_pooling_and_prompt_are_honoured(pooling, tmp_path):
+    own = tiny_transformers.write(tmp_path / "encoder", "bert")
+    (own / "1_Pooling").mkdir()
+    (own / "1_Pooling" / "config.json").write_text(json.dumps(pooling))
+    prompts = {"prompts": {"query": "honey: ", "document": "grant: "}, "default_prompt_name": None}
+    (own / "config_sentence_transformers.json").write_text(json.dumps(prompts))
+    tokenizer, body, frame = hub.load(str(own))
+    with torch.no_grad():
+        ids = torch.tensor([tokenizer.encode("grant: for hives").ids])
+        expected = body(input_ids=ids).last_hidden_state[0, 0]
+    pieces = np.array(tokenizer.encode("for hives", add_special_tokens=False).ids, np.int32)
+    text = Csr(indptr_of([len(pieces)]), pieces, None)
+    found = TransformerEncoder(body, frame, False).embed(text)
+    np.testing.assert_allclose(found[0], expected / expected.norm(), atol=0.01)
+
+
 def test_padding_changes_nothing_and_a_long_text_is_read_to_its_end(folder):
     reader, batch = encoder(folder, window=16), texts(3, 0, 14, 15, 100)
     together = reader.embed(batch)

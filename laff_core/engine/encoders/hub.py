@@ -1,5 +1,6 @@
 """Loads a Hugging Face encoder, from safetensors alone and without running its author's code."""
 
+import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,6 +17,11 @@ from laff_core.engine.out_of_memory import is_out_of_memory
 from laff_core.errors import InputError
 
 LONGEST_WINDOW = 512
+# The modes of sentence-transformers that take one token, in its present and its earlier spelling.
+_POOLING = {"cls": "first", "lasttoken": "last"}
+_EARLIER_POOLING = {"pooling_mode_cls_token": "cls", "pooling_mode_lasttoken": "lasttoken"}
+# Segments and names are read alike, so the first of these prompts that an encoder has serves both.
+_PROMPTS = ("classification", "document", "passage", "query")
 _NO_DOWNLOAD = "use encoder=corpus, which needs no download."
 
 
@@ -50,13 +56,16 @@ def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, InputTem
     own = [at for at, special in enumerate(framed.special_tokens_mask) if not special]
     positions = getattr(body.config, "max_position_embeddings", -1)
     longest = min(source.model_max_length, positions if positions > 0 else source.model_max_length)
+    prompt = tokenizer.encode(_prompt(name).strip(), add_special_tokens=False).ids
     frame = InputTemplate(
-        before=framed.ids[: own[0]],
+        before=framed.ids[: own[0]] + prompt,
         after=framed.ids[own[-1] + 1 :],
         padding=source.pad_token_id or 0,
         window=min(window or LONGEST_WINDOW, longest),
-        pooling="last" if body.config.model_type == "xlnet" else "mean",
+        pooling=_pooling(name) or ("last" if body.config.model_type == "xlnet" else "mean"),
     )
+    if frame.window <= len(frame.before) + len(frame.after):
+        raise InputError(f"The prompt of '{name}' fills its window. Set a longer window.")
     return tokenizer, body.eval(), frame
 
 
@@ -74,6 +83,33 @@ def untrained_body(config: Mapping[str, Any], most_weights: int) -> Any:
         if make().num_parameters() > most_weights:
             raise ValueError("its encoder is larger than its weights")
     return make()
+
+
+def _pooling(name: str) -> str | None:
+    """The token that a sentence-transformer takes for a text, if it does not pool them all."""
+    config = _optional_json(name, "1_Pooling/config.json")
+    earlier = next((mode for key, mode in _EARLIER_POOLING.items() if config.get(key)), None)
+    return _POOLING.get(str(config.get("pooling_mode", earlier)))
+
+
+def _prompt(name: str) -> str:
+    """What a sentence-transformer expects before each text."""
+    config = _optional_json(name, "config_sentence_transformers.json")
+    prompts = {key.lower(): text for key, text in (config.get("prompts") or {}).items()}
+    wanted = str(config.get("default_prompt_name")).lower(), *_PROMPTS
+    return next((str(prompts[key] or "") for key in wanted if key in prompts), "")
+
+
+def _optional_json(name: str, file: str) -> dict[str, Any]:
+    from transformers.utils import cached_file
+
+    try:
+        path = cached_file(name, file)
+        return dict(json.loads(Path(path).read_bytes())) if path else {}
+    except OSError:
+        return {}
+    except (ValueError, TypeError) as error:
+        raise InputError(f"The file {file} of the encoder '{name}' is damaged.") from error
 
 
 def _published_config(name: str) -> Any:

@@ -61,7 +61,8 @@ def _distil(name: str, listener: Listener) -> tuple[Tokenizer, Array]:
             listener(Progress("Preparing the encoder (first time only)", int(tokens[0]) / size))
             batch = template.repeat(len(tokens), 1)
             batch[:, place] = tokens
-            parts.append(network(input_ids=batch).last_hidden_state.mean(1).float().numpy())
+            outputs = network(input_ids=batch).last_hidden_state.float()
+            parts.append(frame.pool(outputs, torch.ones_like(batch)).numpy())
 
     vectors = unit(np.concatenate(parts))
     vectors -= vectors.mean(0)

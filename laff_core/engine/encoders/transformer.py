@@ -28,11 +28,19 @@ MOST_PADDING, SMALLEST_PASS = 1.2, 128
 class InputTemplate(NamedTuple):
     """How a transformer wants its input."""
 
-    before: list[int]
+    before: list[int]  # With its prompt, if it has one.
     after: list[int]
     padding: int
     window: int  # The most pieces that it reads together, the frame included.
-    pooling: str  # "mean", or "last" where a summary token ends the frame, as XLNet's does.
+    pooling: str  # "mean", or the token that sums a text up: "first" or "last".
+
+    def pool(self, outputs: Tensor, mask: Tensor) -> Tensor:
+        """[texts, width] from [texts, tokens, width]."""
+        if self.pooling == "first":
+            return outputs[:, 0]
+        if self.pooling == "last":
+            return outputs[torch.arange(len(mask)), mask.sum(1) - 1]
+        return (outputs * mask[:, :, None]).sum(1) / mask.sum(1, keepdim=True)
 
 
 class TransformerEncoder(Encoder):
@@ -187,9 +195,7 @@ class TransformerEncoder(Encoder):
     def _run(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         with mixed_precision(ids.device):
             outputs = self.body(input_ids=ids, attention_mask=mask).last_hidden_state.float()
-        if self.frame.pooling == "last":
-            return outputs[torch.arange(len(ids)), mask.sum(1) - 1], outputs
-        return (outputs * mask[:, :, None]).sum(1) / mask.sum(1, keepdim=True), outputs
+        return self.frame.pool(outputs, mask), outputs
 
 
 def _buckets(lengths: Array, most: int) -> Iterator[Array]:
