@@ -1,6 +1,6 @@
-"""Run LAFF, Omikuji Bonsai and PECOS XR-Linear on a corpus folder, one after another.
+"""Run LAFF, Annif, Omikuji Bonsai and PECOS XR-Linear on corpus folders, one after another.
 
-The folder holds train.jsonl, dev.jsonl, test.jsonl and labels.tsv, plain or gzip.
+A folder holds train.jsonl, dev.jsonl, test.jsonl and labels.tsv, plain or gzip.
 Without a test split, dev is scored, and no system may fit anything on it.
 """
 
@@ -10,37 +10,63 @@ import os
 import platform
 import subprocess
 import sys
+import time
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from benchmarks import reporting
 from benchmarks.corpus_folder import find, require
-from benchmarks.peers.environment import peers_python
+from benchmarks.peers.environment import ANNIF, LINEAR, Installs, python_with
 from benchmarks.peers.quality import Judge
 from benchmarks.peers.tables import markdown
+from laff_core import Project
+from laff_core.corpus.readers import read_documents
 from laff_core.errors import LaffError
 
 ROOT = Path(__file__).parents[2]
 THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "NUMBA", "RAYON")
+LANGUAGE_SAMPLE = 500
 
 
 class System(NamedTuple):
+    """A tagger: its driver's class, the data that it sees, and a peer's packages."""
+
     name: str
     driver: str
-    peer: bool
+    sees: str
+    installs: Installs = ()
 
 
+_LINEAR = "train; dev for its threshold"
 SYSTEMS = {
-    "laff": System("LAFF", "benchmarks.peers.laff_system:Laff", peer=False),
-    "bonsai": System("Omikuji Bonsai", "benchmarks.peers.linear_systems:Bonsai", peer=True),
-    "xr-linear": System("PECOS XR-Linear", "benchmarks.peers.linear_systems:XrLinear", peer=True),
+    "laff": System(
+        "LAFF",
+        "laff_system:Laff",
+        "train, the vocabulary and a pretrained encoder; 80% of dev for its stopping, ranker and "
+        "thresholds",
+    ),
+    "annif": System(
+        "Annif's ensemble",
+        "annif_system:Annif",
+        "train (MLLM at most 5,000 of it) and the vocabulary; dev for its weights and threshold",
+        ANNIF,
+    ),
+    "bonsai": System("Omikuji Bonsai", "linear_systems:Bonsai", _LINEAR, LINEAR),
+    "xr-linear": System("PECOS XR-Linear", "linear_systems:XrLinear", _LINEAR, LINEAR),
 }
 
 
 def main(arguments: list[str] | None = None) -> None:
     options = _options(arguments)
-    folder = options.corpus.resolve()
+    for folder in options.corpora:
+        require(folder, "train.jsonl")
+    for folder in options.corpora:
+        print(markdown(_compare(folder.resolve(), options)))
+
+
+def _compare(folder: Path, options: argparse.Namespace) -> dict[str, Any]:
     test = find(folder, "test.jsonl")
     train, scored = require(folder, "train.jsonl"), test or require(folder, "dev.jsonl")
     dev = find(folder, "dev.jsonl") if test else None
@@ -49,6 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
         "dev": dev and str(dev),
         "test": str(scored),
         "labels": str(require(folder, "labels.tsv")),
+        "language": _language(train),
         "threads": options.threads,
         "settings": dict(setting.partition("=")[::2] for setting in options.set),
     }
@@ -57,8 +84,7 @@ def main(arguments: list[str] | None = None) -> None:
         "corpus": folder.name,
         "split": "test" if test else "dev",
         "machine": _machine(),
-        "threads": options.threads,
-        "settings": task["settings"],
+        **{key: task[key] for key in ("language", "threads", "settings")},
         "documents": {
             "train": judge.frequencies.documents,
             "dev": len(judge.dev_truths),
@@ -66,26 +92,41 @@ def main(arguments: list[str] | None = None) -> None:
             "novel": sum(judge.novel),
         },
         "systems": {},
+        "unfinished": [],
     }
     options.output.mkdir(parents=True, exist_ok=True)
     for key in options.systems:
-        run["systems"][key] = _run(SYSTEMS[key], task, judge)
+        try:
+            run["systems"][key] = _run(SYSTEMS[key], task, judge, 60 * options.minutes)
+        except subprocess.TimeoutExpired:
+            run["unfinished"].append(f"{SYSTEMS[key].name} took over {options.minutes:g} minutes.")
         # After each system, so that a long run that is stopped still leaves its figures.
         (options.output / f"{folder.name}.json").write_text(json.dumps(run, indent=1))
         (options.output / f"{folder.name}.md").write_text(markdown(run), encoding="utf-8")
-    print(markdown(run))
+    return run
 
 
-def _run(system: System, task: dict[str, Any], judge: Judge) -> dict[str, Any]:
-    python = peers_python() if system.peer else Path(sys.executable)
+def _language(train: Path) -> str:
+    """The language that an import of these documents proposes."""
+    with TemporaryDirectory() as scratch:
+        project = Project.open(scratch, create=True)
+        project.imports.add(islice(read_documents(train), LANGUAGE_SAMPLE), ignore_labels=True)
+        language = project.settings().language
+        project.close()
+    return language
+
+
+def _run(system: System, task: dict[str, Any], judge: Judge, seconds: float) -> dict[str, Any]:
+    python = python_with(system.installs) if system.installs else Path(sys.executable)
     threads = {f"{name}_NUM_THREADS": str(task["threads"]) for name in THREAD_VARIABLES}
-    figures: dict[str, Any] = {"name": system.name}
+    figures: dict[str, Any] = {"name": system.name, "sees": system.sees}
+    deadline, driver = time.monotonic() + seconds, f"benchmarks.peers.{system.driver}"
     with TemporaryDirectory(prefix="laff-peers-") as scratch:
         model, result = Path(scratch, "model"), Path(scratch, "result.json")
         model.mkdir()
-        for phase in ("train", "predict") if system.peer else ("warm", "train", "predict"):
+        for phase in ("train", "predict") if system.installs else ("warm", "train", "predict"):
             print(f"{system.name}: {phase}", file=sys.stderr)
-            own = {"class": system.driver, "phase": phase, "model": model, "result": result}
+            own = {"class": driver, "phase": phase, "model": model, "result": result}
             process = subprocess.run(
                 [python, "-m", "benchmarks.peers.measure", json.dumps(task | own, default=str)],
                 cwd=ROOT,
@@ -93,6 +134,7 @@ def _run(system: System, task: dict[str, Any], judge: Judge) -> dict[str, Any]:
                 capture_output=True,
                 text=True,
                 check=False,
+                timeout=deadline - time.monotonic(),
             )
             if process.returncode:
                 raise LaffError(
@@ -101,17 +143,18 @@ def _run(system: System, task: dict[str, Any], judge: Judge) -> dict[str, Any]:
                 )
             figures |= json.loads(result.read_text())
     rankings = figures.pop("rankings")
-    figures["quality"] = judge.judge(rankings["test"], rankings.get("dev", ()))
-    if "rare" in rankings:
-        figures["quality_rare"] = judge.judge(rankings["rare"])
+    test, dev = rankings.pop("test"), rankings.pop("dev", ())
+    figures["quality"] = judge.judge(test, dev)
+    figures["variants"] = {name: judge.judge(found, dev) for name, found in rankings.items()}
     return figures
 
 
 def _options(arguments: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
-    parser.add_argument("corpus", type=Path, help="the corpus folder")
+    parser.add_argument("corpora", type=Path, nargs="+", help="corpus folders")
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     parser.add_argument("--threads", type=int, default=_cores(), help="for every system")
+    parser.add_argument("--minutes", type=float, default=60, help="for a system on a corpus")
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a LAFF training setting"
     )

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -20,8 +22,8 @@ class Judge:
     """Knows the true labels, and which test documents nearly repeat a training document."""
 
     def __init__(self, train: Path, dev: Path | None, test: Path) -> None:
-        trained, train_keys = _labels_and_keys(train)
-        self.truths, test_keys = _labels_and_keys(test)
+        trained, train_keys, _ = _describe(train)
+        self.truths, test_keys, self.languages = _describe(test)
         self.dev_truths = [frozenset(d.labels or ()) for d in read_documents(dev)] if dev else []
         self.frequencies = Frequencies(Counter(x for row in trained for x in row), len(trained))
         self.novel = [not seen for seen in has_near_duplicate(test_keys, train_keys)]
@@ -41,12 +43,35 @@ class Judge:
             )
             for truth, ranking in zip(self.truths, rankings, strict=True)
         ]
-        novel = [answer for answer, novel in zip(answers, self.novel, strict=True) if novel]
+        seen = self.frequencies.counts.keys()
+        views = {
+            "all": answers,
+            "novel": list(compress(answers, self.novel)),
+            "seen": [
+                Answer(truth, [x for x in ranked if x in seen], frozenset(selected & seen))
+                for truth, ranked, selected in answers
+            ],
+        }
         return {
-            "all": scores(answers, self.frequencies),
-            "novel": scores(novel, self.frequencies),
+            **{name: self._scores(view) for name, view in views.items()},
+            "languages": {
+                code: self._scores(list(compress(answers, (x == code for x in self.languages))))
+                for code in sorted(set(self.languages) - {""})
+            },
             "calibration": calibration(self.truths, rankings),
         }
+
+    def _scores(self, answers: Sequence[Answer]) -> dict[str, float]:
+        found = scores(answers, self.frequencies)
+        return found and found | {"F1@5": f1_at_five(answers)}
+
+
+def f1_at_five(answers: Sequence[Answer]) -> float:
+    """The mean of each document's F1 of its first five suggestions, as libraries report it."""
+    tops = [(x.truth, x.ranked[:5]) for x in answers if x.truth]
+    return 200 * fmean(
+        len(truth.intersection(top)) / (len(truth) + len(top)) for truth, top in tops
+    )
 
 
 def best_threshold(truths: Sequence[frozenset[str]], rankings: Sequence[Ranking]) -> float:
@@ -86,9 +111,11 @@ def _outcomes(
     return values, right
 
 
-def _labels_and_keys(path: Path) -> tuple[list[frozenset[str]], list[bytes]]:
-    labels, keys = [], []
+def _describe(path: Path) -> tuple[list[frozenset[str]], list[bytes], list[str]]:
+    """Each document's labels, its key for finding near-duplicates, and its stated language."""
+    labels, keys, languages = [], [], []
     for document in read_documents(path):
         labels.append(frozenset(document.labels or ()))
         keys.append(near_duplicate_key(document.title, document.text))
-    return labels, keys
+        languages.append(document.language or "")
+    return labels, keys, languages

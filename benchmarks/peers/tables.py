@@ -5,7 +5,14 @@ from typing import Any
 from benchmarks.reporting import table
 
 BASELINE = "bonsai"
-METRICS = ("P@1", "P@5", "RP@5", "nDCG@5", "PSP@1", "PSP@5", "microF1")
+METRICS = ("P@1", "P@5", "RP@5", "nDCG@5", "F1@5", "PSP@1", "PSP@5", "microF1")
+# By the corpus folder's name. docs/benchmarks.md says how each differs from a run here.
+PUBLISHED = {
+    "eurlex57k": {"BERT-LWAN": {"RP@5": 80.3}, "HiDEC with HBM loss": {"microF1": 76.5}},
+    "tibsid": {"the best entry, on the whole GND": {"nDCG@5": 60.2}},
+    "librarian": {"Finto AI, trained on other data": {"F1@5": 39.7}},
+    "codiesp": {"three clinical transformers": {"microF1": 67.7}},
+}
 COSTS = {
     "train_seconds": "Training, s",
     "train_cpu_seconds": "Training, CPU s",
@@ -20,16 +27,34 @@ COSTS = {
 def markdown(run: dict[str, Any]) -> str:
     systems, counts = run["systems"], run["documents"]
     ratios = f" Ratios are to {systems[BASELINE]['name']}." if BASELINE in systems else ""
+    judged = {}
+    for system in systems.values():
+        judged[system["name"]] = system["quality"]
+        judged |= {f"{system['name']}, {name}": x for name, x in system["variants"].items()}
+    everything, novel, seen = (
+        {name: x[view] for name, x in judged.items()} for view in ("all", "novel", "seen")
+    )
+    published = {f"Published: {name}": x for name, x in PUBLISHED.get(run["corpus"], {}).items()}
+    by_language = {
+        f"{name} ({code})": found
+        for name, x in judged.items()
+        for code, found in x["languages"].items()
+    }
     parts = [
         f"## {run['corpus']}",
-        f"{run['machine']}, {run['threads']} threads each. All systems trained on "
-        f"{counts['train']:,} documents. {_use_of_dev(counts['dev'])}",
+        f"{run['machine']}, {run['threads']} threads each. Train has {counts['train']:,} "
+        f"documents, and the dev that systems may use has {counts['dev']:,}.",
+        "\n".join(f"- {system['name']} sees {system['sees']}." for system in systems.values()),
+        *run["unfinished"],
         f"### All {counts['test']:,} {run['split']} documents",
-        _quality(systems, "all"),
+        _quality(everything | published),
         f"### The {counts['novel']:,} with no near-duplicate in train",
-        _quality(systems, "novel"),
+        _quality(novel),
+        "### Suggesting only labels that train has",
+        _quality(seen),
+        *(("### By language", _quality(by_language)) if by_language else ()),
         "### Cost",
-        "From raw text. LAFF's times include segmenting and evidence." + ratios,
+        "From raw text. LAFF's times include importing, segmenting and evidence." + ratios,
         _costs(systems),
         "### Calibration",
         "The share of the top ten suggestions that were right, by their score.",
@@ -38,27 +63,12 @@ def markdown(run: dict[str, Any]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _use_of_dev(count: int) -> str:
-    if not count:
-        return "None saw dev, and the peers select labels from a score of 0.5."
-    return (
-        f"LAFF fitted its stopping, ranker and thresholds on {count:,} dev documents, and each "
-        "peer's threshold for micro-F1 was chosen on the same ones."
-    )
-
-
-def _quality(systems: dict[str, Any], subset: str) -> str:
-    rows = [
-        [system["name"] + suffix, *(_score(system[key][subset], metric) for metric in METRICS)]
-        for system in systems.values()
-        for key, suffix in (("quality", ""), ("quality_rare", ", `--rare 0.5`"))
-        if key in system
+def _quality(rows: dict[str, dict[str, float]]) -> str:
+    cells = [
+        [name, *(f"{found[metric]:.1f}" if metric in found else "–" for metric in METRICS)]
+        for name, found in rows.items()
     ]
-    return table(["", *METRICS], rows)
-
-
-def _score(scores: dict[str, float], metric: str) -> str:
-    return f"{scores[metric]:.1f}" if scores else "–"
+    return table(["", *METRICS], cells)
 
 
 def _costs(systems: dict[str, Any]) -> str:

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from benchmarks.peers.__main__ import main
-from benchmarks.peers.quality import best_threshold, calibration
+from benchmarks.peers.quality import best_threshold, calibration, f1_at_five
 from laff_core.errors import InputError
+from laff_core.evaluation.metrics import Answer
 from tests import corpora
 
 TRUTHS = [frozenset("ab"), frozenset("c")]
@@ -22,6 +23,20 @@ def test_calibration_compares_scores_with_outcomes():
     result = calibration(TRUTHS, RANKINGS)
     assert [row["right"] for row in result["bins"]] == [0, 1, 0.5]
     assert result["error"] == pytest.approx(100 * (0.13 + 0.67 + 0.43) / 3)
+
+
+def test_f1_at_five_is_a_mean_over_documents():
+    answers = [
+        Answer(frozenset("ab"), list("axyzwb"), frozenset()),
+        Answer(TRUTHS[1], ["c"], set()),
+    ]
+    assert f1_at_five(answers) == pytest.approx(100 * (2 / 7 + 1) / 2)
+
+
+def test_a_system_that_runs_out_of_time_is_named(tmp_path, capsys):
+    folder = corpora.write_folder(tmp_path / "notices")
+    main([str(folder), "--systems", "laff", "--minutes", "0.001", "--output", str(tmp_path)])
+    assert "LAFF took over 0.001 minutes." in capsys.readouterr().out
 
 
 def test_a_run_without_a_test_split_scores_dev_and_fits_nothing_on_it(tmp_path, capsys):
