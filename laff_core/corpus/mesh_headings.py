@@ -21,7 +21,7 @@ utilization, veterinary, virology"""
 _QUALIFIERS = frozenset(name.strip() for name in _LISTED.split(","))
 # Ovid abbreviates each, as in "Honey/an [Analysis]".
 _ABBREVIATED = re.compile(r"[a-z]{2}(?:, ?[a-z]{2})*+ \[.+\]")
-_STARRED = re.compile(r"\*\w[^*]*+(?:/.*)?")
+_STARRED = re.compile(r"\*[A-Z][^*]*+(?:/.*)?")
 
 
 def are_headings(columns: Sequence[str], names: Sequence[str]) -> bool:
@@ -30,10 +30,12 @@ def are_headings(columns: Sequence[str], names: Sequence[str]) -> bool:
         return True
     slashed = {name for name in names if "/" in name and "://" not in name}
     qualified = [name for name in slashed if "/" not in descriptor(name)]
+    # Nearly every descriptor has a capital, and no qualifier has.
+    capitalised = any(name != name.lower() for name in qualified)
     return (
         any(_STARRED.fullmatch(name) for name in names)
         or any("*" in name for name in qualified)
-        or (len(qualified) > 1 and len(qualified) > 0.9 * len(slashed))
+        or (capitalised and len(qualified) > 1 and len(qualified) > 0.9 * len(slashed))
     )
 
 

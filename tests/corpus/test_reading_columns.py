@@ -46,6 +46,29 @@ def test_a_qualifier_may_also_make_it_another_field(write):
     assert (document.title, document.text, document.labels) == ("", "A.", None)
 
 
+@pytest.mark.parametrize(
+    "name, cell",
+    [
+        *(("Payment terms", "net 30"), ("Subject line", "Hello"), ("subject_age", "31")),
+        *(("rejected_labels", "a|b"), ("model_labels", "a|b"), ("Machine keywords", "a|b")),
+    ],
+)
+def test_a_word_of_a_name_does_not_make_labels(write, name, cell):
+    path = write("a.csv", table([["id", "text", name], ["1", "A.", cell]]))
+    assert found(path) == [("1", "", "A.", None)]
+
+
+@pytest.mark.parametrize(
+    "header, advice",
+    [("id,text,Controlled terms", "labels"), ("author_id,text,labels", "id")],
+)
+def test_a_guessed_column_is_named(write, header, advice):
+    path = write("a.csv", table([header.split(","), ["1", "A.", "a;b"], ["2", "A.", "a;b"]]))
+    assert found(path) == [(id, "", "A.", ("a", "b")) for id in "12"]
+    [note] = records(path, Note)
+    assert note.text.endswith(f"(--column {advice}=).")
+
+
 def test_the_columns_of_a_field_are_united(write):
     header = "id dc.title dc.title[sv] dc.description.abstract[en] dc.description.abstract[sv] "
     header += "dc.description.provenance dc.subject dc.subject[sv]"

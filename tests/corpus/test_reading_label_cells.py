@@ -48,6 +48,9 @@ def test_list_forms(write, cell):
     [
         ["C#", "F#", "Issue #3", "std::vector", "Plants::Mosses::Peat"],
         ["onto#Moss", "onto#Fern"],
+        ["*nix", "A*", "C*"],
+        ["art/history", "science/chemistry"],
+        ["(none)", "(other)", "moss"],
         ["http://x.org/a#moss", "urn:x"],
         ["[unknown]", "(other)", "moss", "fern", "'t Hooft", "[3H]thymidine"],
         ["Art/history", "Input/output", "HIV/AIDS", "A17.0*"],

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from laff_core.corpus.readers.rows import fields, values
 from laff_core.corpus.readers.rows.document_columns import DocumentColumns
-from laff_core.corpus.readers.rows.other_columns import are_fields
+from laff_core.corpus.readers.rows.other_columns import are_fields, are_machine_labels
 from laff_core.corpus.readers.rows.values import Row
 from laff_core.corpus.readers.source import Source
 from laff_core.corpus.records import Layout
@@ -27,6 +27,7 @@ def column_notes(
     unused = [name for name in layout.examples if fields.plain(name) not in used]
     known = source.options.known_fields or ()
     unused = [name for name in unused if not are_fields(name) and name not in known]
+    unused = [name for name in unused if not are_machine_labels(name)]
     prose = [
         name
         for name in unused
@@ -66,10 +67,20 @@ def column_notes(
             f"{fields.listed(others)}. To choose, name each column of labels "
             "(--column labels=NAME)."
         )
+    elif "labels" not in asked and chosen.guessed_labels:
+        notes.append(
+            f"Labels were read from {fields.listed(columns['labels'])}. If these are not the "
+            "documents' true labels, read only the text (--column labels=)."
+        )
     if repeating := chosen.repeating_ids:
         notes.append(
             f"Ids were read from {fields.listed(columns['id'])}, since "
             f"{fields.listed([repeating])} has the same value for different texts."
+        )
+    elif chosen.guessed_ids:
+        notes.append(
+            f"Ids were read from {fields.listed(columns['id'])}. If other files use the same "
+            "values for other documents, make ids from the text instead (--column id=)."
         )
     lacks_ids = table and "id" not in {*columns, *asked}
     if lacks_ids and (key := next(filter(chosen.tells_rows_apart, unused), None)):

@@ -19,6 +19,7 @@ _ADDRESS = re.compile(r"https?://\S+")
 # A patent's assignee is its owner, and nobody who is to review it.
 _OF_PATENTS = re.compile(r"inventor|patent|issuing authority|filing date", re.I)
 _COMPANY = re.compile(r"\b(?:Ltd|Inc|LLC|GmbH|Corp|Corporation|Company|AG|PLC|Oy|University)\b")
+_LISTED = re.compile(r"[;|]|^\[.*\]$")
 _CELLS_TRIED = 200
 
 
@@ -41,6 +42,10 @@ class DocumentColumns:
         self.repeating_ids: str | None = None
         # Columns that were not read as labels, and well may hold some.
         self.other_labels: list[str] = []
+        # Whether a column was read as labels by a word of its name, or beside an empty "labels".
+        self.guessed_labels = False
+        # Whether ids come from a column such as "Sample number", for want of a known name.
+        self.guessed_ids = False
         self._filled = [name for name in self._names if self._values(name)]
         # An empty column is taken only for want of another, since later rows may fill it.
         found = self._named(self._names)
@@ -154,18 +159,27 @@ class DocumentColumns:
             return named
         likely = [x for x in likely if x in named or self._may_hold_labels(x)]
         if not {*named} & {*likely}:
-            sure = (x for x in likely if qualifiers.may_hold_labels(self._names[x], surely=True))
-            named = tuple(sure)[:1] or named
+            sure = tuple(filter(self._surely_holds_labels, likely))[:1]
+            named, self.guessed_labels = sure or named, bool(sure)
         if likely[1:] and (in_vocabulary := list(filter(self._is_in_vocabulary, likely))):
             # Numbered columns are one list, whatever each of them holds.
             kept = [x for x in named if x in in_vocabulary or x[-1].isdigit()]
             named = tuple(kept or in_vocabulary[:1])
         self.other_labels = [name for name in likely if name not in named]
+        self.guessed_labels |= bool(own) and not {*own} & {*named}
         return named
 
     def _may_hold_labels(self, column: str) -> bool:
         ticks = all(str(x).strip().lower() in values.TRUTHS for x in self._values(column))
         return qualifiers.may_hold_labels(self._names[column]) and not ticks
+
+    def _surely_holds_labels(self, column: str) -> bool:
+        name = self._names[column]
+        if not qualifiers.may_hold_labels(name, surely=True):
+            return False
+        lists = (isinstance(x, list) or _LISTED.search(str(x)) for x in self._values(column))
+        doubtful = qualifiers.has_an_everyday_sense(name) and not any(lists)
+        return not doubtful or self._is_in_vocabulary(column)
 
     def _is_in_vocabulary(self, column: str) -> bool:
         if (known := self._options.known_label) is None:
@@ -196,6 +210,7 @@ class DocumentColumns:
             chosen = tuple(good[:1]) or named
             self.no_ids = self._clashing(chosen[0]) & _NO_ID if chosen else set()
         if chosen != named:
+            self.guessed_ids = chosen[0] not in ranked
             self.repeating_ids = next((x for x in named if self._clashing(x) - _NO_ID), None)
             self.passed_over.update(name for name in ranked if name not in chosen)
         return chosen

@@ -12,7 +12,11 @@ from laff_core.corpus.readers.rows import doubts, fields, markup, values
 from laff_core.corpus.readers.rows.column_notes import column_notes
 from laff_core.corpus.readers.rows.document_columns import DocumentColumns
 from laff_core.corpus.readers.rows.label_cells import LabelCells
-from laff_core.corpus.readers.rows.other_columns import OtherColumns, kept_columns
+from laff_core.corpus.readers.rows.other_columns import (
+    OtherColumns,
+    are_machine_labels,
+    kept_columns,
+)
 from laff_core.corpus.readers.rows.values import Row, RowError
 from laff_core.corpus.readers.source import Entry, IdOrigin, Repeats, Source
 from laff_core.corpus.records import Document, Layout, Note, Split
@@ -64,6 +68,7 @@ class _Reader:
         self._ticked = len(names) > 1 and bool(filled) and all(map(values.is_tick, filled))
         self._lists = LabelCells(names, cells, options.separator, options.known_label)
         self._verdict = next(filter(self._holds_verdicts, layout.columns), None)
+        self._by_machine = [x for x in layout.columns if are_machine_labels(x) and x not in names]
         # A list is all of a document's labels, while a single one may be one of several rows'.
         listed = not table and any(isinstance(cell, list) for cell in cells)
         self._repeats = Repeats(
@@ -149,7 +154,9 @@ class _Reader:
             next((value for value in cells.get(field, ()) if not values.is_blank(value)), None)
             for field in ("labels_complete", "split", "date", "assignee")
         )
-        complete = values.truth(stated, "labels_complete", default=True)
+        # Beside a machine's labels, a person's are only the ones that they have got to.
+        reviewed = all(values.is_blank(row.values.get(x)) for x in self._by_machine)
+        complete = values.truth(stated, "labels_complete", default=reviewed)
         labels = self._labels(columns.get("labels", ()), row, complete and stated is not None)
         self._note_doubts(cells, labels, row)
         if labels is None and any(isinstance(x, values.Missing) for x in cells.get("labels", ())):

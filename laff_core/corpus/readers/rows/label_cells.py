@@ -17,6 +17,7 @@ from laff_core.corpus.readers.rows.separators import Known, Lists, id_in
 _CALL = re.compile(r"(?:c|list|set|frozenset|array)\((.*?)(?:, dtype=[^()]*)?\)", re.S)
 _STRING_TYPE = re.compile(r"""np\.str_\(('[^']*'|"[^"]*")\)|(?<=[\[({ ])u(?=['"])""")
 _BRACKETED = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|\{[^{}]*\}")
+_ASIDE = re.compile(r"""\([^,;|"']+\)""")
 _SEVERAL = re.compile(r"[\[{][^,;|]*[,;|]")
 _QUOTED = re.compile(r""""[^"]+"|'[^']+'|“[^“”]+”|‘[^‘’]+’|„[^„“]+“|<[^<>:]+>""")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{2,5}|#x[0-9a-fA-F]{2,4});")
@@ -49,7 +50,9 @@ class LabelCells(Lists):
         texts = [x.strip() for x in sample if isinstance(x, str)]
         # Among plain cells, one in brackets is a name, unless some such cell lists several.
         enclosed = [x for x in texts if _BRACKETED.fullmatch(x) and not self._is_known(x)]
-        self._bracketed = 2 * len(enclosed) > len(texts) or any(map(_SEVERAL.match, enclosed))
+        # Round brackets alone make no list, as in "(none)".
+        usual = 2 * len(enclosed) > len(texts) and not all(map(_ASIDE.fullmatch, enclosed))
+        self._bracketed = usual or any(map(_SEVERAL.match, enclosed))
         super().__init__("labels", sample, separator, known)
         lists = [[str(x).strip() for x in self._items(cell)] for cell in sample]
         self.multi_hot = _are_multi_hot(lists)

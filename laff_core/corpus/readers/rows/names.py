@@ -87,7 +87,7 @@ _QUALIFIERS = (
 _ABOUT = (
     "count counts length len number num n score scores confidence probability predicted pred "
     "prediction predictions suggested suggestion suggestions status users agent url link language "
-    "type flag has is available source scheme complete"
+    "type flag has is available source scheme complete machine model rejected negative"
 )
 _LABEL_WORDS = (
     "labels tags subjects keywords keyword terms descriptors headings mesh schlagworte "

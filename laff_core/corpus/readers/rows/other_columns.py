@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
+from laff_core.corpus.catalogue.spreadsheet import MACHINE_SUBJECTS
 from laff_core.corpus.readers.rows import fields
 from laff_core.corpus.readers.rows.values import Row
 from laff_core.corpus.record_fields import LIMITS, PREFIX, from_cell, kept_fields
@@ -13,6 +14,7 @@ _WRITTEN = frozenset(
     ("segments", "label_names", "machine_labels", "confirmed", "missed", "1", "Unnamed: 0",
      "__index_level_0__")
 )  # fmt: skip
+_MACHINE_LABELS = frozenset(map(fields.plain, ("machine_labels", MACHINE_SUBJECTS)))
 
 
 class OtherColumns:
@@ -39,6 +41,11 @@ class OtherColumns:
 def are_fields(name: str) -> bool:
     """Whether a column says itself that it holds fields."""
     return name == "fields" or name.startswith(PREFIX)
+
+
+def are_machine_labels(name: str) -> bool:
+    """Whether it is where LAFF's exports have the labels that were released without review."""
+    return fields.plain(name) in _MACHINE_LABELS
 
 
 def kept_columns(names: Collection[str], taken: Collection[str]) -> tuple[str, ...]:

@@ -57,6 +57,11 @@ def may_hold_labels(name: str, surely: bool = False) -> bool:
     return not surely and not {*names.NAMES["documents"]["labels"]}.isdisjoint(words)
 
 
+def has_an_everyday_sense(name: str) -> bool:
+    """Whether all that speaks of labels is a word such as in "Payment terms" or "Subject line"."""
+    return names.LABEL_WORDS.isdisjoint({*_words(name)} - {"terms"})
+
+
 def may_hold_ids(name: str) -> bool:
     words = _words(name)
     return not names.ID_WORDS.isdisjoint(words) or name.lower().endswith("id")
