@@ -160,10 +160,19 @@ def export(
 
     choices: dict[str, Any] = {"split": split and split.value, "since": _moment(since)}
     choices |= {"confirmed": confirmed, "model": model, "labels": label or (), "checked": checked}
+    if unexported and _is_for_the_eye(kind, format, file):
+        raise InputError("A table is no export. Name a file with --output, or another --format.")
     with exports.batch(kind.value, unexported, again, **choices) as choices:
         _write(exports, kind, format, file, choices)
     if unexported and not choices["within"].ids:
         output.warn("No finished document was waiting. For the last batch, use --again.")
+
+
+def _is_for_the_eye(kind: Kind, asked: ExportFormat | None, file: Path | None) -> bool:
+    """Whether it would be a brief table, in which a batch would be lost."""
+    if asked or file or kind == Kind.records:
+        return asked == ExportFormat.table
+    return output.chosen(None) == Format.table
 
 
 def _write(

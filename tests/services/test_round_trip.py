@@ -104,6 +104,30 @@ def test_what_came_back_is_neither_doubled_nor_taken_for_a_persons(project, load
         assert path.read_bytes().count(b"Bees") == once.count(b"Bees")
 
 
+@pytest.mark.parametrize("kind, format", [("records", "csv"), ("documents", "jsonl")])
+def test_a_column_of_machine_labels_is_never_read_as_labels(project, load, kind, format):
+    load("a.csv", "id,abstract\n1,Bees hum.\n")
+    release(project, "1", {BEES: 0.9})
+    report = load(f"b.{format}", exported(project, format, kind))
+    state = project.documents.get("1")
+    assert (state.split, state.label_ids, [*state.machine_labels]) == ("inbox", [], [BEES])
+    assert not any("machine" in note for note in report.notes)
+
+    project.corrections.record([Edit("add", "1", labels=[WAX])])
+    load(f"b.{format}", exported(project, format, kind))
+    state = project.documents.get("1")
+    assert (state.split, state.label_ids, state.example.labels.complete) == ("inbox", [WAX], False)
+
+
+def test_a_machine_subject_that_a_person_left_out_gets_a_note(project, load):
+    load("a.mrc", binary(marc_records()))
+    release(project, "b2", {BEES: 0.9})
+    load("a.mrc", exported(project, "marc"))
+    confirm(project, "b2", WAX)
+    [note] = project.exports.write("records", io.BytesIO(), "marc")
+    assert "a person has rejected, starting with 'b2'" in note
+
+
 def test_a_record_keeps_its_encoding(project, load):
     load("a.mrc", catalogues.MARC_8)
     load("a.mrk", catalogues.MRK)
@@ -196,6 +220,8 @@ def test_each_finished_document_is_exported_once(project, load, tmp_path):
     confirm(project, "b1", HONEY)
     with pytest.raises(InputError):
         project.exports.save("records", tmp_path / "missing" / "a.mrc", unexported=True)
+    for flags in (("--unexported", "--format", "table"), ("-o", tmp_path / "no-ending")):
+        assert run("export", "documents", *flags, "--workspace", project.workspace).status == 2
     assert batch() == ["b1", "b2"]
     assert (batch("--unexported"), batch("--unexported"), batch("--again")) == (["b1"], [], ["b1"])
     release(project, "b2", {BEES: 0.9})

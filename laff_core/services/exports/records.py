@@ -22,6 +22,7 @@ from laff_core.errors import InputError
 from laff_core.services.phrases import counted
 from laff_core.services.state.document import DocumentState
 from laff_core.services.state.edition import current_edition
+from laff_core.services.state.verdicts import rules_out
 from laff_core.services.vocabulary.matching import LabelMatcher
 from laff_core.store import releases, source_records
 from laff_core.store.paging import batches
@@ -100,14 +101,18 @@ class RecordExport:
     def _present(self, source: SourceRecord, state: DocumentState) -> set[str]:
         """The labels that a record has. The same word in another vocabulary is another subject."""
         present: set[str] = set()
+        by_machine: set[str] = set()
         for heading in self._headings(source):
             present.update(self._meant(heading.ids))
+            if heading.by_machine:
+                by_machine.update(self._meant((*heading.ids, *heading.names)))
             for id in self._meant(heading.names):
                 own = (UNSTATED, self._scheme(id)) if self._format.family == "MARC" else None
                 if own is None or heading.scheme in own or id in state.imported.accepted:
                     present.add(id)
         labels = state.example.labels
-        if present & (labels.rejected | (state.imported.accepted - labels.accepted)):
+        wrong = labels.rejected | (state.imported.accepted - labels.accepted)
+        if present & wrong or any(rules_out(labels, id) for id in by_machine):
             self._overruled.append(state.header.id)
         return present
 

@@ -151,10 +151,12 @@ class Exports:
         """The format that a file's name ends in. Records otherwise go out as they came in."""
         suffix = path.suffix.lower().removeprefix(".") if path else ""
         came = self.record_formats() if kind in _OF_DOCUMENTS else []
-        if kind == "records" and not suffix and not came:
-            raise InputError("No document came as a record or as a row of a table. Name a format.")
+        if kind == "records" and not suffix:
+            if not came:
+                raise InputError("No document came as a record or a table's row. Name a format.")
+            return came[0]
         names = [*came, *RECORD_FORMATS] if kind in _OF_DOCUMENTS else []
-        return next((x for x in names if suffix in ("", RECORD_FORMATS[x].suffix)), suffix)
+        return next((x for x in names if suffix == RECORD_FORMATS[x].suffix), suffix)
 
     @contextmanager
     def batch(
