@@ -104,7 +104,7 @@ class Documents:
         """Whether the document is to be shown without suggestions. See store/blind.py."""
         with self._store.read() as db:
             [header] = documents.require(db, self._store.id, [id])
-            return bool(blind.among(db, [header.key]))
+            return header.blind
 
     @allow("viewer")
     def find(
@@ -117,12 +117,16 @@ class Documents:
             keys = {row.key for row in listed}
             hidden = blind.among(db, keys)
             tagged = predictions.of_model(db, self._model_key(db), keys - hidden)
+            # A person may have rejected some of what was released.
+            judged = [x.key for x in listed if x.machine_labels and x.review == "started"]
+            standing = {x.header.key: x.machine_labels for x in load_states(db, judged, edition)}
             rows = []
             for row in listed:
                 ranking, missed, extra, quality = tagged.get(row.key, (None, 0, 0, None))
                 suggested = None if ranking is None else suggestions(ranking, edition)
                 out = row.split == "inbox" and row.machine_labels is not None
-                released = row.machine_labels if out and row.key not in hidden else None
+                shown = out and row.key not in hidden
+                released = standing.get(row.key, row.machine_labels) if shown else None
                 machine = tuple(x for x in edition.current(released or ()) if x not in row.labels)
                 rows.append(
                     DocumentRow(

@@ -118,12 +118,13 @@ class Findings:
     def stream(
         self, states: Iterable[DocumentState], checked: bool = False, model: ModelName = None
     ) -> Iterator[tuple[DocumentState, list[Finding]]]:
-        """Each document with its findings. Without a model there are no suggestions."""
+        """Each document with its findings. A blind one gets no suggestions."""
         if checked or (model is None and self._store.settings().active_model is None):
             return ((state, _findings(state, None, checked)) for state in states)
         states, ahead = tee(states)
         found = Predictions(self._store).examples((x.example for x in ahead), model, assign=True)
-        return ((x, _findings(x, y, checked)) for x, y in zip(states, found, strict=True))
+        pairs = zip(states, found, strict=True)
+        return ((x, _findings(x, None if x.header.blind else y, checked)) for x, y in pairs)
 
     @allow("viewer")
     def table(self, within: DocumentFilter = EVERY, checked: bool = False) -> FindingsTable:

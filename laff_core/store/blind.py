@@ -16,6 +16,11 @@ from laff_core.store.workspace import Database
 BLIND = AWAITS_AUDIT | documents.c.double_indexing.is_not_distinct_from("waiting")
 
 
+def ids(db: Database, project: int) -> set[str]:
+    """Those of a project's blind documents."""
+    return set(db.scalars(select(documents.c.id).where(documents.c.project_id == project, BLIND)))
+
+
 def among(db: Database, keys: Iterable[int]) -> set[int]:
     """Those of these documents that are blind."""
     query = select(documents.c.key).where(BLIND)

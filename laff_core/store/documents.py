@@ -52,6 +52,12 @@ class Header(NamedTuple):
         unreleased = self.machine_labels is None or self.audited_labels is not None
         return self.split == "inbox" and unreleased and not self.trashed_at
 
+    @property
+    def blind(self) -> bool:
+        """Whether it is to be shown without suggestions. `blind.BLIND` says the same in SQL."""
+        drawn = self.machine_labels is not None and self.audited_labels is not None
+        return (self.split == "inbox" and drawn) or self.double_indexing == "waiting"
+
 
 class StoredDocument(NamedTuple):
     """A document's header, text and packed spans."""

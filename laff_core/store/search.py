@@ -23,6 +23,7 @@ from sqlalchemy import (
 from laff_core.corpus.records import Split
 from laff_core.errors import InputError
 from laff_core.store import document_fields, export_batches, paging, search_index
+from laff_core.store.blind import BLIND
 from laff_core.store.documents import by_id, is_due_from
 from laff_core.store.id_index import IdIndex
 from laff_core.store.predictions import quality_of
@@ -68,6 +69,8 @@ class DocumentFilter:
     quality: tuple[float, float] | None = None
     # By expected quality, or else best match first when searching, and then oldest first.
     order: Literal["oldest", "best", "worst"] = "oldest"
+    # Whether to leave out those that people are to index without suggestions.
+    without_blind: bool = False
 
 
 class Listed(NamedTuple):
@@ -232,6 +235,8 @@ def _conditions(
         found.append(row.split.in_(filter.splits))
     if filter.stage is not None:
         found.append(_STAGES[filter.stage])
+    if filter.without_blind:
+        found.append(~BLIND)
     if filter.quality is not None:
         found.append(quality_of(model_key).between(*filter.quality))
     if filter.label is not None:

@@ -206,14 +206,15 @@ def _export_menu(project: Project) -> None:
     with st.popover("Export", icon=":material/download:", key=key, on_change="rerun"):
         export_batch(project)
         _confirmed(project)
-        waiting = project.documents.count(WAITING)
+        aided = replace(WAITING, without_blind=True)
+        waiting = project.documents.count(aided)
         ready = bool(waiting and project.models.active())
         st.markdown("**Suggestions**")
         st.caption(f"For the {counted(waiting, 'document')} waiting, each with its evidence.")
         with st.container(horizontal=True):
             for format in ("xlsx", "csv"):
                 export_button(
-                    project, "predictions", format, "suggestions", not ready, within=WAITING
+                    project, "predictions", format, "suggestions", not ready, within=aided
                 )
 
 

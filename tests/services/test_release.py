@@ -59,6 +59,8 @@ def test_released_labels_are_marked_never_trained_on_and_can_be_taken_back(ready
     assert (ids(ready, "released"), ids(ready, "audit"), len(drawn)) == ([*out], drawn, 4)
     assert set(ids(ready, "waiting")) == TRUTH.keys() - out.keys() | {*drawn}
     assert [id for id in out if ready.documents.is_blind(id)] == drawn
+    assert set(ids(ready, "waiting", without_blind=True)) == TRUTH.keys() - {*out, NEW[2].id}
+    assert [id for id in out if not ready.findings.of(id)] == drawn
     assert take_snapshot(ready.store).digest == digest
     exported = [x for x in ready.exports.rows("documents") if "machine_labels" in x]
     assert {x["id"]: x["machine_labels"] for x in exported} == out
@@ -67,7 +69,8 @@ def test_released_labels_are_marked_never_trained_on_and_can_be_taken_back(ready
 
     first, second, third, *_ = (id for id in out if id not in drawn)
     ready.corrections.record([Edit("reject", first, labels=out[first][:1])])
-    assert [*ready.documents.get(first).machine_labels] == out[first][1:]
+    [row] = ready.documents.find(DocumentFilter(ids=(first,))).rows
+    assert [*ready.documents.get(first).machine_labels] == [*row.machine_labels] == out[first][1:]
     ready.corrections.record([Edit("confirm", first, labels=["wine"])])
     ready.imports.add([Document(second, "", "Quite another text.")])
     assert service.take_back_documents([third, drawn[0]]) == 1

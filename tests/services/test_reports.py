@@ -141,6 +141,11 @@ def test_the_map_puts_labels_among_their_segments(trained_project, monkeypatch):
     assert [bool(point.excerpt) for point in after.segments] == visible
     assert trained_project.maps.visible(after).tolist() == visible
 
+    trained_project.inbox.share(["Ann", "Bo"], double=1)
+    shown = trained_project.maps.visible(after)
+    hidden = {x.document for x, seen in zip(after.segments, shown, strict=True) if not seen}
+    assert hidden - {""} == {x.document for x in after.segments if "inbox" in x.document} != set()
+
 
 @pytest.mark.parametrize(("segments", "labels"), [(1, 0), (1, 1), (5, 3)])
 def test_a_few_points_are_laid_out_too(segments, labels):

@@ -23,7 +23,7 @@ from laff_core.services.models import derived
 from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.service import MAP, Models
 from laff_core.services.state.edition import current_edition
-from laff_core.store import freshness, map_files
+from laff_core.store import blind, freshness, map_files
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
@@ -87,10 +87,10 @@ class Maps:
 
     @allow("viewer")
     def visible(self, drawn: Map) -> NDArray[np.bool_]:
-        """Which segments' documents have been neither trashed nor purged since."""
+        """Which segments' documents are not blind, and have been neither trashed nor purged."""
 
         def look() -> NDArray[np.bool_]:
-            live = set(freshness.newer_than(db, store.id, 0))
+            live = set(freshness.newer_than(db, store.id, 0)) - blind.ids(db, store.id)
             return np.array([point.document in live for point in drawn.segments])
 
         store = self._store
