@@ -100,7 +100,7 @@ def plan(
         f"Of {total}, {len(passing):,} {'passes' if len(passing) == 1 else 'pass'} at {target}. "
         f"By {len(held_back):,} held-back documents, {_in_words(rule.precision)} of their labels "
         f"are right, and {_in_words(rule.recall)} of the true ones are found. "
-        f"Each lower end holds with {CONFIDENCE:.0%} confidence."
+        f"Each lower end holds with about {CONFIDENCE:.0%} confidence."
     )
     return replace(nothing, documents=passing, summary=summary, rule=rule)
 
