@@ -34,6 +34,8 @@ POSTS = {
     "record_corrections": ("curator", {"json": {"edits": [EDIT]}}),
     "queue_job": ("curator", {"json": {"kind": "tag"}}),
     "cancel_job": ("curator", {}),
+    "release": ("admin", {"json": {"precision": 0.9}}),
+    "take_back": ("admin", {}),
 }
 
 
@@ -70,7 +72,7 @@ def log_in(client, name, password=PASSWORD, **options):
 
 def test_every_route_refuses_whom_it_should_and_serves_the_rest(client, accounts, trained_project):
     job = trained_project.jobs.submit("map")
-    known = {"project_id": "default", "document_id": "inbox-1", "job_id": job.id}
+    known = {"project_id": "default", "document_id": "inbox-1", "job_id": job.id, "number": 1}
     viewer, curator = bearer(accounts, "viewer"), bearer(accounts, "curator")
     calls = []
     for route in (route for router in ROUTERS for route in router.routes):
@@ -94,6 +96,8 @@ def test_every_route_refuses_whom_it_should_and_serves_the_rest(client, accounts
     for method, path, role, options in calls:
         if role == "curator":
             assert client.request(method, path, headers=curator, **options).is_success, path
+        elif role == "admin":
+            assert client.request(method, path, headers=curator, **options).status_code == 403, path
 
 
 def test_corpora_and_training_settings_need_an_admin(client, accounts):
