@@ -18,7 +18,8 @@ from laff_core.upkeep.doctor import examine
 
 pytestmark = pytest.mark.sqlite_only
 
-DISK_MEGABYTES = 24
+# With room for the log at its largest and the reserve for it, which vary with the pace of steps.
+DISK_MEGABYTES = 32
 
 
 def documents(prefix, count):
