@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from laff_core.corpus.languages import language_name, language_named
-from laff_core.corpus.list_cells import split_list
 from laff_core.corpus.records import UPPER_LEVELS
 from laff_core.engine.options import PredictOptions
 from laff_core.errors import InputError
@@ -13,6 +12,7 @@ from laff_core.segmentation.catalogue import check_ready
 from laff_core.services.documents import Documents
 from laff_core.services.models.service import Models
 from laff_core.services.record_fields import RecordFields
+from laff_core.services.setting_values import checked_list, checked_switch
 from laff_core.services.state.rules import RULES
 from laff_core.services.vocabulary.rules import checked_rule
 from laff_core.services.writing.backlog import forget_predictions
@@ -123,8 +123,7 @@ def _checked(store: ProjectStore, name: str, value: Any) -> Any:
     if name == "learn_fields":
         return _field_names(store, value)
     if name == "figures_by_person":
-        word = _one_of(name, str(value).lower(), ["on", "off", "true", "false"])
-        return word in ("on", "true")
+        return checked_switch(name, value)
     if name in RULES:
         return checked_rule(store, name, value)
     raise InputError(f"There is no setting called {name!r}. Use: {', '.join(CHOICES)}.")
@@ -132,10 +131,7 @@ def _checked(store: ProjectStore, name: str, value: Any) -> Any:
 
 def _field_names(store: ProjectStore, value: Any) -> list[str]:
     """From a list, or from "a|b". A project without documents may name any."""
-    given = split_list(value) if isinstance(value, str) else value or []
-    if not isinstance(given, list | tuple) or not all(isinstance(x, str) for x in given):
-        raise InputError(f"Give learn_fields as a list of names, not as {value!r}.")
-    names = list(dict.fromkeys(given))
+    names = checked_list("learn_fields", value)
     if len(names) > MOST_LEARNED_FIELDS:
         raise InputError(f"Models learn from up to {MOST_LEARNED_FIELDS} fields. Choose fewer.")
     known = list(dict.fromkeys([*RecordFields(store).names(), *store.settings().learn_fields]))

@@ -27,9 +27,10 @@ _QUALITY = (
 def choose_stage(project: Project) -> DocumentFilter:
     """The waiting documents, unless the person picks those to audit or those that are out."""
     filters = {stage: replace(WAITING, stage=stage) for stage in _STAGES}  # type: ignore[arg-type]
-    counts = {stage: project.documents.count(x) for stage, x in filters.items()}
-    if not counts["released"]:
+    if not (released := project.documents.count(filters["released"])):
         return WAITING
+    counts = {x: project.documents.count(filters[x]) for x in ("waiting", "audit")}
+    counts["released"] = released
     stage = st.segmented_control(
         "Documents to list",
         list(_STAGES),

@@ -46,7 +46,7 @@ def test_list_forms(write, cell):
 @pytest.mark.parametrize(
     "names",
     [
-        ["C#", "F#", "Issue #3", "std::vector", "Plants::Mosses::Peat"],
+        ["C#", "F#", "Part #3", "std::vector", "Plants::Mosses::Peat"],
         ["onto#Moss", "onto#Fern"],
         ["*nix", "A*", "C*"],
         ["art/history", "science/chemistry"],

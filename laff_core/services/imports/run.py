@@ -6,23 +6,23 @@ file, so memory stays small. A dry run takes the same steps, and writes nothing.
 
 import hashlib
 from array import array
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice, starmap
+from itertools import islice
 from typing import NamedTuple
 
 from laff_core.corpus import spans
 from laff_core.corpus.languages import detect_language
 from laff_core.corpus.near_duplicates import near_duplicate_key
 from laff_core.corpus.readers import IdOrigin, Repeats
-from laff_core.corpus.records import UPPER_LEVELS, Document, SourceRecord, Split
+from laff_core.corpus.records import UPPER_LEVELS, Document, SourceRecord
 from laff_core.corpus.writers import CUT_MARK
 from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, portion
 from laff_core.segmentation.document_segmenter import SegmenterError
-from laff_core.services.imports import matching
+from laff_core.services.imports import matching, splitting
 from laff_core.services.imports.changes import Changes
 from laff_core.services.imports.hints import Hints
 from laff_core.services.imports.identity import Ids, copies
@@ -195,7 +195,7 @@ class ImportRun:
         if self.from_files:
             self._note_copies()
         if self._options.by_date:
-            self._split_by_date()
+            report.notes += splitting.split_by_date(self._staging, self._options)
         settled = self.languages.settled(self.from_files)
         language = settled or store.settings().language
         if change:
@@ -205,7 +205,7 @@ class ImportRun:
             report.notes += notes
         locked = change and change.lock_project(portion(listener, 0.3, 1))
         before = locked or current_edition(store).original
-        self._place()
+        splitting.place(store, self._staging)
         rows, meanings = self.labels.settle(before, report, language, turn=bool(settled))
         if self.labels.turned:
             report.notes = [x for x in report.notes if x not in self.language_notes]
@@ -320,7 +320,7 @@ class ImportRun:
         self, document: Document, digest: bytes, key: bytes, old: Header | None
     ) -> Staged:
         complete = document.labels is not None and document.labels_complete
-        split = self._split_of(document, complete, old)
+        split = splitting.split_of(self._options, document, complete, old)
         seen = (old.digest, old.imported_split) if old else (None, None)
         family = old.family if old else splits.own_family(key)
         newcomers = self._options.assignee if old is None and split == "inbox" else None
@@ -329,64 +329,6 @@ class ImportRun:
             document.id, digest, seen[0], seen[1], key, 0, complete, split, family,
             document.date, assignee, document.language, None, document.fields, document.labels,
         )  # fmt: skip
-
-    def _split_of(self, document: Document, complete: bool, old: Header | None) -> Split | None:
-        """None leaves it to the automatic split."""
-        asked = self._options.fixed_split or document.split
-        if self._options.missing and document.labels == () and not complete:
-            return "inbox"
-        if document.labels is None:
-            # A missing list is unknown, so it takes away nothing that was imported before.
-            if old is None or old.imported_split == "inbox":
-                return "inbox"
-            return old.imported_split if asked in (None, "inbox") else asked
-        if asked not in (None, "inbox"):
-            return asked
-        if old is not None and old.imported_split != "inbox":
-            return old.imported_split
-        if not complete:
-            return "inbox"
-        # Its corrections may have reached a model already.
-        return "train" if old is not None and old.corrected else None
-
-    def _labelled(self) -> Iterator[Staged]:
-        return (document for document in self._staging if document.split != "inbox")
-
-    def _split_by_date(self) -> None:
-        dates = Counter(document.date for document in self._labelled())
-        if not dates:
-            return
-        undated = dates.pop(None, 0)
-        if not dates:
-            raise InputError(
-                "None of the labelled documents has a date, so they cannot be split by it. "
-                "Say which column holds it (--column date=NAME), or choose another split."
-            )
-        cuts: tuple[str | None, str | None] = (self._options.dev_from, self._options.test_from)
-        cuts = cuts if any(cuts) else splits.date_cuts(filter(None, dates.elements()))
-        self._staging.put(replace(x, split=splits.by_date(x.date, *cuts)) for x in self._labelled())
-        starts = [f"{x} from {cut}" for x, cut in zip(("dev", "test"), cuts, strict=True) if cut]
-        self.report.notes.append(f"Split by date: {', and '.join(starts)}.")
-        if undated:
-            self.report.notes.append(f"Train has the {counted(undated, 'document')} with no date.")
-
-    def _place(self) -> None:
-        """Give each newly labelled document its family and, if it has none, its split."""
-
-        def newcomers() -> Iterator[Staged]:
-            return (x for x in self._labelled() if x.old_split in (None, "inbox"))
-
-        if next(newcomers(), None) is None:
-            return
-        with self._store.read() as db:
-            earlier = starmap(splits.FamilyMember, documents.families(db, self._store.id))
-            new = (splits.FamilyMember(x.near_duplicate_key, None, x.split) for x in newcomers())
-            places = splits.place(chain(earlier, new))
-        self._staging.put(
-            replace(document, family=family, split=split)
-            for document, (family, split) in zip(newcomers(), places, strict=True)
-            if (family, split) != (document.family, document.split)
-        )
 
     def _finish_preview(self, edition: Edition, meanings: Mapping[str, str | None]) -> None:
         preview = self.preview

@@ -1,8 +1,7 @@
 """Releasing waiting documents without review, listing releases, and taking them back."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import asdict, dataclass, replace
 
 from laff_core.errors import InputError, NotFoundError, UnavailableError
 from laff_core.progress import Listener, ignore
@@ -23,16 +22,9 @@ from laff_core.store.workspace import Database
 
 
 @dataclass(frozen=True, slots=True)
-class Release:
+class Release(StoredRelease):
     """A past release: its promise, what has become of its documents, and its audit so far."""
 
-    number: int
-    user: str
-    created_at: datetime
-    model: int
-    precision: float
-    recall: float | None
-    documents: int
     # Those that are neither taken back nor confirmed, and those of them that await their audit.
     out: int
     to_audit: int
@@ -132,12 +124,12 @@ class Releases:
             standing, audited = releases.standing(db, store.id), releases.audited(db, store.id)
         return [
             Release(
-                n, x.user, x.created_at, x.model, x.precision, x.recall, x.documents,
-                *standing.get(n, Standing()),
-                auditing.measure(x, [row for row in audited if row.release == n], edition),
+                **asdict(x),
+                **standing.get(n, Standing())._asdict(),
+                audit=auditing.measure(x, [row for row in audited if row.release == n], edition),
             )
             for n, x in stored.items()
-        ]  # fmt: skip
+        ]
 
     @allow("viewer")
     def warnings(self) -> list[str]:

@@ -2,24 +2,20 @@
 
 from typing import Any
 
-from laff_core.corpus.list_cells import split_list
 from laff_core.errors import InputError
+from laff_core.services.setting_values import checked_list, checked_switch
 from laff_core.services.state.edition import current_edition
 from laff_core.services.vocabulary.service import Vocabulary
 from laff_core.store.project_store import ProjectStore
 
 MOST_LABELS = 1000
-_SWITCH = {"true": True, "yes": True, "on": True, "1": True}
-_SWITCH |= {"false": False, "no": False, "off": False, "0": False, "": False}
 
 
 def checked_rule(store: ProjectStore, name: str, value: Any) -> Any:
     """A rule's value as it is stored, from Python's or from the text that a command gives."""
     text = "" if value is None else str(value).strip().lower()
     if name == "most_specific":
-        if text not in _SWITCH:
-            raise InputError(f"most_specific is true or false, not {value!r}.")
-        return _SWITCH[text]
+        return checked_switch(name, value)
     if name == "max_labels":
         if text and not (text.isdecimal() and len(text) < 9 and 0 < int(text) <= MOST_LABELS):
             raise InputError(
@@ -27,12 +23,11 @@ def checked_rule(store: ProjectStore, name: str, value: Any) -> Any:
                 f"not {value!r}."
             )
         return int(text) if text else None
-    given = split_list(value) if isinstance(value, str) else value or []
-    if not isinstance(given, list | tuple) or not all(isinstance(x, str) for x in given):
-        raise InputError(f"Give {name} as a list of texts, not as {value!r}.")
     # What a rule names already may since have left the vocabulary.
     kept, find = getattr(store.settings(), name), _collection if "collections" in name else _label
-    return list(dict.fromkeys(x if x in kept else find(store, x) for x in given))
+    return list(
+        dict.fromkeys(x if x in kept else find(store, x) for x in checked_list(name, value))
+    )
 
 
 def _label(store: ProjectStore, reference: str) -> str:

@@ -1,6 +1,5 @@
 """Catalogue records as documents, and which of their subject headings are the labels."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -16,6 +15,7 @@ from laff_core.corpus.catalogue.descriptions import (
 from laff_core.corpus.catalogue.formats import RECORD_FORMATS
 from laff_core.corpus.languages import stated_language
 from laff_core.corpus.readers import dates, limits
+from laff_core.corpus.readers.rows.documents import id_from_content
 from laff_core.corpus.readers.source import Entry, IdOrigin, Source
 from laff_core.corpus.record_fields import kept_fields
 from laff_core.corpus.records import Deletion, Document, Label, Layout, Note, SourceRecord
@@ -122,7 +122,7 @@ class _Reader:
             by_machine = any(x.by_machine for x in description.headings)
             self._by_machine += by_machine
             document = Document(
-                id_ or hashlib.sha256(f"{title}\0{text}".encode()).hexdigest()[:16],
+                id_ or id_from_content(title, text),
                 title,
                 text,
                 # No subjects means not yet indexed, not that none applies.

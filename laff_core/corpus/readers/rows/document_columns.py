@@ -170,7 +170,7 @@ class DocumentColumns:
         return named
 
     def _may_hold_labels(self, column: str) -> bool:
-        ticks = all(str(x).strip().lower() in values.TRUTHS for x in self._values(column))
+        ticks = all(map(values.is_tick, self._values(column)))
         return qualifiers.may_hold_labels(self._names[column]) and not ticks
 
     def _surely_holds_labels(self, column: str) -> bool:
@@ -258,4 +258,4 @@ def _is_company(name: str) -> bool:
 
 def _is_wordless(value: object) -> bool:
     cell = str(value).strip()
-    return cell.lower() in values.TRUTHS or _ADDRESS.fullmatch(cell) is not None
+    return values.is_tick(cell) or _ADDRESS.fullmatch(cell) is not None

@@ -166,7 +166,7 @@ class _Reader:
         # What names no one language, such as "ger; eng", is kept as a field.
         taken = self._taken(columns).difference(() if language else columns.get("language", ()))
         document = Document(
-            id_ or row.file_id or _id_from_content(title, text),
+            id_ or row.file_id or id_from_content(title, text),
             title,
             text,
             labels,
@@ -305,7 +305,7 @@ def _joined(cells: Sequence[object], field: str, between: str) -> str:
     return parts[0] if len(parts) == 1 else between.join(dict.fromkeys(filter(str.strip, parts)))
 
 
-def _id_from_content(title: str, text: str) -> str:
+def id_from_content(title: str, text: str) -> str:
     """Importing the same file again must find the same documents."""
     return hashlib.sha256(f"{title}\0{text}".encode()).hexdigest()[:16]
 

@@ -13,7 +13,7 @@ _URIS = re.compile(r"(?:(?:<[^<>\s]++>|https?://[^\s|;]++)[\s,;|]*+)++")
 _URI = re.compile(r"<[^<>\s]+>|https?://[^\s|;]+?(?=,?(?:[\s|;]|$)|,https?://)")
 _CODE = re.compile(r"[A-Za-z_:]{0,8}\d[\w.:]*+")
 _HASHTAG = re.compile(r"#\w+")
-# Between two names, and not as in C#, "Issue #3" or a URI.
+# Between two names, and not as in C#, "Part #3" or a URI.
 _HASH = re.compile(r"(?<=[\w).])#(?=[^\W\d])|(?<=\d)#(?=\d)")
 # What follows a comma, up to the next that is neither in brackets nor in a quoted name.
 _PIECE = re.compile(r',(\s*"[^"]*"\s*(?=,|$)|(?:\([^()]*\)|[^,])*+)')

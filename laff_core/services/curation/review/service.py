@@ -29,7 +29,7 @@ from laff_core.services.state.document import TRAINING_SPLITS
 from laff_core.services.state.edition import current_edition
 from laff_core.services.state.rules import rules_of
 from laff_core.services.state.verdicts import rules_out
-from laff_core.store import blind, freshness
+from laff_core.store import freshness
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
@@ -264,14 +264,12 @@ class Review:
         """The items that still stand: their text is unchanged, and nothing like it is corrected."""
         edition, items = current_edition(self._store), [pool.items[x.row] for x in choices]
         states = current_states(self._store, [item.document for item in items])
-        with self._store.read() as db:
-            hidden = blind.among(db, (x.header.key for x in states.values()))
         standing = [
             (choice, item, state.example.quote(item.span))
             for choice, item in zip(choices, items, strict=True)
             if (state := states.get(item.document))
             and state.trains
-            and state.header.key not in hidden
+            and not state.header.blind
             and item.span in state.example.spans
         ]
         known = memory.knows([text for *_, text in standing], settles)
