@@ -15,6 +15,8 @@ __all__ = ["Document", "Edit", "InputError", "Label", "LaffError", "Prediction",
 
 # Hugging Face's libraries read this as they are imported, and report usage without it.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# Without this, torch hands some products on CUDA to Triton, which needs a C compiler.
+os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")
 
 
 def __getattr__(name: str) -> Any:

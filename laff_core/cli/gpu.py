@@ -27,7 +27,11 @@ def check_gpu(
     picked = pick_device(device)
     if picked.type == "cpu" and device != "cpu":
         built = torch.backends.cuda.is_built() or torch.backends.mps.is_built()
-        remedy = "Check its driver" if built else "Install a build of torch that supports yours"
+        remedy = (
+            "Check its age and its driver"
+            if built
+            else "Install a build of torch that supports yours"
+        )
         raise LaffError(
             f"There is no GPU that torch {torch.__version__} can use. {remedy}, or run the same "
             "checks without one with --device cpu."

@@ -51,14 +51,14 @@ def device_named(name: str) -> Device:
     if found:
         cause = "It has " + ", ".join(f"{x.name} ({x.hardware})" for x in found) + "."
     elif found is not None:
-        cause = "PyTorch finds no GPU here. Check that its build has CUDA and suits the driver."
+        cause = "PyTorch finds no GPU that it can use. Its build must suit the card and the driver."
     else:
         cause = "No GPU driver was found. Install one, or use --device cpu."
     raise InputError(f"This machine has no device {name}. {cause}")
 
 
 def gpus() -> list[Device] | None:
-    """The GPUs that PyTorch finds, or None if there is no driver."""
+    """The GPUs that PyTorch can use, or None if there is no driver."""
     return _ask_torch() if _has_driver() else None
 
 
@@ -82,12 +82,15 @@ def _ask_torch() -> list[Device]:
 def _seen_by_torch() -> list[Device]:
     import torch
 
-    found = []
-    for number in range(torch.cuda.device_count() if torch.cuda.is_available() else 0):
-        card = torch.cuda.get_device_properties(number)
-        hardware = f"{card.name}, {card.total_memory / 2**30:.0f} GB"
-        found.append(Device(f"cuda:{number}", hardware, str(card.uuid)))
-    return found + [Device("mps", "Apple GPU")] * torch.backends.mps.is_available()
+    from laff_core.engine.devices import usable_gpus
+
+    def described(name: str) -> Device:
+        if name == "mps":
+            return Device(name, "Apple GPU")
+        card = torch.cuda.get_device_properties(name)
+        return Device(name, f"{card.name}, {card.total_memory / 2**30:.0f} GB", str(card.uuid))
+
+    return list(map(described, usable_gpus()))
 
 
 if __name__ == "__main__":

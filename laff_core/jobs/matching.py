@@ -3,7 +3,7 @@
 | A job needs | It goes to |
 | --- | --- |
 | cpu | Any worker, on its CPU |
-| any | Any worker, on its GPU if that is free |
+| any | Any worker, on its CUDA card if that is free |
 | gpu-preferred | A worker with a GPU, or any worker while there is no such one |
 | cuda, cuda:N, mps | A worker with that device |
 """
@@ -49,7 +49,7 @@ def device_for(
     own = identity.device.name
     if not can_take(job, identity.process["host"], own):
         return None
-    if job.needs == CPU:
+    if job.needs == CPU or (job.needs, own) == (ANY, "mps"):
         return CPU
     if own == CPU:
         has_better = job.needs == GPU_PREFERRED and any(x.device != CPU for x in workers)

@@ -35,6 +35,16 @@ def test_only_a_fitting_worker_takes_a_job(project, settings, needs, on_cpu, on_
             release(project, job)
 
 
+def test_a_worker_on_a_mac_trains_the_static_encoder_on_its_cpu(project):
+    mac = announce(project, seat("mps"))
+    for settings, expected in (({}, "cpu"), (TRANSFORMER, "mps"), ({"device": "mps"}, "mps")):
+        project.jobs.train(settings)
+        job = claim(project, mac)
+        assert job.device == expected
+        project.jobs.cancel(job.id)
+        release(project, job)
+
+
 def test_with_no_gpu_worker_a_cpu_trains_a_transformer_unless_a_gpu_began_it(project):
     project.jobs.train(TRANSFORMER)
     on_cpu = claim(project)

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from laff_core.cli.gpu import check_gpu
+from laff_core.engine import devices
 from laff_core.engine.devices import pick_device
 from laff_core.engine.encoders import hub
 from laff_core.engine.registry import RECIPES
@@ -26,6 +27,7 @@ def two_gpus(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "set_device", current.append)
+    monkeypatch.setattr(devices, "_kernel_failure", lambda card: None)
     return current
 
 

@@ -23,6 +23,19 @@ _EARLIER_POOLING = {"pooling_mode_cls_token": "cls", "pooling_mode_lasttoken": "
 # Segments and names are read alike, so the first of these prompts that an encoder has serves both.
 _PROMPTS = ("classification", "document", "passage", "query")
 _NO_DOWNLOAD = "use encoder=corpus, which needs no download."
+# Stored models are known by this opening, so it must not change.
+FALLBACK_NOTE = "The pretrained encoder could not be downloaded"
+
+
+class DownloadError(InputError):
+    """The model hub did not hand over an encoder."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(name, reason)
+        self.name, self.reason = name, reason
+
+    def __str__(self) -> str:
+        return f"The encoder '{self.name}' could not be downloaded. {self.reason} Or {_NO_DOWNLOAD}"
 
 
 def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, InputTemplate]:
@@ -38,7 +51,7 @@ def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, InputTem
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         if is_out_of_memory(error):
             raise
-        raise InputError(
+        raise _download_error(name, error) or InputError(
             f"The encoder '{name}' lacks a tokenizer or sound safetensors weights, or they could "
             "not be downloaded. Pickled weights (.bin) are never read: save such an encoder again "
             f"with save_pretrained, and name that folder. Or {_NO_DOWNLOAD}"
@@ -67,6 +80,29 @@ def load(name: str, window: int | None = None) -> tuple[Tokenizer, Any, InputTem
     if frame.window <= len(frame.before) + len(frame.after):
         raise InputError(f"The prompt of '{name}' fills its window. Set a longer window.")
     return tokenizer, body.eval(), frame
+
+
+def fallback_note(error: InputError) -> str:
+    """The note of a model that had to do without its pretrained encoder."""
+    reason = f"{error.reason} " if isinstance(error, DownloadError) else ""
+    return (
+        f"{FALLBACK_NOTE}, so this model learned its words from the corpus alone, and is less "
+        f"accurate. {reason}Retraining tries the download again."
+    )
+
+
+def is_available(name: str) -> bool:
+    """Whether the encoder can be had now, in which case it has been downloaded."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    try:
+        # One request first, since a download goes on trying for half a minute.
+        if not Path(name).is_dir():
+            get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=10)
+        load(name)
+    except Exception:  # Its HTTP client's errors have no narrower kind in common.
+        return False
+    return True
 
 
 def untrained_body(config: Mapping[str, Any], most_weights: int) -> Any:
@@ -118,16 +154,45 @@ def _published_config(name: str) -> Any:
     try:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"The encoder '{name}' could not be loaded: it is not a folder with an encoder that "
-            "transformers knows, and the model hub is out of reach or has no such one. "
-            f"Check the name, or {_NO_DOWNLOAD}"
+        raise _download_error(name, error) or InputError(
+            f"The encoder '{name}' could not be loaded: it names no folder, and nothing on the "
+            f"model hub, with an encoder that transformers knows. Check the name, or {_NO_DOWNLOAD}"
         ) from error
     if config.is_encoder_decoder or not _reads_text(config.model_type):
         raise InputError(f"'{name}' is not a text encoder. Name one such as BERT or XLNet.")
     if getattr(config, "quantization_config", None):
         raise InputError(f"The encoder '{name}' is quantised. Name one with ordinary weights.")
     return _shape(config.to_dict())
+
+
+def _download_error(name: str, error: BaseException) -> DownloadError | None:
+    """The hub's part in a failure, which transformers words in much the same way for all."""
+    from huggingface_hub import errors
+
+    causes = [error]
+    while cause := causes[-1].__cause__:
+        causes.append(cause)
+
+    def has(kind: type[Exception]) -> bool:
+        return any(isinstance(cause, kind) for cause in causes)
+
+    if has(errors.GatedRepoError):
+        reason = "It is gated: accept its terms on the model hub, and put your token in HF_TOKEN."
+    elif has(errors.RepositoryNotFoundError):
+        reason = "The model hub has no such one. Check the name; a private one needs HF_TOKEN."
+    elif has(errors.OfflineModeIsEnabled):
+        reason = "HF_HUB_OFFLINE forbids it."
+    elif has(errors.RemoteEntryNotFoundError):
+        return None
+    elif has(errors.LocalEntryNotFoundError) or has(errors.HfHubHTTPError):
+        detail = str(causes[-1]).strip().partition("\n")[0].rstrip(".")
+        reason = (
+            f"The model hub was out of reach ({detail}). Check the connection; a proxy may need "
+            "HTTPS_PROXY and SSL_CERT_FILE."
+        )
+    else:
+        return None
+    return DownloadError(name, reason)
 
 
 def _trained_body(name: str, config: Any) -> Any:

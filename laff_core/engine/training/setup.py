@@ -66,16 +66,13 @@ class TrainingSetup:
         else:
             try:
                 tokenizer, maker = _static(data, settings, listener)
-            except InputError:
+            except InputError as error:
                 if settings.encoder != usual_encoder(data.language):
                     raise
                 tokenizer, maker = _static(
                     data, replace(settings, encoder=CORPUS_ENCODER), listener
                 )
-                notes.append(
-                    "The pretrained encoder could not be downloaded, so this model learned its "
-                    "words from the corpus alone. Train again when online for a more accurate one."
-                )
+                notes.append(hub.fallback_note(error))
         listener(Progress("Indexing the vocabulary", 1))
         reader = TokenReader(tokenizer, data.language, other_languages(data))
         lexicon = Lexicon.of(data.labels, reader, contextual)
@@ -84,7 +81,7 @@ class TrainingSetup:
     @property
     def device(self) -> torch.device:
         """Where networks train."""
-        return pick_device(self.settings.device)
+        return pick_device(self.settings.device, static=self.settings.encoding == "static")
 
     def new_encoder(self, segments: Csr) -> Encoder:
         """An encoder that has not been trained, suited to these segments."""

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +62,10 @@ def _run(
     settings = settings_for(params.get("settings", {}), base)
     listener(Progress("Reading the project", 0))
     known = increment.Base.of(store, base, settings) if base else None
+    encoder_notes = _fallback_notes(base, settings)
+    if known and encoder_notes and not known.inherited and _has_arrived(settings.encoder, listener):
+        base = known = None
+        encoder_notes = ["It trained from the start, now that the pretrained encoder is here."]
     snapshot = take_snapshot(store, job_folder / "snapshot", portion(listener, 0, 0.02), known)
     if not snapshot.training_set.labels:
         raise InputError(
@@ -81,6 +85,9 @@ def _run(
     trainer, training = store.context.trainer or train, portion(listener, 0.02, 0.94)
     model = trainer(snapshot.training_set, settings, training, base_model, store.context)
 
+    # A training from the start has looked for the encoder itself.
+    if not base_model or model.lexicon.reader.tokenizer is base_model.lexicon.reader.tokenizer:
+        model = replace(model, notes=[*encoder_notes, *model.notes])
     if model.corrected_segments:
         model = model.taught(background(store, model))
 
@@ -145,6 +152,21 @@ def _run(
         if changes and earlier:
             scoreboard.save(store, changes.against, earlier)
     return result
+
+
+def _fallback_notes(base: ModelInfo | None, settings: Settings) -> list[str]:
+    """The base model's note that it lacks the pretrained encoder which these settings name."""
+    from laff_core.engine.encoders.hub import FALLBACK_NOTE
+
+    is_same = base and base.settings.get("encoder") == settings.encoder
+    return [x for x in base.notes if x.startswith(FALLBACK_NOTE)] if base and is_same else []
+
+
+def _has_arrived(encoder: str, listener: Listener) -> bool:
+    from laff_core.engine.encoders import hub
+
+    listener(Progress("Looking for the pretrained encoder", 0))
+    return hub.is_available(encoder)
 
 
 def _already_trained(
