@@ -21,8 +21,6 @@ def show_release_form(project: Project, ticked: Sequence[str]) -> None:
     if project.models.active() is None:
         empty_state("There is no model yet", "Only a model's labels can be released.", "train")
         return
-    if not _calibrated(project):
-        return
     if ticked:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"Only the **{counted(len(ticked), 'ticked document')}** count here.")
@@ -30,7 +28,11 @@ def show_release_form(project: Project, ticked: Sequence[str]) -> None:
     choices, chart = st.columns([2, 3], gap="large")
     with choices:
         precision, recall = _target(project)
-    plan = project.releases.preview(precision, recall, ticked or None)
+    plan = project.releases.preview_if_tagged(precision, recall, ticked or None)
+    if plan is None:
+        with chart:
+            _calibrate(project)
+        return
     if plan.curve:
         with chart:
             _show_curve(plan, precision)
@@ -51,20 +53,17 @@ def show_release_form(project: Project, ticked: Sequence[str]) -> None:
         st.warning(plain(note), icon=":material/warning:")
 
 
-def _calibrated(project: Project) -> bool:
-    """Whether the active model has tagged the held-back documents. If not, a job does that."""
-    if not project.releases.untagged():
-        return True
+def _calibrate(project: Project) -> None:
+    """Have a job tag the held-back and waiting documents with the active model."""
     title, key = "Trying the model on held-back documents", session.scoped("calibration_job")
     job = project.jobs.get(st.session_state[key]) if key in st.session_state else None
     if job and job.state in ("failed", "cancelled"):
         job_outcome(job, title)
         st.button("Try again", on_click=st.session_state.pop, args=[key])
-        return False
+        return
     job = next(iter(project.jobs.unfinished("calibrate")), None) or project.jobs.submit("calibrate")
     st.session_state[key] = job.id
     job_progress(project, job, title)
-    return False
 
 
 def _target(project: Project) -> tuple[float, float | None]:

@@ -52,17 +52,13 @@ def calibration(store: ProjectStore, db: Database, model: ModelInfo) -> Calibrat
     )
 
 
-def calibrate(store: ProjectStore, listener: Listener) -> int:
-    """Tag what `calibration` lacks for the active model, and say how many documents that was."""
+def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
+    """Tag what `calibration` lacks for the active model."""
     model = Models(store).get()
     with store.read() as db:
         keys = calibration(store, db, model).untagged
     Predictions(store).tag_keys(keys, model.number, listener)
-    return len(keys)
-
-
-def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
-    return {"tagged": calibrate(store, listener)}
+    return {"tagged": len(keys)}
 
 
 def _held_back(store: ProjectStore, db: Database, model: ModelInfo) -> dict[int, frozenset[str]]:

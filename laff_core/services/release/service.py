@@ -7,11 +7,12 @@ from laff_core.errors import InputError, NotFoundError, UnavailableError
 from laff_core.progress import Listener, ignore
 from laff_core.roles import allow
 from laff_core.services.models.info import ModelInfo
+from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.service import Models
 from laff_core.services.phrases import counted, promise
 from laff_core.services.release import audit as auditing
 from laff_core.services.release.audit import Audit
-from laff_core.services.release.calibration import Calibration, calibrate, calibration
+from laff_core.services.release.calibration import Calibration, calibration
 from laff_core.services.release.plan import ReleasePlan, plan
 from laff_core.services.state.edition import current_edition
 from laff_core.store import documents, releases
@@ -41,13 +42,6 @@ class Releases:
         self._store = store
 
     @allow("viewer")
-    def untagged(self) -> int:
-        """How many documents a "calibrate" job has to tag before `preview` is whole."""
-        model = Models(self._store).get()
-        with self._store.read() as db:
-            return len(calibration(self._store, db, model).untagged)
-
-    @allow("viewer")
     def preview(
         self,
         precision: float,
@@ -58,7 +52,18 @@ class Releases:
     ) -> ReleasePlan:
         """What `release` would do now."""
         _check_target(precision, recall)
-        found = self._calibration(ids, listener)[1]
+        found = self._tagged(Models(self._store).get(), ids, listener)
+        return plan(found.held_back, found.candidates, precision, recall)
+
+    @allow("viewer")
+    def preview_if_tagged(
+        self, precision: float, recall: float | None = None, ids: Iterable[str] | None = None
+    ) -> ReleasePlan | None:
+        """Like `preview`, but None while a "calibrate" job has documents to tag."""
+        _check_target(precision, recall)
+        found = self._read(Models(self._store).get(), ids)
+        if found.untagged:
+            return None
         return plan(found.held_back, found.candidates, precision, recall)
 
     @allow("admin")
@@ -77,7 +82,8 @@ class Releases:
         """
         _check_target(precision, recall)
         check_share("audit share", audit)
-        store, (model, found) = self._store, self._calibration(ids, listener)
+        store, model = self._store, Models(self._store).get()
+        found = self._tagged(model, ids, listener)
         planned = plan(found.held_back, found.candidates, precision, recall)
         if planned.rule is None:
             return planned
@@ -173,20 +179,22 @@ class Releases:
             self._store.touch(db)
         return len(returned)
 
-    def _calibration(
-        self, ids: Iterable[str] | None, listener: Listener
-    ) -> tuple[ModelInfo, Calibration]:
-        store, model = self._store, Models(self._store).get()
-        with store.read() as db:
-            wanted = None if ids is None else {x.key for x in documents.require(db, store.id, ids)}
-            found = calibration(store, db, model)
-        if found.untagged:
-            calibrate(store, listener)
-            with store.read() as db:
-                found = calibration(store, db, model)
-        if wanted is not None:
-            found = replace(found, candidates=[x for x in found.candidates if x.key in wanted])
-        return model, found
+    def _tagged(
+        self, model: ModelInfo, ids: Iterable[str] | None, listener: Listener
+    ) -> Calibration:
+        ids = None if ids is None else list(ids)
+        if not (found := self._read(model, ids)).untagged:
+            return found
+        Predictions(self._store).tag_keys(found.untagged, model.number, listener)
+        return self._read(model, ids)
+
+    def _read(self, model: ModelInfo, ids: Iterable[str] | None) -> Calibration:
+        with self._store.read() as db:
+            found = calibration(self._store, db, model)
+            if ids is None:
+                return found
+            wanted = {x.key for x in documents.require(db, self._store.id, ids)}
+        return replace(found, candidates=[x for x in found.candidates if x.key in wanted])
 
 
 def check_share(name: str, share: float | None) -> None:
