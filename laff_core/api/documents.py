@@ -164,7 +164,7 @@ def show_document(project: OneProject, document_id: PathName) -> StoredDocument:
         language=example.language or project.settings().language,
         fields=dict(example.fields),
         labels=state.label_ids,
-        machine_labels=[] if project.documents.is_blind(document_id) else [*state.machine_labels],
+        machine_labels=[*state.machine_labels],
         rejected=sorted(example.labels.rejected),
         labels_complete=example.labels.complete,
         split=state.split,

@@ -26,7 +26,7 @@ from laff_core.api.shapes import (
 from laff_core.corpus.records import Document
 from laff_core.corpus.records import Field as FieldName
 from laff_core.engine import results
-from laff_core.errors import InputError
+from laff_core.errors import ForbiddenError, InputError
 from laff_core.project import Project
 from laff_core.services.exports.prediction_rows import prediction_row
 
@@ -173,7 +173,15 @@ def predict(project: OneProject, unseen: Unseen) -> Prediction:
 def predict_document(
     project: OneProject, document_id: PathName, given: Annotated[PredictChoices, Query()]
 ) -> StoredPrediction:
-    """The same for a stored document, with the labels that are assigned to each segment."""
+    """The same for a stored document, with the labels that are assigned to each segment.
+
+    One that awaits its audit or its double indexing is refused.
+    """
+    if project.documents.is_blind(document_id):
+        raise ForbiddenError(
+            f"The document {document_id!r} is being indexed without suggestions, for an audit or "
+            "by two people. It has predictions again once that is done."
+        )
     example, (number, choices) = (
         project.documents.get(document_id).example,
         _choices(project, given),

@@ -59,7 +59,7 @@ def state(project: Project, document: DocumentState) -> Json:
         "seen": document.last_correction,
         "labels": verdict(example.labels),
         "segments": _segment_verdicts(project, example),
-        "machine": machine_labels(document),
+        "machine": list(document.machine_labels),
         "split": document.split,
         "review": document.review,
         "trains": document.trains,
@@ -97,11 +97,6 @@ def note(one: Note) -> Json:
     return {"id": one.id, "heading": heading, "text": one.text, "term": one.term}
 
 
-def machine_labels(document: DocumentState) -> list[str]:
-    """They stay hidden from whoever audits them."""
-    return list(document.machine_labels) if document.header.audited_labels is None else []
-
-
 def _segment_verdicts(project: Project, example: Example) -> Json:
     """By span. A NOISE mark that displaced accepted labels has the earlier verdict as `before`."""
     known = {example.spans[position]: one for position, one in example.corrections.items()}
@@ -118,7 +113,7 @@ def known_labels(document: DocumentState) -> set[str]:
     judged = (known.accepted | known.rejected for known in verdicts)
     indexings = document.double_indexing.indexings if document.double_indexing else ()
     lists = (x.labels for x in indexings if document.split == "inbox")
-    return set().union(*judged, *document.undecided.values(), *lists, machine_labels(document))
+    return set().union(*judged, *document.undecided.values(), *lists, document.machine_labels)
 
 
 def names(project: Project, ids: Iterable[str]) -> dict[str, str]:

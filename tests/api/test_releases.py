@@ -28,3 +28,8 @@ def test_a_release_is_tried_made_listed_and_taken_back(app, small, small_project
     assert [x["out"] for x in small.get("releases")["rows"]] == [len(listed)]
     assert small.post("releases/1/take-back") == {"documents": len(listed)}
     assert "no release 2" in small.refusal("releases/2/take-back", status=404)
+
+    drawn, *_ = (x["id"] for x in small.post("releases", target | {"audit": 1})["documents"])
+    assert small.get(f"documents/{drawn}")["machine_labels"] == []
+    refused = small.send("GET", f"documents/{drawn}/prediction", 403)
+    assert "without suggestions" in refused.json()["detail"]

@@ -63,7 +63,10 @@ def test_released_labels_are_marked_never_trained_on_and_can_be_taken_back(ready
     assert [id for id in out if not ready.findings.of(id)] == drawn
     assert take_snapshot(ready.store).digest == digest
     exported = [x for x in ready.exports.rows("documents") if "machine_labels" in x]
-    assert {x["id"]: x["machine_labels"] for x in exported} == out
+    shown = {id: labels for id, labels in out.items() if id not in drawn}
+    assert {x["id"]: x["machine_labels"] for x in exported} == shown
+    predicted = {x["id"] for x in ready.exports.rows("predictions", "inbox")}
+    assert predicted == TRUTH.keys() - {*drawn, NEW[2].id}
     assert not any("labels" in x or x["labels_complete"] for x in exported)
     assert service.release(0.85, 0.7).documents == []
 
@@ -80,10 +83,16 @@ def test_released_labels_are_marked_never_trained_on_and_can_be_taken_back(ready
     assert [x.kind for x in ready.history.timeline(document=third).rows[:2]] == ["release"] * 2
 
 
+def test_a_preview_that_may_not_tag_waits_for_the_job(ready):
+    assert ready.releases.preview_if_tagged(0.85) is None
+    planned = ready.releases.preview(0.85)
+    assert ready.releases.preview_if_tagged(0.85) == planned
+
+
 def test_the_audit_stands_beside_the_promise(ready):
-    ready.releases.release(0.85, 0.7)
+    released = {x.id: x.labels for x in ready.releases.release(0.85, 0.7).documents}
     assert (ready.releases.all()[0].to_audit, ready.releases.all()[0].audit) == (10, None)
-    audit(ready, lambda id: [*ready.documents.get(id).machine_labels])
+    audit(ready, released.get)
     [release] = ready.releases.all()
     assert (release.to_audit, release.audit.documents, release.audit.outcome) == (0, 10, "holds")
     assert ready.releases.warnings() == []

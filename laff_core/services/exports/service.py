@@ -50,7 +50,9 @@ _FROM_A_MODEL = ("sentences", "ground-truth", "predictions", *_FINDINGS)
 
 
 class Exports:
-    """A project's data, reports and models as files. The trash is never exported.
+    """A project's data, reports and models as files.
+
+    The trash is never exported, and nor is anything that a model says of a blind document.
 
     `confirmed` keeps only documents whose labels a person confirmed. `since` keeps those
     confirmed from then on, or the corrections made from then on. `within` keeps the documents
@@ -106,7 +108,8 @@ class Exports:
                 return chain.from_iterable(map(finding_rows.quote_rows, rows))
             return map(finding_rows.table_row, rows) if flat else rows
         if kind == "predictions":
-            found = Predictions(self._store).examples((x.example for x in states), model)
+            aided = (x.example for x in states if not x.header.blind)
+            found = Predictions(self._store).examples(aided, model)
             return (
                 chain.from_iterable(map(label_rows, found)) if flat else map(prediction_row, found)
             )

@@ -171,9 +171,13 @@ def _fold(
 
 
 def _machine_labels(header: Header, known: Verdict, edition: Edition) -> dict[str, float]:
-    """The released labels in today's ids. Whatever a person says of a label outranks them."""
+    """The released labels in today's ids, unless they await their audit.
+
+    Whatever a person says of a label outranks them.
+    """
     scores: dict[str, float] = {}
-    if header.machine_labels and header.imported_split == "inbox" and not known.complete:
+    shown = header.imported_split == "inbox" and header.audited_labels is None
+    if header.machine_labels and shown and not known.complete:
         for released, score in header.machine_labels.items():
             for id in set(edition.current([released])) - known.accepted - known.rejected:
                 scores.setdefault(id, score)
