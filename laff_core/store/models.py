@@ -9,9 +9,7 @@ from sqlalchemy import delete, insert, select, update
 from laff_core.store.tables import models
 from laff_core.store.workspace import Database
 
-_RECORDS = select(
-    *(column for column in models.c if column.name not in ("project_id", "trained_on"))
-)
+_RECORDS = select(*(x for x in models.c if x.name not in ("project_id", "trained_on", "fitted_to")))
 # Fields of a record that have no column, and are stored among its scores.
 _WITH_SCORES = ("strategy", "rare", "more", "digest")
 
@@ -33,12 +31,17 @@ def key_of(db: Database, project: int, number: int | None) -> int | None:
     return db.scalar(select(models.c.key).where(*this))
 
 
-def add(db: Database, project: int, record: Mapping[str, Any], trained_on: Iterable[int]) -> int:
-    packed = np.array(sorted(trained_on), "<u4").tobytes()
-    values = dict(record)
+def add(
+    db: Database,
+    project: int,
+    record: Mapping[str, Any],
+    trained_on: Iterable[int],
+    fitted_to: Iterable[int],
+) -> int:
+    values = {**record, "trained_on": _packed(trained_on), "fitted_to": _packed(fitted_to)}
     extra = {name: values.pop(name) for name in _WITH_SCORES if name in values}
     values["scores"] = {**values["scores"], **extra}
-    statement = insert(models).values(project_id=project, trained_on=packed, **values)
+    statement = insert(models).values(project_id=project, **values)
     return db.execute(statement.returning(models.c.key)).scalar_one()
 
 
@@ -50,9 +53,26 @@ def mark_learned(db: Database, key: int, last_correction: int) -> None:
 
 def trained_on(db: Database, key: int) -> set[int]:
     """The keys of the documents that a model has memorised."""
-    packed = db.scalar(select(models.c.trained_on).where(models.c.key == key))
-    return set(np.frombuffer(packed or b"", "<u4").tolist())
+    return _unpacked(db.scalar(select(models.c.trained_on).where(models.c.key == key)))
+
+
+def fitted_to(db: Database, key: int) -> set[int]:
+    """The keys of the documents that a model's stopping, ranker and thresholds were fitted to."""
+    return _unpacked(db.scalar(select(models.c.fitted_to).where(models.c.key == key)))
+
+
+def seen(db: Database, key: int) -> set[int]:
+    """The keys of the documents that are not held back from a model, whatever their split now."""
+    return trained_on(db, key) | fitted_to(db, key)
 
 
 def remove(db: Database, key: int) -> None:
     db.execute(delete(models).where(models.c.key == key))
+
+
+def _packed(keys: Iterable[int]) -> bytes:
+    return np.array(sorted(keys), "<u4").tobytes()
+
+
+def _unpacked(packed: bytes | None) -> set[int]:
+    return set(np.frombuffer(packed or b"", "<u4").tolist())

@@ -354,6 +354,8 @@ models = Table(
     Column("comparison", Json),
     # The keys of the documents that it, or a model it continues, has memorised.
     _required("trained_on", LargeBinary),
+    # Those that its stopping, ranker and thresholds were fitted to. Release 0.1 did not say.
+    Column("fitted_to", LargeBinary),
     UniqueConstraint("project_id", "number"),
     sqlite_autoincrement=True,
 )

@@ -145,8 +145,8 @@ def _scope(reports: Sequence[Report], corrected: bool) -> str:
     if first.memorised:
         who = f"model {first.model}" if len(reports) == 1 else "one of these models"
         notes.append(
-            f"That leaves out {first.memorised:,}, because {who} was trained on them or on their "
-            "near-duplicates."
+            f"That leaves out {first.memorised:,}, because {who} was trained or tuned on them, or "
+            "on their near-duplicates."
         )
     notes += [
         f"{report.unknown:.1f}% of their labels are unknown to model {report.model}, and count as "

@@ -39,6 +39,27 @@ def test_too_few_held_back_documents_release_nothing_and_fitted_ones_do_not_coun
     assert trained_project.releases.all() == []
 
 
+@pytest.mark.parametrize("imported", [False, True])
+def test_fitted_documents_are_not_held_back_once_they_are_moved_to_test(
+    trained_project, tmp_path, imported
+):
+    project, dev = trained_project, DocumentFilter(splits=("dev",))
+    size, moved = project.releases.preview(0.5).calibration_size, project.documents.count(dev)
+    assert moved > project.models.get().checked
+    if imported:
+        project.exports.model(tmp_path / "model.laff")
+        # Else the import would find that the project has this model already.
+        (project.store.folder / "models" / "1" / "model.json").write_text("{}")
+        project.models.activate(project.imports.model(tmp_path / "model.laff").number)
+    again = [
+        Document(x["id"], x["title"], x["text"], tuple(x["labels"]), split="test")
+        for x in project.exports.rows("documents", "dev")
+    ]
+    project.imports.add(again)
+    assert project.documents.count(dev) == 0
+    assert project.releases.preview(0.5).calibration_size == size
+
+
 def test_released_labels_are_marked_never_trained_on_and_can_be_taken_back(ready):
     ready.corrections.record([Edit("add", NEW[0].id, labels=["saffron"])])
     ready.notes.flag(NEW[1].id, "Is this ours?")

@@ -19,8 +19,8 @@ def export_model(store: ProjectStore, stream: IO[bytes], model: ModelName) -> No
     loaded = Models(store).load(info.number)
     with store.read() as db:
         settings, edition = store.settings(db), current_edition(store, db)
-        memorised = models.trained_on(db, info.key)
-        ids = [header.id for header in documents.headers(db, store.id) if header.key in memorised]
+        memorised, fitted = models.trained_on(db, info.key), models.fitted_to(db, info.key)
+        ids = {header.key: header.id for header in documents.headers(db, store.id)}
     description = Description(
         format=FORMAT,
         project=store.name,
@@ -33,7 +33,8 @@ def export_model(store: ProjectStore, stream: IO[bytes], model: ModelName) -> No
         more=settings.more,
         record=Record.model_validate(info, from_attributes=True),
         labels=[_term(row, edition) for row in edition.stored.values()],
-        trained_on=ids,
+        trained_on=[id for key, id in ids.items() if key in memorised],
+        fitted_to=[id for key, id in ids.items() if key in fitted],
     )
     folder = model_files.model_folder(store, info.number)
     model_archive.pack(stream, folder, description.encode())

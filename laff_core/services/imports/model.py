@@ -43,7 +43,10 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
             rows, notes = _labels_for(path, described, known, edition, add_labels)
             change.stage_labels(edition, rows)
             with store.read() as db:
-                memorised = documents.by_id(db, store.id, described.trained_on).values()
+                trained_on, fitted_to = (
+                    [header.key for header in documents.by_id(db, store.id, ids).values()]
+                    for ids in (described.trained_on, described.fitted_to)
+                )
             with change.commit() as db:
                 settings = store.settings(db)
                 notes += _adopt_settings(store, db, described, edition)
@@ -62,7 +65,7 @@ def import_model(store: ProjectStore, path: Path, add_labels: bool) -> ModelInfo
                         "the usual one."
                     )
                 record |= {"last_correction": 0, "notes": [origin, *notes, *described.record.notes]}
-                models.add(db, store.id, record, (header.key for header in memorised))
+                models.add(db, store.id, record, trained_on, fitted_to)
                 store.change(db, last_model=number)
                 if settings.active_model is None:
                     store.change(db, active_model=number)

@@ -59,6 +59,8 @@ class Description(Version):
     labels: list[Term]
     # The ids of the documents that it has memorised.
     trained_on: list[str]
+    # Those of the dev documents that it was fitted to.
+    fitted_to: list[str] = []
 
     def encode(self) -> bytes:
         return self.model_dump_json(exclude={"labels": {"__all__": set(LABEL_STATUS)}}).encode()

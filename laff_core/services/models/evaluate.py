@@ -37,11 +37,12 @@ def score_split(
     number, loaded = info.number, Models(store).load(info.number)
     with store.read() as db:
         edition, trained_on = current_edition(store, db), models.trained_on(db, info.key)
+        seen = models.seen(db, info.key)
         frequencies = training_frequencies(db, store.id, edition)
         keys = {x.key for x in document_streams.split_rows(db, store.id, split)}
     if held_out_only:
         documents = held_out(store, split, corrected).documents
-        keys = documents.keys() - trained_on
+        keys = documents.keys() - seen
         ids = [documents[key].id for key in sorted(keys)]
         examples = Documents(store).examples(ids=ids, imported=not corrected)
     else:

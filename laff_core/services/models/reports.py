@@ -257,7 +257,7 @@ def _memorised(
     """The documents that any of these models was trained on, and the models that add to them."""
     with store.read() as db:
         keys = {n: model_queries.key_of(db, store.id, n) or 0 for n in {model, *beside}}
-        seen = {n: held.documents.keys() & model_queries.trained_on(db, x) for n, x in keys.items()}
+        seen = {n: held.documents.keys() & model_queries.seen(db, x) for n, x in keys.items()}
     return set[int]().union(*seen.values()), sorted(n for n in seen if seen[n] - seen[model])
 
 

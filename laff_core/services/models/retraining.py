@@ -135,7 +135,9 @@ def _run(
             )
             notes = [*model.notes, *cautions, *obstacle]
             trained_on = seen.union(snapshot.trained)
-            models.add(db, store.id, {**record, "number": number, "notes": notes}, trained_on)
+            fitted_to = {*snapshot.fitted, *(models.fitted_to(db, base.key) if base else ())}
+            record |= {"number": number, "notes": notes}
+            models.add(db, store.id, record, trained_on, fitted_to)
             active = project.active_model if obstacle else number
             store.change(db, last_model=number, active_model=active)
             how = f"as an update of model {base.number}" if base else f"by recipe {settings.recipe}"

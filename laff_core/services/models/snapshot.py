@@ -43,6 +43,8 @@ class Snapshot:
     # The keys of the documents that train, in rising order, and of those in `training_set.train`.
     trained: Sequence[int]
     read: Sequence[int]
+    # Those of the held-out documents that stopping, the ranker and the thresholds are fitted to.
+    fitted: Sequence[int]
     # A hash of each one that trains, by id.
     versions: Mapping[str, str]
     # Those whose labels were confirmed.
@@ -94,6 +96,7 @@ def take_snapshot(
         open_training_set(folder, owner),
         facts["trained"],
         facts.get("read", facts["trained"]),
+        facts.get("fitted", ()),
         facts.get("versions", {}),
         frozenset(facts["confirmed"]),
         frozenset(facts["given_away"]),
@@ -148,6 +151,7 @@ def _write(
     facts: dict[str, Any] = {
         "trained": trained,
         "read": [header.key for header in read],
+        "fitted": [] if standing else fit,
         "versions": versions,
         "confirmed": confirmed,
         "given_away": _given_away(db, store.id, trained, arrivals, check),

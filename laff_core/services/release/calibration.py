@@ -68,7 +68,7 @@ def _held_back(store: ProjectStore, db: Database, model: ModelInfo) -> dict[int,
     """
     test = document_streams.split_rows(db, store.id, "test")
     keys = {*divide(db, store.id)[2], *(x.key for x in test if x.imported_complete)}
-    headers = documents.by_key(db, sorted(keys - models.trained_on(db, model.key)))
+    headers = documents.by_key(db, sorted(keys - models.seen(db, model.key)))
     headers.sort(key=lambda header: (splits.draw(header.family, "release"), header.key))
     edition = current_edition(store, db)
     return {
