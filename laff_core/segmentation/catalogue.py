@@ -7,6 +7,8 @@ from laff_core.segmentation import SEGMENTERS, deepsegment, segmenter_named
 from laff_core.segmentation.side import installation
 from laff_core.segmentation.tagger.record import Record
 
+_NOT_LEARNED = "It learns from punctuated text when documents that need it are segmented again."
+
 
 class SegmenterInfo(NamedTuple):
     """A segmenter, and whether it can run on this machine."""
@@ -49,7 +51,7 @@ def account_of(learned: Record) -> str:
 
 def _note(name: str, language: str, learned: Record | None) -> str:
     if name == "unpunctuated":
-        return account_of(learned) if learned else "It learns from punctuated text on first use."
+        return account_of(learned) if learned else _NOT_LEARNED
     if name == "deepsegment":
         return f"It uses the model in {deepsegment.model_for(language)}."
     if name == "blackstone":

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 NOTHING_TO_LEARN = f"there are under {FEWEST_WORDS:,} words of punctuated text to learn from"
 REMEDY = "Import some, or name a corpus with `laff segmenters learn PATH`"
+_WITHOUT_TEXT = f"The segmenter would teach itself, but {NOTHING_TO_LEARN}. {REMEDY}."
 
 
 class SegmenterError(InputError):
@@ -97,14 +98,14 @@ class DocumentSegmenter:
                     ) from error
                 skipped(str(error))
 
-    def warning(self) -> str | None:
+    def warning(self, remedy: str = _WITHOUT_TEXT) -> str | None:
         """What to tell a person about the documents that were guessed at."""
         if not self.guessed:
             return None
         subject = "1 document has" if self.guessed == 1 else f"{self.guessed:,} documents have"
         return (
-            f"{subject} no punctuation, and {NOTHING_TO_LEARN}, so the segments are runs of about "
-            f"{RUN_WORDS} words. {REMEDY}."
+            f"{subject} no punctuation, so the segments are runs of about {RUN_WORDS} words. "
+            f"{remedy}"
         )
 
     def _tagger(self) -> "Tagger | None":

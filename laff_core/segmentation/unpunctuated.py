@@ -22,6 +22,9 @@ _WORDS_A_LINE = 5
 _FEWEST_WORDS, _LONGEST_SENTENCE = 6, 600
 # The length of the pieces that are cut when there is no tagger.
 RUN_WORDS = 30
+# What parts the entries of a catalogue's contents note (ISBD, MARC 505). In speech, a dash is
+# rarer, and a small letter follows it.
+_ENTRY_DASH = re.compile(r"\s(?:--|[\u2013\u2014])\s+(?=(\S))")
 
 
 def split(text: str, context: Context) -> list[Stretch]:
@@ -34,6 +37,8 @@ def split(text: str, context: Context) -> list[Stretch]:
         piece = text[start:end]
         if _stands_alone(piece):
             found.append((start, end))
+        elif cuts := _entry_cuts(piece):
+            found += cut_at(text, start, end, cuts)
         else:
             tagger = context.tagger()
             found += cut_at(text, start, end, tagger.cuts(piece) if tagger else _even_cuts(piece))
@@ -62,6 +67,13 @@ def _stands_alone(piece: str) -> bool:
     if finished(piece) and not piece[0].islower() and len(piece) <= _LONGEST_SENTENCE:
         return True
     return next(islice(WORD.finditer(piece), _FEWEST_WORDS - 1, None), None) is None
+
+
+def _entry_cuts(piece: str) -> list[int]:
+    """Where the entries start, if this is a list with dashes between them."""
+    cuts = [dash.end() for dash in _ENTRY_DASH.finditer(piece) if not dash[1].islower()]
+    is_list = len(cuts) > 1 and len(WORD.findall(piece)) <= RUN_WORDS * (len(cuts) + 1)
+    return cuts if is_list else []
 
 
 def _even_cuts(piece: str) -> list[int]:

@@ -1,8 +1,8 @@
 """Queries on a project's text for the segmenter that learns from it, staged text included."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from sqlalchemy import bindparam, func, select, update
+from sqlalchemy import func, select
 
 from laff_core.store.tables import contents, documents
 from laff_core.store.workspace import Database
@@ -24,9 +24,3 @@ def load(db: Database, batch: Iterable[int]) -> list[tuple[int, str, str, bytes]
     query = select(contents.c.key, contents.c.title, contents.c.text, contents.c.spans)
     rows = db.execute(query.where(contents.c.key.in_(batch)).order_by(contents.c.key))
     return [(key, title, text, spans) for key, title, text, spans in rows]
-
-
-def replace_spans(db: Database, packed: Mapping[int, bytes]) -> None:
-    if packed:
-        rows = [{"content": key, "spans": spans} for key, spans in packed.items()]
-        db.execute(update(contents).where(contents.c.key == bindparam("content")), rows)

@@ -6,9 +6,10 @@ import streamlit as st
 
 from laff_app.pages.reader.component import open_in_reader, reader_asks, show_reader
 from laff_app.pages.shared import roles, session
+from laff_app.pages.shared.flags import without_flags
 from laff_app.pages.shared.import_preview import offer_import
 from laff_app.pages.shared.markup import plain
-from laff_app.pages.shared.notices import confirm_done, shown_errors
+from laff_app.pages.shared.notices import confirm_done, shown_errors, warn
 from laff_app.pages.shared.uploads import DOCUMENT_FORMATS
 from laff_core import Project
 from laff_core.frontend import Listener, Progress
@@ -38,8 +39,9 @@ def _add_document(project: Project, uploader_key: str) -> None:
         if files and (request := offer_import(project, files, None, at_once=True)):
             report = project.imports.run(request.paths, listener=_progress(), **request.choices)
             project.imports.discard_uploads(request.paths)
-            for message in (report.summary(), *report.notes):
-                confirm_done(message)
+            confirm_done(report.summary())
+            for message in report.notes:
+                _note(message)
             if report.ids:
                 open_in_reader(report.ids[0])
     if files:
@@ -51,7 +53,11 @@ def _add_document(project: Project, uploader_key: str) -> None:
     st.caption("It goes to the inbox, and has no assigned labels until you accept some.")
     if pasted:
         with shown_errors():
-            open_in_reader(project.imports.paste(text, title, listener=_progress()))
+            open_in_reader(project.imports.paste(text, title, listener=_progress(), warn=_note))
+
+
+def _note(message: str) -> None:
+    warn(without_flags(message))
 
 
 def _progress() -> Listener:

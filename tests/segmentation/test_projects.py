@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from laff_core import Project
+from laff_core import Edit, Project
 from laff_core.cli.main import main
 from laff_core.corpus.records import Document, Span
 from laff_core.errors import CancelledError, InputError
@@ -64,13 +64,38 @@ def stored(project):
     return quotes(TRANSCRIPT, project.documents.get("talk").example.spans)
 
 
-def test_an_import_learns_from_text_that_comes_later_in_it(project, tmp_path, monkeypatch):
+@pytest.mark.parametrize("segmenter", ["auto", "unpunctuated"])
+def test_an_import_never_learns_and_says_how_to_get_sentences(project, trainings, segmenter):
+    project.configure(segmenter=segmenter)
+    [note] = project.imports.add([TALK, *corpora.documents()]).notes
+    assert note.startswith("1 document has no punctuation") and "`laff resegment`" in note
+    assert {len(piece.split()) for piece in stored(project)} <= set(range(25, 36))
+    pasted = []
+    project.imports.paste(TRANSCRIPT, warn=pasted.append)
+    assert (pasted, trainings) == ([note], [])
+
+
+def test_a_tagger_changes_stored_segments_only_when_asked(project, trainings):
+    project.imports.add([TALK, *corpora.documents()])
+    runs, corrected = stored(project), project.documents.get("talk").example.spans[0]
+    project.corrections.record([Edit("noise", "talk", corrected)])
+    project.jobs.run("segmenter")
+    assert not project.imports.add([replace(TALK, id="later")]).notes
+    assert quotes(TRANSCRIPT, project.documents.get("later").example.spans) == SPOKEN
+    assert stored(project) == runs
+
+    project.jobs.run("resegment")
+    example = project.documents.get("talk").example
+    assert [example.spans[at] for at in example.corrections] == [corrected]
+    assert (stored(project)[-1], len(trainings)) == (SPOKEN[-1], 1)
+
+
+def test_segmenting_again_learns_from_the_projects_text(project, tmp_path, monkeypatch):
     heard = []
-    report = project.imports.add([TALK, *corpora.documents()], listener=heard.append)
+    project.imports.add([TALK, *corpora.documents()])
+    assert project.jobs.run("resegment", {}, heard.append).result["changed"] == 1
     assert stored(project) == SPOKEN
-    assert report.segments == len(SPOKEN) + sum(len(x.spans) for x in corpora.examples())
     assert learning.STAGE in {progress.stage for progress in heard}
-    assert (fractions := [progress.fraction for progress in heard]) == sorted(fractions)
 
     project.close()
     monkeypatch.setattr(learning, "learn", pytest.fail)
@@ -80,15 +105,13 @@ def test_an_import_learns_from_text_that_comes_later_in_it(project, tmp_path, mo
 
 
 def test_with_nothing_to_learn_from_auto_says_so_and_unpunctuated_refuses(project):
-    [note] = project.imports.add([TALK]).notes
-    assert "1 document has no punctuation" in note
-    assert {len(piece.split()) for piece in stored(project)} <= set(range(25, 36))
+    project.imports.add([TALK])
+    assert "under 5,000 words of punctuated text" in project.jobs.run("resegment").result["warning"]
     assert not project.segmenting.must_learn(TRANSCRIPT)
 
     project.configure(segmenter="unpunctuated")
     with pytest.raises(InputError, match="under 5,000 words of punctuated text"):
-        project.imports.add([replace(TALK, id="other")])
-    assert project.documents.counts()["inbox"] == 1
+        project.jobs.run("resegment")
 
 
 def test_predicting_learns_once_unless_told_not_to(trained_project, trainings):
@@ -115,8 +138,7 @@ def test_a_cancelled_training_leaves_nothing(corpus_project):
             raise CancelledError
 
     with pytest.raises(CancelledError):
-        corpus_project.imports.add([TALK], listener=cancel)
-    assert corpus_project.documents.counts()["inbox"] == 6
+        spoken(corpus_project, listener=cancel)
     assert corpus_project.segmenting.must_learn(TRANSCRIPT)
 
 

@@ -42,6 +42,16 @@ def test_nor_does_an_overlong_title():
     assert len(segment(TRANSCRIPT * 3, "", context=Context(tagger=pytest.fail))) > 1
 
 
+@pytest.mark.parametrize("dash", ["--", "\u2014"])
+def test_a_contents_note_is_cut_at_its_dashes_without_a_tagger(dash):
+    entries = [f"Über Bienen und ihr Wachs im Jahr {year} {dash}" for year in range(1990, 2000)]
+    assert pieces(" ".join(entries), tagger=pytest.fail) == entries
+
+
+def test_the_dashes_of_speech_are_left_to_the_tagger():
+    assert len(pieces("so we -- we kept the honey bees " * 13)) == 3
+
+
 def test_without_a_tagger_it_cuts_even_runs():
     assert [len(piece.split()) for piece in pieces("honey bees " * 47)] == [32, 31, 31]
 

@@ -5,7 +5,6 @@ file, so memory stays small. A dry run takes the same steps, and writes nothing.
 """
 
 import hashlib
-from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,7 +19,7 @@ from laff_core.corpus.readers import IdOrigin, Repeats
 from laff_core.corpus.records import UPPER_LEVELS, Document, SourceRecord
 from laff_core.corpus.writers import CUT_MARK
 from laff_core.errors import ForbiddenError, InputError
-from laff_core.progress import Listener, Progress, portion
+from laff_core.progress import Listener, Progress
 from laff_core.segmentation.document_segmenter import SegmenterError
 from laff_core.services.imports import matching, splitting
 from laff_core.services.imports.changes import Changes
@@ -91,7 +90,6 @@ class ImportRun:
         # In a dry run, the new text that corrections may have to find their place in.
         self._unstored: dict[str, Document] = {}
         self._withdrawn: set[str] = set()
-        self._content_keys = array("q")
         self._repeated = RepeatedRows(self.preview)
         self._cuts, self._first_cut = 0, ""
 
@@ -162,7 +160,6 @@ class ImportRun:
         if self._change:
             for staged, key in zip(fresh, self._change.add_texts(texts), strict=True):
                 staged.content_key = key
-                self._content_keys.append(key)
         self._staging.put(described.values())
 
     def first_rows(self) -> Preview:
@@ -198,12 +195,7 @@ class ImportRun:
             report.notes += splitting.split_by_date(self._staging, self._options)
         settled = self.languages.settled(self.from_files)
         language = settled or store.settings().language
-        if change:
-            keys, learning = self._content_keys, portion(listener, 0, 0.3)
-            added, notes = self._segmenter.finish(keys, language, learning)
-            report.segments += added
-            report.notes += notes
-        locked = change and change.lock_project(portion(listener, 0.3, 1))
+        locked = change and change.lock_project(listener)
         before = locked or current_edition(store).original
         splitting.place(store, self._staging)
         rows, meanings = self.labels.settle(before, report, language, turn=bool(settled))
@@ -223,7 +215,7 @@ class ImportRun:
                 f"{UPPER_LEVELS} are parents, and are never suggested. The rules on the Settings "
                 "page can change that."
             )
-        staged = self._reported(portion(listener, 0.3, 1))
+        staged = self._reported(listener)
         changes = Changes(store, edition, meanings, report, self._unstored)
         work = changes.work(staged, self._withdrawn)
         if change:
@@ -362,6 +354,7 @@ class ImportRun:
             raise InputError((" " if len(faults) == 1 else "\n").join([*faults, ending]))
 
     def _notes(self) -> Iterator[str]:
+        yield from self._segmenter.notes()
         yield from self._ids.notes()
         yield from self._hints.notes()
         yield from self._repeated.notes()

@@ -1,7 +1,7 @@
 """What pages, commands and Python call to import. `run.py` has the steps of one import."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from os import PathLike
@@ -119,14 +119,24 @@ class Imports:
 
     @allow("curator")
     def paste(
-        self, text: str, title: str = "", assignee: str | None = None, listener: Listener = ignore
+        self,
+        text: str,
+        title: str = "",
+        assignee: str | None = None,
+        listener: Listener = ignore,
+        warn: Callable[[str], object] = lambda note: None,
     ) -> str:
-        """Put text in the inbox, and give its id. The same text always gets the same id."""
+        """Put text in the inbox, and give its id. The same text always gets the same id.
+
+        `warn` is called with each of the import's notes.
+        """
         if not text.strip() and not title.strip():
             raise InputError("There is no text to add. Type or paste some.")
         digest = hashlib.sha256(f"{title}\0{text}".encode(errors="replace")).hexdigest()
         id = f"pasted-{digest[:10]}"
         report = self.add([Document(id, title, text)], assignee=assignee, listener=listener)
+        for note in report.notes:
+            warn(note)
         if "trash" in report.splits:
             Documents(self._store).restore([id])
         return id

@@ -24,7 +24,7 @@ __all__ = ["SegmenterInfo", "Segmenting", "check_ready", "run_job"]
 class Segmenting:
     """The service that segments text with a project's settings.
 
-    The first text without punctuation makes it learn, which takes up to a minute or two.
+    Text without punctuation makes it learn, which can take minutes, unless `learn` is off.
     """
 
     def __init__(self, store: ProjectStore) -> None:
