@@ -9,6 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from laff_core.child_process import POLL_SECONDS, ChildProcess, python_module, when_stdin_closes
 from laff_core.errors import LaffError
 from laff_core.jobs import claims, devices
@@ -58,7 +60,9 @@ def main(folder: str, id: str, attempt: str) -> None:
     # Importing torch and training make millions of objects and hardly any cycles.
     gc.set_threshold(50_000)
     # People at the app come first, for the processor and for memory.
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
         os.nice(5)
     if sys.platform == "linux":
         with suppress(OSError):
