@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.svm import LinearSVC
 
 from laff_core.corpus.records import Label
 from laff_core.engine.arrays import Csr, unit
 from laff_core.engine.signals import linear
 from laff_core.engine.signals.graph import RELATIONS, LabelGraph, relations
 from laff_core.engine.signals.neighbours import find_nearest, index_documents
+from laff_core.isolation import call_isolated
 from laff_core.progress import ignore
+from tests.isolated import liblinear_margins
 
 
 @pytest.fixture
@@ -24,8 +25,8 @@ def test_linear_margins_agree_with_liblinear(documents):
     weights = linear.fit_linear(rows, examples, 40, threads=2, scratch=None, listener=ignore)
     margins = linear.linear_scores(weights, rows, np.tile([0, 1], (80, 1)), 40)
 
-    peer = LinearSVC(C=linear.COST, intercept_scaling=linear.BIAS_FEATURE).fit(documents, signs)
-    assert np.abs(margins[:, 0] - peer.decision_function(documents)).mean() < 0.08
+    peer = call_isolated(liblinear_margins, documents, signs, linear.COST, linear.BIAS_FEATURE)
+    assert np.abs(margins[:, 0] - peer).mean() < 0.08
     assert (margins[:, 1] == -2).all()
 
 

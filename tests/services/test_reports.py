@@ -1,7 +1,5 @@
 from dataclasses import replace
-from functools import partial
 
-import numba
 import numpy as np
 import pytest
 
@@ -108,19 +106,8 @@ def test_a_labels_company_and_evidence(trained_project):
     assert (document, quote.position, quote.origin) == ("inbox-1", 1, "checked")
 
 
-def interpreted_layout(segments, labels, layout=map_layout.layout):
-    """Compiling UMAP takes over a minute, and a small map takes seconds without that."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(numba.config, "DISABLE_JIT", True)
-        import umap
-
-        patch.setattr(umap, "UMAP", partial(umap.UMAP, n_epochs=60))
-        return layout(segments, labels)
-
-
 def test_the_map_puts_labels_among_their_segments(trained_project, monkeypatch):
     monkeypatch.setattr(maps, "MOST_SEGMENTS", 300)
-    monkeypatch.setattr(maps, "layout", interpreted_layout)
     assert trained_project.maps.get() is None
     trained_project.jobs.run("map", {}, ignore)
     drawn = trained_project.maps.get()

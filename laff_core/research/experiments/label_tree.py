@@ -13,6 +13,7 @@ import numpy as np
 from laff_core.corpus.examples import Example, TrainingSet
 from laff_core.errors import InputError
 from laff_core.evaluation.metrics import Frequencies
+from laff_core.isolation import call_isolated
 from laff_core.progress import Listener, Progress
 from laff_core.research.experiments.catalogue import PLAIN, RERANKED
 
@@ -41,42 +42,50 @@ def rank(
 ) -> Ranked:
     """Train a tree in `folder`, and rank labels for `scored`."""
     require()
-    from napkinxc.models import PLT
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    started = time.monotonic()
-    listener(Progress("Counting words", 0))
+    listener(Progress("Growing the tree", 0))
     train = [example for example in data.train if example.labels.accepted]
     counts = Counter(label for example in train for label in example.labels.accepted)
-    numbers = {label: number for number, label in enumerate(sorted(counts))}
-    vectorizer = TfidfVectorizer(
-        ngram_range=(1, 2),
-        min_df=min(3, len(train)),
-        max_features=MOST_FEATURES,
-        sublinear_tf=True,
-        dtype=np.float32,
-    )
-    try:
-        features = vectorizer.fit_transform(map(_text, train)).sorted_indices()
-    except ValueError:
-        raise InputError("The training documents share too few words for a label tree.") from None
-
-    listener(Progress("Growing the tree", 0.2))
-    tree = PLT(str(folder), seed=seed, threads=_threads())
-    tree.fit(features, [sorted(numbers[id] for id in x.labels.accepted) for x in train])
-    seconds = time.monotonic() - started
+    labels = sorted(counts)
+    numbers = {label: number for number, label in enumerate(labels)}
+    targets = [sorted(numbers[id] for id in x.labels.accepted) for x in train]
+    texts, unseen = (list(map(_text, examples)) for examples in (train, scored))
+    top = min(CANDIDATES, len(labels))
+    found, seconds, features = call_isolated(_fit, texts, targets, unseen, top, seed, str(folder))
 
     listener(Progress("Scoring", 0.9))
-    unseen = vectorizer.transform(map(_text, scored)).sorted_indices()
-    found = tree.predict_proba(unseen, top_k=min(CANDIDATES, len(numbers)))
-    labels = list(numbers)
     candidates = [{labels[number]: chance for number, chance in row} for row in found]
     own = Frequencies(counts, len(data.train))
     rankings = {
         PLAIN: [sorted(row, key=row.__getitem__, reverse=True) for row in candidates],
         RERANKED: [reranked(row, own) for row in candidates],
     }
-    return Ranked(rankings, seconds, {"features": features.shape[1]})
+    return Ranked(rankings, seconds, {"features": features})
+
+
+def _fit(
+    texts: list[str], targets: list[list[int]], unseen: list[str], top: int, seed: int, folder: str
+) -> tuple[list[list[tuple[int, float]]], float, int]:
+    """The top labels of the unseen texts, the seconds of training, and the number of features."""
+    from napkinxc.models import PLT
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    started = time.monotonic()
+    vectorizer = TfidfVectorizer(
+        ngram_range=(1, 2),
+        min_df=min(3, len(texts)),
+        max_features=MOST_FEATURES,
+        sublinear_tf=True,
+        dtype=np.float32,
+    )
+    try:
+        features = vectorizer.fit_transform(texts).sorted_indices()
+    except ValueError:
+        raise InputError("The training documents share too few words for a label tree.") from None
+    tree = PLT(folder, seed=seed, threads=_threads())
+    tree.fit(features, targets)
+    seconds = time.monotonic() - started
+    found = tree.predict_proba(vectorizer.transform(unseen).sorted_indices(), top_k=top)
+    return found, seconds, features.shape[1]
 
 
 def reranked(chances: dict[str, float], frequencies: Frequencies) -> list[str]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +12,7 @@ from torch.nn import functional
 from laff_core.engine.arrays import Array, Csr, row_ids
 from laff_core.engine.encoders.base import Encoder
 from laff_core.engine.signals.neighbours import NearestDocuments
+from laff_core.engine.vector_search import VectorIndex
 
 HIDDEN = 512
 
@@ -45,15 +45,6 @@ def distance(points: Tensor, goals: Tensor) -> Tensor:
     return functional.huber_loss(points, goals, reduction="sum", delta=1.0)
 
 
-def k_means(points: Array, clusters: int, seed: int) -> Array:
-    """The clusters' centres."""
-    import faiss
-
-    found = faiss.Kmeans(points.shape[1], clusters, seed=seed, min_points_per_centroid=1)
-    found.train(points)
-    return np.asarray(found.centroids)
-
-
 @dataclass
 class Derivation:
     """The nearest-neighbour search that derives a segment's labels.
@@ -70,15 +61,8 @@ class Derivation:
     neighbour_labels: int | None
 
     @cached_property
-    def _index(self) -> Any:
-        import faiss
-
-        clusters = faiss.IndexFlatL2(self.centres.shape[1])
-        clusters.add(self.centres)
-        index = faiss.IndexIVFFlat(clusters, self.centres.shape[1], len(self.centres))
-        index.add(self.points)
-        index.nprobe = self.probes
-        return index
+    def _index(self) -> VectorIndex:
+        return VectorIndex.inverted_file(self.centres, self.points, self.probes)
 
     @cached_property
     def _squares(self) -> Array:

@@ -13,12 +13,12 @@ from laff_core.engine.settings import Settings
 from laff_core.engine.training.loop import Schedule, fit_network
 from laff_core.engine.training.objective import Objective, ParameterGroup
 from laff_core.engine.training.targets import RIGHT, UNKNOWN, WRONG, Targets, Verdicts
+from laff_core.engine.vector_search import k_means
 from laff_core.progress import Listener, Progress, ignore, portion
 from laff_core.research.networks.derivation import (
     Derivation,
     DocumentMapping,
     distance,
-    k_means,
     mean_label_vectors,
 )
 from laff_core.research.recipes.common import Corpus

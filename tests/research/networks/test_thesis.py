@@ -8,9 +8,10 @@ from scipy.special import expit, softmax
 from laff_core.engine.arrays import Csr
 from laff_core.engine.encoders.static import StaticEncoder
 from laff_core.engine.signals.neighbours import NearestDocuments
+from laff_core.engine.vector_search import k_means
 from laff_core.progress import ignore
 from laff_core.research.networks import interaction
-from laff_core.research.networks.derivation import Derivation, distance, k_means, mean_label_vectors
+from laff_core.research.networks.derivation import Derivation, distance, mean_label_vectors
 from laff_core.research.networks.gcn import LabelGcn, as_graph, co_occurrence, fit_label_vectors
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Span
+from laff_core.engine.vector_search import VectorIndex, Vectors
 from laff_core.services.curation.similar.wording import wording_key, words_of
 
 if TYPE_CHECKING:
@@ -22,11 +23,9 @@ if TYPE_CHECKING:
 EXACT_UP_TO = 25_000
 CLUSTERS = 512
 CLUSTERS_SEARCHED = 32
-# The index is held in memory, at about 160 bytes a segment.
+# The index takes about 160 bytes of memory a segment, here and again in FAISS's process.
 MOST_SEGMENTS = 2_000_000
 _BATCH = 2000
-
-Vectors = NDArray[np.float32]
 
 
 class Place(NamedTuple):
@@ -53,7 +52,7 @@ class SegmentIndex:
     Wording `n` is used at the rows `starts[n]` to `starts[n + 1]` of `places`.
     """
 
-    vectors: Any  # a faiss.Index, or None if there was no text
+    vectors: VectorIndex | None  # None if there was no text
     keys: NDArray[np.int64]
     starts: NDArray[np.int64]
     places: NDArray[np.int32]  # [segments, 4]: document, whether in the title, start, end
@@ -118,10 +117,7 @@ class SegmentIndex:
         return list(islice(places, limit))
 
     def save(self, folder: Path) -> None:
-        import faiss
-
-        # Through NumPy, because FAISS cannot open every path that Python can.
-        packed = faiss.serialize_index(self.vectors) if self.vectors else np.zeros(0, np.uint8)
+        packed = self.vectors.packed if self.vectors else np.zeros(0, np.uint8)
         arrays: dict[str, Any] = {"keys": self.keys, "starts": self.starts, "places": self.places}
         np.savez(folder / "index.npz", allow_pickle=False, vectors=packed, **arrays)
         described = {"content": self.content, "documents": self.documents}
@@ -129,18 +125,14 @@ class SegmentIndex:
 
     @classmethod
     def load(cls, folder: Path) -> "SegmentIndex":
-        import faiss
-
         with np.load(folder / "index.npz") as file:
             arrays = dict(file)
         packed = arrays.pop("vectors")
-        vectors = faiss.deserialize_index(packed) if len(packed) else None
+        vectors = VectorIndex(packed) if len(packed) else None
         return cls(vectors, **arrays, **json.loads((folder / "index.json").read_text()))
 
 
-def _indexed(batches: Iterator[Vectors]) -> Any:
-    import faiss
-
+def _indexed(batches: Iterator[Vectors]) -> VectorIndex | None:
     first = []
     for batch in batches:
         first.append(batch)
@@ -149,14 +141,6 @@ def _indexed(batches: Iterator[Vectors]) -> Any:
     if not first:
         return None
     sample = np.concatenate(first)
-    exact = len(sample) <= EXACT_UP_TO
-    layout = "Flat" if exact else f"IVF{CLUSTERS},SQ4"
+    layout = "Flat" if len(sample) <= EXACT_UP_TO else f"IVF{CLUSTERS},SQ4"
     # Between unit vectors distance orders as the cosine does, and it suits the quantiser better.
-    index: Any = faiss.index_factory(sample.shape[1], layout, faiss.METRIC_L2)
-    if not exact:
-        index.nprobe = CLUSTERS_SEARCHED
-        index.train(sample)
-    index.add(sample)
-    for batch in batches:
-        index.add(batch)
-    return index
+    return VectorIndex.build(layout, sample, batches, CLUSTERS_SEARCHED)

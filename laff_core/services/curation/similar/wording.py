@@ -66,13 +66,16 @@ def sketches_of(sentences: Sequence[Words]) -> Sketches:
 
 
 def candidates(queries: Sketches, among: Sketches, count: int) -> list[list[int]]:
-    """For each query, up to `count` rows of `among` that may be near-identical to it."""
+    """For each query, up to `count` rows of `among` that are near it, by Hamming distance."""
     if not len(queries) or not len(among):
         return [[] for _ in queries]
-    import faiss
-
-    distances, rows = faiss.knn_hamming(queries, among, min(count, len(among)))
-    return [row[near].tolist() for row, near in zip(rows, distances <= _FARTHEST, strict=True)]
+    words = np.ascontiguousarray(among).view(np.uint64).T.copy()  # [4, among]
+    found = []
+    for query in np.ascontiguousarray(queries).view(np.uint64):
+        distances = np.bitwise_count(words ^ query[:, None]).sum(0, np.uint16)
+        near = np.flatnonzero(distances <= _FARTHEST)
+        found.append(near[np.argsort(distances[near], kind="stable")[:count]].tolist())
+    return found
 
 
 @lru_cache(maxsize=1 << 16)
