@@ -7,7 +7,8 @@ from dataclasses import replace
 import pytest
 
 from laff_core.corpus.readers import read, read_documents, read_vocabulary
-from laff_core.corpus.records import Deletion, Document, Label, Translation
+from laff_core.corpus.readers.options import ReadOptions
+from laff_core.corpus.records import Deletion, Document, Label, Note, Translation
 from tests.corpus.files import MEDLINE, PUBMED, records
 
 HONEY, WAX = "http://example.org/honey", "http://example.org/wax"
@@ -42,6 +43,23 @@ def test_pubmed_xml(write, content):
         Deletion("7"),
     ]
     assert entries[0].brought
+
+
+@pytest.mark.parametrize(
+    ("method", "columns", "is_truth"),
+    [
+        ("Automated", {}, False),
+        ("Automated", {"labels": "machine subjects"}, True),
+        ("Curated", {}, True),
+    ],
+)
+def test_pubmed_headings_that_no_person_saw_are_no_labels(write, method, columns, is_truth):
+    marked = PUBMED.replace("<MedlineCitation", f'<MedlineCitation IndexingMethod="{method}"')
+    found = [x.record for x in read(write("efetch", marked), options=ReadOptions(columns))]
+    first = next(x for x in found if isinstance(x, Document))
+    notes = [x.text[:18] for x in found if isinstance(x, Note)]
+    expected = (("D1",), None, []) if is_truth else (None, ["Bees"], ["2 of the citations"])
+    assert (first.labels, first.fields.get("machine subjects"), notes) == expected
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the publishers' sa
     ("name", "documents", "assignments", "labels", "deletions"),
     [
         ("baseline_pubmed20n0014_first100.xml.gz", 100, 892, 519, 0),
-        ("update_pubmed21n1298_first100.xml.gz", 100, 628, 425, 20),
+        # A machine assigned 18 more.
+        ("update_pubmed21n1298_first100.xml.gz", 100, 610, 425, 20),
         ("efetch_29768149.xml", 1, 23, 23, 0),
         ("efetch_pubmed1.xml", 2, 32, 32, 0),
         ("efetch_pubmed5.xml", 1, 0, 0, 0),

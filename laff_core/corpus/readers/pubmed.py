@@ -8,7 +8,7 @@ from laff_core.corpus.readers.source import Entry, Source
 from laff_core.corpus.readers.texts.typography import raised, with_superscripts
 from laff_core.corpus.readers.xml_stream import Element
 from laff_core.corpus.record_fields import kept_fields
-from laff_core.corpus.records import Deletion, Document, Label, Layout
+from laff_core.corpus.records import Deletion, Document, Label, Layout, Note
 
 _CITATIONS = ("MedlineCitation", "BookDocument")
 _DELETIONS = ("DeleteCitation", "DeleteDocument")
@@ -17,6 +17,8 @@ _RECORDS = ("PubmedArticle", "PubmedBookArticle")
 _ROOT = re.compile(
     r"<(?:\w+:)?(?:Pubmed(?:Book)?Article|MedlineCitation|BookDocument)(?:Set)?[\s>/]"
 )
+# The field for headings that no person has seen. Named as the column of labels, they are labels.
+_MACHINE_SUBJECTS = "machine subjects"
 # Indenting a file puts a line break before every inline tag, even in the middle of a word.
 _INDENT = re.compile(r"\n[ \t]*\Z")
 
@@ -30,6 +32,7 @@ def read(source: Source) -> Iterator[Entry]:
     yield source.entry(Layout("PubMed XML"))
     named: set[str] = set()
     versions: dict[str, int] = {}
+    trusted, automated = _MACHINE_SUBJECTS in source.options.columns.get("labels", ()), 0
     tags = (f"{{*}}{tag}" for tag in (*_CITATIONS, *_DELETIONS, *_RECORDS))
     for element in map(xml_stream.without_namespaces, xml_stream.elements(source, *tags)):
         where = f"line {element.sourceline}"
@@ -44,10 +47,27 @@ def read(source: Source) -> Iterator[Entry]:
                 yield source.reject("it has no PMID. Export it again.", where, _title(element))
             elif version >= versions.get(id_, 1):
                 versions |= {id_: version} if version > 1 else {}
-                yield from _citation(source, element, id_, named)
+                by_machine = not trusted and _is_automated(element)
+                automated += by_machine
+                yield from _citation(source, element, id_, named, by_machine)
+    if automated and source.wanted != "text":
+        text = (
+            f"{automated:,} of the citations had headings that a machine assigned. Those were kept "
+            "as a field, and their citations count as not yet indexed. To learn from them all the "
+            f'same, import with --column "labels={_MACHINE_SUBJECTS}".'
+        )
+        yield source.entry(Note(text))
 
 
-def _citation(source: Source, citation: Element, pmid: str, named: set[str]) -> Iterator[Entry]:
+def _is_automated(citation: Element) -> bool:
+    """The method "Curated" is a machine's too, but a person has reviewed its headings."""
+    has_headings = citation.find("MeshHeadingList/MeshHeading") is not None
+    return has_headings and citation.get("IndexingMethod") == "Automated"
+
+
+def _citation(
+    source: Source, citation: Element, pmid: str, named: set[str], by_machine: bool
+) -> Iterator[Entry]:
     where = f"PMID {pmid}"
     title, text = _title(citation), _abstract(citation)
     if len(title) + len(text) > limits.LONGEST_DOCUMENT:
@@ -66,10 +86,12 @@ def _citation(source: Source, citation: Element, pmid: str, named: set[str]) -> 
         # The journal is all that describes it, and it is still a citation with headings.
         title = _text(citation.find("Article/Journal/Title")) or where
     # No headings means not yet indexed, not that none applies.
-    labels = tuple(headings) or None
+    labels = tuple(headings) if headings and not by_machine else None
     journal = _text(citation.find("Article/Journal/Title"))
     keywords = list(map(_text, citation.iterfind("KeywordList/Keyword")))
-    fields = kept_fields([("journal", journal), ("keywords", keywords)])[0]
+    unreviewed = list(headings.values()) if by_machine else []
+    given = {"journal": journal, "keywords": keywords, _MACHINE_SUBJECTS: unreviewed}
+    fields = kept_fields(given.items())[0]
     document = Document(pmid, title, text, labels, date=_date(citation), fields=fields)
     yield source.entry(document, where)
 
