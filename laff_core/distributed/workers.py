@@ -1,8 +1,9 @@
 """Reserving workers on a Ray cluster, and explaining their failures."""
 
 import os
+import re
 import socket
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -13,13 +14,20 @@ from laff_core.errors import InputError, LaffError
 from laff_core.progress import Listener, Progress
 
 SECONDS_A_LOOK = 0.25
+# Ray counts Apple's and Intel's GPUs too, while workers use CUDA alone.
+_WITHOUT_CUDA = re.compile(r"accelerator_type:(M\d(-.+)?|Apple.*|Intel.*)")
 
 
 class Node(NamedTuple):
-    """The cores and GPUs of one machine of the cluster."""
+    """The cores and CUDA cards of one machine of the cluster."""
 
     cores: int
     gpus: int
+
+    @classmethod
+    def of(cls, resources: Mapping[str, float]) -> "Node":
+        gpus = 0 if any(map(_WITHOUT_CUDA.fullmatch, resources)) else resources.get("GPU", 0)
+        return cls(int(resources["CPU"]), int(gpus))
 
     def places(self, cores: int, gpu: bool) -> int:
         """How many such workers it can hold."""
@@ -31,7 +39,7 @@ def nodes() -> list[Node]:
     import ray
 
     found = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    return [Node(int(x["CPU"]), int(x.get("GPU", 0))) for x in found if x.get("CPU", 0) >= 1]
+    return [Node.of(x) for x in found if x.get("CPU", 0) >= 1]
 
 
 def places(gpu: bool, cores: int = 1) -> int:
@@ -47,8 +55,8 @@ def reserved(workers: int, cores: int, gpu: bool, listener: Listener) -> Iterato
 
     if not 0 < workers <= (most := places(gpu, cores)):
         raise InputError(
-            f"The cluster has {most} {'GPUs' if gpu else 'cores'} for work, and each worker needs "
-            "one. Ask for fewer workers, or add nodes."
+            f"The cluster has {most} {'CUDA cards' if gpu else 'cores'} for work, and each "
+            "worker needs one. Ask for fewer workers, or add nodes."
         )
     # All or none, so that two trainings cannot each hold half of what both wait for.
     bundle = {"CPU": float(cores), "GPU": 1.0} if gpu else {"CPU": float(cores)}
