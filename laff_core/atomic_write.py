@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -59,7 +60,7 @@ def sync(path: Path) -> int:
     if not path.is_dir():
         # Windows syncs only what is open for writing, and a copied file may be read-only.
         with path.open("rb+" if os.name == "nt" else "rb") as file:
-            os.fsync(file.fileno())
+            _force(file.fileno())
         return path.stat().st_size
     size = sum(map(sync, path.iterdir()))
     sync_names(path)
@@ -72,9 +73,20 @@ def sync_names(folder: Path) -> None:
     with suppress(PermissionError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _force(descriptor)
         except OSError as error:
             if error.errno not in (errno.EINVAL, errno.ENOTSUP):
                 raise
         finally:
             os.close(descriptor)
+
+
+def _force(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync leaves the data in the drive's cache. Not every file system can do better.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)

@@ -1,6 +1,8 @@
 import errno
 import os
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -62,3 +64,19 @@ def test_only_drafts_are_removed(tmp_path):
     make(tmp_path / "target", "whole", is_folder=True)
     remove_drafts(tmp_path)
     assert texts_in(tmp_path) == ["whole"]
+
+
+@pytest.mark.parametrize("can_flush", [True, False])
+def test_a_mac_flushes_the_drives_cache_where_it_can(tmp_path, monkeypatch, can_flush):
+    def control(descriptor, command):
+        if not can_flush:
+            raise OSError(errno.ENOTSUP, "Operation not supported")
+        done.append(command)
+
+    done, fcntl = [], SimpleNamespace(fcntl=control, F_FULLFSYNC="flush")
+    (tmp_path / "file").write_text("text")
+    monkeypatch.setattr("laff_core.atomic_write.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setitem(sys.modules, "fcntl", fcntl)
+    monkeypatch.setattr(os, "fsync", lambda _: done.append("sync"))
+    sync(tmp_path / "file")
+    assert done == ["flush" if can_flush else "sync"]

@@ -3,7 +3,6 @@
 No host's clock is compared with another's: heartbeats carry the database's time.
 """
 
-import socket
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -14,6 +13,7 @@ from typing import Any
 import psutil
 
 from laff_core import watchdog
+from laff_core.host import this_host
 from laff_core.jobs import claims
 from laff_core.store import jobs, workers
 from laff_core.store.jobs import Job
@@ -30,7 +30,7 @@ _PATIENCE_WITH_COMMANDS = 10
 @cache
 def machine() -> str:
     """A name for the space in which process ids mean the same, which a host name is not."""
-    parts = [socket.gethostname()]
+    parts = [this_host()]
     with suppress(OSError):
         parts.append(Path("/proc/sys/kernel/random/boot_id").read_text().strip())
         parts.append(str(Path("/proc/self/ns/pid").readlink()))
@@ -40,7 +40,7 @@ def machine() -> str:
 def this_process(workspace: Workspace) -> dict[str, Any]:
     process = psutil.Process()
     return {
-        "host": socket.gethostname(),
+        "host": this_host(),
         "machine": machine(),
         "pid": process.pid,
         "started": process.create_time(),

@@ -1,6 +1,5 @@
 """Queueing, watching and cancelling a project's jobs."""
 
-import socket
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -10,6 +9,7 @@ import orjson
 
 from laff_core.corpus.records import Split
 from laff_core.errors import NotFoundError
+from laff_core.host import this_host
 from laff_core.jobs import claims, liveness, worker_status
 from laff_core.jobs.kinds import kind_named, needs_of
 from laff_core.jobs.running import Run
@@ -167,4 +167,4 @@ class Jobs:
 def _only_host(params: Params) -> str | None:
     """Files outside the workspace are this host's alone."""
     is_outside = any(Path(file).is_absolute() for file in jobs.files_in(params))
-    return socket.gethostname() if is_outside else None
+    return this_host() if is_outside else None

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from laff_core.errors import LaffError
 from laff_core.progress import ignore
 from laff_core.store import opening, schema
+from laff_core.store.backends.sqlite import require_recent_library
 from laff_core.store.connection import Database
 from laff_core.store.location import is_workspace, workspace_folder
 
@@ -22,6 +23,7 @@ class Workspace:
         create: bool = False,
         read_only: bool = False,
     ) -> None:
+        require_recent_library()
         self.folder = workspace_folder(folder)
         url = opening.url_from_environment()
         if create and not is_workspace(self.folder):

@@ -1,10 +1,10 @@
 """What restoring and moving share: both give a workspace a new database."""
 
-import socket
 from itertools import count
 from pathlib import Path
 
 from laff_core.errors import InputError
+from laff_core.host import this_host
 from laff_core.jobs import claims
 from laff_core.progress import Listener, portion
 from laff_core.store import copying, jobs, schema, search_index, workers
@@ -33,7 +33,7 @@ def fill(
         search_index.fill(db, portion(listener, 0.6, 1))
         for job in jobs.unfinished(db):
             # Its host may be gone, and the project's other jobs would wait for it for ever.
-            if is_restore and job.host not in (None, socket.gethostname()):
+            if is_restore and job.host not in (None, this_host()):
                 error = (
                     f"Its files were on {job.host} when the backup was taken. Import them again."
                 )

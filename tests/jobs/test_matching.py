@@ -1,10 +1,9 @@
 """Which worker takes which job. GPUs are declared, since most machines have none."""
 
-import socket
-
 import pytest
 
 from laff_core import InputError
+from laff_core.host import this_host
 from laff_core.jobs import devices
 from laff_core.jobs.devices import Device, device_named
 from tests.jobs.stand_ins import announce, claim, release, seat
@@ -78,12 +77,12 @@ def test_files_outside_the_workspace_are_imported_on_their_own_host(project, tmp
     job = project.jobs.import_files([tmp_path / "mine.jsonl"])
     assert project.jobs.holdup(job).startswith("No worker is running")
     assert claim(project, announce(project, seat())) is None
-    assert socket.gethostname() in project.jobs.holdup(job)
-    here = announce(project, seat(host=socket.gethostname()))
+    assert this_host() in project.jobs.holdup(job)
+    here = announce(project, seat(host=this_host()))
     assert project.jobs.holdup(job) is None
     claim(project, here)
     doing = {x.host: [(name, job.kind) for name, job in x.jobs] for x in project.jobs.workers()}
-    assert doing == {"elsewhere": [], socket.gethostname(): [("default", "import")]}
+    assert doing == {"elsewhere": [], this_host(): [("default", "import")]}
 
 
 def test_a_wrong_device_is_refused_with_what_there_is(monkeypatch):

@@ -1,5 +1,4 @@
 import os
-import socket
 import sqlite3
 from contextlib import closing
 
@@ -7,6 +6,7 @@ import pytest
 
 from laff_core import Project
 from laff_core.errors import NotFoundError
+from laff_core.host import this_host
 from laff_core.jobs.worker import Worker
 from laff_core.store import bulk_changes, contents
 from laff_core.upkeep import backups, doctor
@@ -100,7 +100,7 @@ def test_leftovers_and_waiting_jobs_are_only_notes(curated, workspace):
 
 def test_a_change_that_nothing_finishes_is_noted(project, workspace):
     with project.store.write() as db:
-        id = bulk_changes.add(db, project.store.id, "gone", socket.gethostname())
+        id = bulk_changes.add(db, project.store.id, "gone", this_host())
         bulk_changes.renew(db, id, "gone", stage="committed")
     assert "partly applied" in found(workspace, "note")["changes"]
     Project.open(workspace)
@@ -110,7 +110,7 @@ def test_a_change_that_nothing_finishes_is_noted(project, workspace):
 def test_the_texts_of_an_import_that_was_cut_short_are_noted_until_they_go(project, workspace):
     store = project.store
     with store.write() as db:
-        id = bulk_changes.add(db, store.id, "gone", socket.gethostname())
+        id = bulk_changes.add(db, store.id, "gone", this_host())
         contents.add(db, store.id, id, [("", "Hives.", b""), ("", "Wax.", b"")])
     assert "left 2 texts" in found(workspace, "note")["changes"]
     Worker(workspace).drain()

@@ -12,7 +12,6 @@ Its process holds a lease on it. Whoever takes that over rolls the change back i
 committed, and forward if it was.
 """
 
-import socket
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
@@ -20,6 +19,7 @@ from functools import partial
 from typing import Any
 
 from laff_core.errors import LaffError, UnavailableError
+from laff_core.host import this_host
 from laff_core.progress import Listener, Progress, ignore
 from laff_core.services.state.edition import Edition, adopt_edition, current_edition
 from laff_core.services.writing import backlog
@@ -133,7 +133,7 @@ def bulk_change(store: ProjectStore) -> Iterator[BulkChange]:
     with leases.locked_token(store.workspace.folder) as token:
         with store.write() as db:
             store.settings(db)
-            id = bulk_changes.add(db, store.id, token, socket.gethostname())
+            id = bulk_changes.add(db, store.id, token, this_host())
         try:
             # Each write renews it, but placing millions of documents writes nothing for long.
             heartbeat = _lease(store, id, token).heartbeat(HEARTBEAT_SECONDS)
@@ -203,7 +203,7 @@ def _is_abandoned(store: ProjectStore, change: StoredChange) -> bool:
         age = bulk_changes.heartbeat_age(db, change)
     if not leases.is_locked(store.workspace.folder, change.owner):
         # Hosts may not see each other's file locks.
-        return EXPIRY.is_overdue(age) or change.host == socket.gethostname()
+        return EXPIRY.is_overdue(age) or change.host == this_host()
     if not (EXPIRY.is_overdue(age) and change.stage in _LOCKING_STAGES):
         return False
     timer = store.cached("silent change", change.id, Watchdog)
@@ -213,7 +213,7 @@ def _is_abandoned(store: ProjectStore, change: StoredChange) -> bool:
 def _take_over(store: ProjectStore, change: StoredChange, sweep: bool = True) -> None:
     with leases.locked_token(store.workspace.folder) as token:
         with store.workspace.write() as db:
-            taken = bulk_changes.take_over(db, change, token, socket.gethostname())
+            taken = bulk_changes.take_over(db, change, token, this_host())
         if taken:
             _conclude(store, change.id, token, sweep)
 

@@ -6,7 +6,6 @@ which moving and mounting keep and copying does not, or else by its host and pat
 """
 
 import json
-import socket
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from sqlalchemy import Connection, column, delete, insert, inspect, select, tabl
 
 from laff_core.atomic_write import sync
 from laff_core.errors import InputError, LaffError
+from laff_core.host import this_host
 from laff_core.store.backends.base import driver
 from laff_core.store.column_types import Json, PlainText
 from laff_core.store.location import LINK
@@ -59,7 +59,7 @@ def place_of(link_file: Path, folder: Path | None = None) -> Place:
     """
     folder = folder or link_file.parent
     status = link_file.stat()
-    return {"inode": status.st_ino, "host": socket.gethostname(), "folder": str(folder)}
+    return {"inode": status.st_ino, "host": this_host(), "folder": str(folder)}
 
 
 def id_of(db: Connection) -> str | None:

@@ -1,11 +1,13 @@
 """A workspace's database as one SQLite file."""
 
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Literal
+from urllib.parse import quote
 
 from sqlalchemy import URL, Connection, Table, event, insert
 
@@ -21,6 +23,7 @@ from laff_core.store.paging import batches
 TURNSTILE = ".turnstile"
 # What SQLite adds to a database's name for the files beside it.
 COMPANIONS = ("-wal", "-shm", "-journal")
+_OLDEST_LIBRARY = (3, 35)
 _NEARLY_FULL_BYTES = 2**20
 _SMALLEST_STEP_BYTES, _LARGEST_STEP_BYTES = 2**21, 2**26
 _MERGE = "INSERT INTO content_search (content_search, rank) VALUES ('merge', ?)"
@@ -36,7 +39,7 @@ class Sqlite(Backend):
         """Only the mode "rwc" creates the file."""
         self.path = path
         self._inode = _inode(path)
-        self._uri = f"{path.absolute().as_uri()}?mode={mode}"
+        self._uri = f"{uri_of(path.absolute())}?mode={mode}"
         self._minds_references = True
         super().__init__(str(path), URL.create("sqlite", database=str(path)))
         event.listen(self._engine, "do_connect", self._connect)
@@ -100,7 +103,7 @@ class Sqlite(Backend):
     def checkpoint(self) -> None:
         # With no timeout it waits for no reader, and so holds up no writer.
         with suppress(sqlite3.Error), closing(sqlite3.connect(self._uri, 0, uri=True)) as db:
-            db.execute("PRAGMA synchronous = FULL")
+            _make_durable(db)
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def compact(self, write: Write) -> None:
@@ -128,8 +131,7 @@ class Sqlite(Backend):
             if is_new:
                 connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
             connection.execute(f"PRAGMA foreign_keys = {self._minds_references}")
-            # An acknowledged correction must survive a power cut.
-            connection.execute("PRAGMA synchronous = FULL")
+            _make_durable(connection)
             connection.execute("PRAGMA cache_size = -32000")
             connection.execute("PRAGMA journal_size_limit = 33554432")
         except BaseException:
@@ -167,6 +169,28 @@ class Sqlite(Backend):
                 return self._full()
             return LaffError(f"{failure} Check the disk, and that you may write to the folder.")
         return LaffError(failure)
+
+
+def require_recent_library() -> None:
+    """Python may come with any SQLite, and imports and backups use it beside PostgreSQL too."""
+    if sqlite3.sqlite_version_info < _OLDEST_LIBRARY:
+        raise LaffError(
+            f"LAFF needs SQLite {'.'.join(map(str, _OLDEST_LIBRARY))} or newer, and this Python "
+            f"has {sqlite3.sqlite_version}. Use a Python that brings its own, such as conda's."
+        )
+
+
+def uri_of(path: PurePath) -> str:
+    """SQLite's URI for an absolute path. It refuses the `file://server/` of a Windows share."""
+    text = path.as_posix()
+    return "file://" + quote(os.fsencode(text if text.startswith("/") else f"/{text}"), "/:")
+
+
+def _make_durable(connection: sqlite3.Connection) -> None:
+    """An acknowledged correction must survive a power cut."""
+    connection.execute("PRAGMA synchronous = FULL")
+    # On macOS a plain sync leaves the data in the drive's cache.
+    connection.execute("PRAGMA fullfsync = ON")
 
 
 def _merge_search_index(write: Write) -> None:
