@@ -50,12 +50,13 @@ async function saveReport({ connection, view, complain }) {
 
 function documentHeading(view) {
   const { id, title, state, model, blind, assignee, language, segments, waiting } = view;
+  const standing = view.preliminary ? "preliminary" : "active";
   const facts = [
     id,
     language && `in ${language}`,
     counted(segments.length, "segment"),
     assignee && !state.double && `assigned to ${assignee}`,
-    model ? `model ${model} (active)` : blind ? "without suggestions" : "no model",
+    model ? `model ${model} (${standing})` : blind ? "without suggestions" : "no model",
     waiting !== null && `${waiting.toLocaleString("en")} waiting`,
   ];
   return el(
@@ -92,6 +93,7 @@ export function paintNotices(reader) {
     double || (view.blind && BLIND),
     !view.model && !view.blind && `There is no model yet, so nothing is predicted.${stillPossible}`,
     view.state.machine?.length > 0 && RELEASED,
+    view.preliminary,
     view.caveat,
     !trains &&
       !trashed &&

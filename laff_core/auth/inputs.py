@@ -14,7 +14,7 @@ from laff_core.store import uploads
 from laff_core.store.project_store import ProjectStore
 
 # A new setting that takes free text is for the command line alone, until it is listed here.
-_HARMLESS = {"recipe", "encoder", "device", "noise", "branches", "proportions"}
+_HARMLESS = {"recipe", "encoder", "device", "noise", "branches", "proportions", "preliminary"}
 _HARMLESS |= {*training.CHOICES, *training.WHOLE_NUMBERS, *training.NUMBERS}
 SERVER_SETTINGS = frozenset(field.name for field in fields(training.Settings)) - _HARMLESS
 

@@ -43,7 +43,8 @@ def demo(
 ) -> None:
     """Set up a project of real documents, and serve the app.
 
-    The first start downloads the documents and trains a model on them.
+    The first start downloads the documents and trains a model on them. A preliminary model makes
+    suggestions until that is ready.
     """
     from laff_core.project import Project
     from laff_core.samples import demo as medline

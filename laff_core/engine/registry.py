@@ -17,7 +17,9 @@ SIGNALS = {
     "spelling": "laff_core.engine.signals.spelling:SpellingSignal",
     "fields": "laff_core.engine.signals.fields:FieldsSignal",
 }
-# What other recipes have in that network's place.
+# Those of a preliminary model. The others take long to compile, and gain little from a sample.
+PRELIMINARY_SIGNALS = ("network", "names", "neighbours")
+# What other recipes have in the network's place.
 OTHER_NETWORKS = {
     "interaction": "laff_core.research.networks.signal:PaperSignal",
     "aplc": "laff_core.research.networks.signal:PaperSignal",

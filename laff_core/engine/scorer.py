@@ -16,7 +16,7 @@ from laff_core.engine.evidence import Explainer, Explanation, Shown
 from laff_core.engine.files import NamedArrays, StoredModel
 from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.ranker import Features
-from laff_core.engine.registry import OTHER_NETWORKS, SIGNALS
+from laff_core.engine.registry import OTHER_NETWORKS, PRELIMINARY_SIGNALS, SIGNALS
 from laff_core.engine.results import Evidence, evidence_from
 from laff_core.engine.scores import CANDIDATES, Scores
 from laff_core.engine.settings import Settings
@@ -47,10 +47,11 @@ class Scorer:
     @classmethod
     def fit(cls, data: TrainingData, listener: Listener) -> Self:
         """Fit every registered signal, in order."""
-        classes: list[type[TrainableSignal]] = list(map(resolve_name, SIGNALS.values()))
+        names = PRELIMINARY_SIGNALS if data.setup.settings.preliminary else tuple(SIGNALS)
+        classes: list[type[TrainableSignal]] = [resolve_name(SIGNALS[name]) for name in names]
         listeners = _shared_out(listener, classes, data.setup.settings)
         signals = [kind.fit(data, own) for kind, own in zip(classes, listeners, strict=True)]
-        return cls(data.setup.lexicon, data.documents, dict(zip(SIGNALS, signals, strict=True)))
+        return cls(data.setup.lexicon, data.documents, dict(zip(names, signals, strict=True)))
 
     def update(self, data: UpdateData, listener: Listener) -> Self:
         """A new scorer, whose signals have learned what changed."""

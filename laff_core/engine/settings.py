@@ -94,6 +94,9 @@ class Settings:
     output_rate: float = 2e-3
     warm_up: float | None = None
 
+    # For a model that stands in until the full one is ready. It is neither parsed nor stored.
+    preliminary: bool = False
+
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> "Settings":
         """Settings from values or their text, as a command line or a stored job gives them."""

@@ -36,10 +36,20 @@ class Jobs:
 
     @allow("curator")
     def train(
-        self, settings: Params | None = None, update: bool = False, after: int | None = None
+        self,
+        settings: Params | None = None,
+        update: bool = False,
+        after: int | None = None,
+        preliminary: bool = False,
     ) -> Job:
-        """Queue a training. Its result is {"model": number, "activated": bool}."""
-        return self.submit("train", self.training_params(settings, update), after)
+        """Queue a training. Its result is {"model": number, "activated": bool}.
+
+        With `preliminary`, a large project that has no model first gets one from a sample.
+        """
+        params = self.training_params(settings, update)
+        if preliminary and not Models(self._store).active():
+            params["preliminary"] = True
+        return self.submit("train", params, after)
 
     def training_params(self, settings: Params | None, update: bool) -> dict[str, Any]:
         """The parameters of a "train" job.

@@ -8,11 +8,9 @@ from typing import Any
 from laff_core.corpus.package_file import PackageFile, fetch
 from laff_core.corpus.readers import read
 from laff_core.corpus.records import Document, Label
-from laff_core.jobs.queue import Jobs
 from laff_core.progress import Listener, Progress, portion
-from laff_core.services.documents import Documents
+from laff_core.samples.queueing import queue_set_up
 from laff_core.services.imports.service import Imports
-from laff_core.services.models.service import Models
 from laff_core.store.project_store import ProjectStore
 
 PROJECT = "demo"
@@ -34,11 +32,7 @@ _SCREENFUL = 1000
 
 def set_up(store: ProjectStore, source: PackageFile = SOURCE) -> None:
     """Queue whatever the project still lacks. A finished or a running set-up is left alone."""
-    jobs = Jobs(store)
-    if Models(store).active() or jobs.unfinished(KIND) or jobs.unfinished("train"):
-        return
-    imported = any(Documents(store).counts().values())
-    jobs.train(after=None if imported else jobs.submit(KIND, asdict(source)).id)
+    queue_set_up(store, KIND, asdict(source))
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:

@@ -8,10 +8,9 @@ from typing import Any
 from laff_core.errors import InputError, LaffError
 from laff_core.jobs.queue import Jobs
 from laff_core.progress import Listener, portion
+from laff_core.samples.queueing import queue_set_up
 from laff_core.services import preferences
-from laff_core.services.documents import Documents
 from laff_core.services.imports.service import Imports
-from laff_core.services.models.service import Models
 from laff_core.services.state.edition import current_edition
 from laff_core.store.project_store import ProjectStore
 
@@ -30,15 +29,9 @@ def set_up(store: ProjectStore, files: Sequence[Path] = ()) -> None:
 
     A finished or a running set-up is left alone.
     """
-    jobs = Jobs(store)
-    if Models(store).active() or jobs.unfinished(KIND) or jobs.unfinished("train"):
-        return
-    if any(Documents(store).counts().values()):
-        jobs.train()
-        return
     if files:
         own_files(files)
-    jobs.train(after=jobs.submit(KIND, {"paths": list(map(jobs.portable, files))}).id)
+    queue_set_up(store, KIND, {"paths": list(map(Jobs(store).portable, files))})
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:

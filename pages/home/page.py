@@ -14,14 +14,15 @@ _SAMPLES = {
     DEMO: (
         "the demo",
         "LAFF is fetching some 14,800 medical abstracts and learning how librarians indexed them. "
-        "This takes a few minutes, once, and carries on if you close the tab. Then it opens an "
-        "abstract that the model has never seen, for you to check and correct.",
+        "About a minute after the downloads, a preliminary model opens an abstract that it has "
+        "never seen, for you to check and correct. The full model follows a few minutes later. "
+        "This happens once, and carries on if you close the tab.",
     ),
     EURLEX57K: (
         "EURLEX57K",
         "LAFF is reading the laws and learning how the EU's Publications Office indexed them. "
-        "This happens once, and carries on if you close the tab. Then it opens a law from the "
-        "test split, which the model has never seen.",
+        "This happens once, and carries on if you close the tab. A preliminary model then opens a "
+        "law from the test split, which it has never seen, and the full model follows.",
     ),
 }
 
@@ -45,10 +46,13 @@ def _progress(project: Project, sample: Sample) -> None:
     name, story = _SAMPLES[sample]
     st.title(f"Setting up {name}", anchor=False)
     st.markdown(story)
+    kinds = {"Getting the documents": sample.kind, "Getting ready": "warm-up", "Training": "train"}
     steps = [
         (title, jobs[0])
-        for title, kind in (("Getting the documents", sample.kind), ("Training", "train"))
+        for title, kind in kinds.items()
+        # The training does whatever a warm-up has left undone.
         if (jobs := project.jobs.recent(kind, limit=1))
+        and not (kind == "warm-up" and jobs[0].finished)
     ]
     for title, job in steps:
         if job.state == "done":

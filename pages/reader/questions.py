@@ -10,6 +10,7 @@ from laff_app.pages.reader.heatmap import HeatmapSubject
 from laff_app.pages.reader.views import Json
 from laff_app.pages.shared import session
 from laff_app.pages.shared.downloads import report_name
+from laff_app.pages.shared.preliminary import preliminary_notice
 from laff_core import Project, Span
 from laff_core.frontend import (
     DOCUMENT_REASONS,
@@ -129,6 +130,7 @@ class Questions:
             segments[position]["neighbours"] = neighbours
         return {
             "model": active.number,
+            "preliminary": preliminary_notice(project, active),
             "caveat": model.caveat,
             "beyond": project.predictions.beyond(views.known_labels(document), active.number),
             "strategy": strategy,
@@ -231,7 +233,8 @@ class Questions:
         self._project.configure(more=more)
 
     def _retrain(self) -> None:
-        self._project.jobs.train(update=self._project.models.active() is not None)
+        has_model = self._project.models.active() is not None
+        self._project.jobs.train(update=has_model, preliminary=not has_model)
 
 
 def _queue(split: Any, assignee: str | None, order: Any = None) -> DocumentFilter:

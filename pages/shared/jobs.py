@@ -7,6 +7,7 @@ import streamlit as st
 from laff_app.pages.shared import roles
 from laff_app.pages.shared.markup import plain, shorten
 from laff_app.pages.shared.notices import show_error
+from laff_app.pages.shared.preliminary import show_preliminary_notice
 from laff_core import Project
 from laff_core.frontend import Job, duration
 
@@ -16,16 +17,18 @@ def job_progress(
 ) -> None:
     """Follow `job`, with a button to cancel it, and rerun the whole page once it ends.
 
-    `extra` draws more of the job under the bar, each time that it is read again.
+    It also reruns when a preliminary model arrives. `extra` draws more of the job under the bar,
+    each time that it is read again.
     """
     if job.finished:
         job_outcome(job, title)
         return
+    awaits_model = job.params.get("preliminary") and not project.settings().active_model
 
     @st.fragment(run_every=1)
     def follow() -> None:
         now = project.jobs.get(job.id)
-        if now.finished:
+        if now.finished or (awaits_model and project.settings().active_model):
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.progress(min(max(now.fraction, 0.0), 1.0), f"**{title}** · {_status(now)}")
@@ -55,6 +58,7 @@ def follow_training(project: Project) -> None:
     if running:
         job_progress(project, running[0], "Training the first model")
         return
+    show_preliminary_notice(project)
 
     @st.fragment(run_every=3)
     def watch() -> None:

@@ -9,6 +9,7 @@ from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.languages import choose_language
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
+from laff_app.pages.shared.preliminary import show_preliminary_notice
 from laff_app.pages.shared.uploads import DOCUMENT_FORMATS, import_form, import_status
 from laff_core import InputError, Project
 from laff_core.frontend import DEMO, EURLEX57K, DocumentFilter, Sample, language_named
@@ -84,12 +85,17 @@ def _training(project: Project) -> None:
     latest = project.jobs.recent("train", limit=1)
     if latest and not latest[0].finished:
         job_progress(project, latest[0], "Training")
-        links.page_link("train", "Watch it learn", ":material/monitoring:")
+        show_preliminary_notice(project)
+        with st.container(horizontal=True):
+            if project.models.active():
+                links.page_link("inbox", "Tag new documents", ":material/inbox:")
+            links.page_link("train", "Watch it learn", ":material/monitoring:")
     elif model := project.models.active():
         learned = model.learned_from
         st.success(
             f"Model {model.number} is ready. It learned from {learned}.", icon=":material/check:"
         )
+        show_preliminary_notice(project)
         with st.container(horizontal=True):
             links.page_link("inbox", "Tag new documents", ":material/inbox:")
             links.page_link("documents", "Browse the documents", ":material/description:")
@@ -100,7 +106,7 @@ def _training(project: Project) -> None:
         ready = bool(project.vocabulary.labels())
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.button("Train a model", type="primary", **roles.lock("curator", not ready)):
-                project.jobs.train()
+                project.jobs.train(preliminary=True)
                 st.rerun()
             model_upload(project)
             st.caption(
@@ -131,7 +137,7 @@ def _welcome() -> None:
         st.subheader("With real data, to look around", anchor=False)
         st.markdown(
             "Some 14,800 medical abstracts with their MeSH headings, from the U.S. National "
-            "Library of Medicine. It downloads 57 MB and trains for a few minutes."
+            "Library of Medicine. It downloads 57 MB, and has suggestions about a minute later."
         )
         if st.button("Open the demo"):
             _set_up(DEMO)

@@ -40,6 +40,7 @@ def _row(project: Project, model: ModelInfo, board: Scoreboard) -> None:
     state = "Active, pinned" if model.pinned else "Active"
     badge = f" :green-badge[{state}]" if model.active else ""
     how = f"Update of model {model.base}" if model.base else f"Recipe {model.recipe}"
+    how = "Preliminary" if model.preliminary else how
     with st.container(gap=None):
         st.markdown(f"**Model {model.number}**{badge}")
         st.caption(

@@ -10,6 +10,7 @@ _WIDTHS = [3, 3.5, 1.8, 5]
 _BADGES = {"idle": "gray", "busy": "blue", "not responding": "orange"}
 _DOING = {
     "train": "Training",
+    "warm-up": "Getting ready to train",
     "estimate": "Timing a training",
     "experiment": "Running an experiment",
     "tag": "Tagging",

@@ -125,7 +125,7 @@ def test_a_sample_queues_its_import_and_then_a_training(project):
     assert project.samples.started() == []
     project.samples.set_up(DEMO)
     assert project.samples.started() == [DEMO]
-    assert [job.kind for job in project.jobs.unfinished()] == ["demo", "train"]
+    assert [job.kind for job in project.jobs.unfinished()] == ["warm-up", "demo", "train"]
 
 
 def test_a_callback_writes_in_the_accounts_name_until_its_project_is_deleted(

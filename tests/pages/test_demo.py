@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from laff_core import Project
 from laff_core.samples import demo
+from laff_core.services.models import preliminary
 from tests.browser.pages import main_area, press, visit
 from tests.package_index import SOURCE, package_index
 
@@ -47,3 +48,24 @@ def test_without_the_package_it_says_so_and_offers_start(page, serve, index, wor
     index.open.set()
     page.get_by_role("link", name="Start with your own documents").click()
     expect(page.get_by_label("Project name")).to_be_visible()
+
+
+@pytest.mark.usefixtures("dummy_recipe")
+def test_a_preliminary_model_is_named_and_then_replaced(page, serve, corpus_project, monkeypatch):
+    project, shown = corpus_project, []
+    size = project.documents.counts()["train"] // preliminary.LEAST_RATIO
+    monkeypatch.setattr(preliminary, "TRAINED", size)
+    server = serve(project.workspace)
+
+    def look(progress):
+        if project.models.active() and not shown:
+            for name in ("inbox", "inspect"):
+                visit(page, server.url(name))
+                expect(main_area(page)).to_contain_text(f"learned from only {size} documents")
+                expect(main_area(page)).to_contain_text("The full model is training")
+            shown.append(page.locator(".facts").inner_text())
+
+    project.jobs.run("train", {"preliminary": True}, look)
+    assert "model 1 (preliminary)" in shown[0]
+    expect(page.locator(".facts")).to_contain_text("model 2 (active)")
+    expect(main_area(page)).not_to_contain_text("preliminary")

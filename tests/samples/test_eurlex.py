@@ -70,7 +70,8 @@ def test_files_that_the_user_has_need_no_download(project, host, folder):
     (folder / "holiday.jpg").write_bytes(b"\xff\xd8\xff")
     for _ in range(2):
         eurlex.set_up(project.store, [folder])
-    importing, training = project.jobs.unfinished()
+    warming_up, importing, training = project.jobs.unfinished()
+    assert warming_up.kind == "warm-up"
     assert (training.kind, training.after) == ("train", importing.id)
     project.jobs.run(importing.kind, importing.params)
     assert (project.documents.counts(), host.requests) == (COUNTS, [])

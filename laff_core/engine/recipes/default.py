@@ -145,7 +145,7 @@ def folds(data: TrainingSet, settings: Settings) -> list[Array]:
     enough = sum(islice((1 for x in data.train if x.labels.complete), needed)) == needed
     # Fine-tuning three more transformers is worth it only where there would be no ranker.
     ample = 2 * FEWEST_FOR_A_RANKER if settings.encoding == "fine-tuned" else AMPLE_FIT
-    if not enough or len(data.fit) >= ample:
+    if not enough or len(data.fit) >= ample or settings.preliminary:
         return []
     places = np.random.default_rng(settings.seed).permutation(len(data.train))
     if len(data.train) <= MOST_TO_CROSS_FIT:

@@ -7,6 +7,9 @@ from typing import Any, Literal
 
 from laff_core.services.phrases import counted
 
+# How the note of a preliminary model starts.
+PRELIMINARY_NOTE = "It is a preliminary model"
+
 
 @dataclass(frozen=True, slots=True)
 class LabelChange:
@@ -81,6 +84,11 @@ class ModelInfo:
     def learned_from(self) -> str:
         """What it learned from, in words that follow "It learned from"."""
         return counted(self.documents, "document") if self.documents else "label names alone"
+
+    @property
+    def preliminary(self) -> bool:
+        """Whether it was made from a sample, to stand in until the full model was ready."""
+        return any(note.startswith(PRELIMINARY_NOTE) for note in self.notes)
 
     @property
     def id(self) -> int:

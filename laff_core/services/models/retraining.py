@@ -1,28 +1,28 @@
 """From a snapshot to a stored model: train, check, compare, and perhaps activate."""
 
 import json
+import shutil
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from laff_core.corpus.examples import Example, Verdict, pick
+from laff_core.corpus.examples import pick
 from laff_core.corpus.writers import replacing
-from laff_core.engine.options import PredictOptions
 from laff_core.engine.recipes import train
 from laff_core.engine.settings import Settings
 from laff_core.errors import InputError, LaffError, NotFoundError
 from laff_core.evaluation.metrics import Answer, scores
 from laff_core.progress import Listener, Progress, portion, reported
-from laff_core.segmentation import segment
-from laff_core.services.models import comparison, increment, scoreboard
+from laff_core.services.models import comparison, increment, preliminary, scoreboard
 from laff_core.services.models.info import Comparison, ModelInfo
 from laff_core.services.models.live import background
 from laff_core.services.models.scoreboard import Rankings
 from laff_core.services.models.service import Models
 from laff_core.services.models.snapshot import Snapshot, take_snapshot
 from laff_core.services.models.stopwatch import Stopwatch
+from laff_core.services.models.warming_up import warm_up
 from laff_core.services.phrases import counted
 from laff_core.services.record_fields import SAMPLE, leakage_warnings
 from laff_core.store import disk, model_files, models
@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 # These suit one run, so an update does not take them over from its base.
 _PER_RUN = ("epochs", "device")
+# The share of a job's progress that a preliminary model takes.
+_PRELIMINARY_SHARE = 0.1
 
 
 def settings_for(given: Mapping[str, Any], base: ModelInfo | None) -> Settings:
@@ -49,24 +51,47 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     An attempt that follows a crash has the same documents and base model as the first.
     """
     with store.context.folder() as folder:
+        if params.get("preliminary") and preliminary.is_worthwhile(store):
+            if not Models(store).active():
+                _run_preliminary(store, folder, portion(listener, 0, _PRELIMINARY_SHARE))
+            listener = portion(listener, _PRELIMINARY_SHARE, 1)
         return _run(store, params, folder, listener)
 
 
+def _run_preliminary(store: ProjectStore, job_folder: Path, listener: Listener) -> None:
+    """Store a preliminary model. Its snapshot, checkpoints and curves are kept from the job's."""
+    folder = job_folder / "preliminary"
+    folder.mkdir(exist_ok=True)
+    own = store.running_in(replace(store.context, scratch=folder))
+
+    def report(progress: Progress) -> None:
+        listener(Progress(f"Preliminary model: {progress.stage}", progress.fraction))
+
+    _run(own, {}, folder, report, is_preliminary=True)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 def _run(
-    store: ProjectStore, params: dict[str, Any], job_folder: Path, listener: Listener
+    store: ProjectStore,
+    params: dict[str, Any],
+    job_folder: Path,
+    listener: Listener,
+    is_preliminary: bool = False,
 ) -> dict[str, Any]:
     stopwatch = Stopwatch(job_folder)
     listener = stopwatch.watching(listener)
     service = Models(store)
     base = _base(service, job_folder) if params.get("update") else None
-    settings = settings_for(params.get("settings", {}), base)
+    given = params.get("settings", {})
+    settings = preliminary.SETTINGS if is_preliminary else settings_for(given, base)
     listener(Progress("Reading the project", 0))
     known = increment.Base.of(store, base, settings) if base else None
     encoder_notes = _fallback_notes(base, settings)
     if known and encoder_notes and not known.inherited and _has_arrived(settings.encoder, listener):
         base = known = None
         encoder_notes = ["It trained from the start, now that the pretrained encoder is here."]
-    snapshot = take_snapshot(store, job_folder / "snapshot", portion(listener, 0, 0.02), known)
+    reading = portion(listener, 0, 0.02)
+    snapshot = take_snapshot(store, job_folder / "snapshot", reading, known, is_preliminary)
     if not snapshot.training_set.labels:
         raise InputError(
             "There is nothing to train on. Import a vocabulary or labelled documents first."
@@ -79,7 +104,7 @@ def _run(
         )
     # An automatic update's model is deleted in time, so it must not name one that a person made.
     if base and not params.get("automatic"):
-        same = _already_trained(service, base, snapshot, settings, params.get("settings", {}))
+        same = _already_trained(service, base, snapshot, settings, given)
         if same:
             return _conclude_unchanged(store, same, snapshot)
     trainer, training = store.context.trainer or train, portion(listener, 0.02, 0.94)
@@ -88,6 +113,8 @@ def _run(
     # A training from the start has looked for the encoder itself.
     if not base_model or model.lexicon.reader.tokenizer is base_model.lexicon.reader.tokenizer:
         model = replace(model, notes=[*encoder_notes, *model.notes])
+    if is_preliminary:
+        model = replace(model, notes=[preliminary.note(len(snapshot.trained)), *model.notes])
     if model.corrected_segments:
         model = model.taught(background(store, model))
 
@@ -104,7 +131,7 @@ def _run(
     outdone = [] if standing else _outdone(store, len(snapshot.trained), changes)
 
     listener(Progress("Trying the model", 0.97))
-    _warm_up(model)
+    warm_up(model)
 
     listener(Progress("Saving the model", 0.98))
     with model_files.draft(store) as folder:
@@ -145,7 +172,8 @@ def _run(
             message = f"Trained model {number} {how}. {outcome}"
             store.record_event(db, "model", message, model=number)
             result = {"model": number, "activated": not obstacle}
-            store.conclude(db, result)
+            if not is_preliminary:
+                store.conclude(db, result)
             model_files.publish(folder, model_files.model_folder(store, number))
     # Either model may have been removed already.
     with suppress(NotFoundError):
@@ -263,14 +291,6 @@ def _compare_with_active(
     before, after = list(earlier.values()), [answers[key] for key in earlier]
     frequencies, edition = snapshot.frequencies, snapshot.edition
     return comparison.compare(active.number, before, after, frequencies, edition, followed), found
-
-
-def _warm_up(model: "Model") -> None:
-    """Explain one document, as the app will. Code that is compiled on first use is then ready."""
-    label = model.lexicon.labels[0]
-    spans = segment("", label.name)
-    example = Example("", "", label.name, spans, Verdict(frozenset([label.id]), complete=True))
-    list(model.predict([example], PredictOptions(assign=True)))
 
 
 def _obstacle(pinned: int | None, changes: Comparison | None) -> list[str]:

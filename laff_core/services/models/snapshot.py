@@ -21,6 +21,7 @@ from laff_core.corpus.records import encode_label
 from laff_core.corpus.training_set_files import open_training_set, write_training_set
 from laff_core.evaluation.metrics import Frequencies
 from laff_core.progress import Listener, Progress, ignore
+from laff_core.services.models import preliminary
 from laff_core.services.models.held_out import digest_of, divide, training_frequencies
 from laff_core.services.models.increment import Base
 from laff_core.services.state.document import load_states
@@ -71,10 +72,12 @@ def take_snapshot(
     folder: Path | None = None,
     listener: Listener = ignore,
     base: Base | None = None,
+    sample: bool = False,
 ) -> Snapshot:
     """The snapshot in `folder`, which is made if it is not there. Without one, it is temporary.
 
-    For an update of `base`, it has only the documents that the update needs.
+    For an update of `base`, it has only the documents that the update needs. A `sample` has
+    only those for a preliminary model.
     """
     owner = None
     if folder is None:
@@ -87,7 +90,7 @@ def take_snapshot(
         remove_drafts(folder.parent)
         with atomic_write(folder) as draft, whole_view(store) as db:
             draft.mkdir()
-            edition = _write(store, db, draft, listener, base)
+            edition = _write(store, db, draft, listener, base, sample)
 
     facts = json.loads((folder / _FACTS).read_bytes())
     settings = ProjectSettings(**facts["settings"])
@@ -112,10 +115,17 @@ def take_snapshot(
 
 
 def _write(
-    store: ProjectStore, db: Database, folder: Path, listener: Listener, base: Base | None
+    store: ProjectStore,
+    db: Database,
+    folder: Path,
+    listener: Listener,
+    base: Base | None,
+    sample: bool,
 ) -> Edition:
     settings, edition = store.settings(db), current_edition(store, db)
     keys, fit, check, held_out = divide(db, store.id)
+    if sample:
+        keys, fit, check = preliminary.sampled(keys, fit, check)
     confirmed, checked = [], []
     frequencies = training_frequencies(db, store.id, edition)
     vocabulary = list(map(encode_label, edition.labels))
@@ -160,7 +170,8 @@ def _write(
         "digest": digest.hexdigest(),
         "checked": checked,
         "held_out": held_out,
-        "last_correction": log.last_id(db, store.id),
+        # A sample lacks most corrected documents, which the live model then has to read.
+        "last_correction": 0 if sample else log.last_id(db, store.id),
         "labels": list(edition.stored.values()),
         "settings": asdict(settings),
     }

@@ -1,0 +1,43 @@
+"""Doing ahead of time what the first use of a model would wait for."""
+
+from typing import TYPE_CHECKING, Any
+
+from laff_core.corpus.examples import Example, TrainingSet, Verdict
+from laff_core.corpus.records import Label
+from laff_core.engine.options import PredictOptions
+from laff_core.engine.recipes import train
+from laff_core.progress import Listener, Progress, portion
+from laff_core.segmentation import segment
+from laff_core.services.models import preliminary
+from laff_core.store.project_store import ProjectStore
+
+if TYPE_CHECKING:
+    from laff_core.engine.model import Model
+
+_NAMES = ("honey", "bees", "wax")
+
+
+def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
+    """Train a throwaway model, which leaves the encoder and the compiled kernels in their caches.
+
+    It needs no documents, so it can run while they are being fetched and imported.
+    """
+    labels = [Label(name, name) for name in _NAMES]
+    examples = list(map(_example_of, labels))
+    data = TrainingSet(labels, examples, examples, store.settings().language)
+
+    def report(progress: Progress) -> None:
+        listener(Progress("Preparing the encoder and compiling", progress.fraction))
+
+    warm_up(train(data, preliminary.SETTINGS, portion(report, 0, 0.8)))
+    return {}
+
+
+def warm_up(model: "Model") -> None:
+    """Explain one document, as the app will. Code that is compiled on first use is then ready."""
+    list(model.predict([_example_of(model.lexicon.labels[0])], PredictOptions(assign=True)))
+
+
+def _example_of(label: Label) -> Example:
+    verdict = Verdict(frozenset([label.id]), complete=True)
+    return Example(label.id, "", label.name, segment("", label.name), verdict)
