@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
+from numba.np import arrayobj
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -12,9 +14,19 @@ Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _raise_shape_mismatch(source: tuple[int, ...], target: tuple[int, ...]) -> None:
+    raise ValueError("cannot assign slice from input of different size")
+
+
+# Numba's own message formats both shapes. Compiling that string code into each kernel that assigns
+# to a slice takes a fifth of all the time to compile.
+arrayobj.raise_with_shape_context = register_jitable(_raise_shape_mismatch)
+
+
 def kernel(function: Function) -> Function:
     """Compile an inner loop. It is cached on disk, and lets other threads run."""
-    compiler = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"})
+    fastmath = {"reassoc", "contract", "nsz"}
+    compiler = numba.njit(cache=True, nogil=True, fastmath=fastmath, no_cfunc_wrapper=True)
     return cast(Function, compiler(function))
 
 
