@@ -37,6 +37,7 @@ class System(NamedTuple):
     driver: str
     sees: str
     installs: Installs = ()
+    phases: tuple[str, ...] = ("train", "predict")
 
 
 _LINEAR = "train; dev for its threshold"
@@ -46,6 +47,7 @@ SYSTEMS = {
         "laff_system:Laff",
         "train, the vocabulary and a pretrained encoder; 80% of dev for its stopping, ranker and "
         "thresholds",
+        phases=("warm", "train", "predict", "explain"),
     ),
     "annif": System(
         "Annif's ensemble",
@@ -124,7 +126,7 @@ def _run(system: System, task: dict[str, Any], judge: Judge, seconds: float) -> 
     with TemporaryDirectory(prefix="laff-peers-") as scratch:
         model, result = Path(scratch, "model"), Path(scratch, "result.json")
         model.mkdir()
-        for phase in ("train", "predict") if system.installs else ("warm", "train", "predict"):
+        for phase in system.phases:
             print(f"{system.name}: {phase}", file=sys.stderr)
             own = {"class": driver, "phase": phase, "model": model, "result": result}
             process = subprocess.run(

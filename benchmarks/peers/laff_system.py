@@ -13,7 +13,7 @@ WARM_UP_DOCUMENTS = 40
 
 
 class Laff:
-    """Importing counts toward training, and predictions carry evidence."""
+    """Importing counts toward training. Predictions carry evidence if the task asks for it."""
 
     def __init__(self, task: Row) -> None:
         self.task = task
@@ -44,7 +44,8 @@ class Laff:
 
     def predict(self, rows: Sequence[Row], rare: float = 0.0) -> list[Ranking]:
         documents = (Document(str(at), row["title"], row["text"]) for at, row in enumerate(rows))
-        predictions = self.project.predictions.documents(documents, rare=rare, segments=not rare)
+        evidence = self.task.get("evidence", False)
+        predictions = self.project.predictions.documents(documents, rare=rare, segments=evidence)
         return [[(x.id, x.score, x.selected) for x in found.labels] for found in predictions]
 
     def variants(self, rows: Sequence[Row]) -> dict[str, list[Ranking]]:

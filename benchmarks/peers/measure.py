@@ -46,10 +46,28 @@ def train(system: Any) -> Row:
 
 def predict(system: Any) -> Row:
     """From raw text in memory to ranked labels, once the model is loaded and has answered once."""
-    rows = [
+    rows = _texts(system)
+    figures, rankings = _timed(system, rows)
+    return figures | {
+        "predict_peak_mb": _peak_mb(),
+        "rankings": {"test": rankings, **system.variants(rows)},
+    }
+
+
+def explain(system: Any) -> Row:
+    """The same with evidence. In one process, the second run would find every word cached."""
+    system.task["evidence"] = True
+    return {f"{key}_with_evidence": x for key, x in _timed(system, _texts(system))[0].items()}
+
+
+def _texts(system: Any) -> list[Row]:
+    return [
         {"title": row.get("title") or "", "text": row.get("text") or ""}
         for row in read_rows(system.task["test"])
     ]
+
+
+def _timed(system: Any, rows: list[Row]) -> tuple[Row, list[Ranking]]:
     start = time.perf_counter()
     system.load()
     system.predict(rows[:1])
@@ -65,9 +83,7 @@ def predict(system: Any) -> Row:
         "load_seconds": loaded - start,
         "documents_per_second": len(rows) / seconds,
         "latency_ms": 1000 * statistics.median(latencies),
-        "predict_peak_mb": _peak_mb(),
-        "rankings": {"test": rankings, **system.variants(rows)},
-    }
+    }, rankings
 
 
 def _cpu_seconds() -> float:
@@ -86,6 +102,6 @@ def _peak_mb() -> float:
 if __name__ == "__main__":
     task = json.loads(sys.argv[1])
     module, _, name = task["class"].partition(":")
-    phase = {"warm": warm, "train": train, "predict": predict}[task["phase"]]
+    phase = {"warm": warm, "train": train, "predict": predict, "explain": explain}[task["phase"]]
     figures = phase(getattr(import_module(module), name)(task))
     Path(task["result"]).write_text(json.dumps(figures))

@@ -17,7 +17,9 @@ COSTS = {
     "train_seconds": "Training, s",
     "train_cpu_seconds": "Training, CPU s",
     "documents_per_second": "Documents a second",
+    "documents_per_second_with_evidence": "Documents a second, with evidence",
     "latency_ms": "One document, ms",
+    "latency_ms_with_evidence": "One document, with evidence, ms",
     "train_peak_mb": "Training peak, MB",
     "predict_peak_mb": "Prediction peak, MB",
     "model_mb": "Model, MB",
@@ -54,7 +56,7 @@ def markdown(run: dict[str, Any]) -> str:
         _quality(seen),
         *(("### By language", _quality(by_language)) if by_language else ()),
         "### Cost",
-        "From raw text. LAFF's times include importing, segmenting and evidence." + ratios,
+        "From raw text. LAFF's times include importing and segmenting." + ratios,
         _costs(systems),
         "### Calibration",
         "The share of the top ten suggestions that were right, by their score.",
@@ -73,11 +75,12 @@ def _quality(rows: dict[str, dict[str, float]]) -> str:
 
 def _costs(systems: dict[str, Any]) -> str:
     def cell(name: str, key: str) -> str:
-        value = systems[name][key]
+        if (value := systems[name].get(key)) is None:
+            return "–"
         text = f"{value:,.0f}" if value >= 20 else f"{value:.1f}"
         if name == BASELINE or BASELINE not in systems:
             return text
-        return f"{text} ({value / systems[BASELINE][key]:.2f}×)"
+        return f"{text} ({value / systems[BASELINE][key.removesuffix('_with_evidence')]:.2f}×)"
 
     rows = [[title, *(cell(name, key) for name in systems)] for key, title in COSTS.items()]
     return table(["", *(system["name"] for system in systems.values())], rows)

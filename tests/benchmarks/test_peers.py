@@ -51,6 +51,9 @@ def test_a_run_without_a_test_split_scores_dev_and_fits_nothing_on_it(tmp_path, 
     run = json.loads((tmp_path / "notices.json").read_text())
     assert run["documents"] == {"train": 25, "dev": 0, "test": 23, "novel": 20}
     assert run["systems"]["laff"]["quality"]["all"]["P@1"] > 60
+    assert {"documents_per_second", "documents_per_second_with_evidence"} <= {
+        *run["systems"]["laff"]
+    }
     assert capsys.readouterr().out.strip() == (tmp_path / "notices.md").read_text("utf-8").strip()
 
 
