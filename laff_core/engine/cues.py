@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from laff_core.engine.arrays import Array, Csr, kernel, row_ids
+from laff_core.engine.arrays import Array, kernel, row_ids
 from laff_core.engine.batch import Batch
 from laff_core.engine.evidence import joined_text, locate_chunks
 from laff_core.engine.results import Reason
@@ -27,7 +27,7 @@ class Phrases(NamedTuple):
 
     def firsts(self) -> Array:
         """Whether each is the first of its kind in its segment."""
-        return np.asarray(_firsts(self.indptr, self.keys))
+        return first_of_each(self.indptr, self.keys)
 
     def incidence(self, texts: Array, height: int) -> tuple[Array, Array, sparse.csr_array]:
         """The distinct keys, a place where each occurs, and [texts, keys] ones where it does.
@@ -92,59 +92,20 @@ def phrase_extent(tokens: Tokens, phrases: Phrases, extents: Array, phrase: int)
     return int(extents[chunks[0], 0]), int(extents[chunks[1], 1])
 
 
-def positions(keys: Array, wanted: Array) -> Array:
-    """The position of each wanted key among sorted ones, or -1."""
-    return np.asarray(_positions(keys, wanted))
-
-
 @kernel
-def strongest_cues(
-    indptr: Array, rows: Array, cues: Csr, candidates: Array, texts: Array
-) -> tuple[Array, Array, Array, Array]:
-    """For [segments, candidates]: the best cue's precision, entry and phrase, and the noisy-or.
-
-    `rows` gives each phrase's row in `cues`, or -1. Those hold labels and precisions. `texts` gives
-    each segment's row of `candidates`. Where there is no cue, its entry and phrase are -1.
-    """
-    shape = len(indptr) - 1, candidates.shape[1]
-    best, none_right = np.zeros(shape, np.float32), np.ones(shape, np.float32)
-    entries, places = np.full(shape, -1, np.int32), np.full(shape, -1, np.int32)
-    last_seen = np.full(len(cues.indptr) - 1, -1, np.int32)
-    for segment in range(shape[0]):
-        labels = candidates[texts[segment]]
-        for phrase in range(indptr[segment], indptr[segment + 1]):
-            row = rows[phrase]
-            if row < 0 or last_seen[row] == segment:
-                continue
-            last_seen[row] = segment
-            for entry in range(cues.indptr[row], cues.indptr[row + 1]):
-                value = cues.values[entry]
-                for slot in range(len(labels)):
-                    if labels[slot] == cues.columns[entry]:
-                        none_right[segment, slot] *= 1 - value
-                        if value > best[segment, slot]:
-                            best[segment, slot] = value
-                            entries[segment, slot], places[segment, slot] = entry, phrase
-    return best, entries, places, 1 - none_right
-
-
-@kernel
-def _firsts(indptr: Array, keys: Array) -> Array:
-    found = np.zeros(len(keys), np.bool_)
-    for segment in range(len(indptr) - 1):
-        seen = {np.int64(0)}
-        for at in range(indptr[segment], indptr[segment + 1]):
-            found[at] = keys[at] not in seen
-            seen.add(keys[at])
-    return found
-
-
-@kernel
-def _positions(keys: Array, wanted: Array) -> Array:
-    found = np.searchsorted(keys, wanted)
-    for at in range(len(found)):
-        if found[at] == len(keys) or keys[found[at]] != wanted[at]:
-            found[at] = -1
+def first_of_each(indptr: Array, keys: Array) -> Array:
+    """Whether each key is the first of its kind in its row, by a hash table of their places."""
+    room = 16
+    for row in range(len(indptr) - 1):
+        while room < 4 * (indptr[row + 1] - indptr[row]):
+            room *= 2
+    found, places = np.zeros(len(keys), np.bool_), np.full(room, -1, np.int32)
+    for row in range(len(indptr) - 1):
+        for at in range(indptr[row], indptr[row + 1]):
+            slot = keys[at] * 0x2545F4914F6CDD1D >> 32 & room - 1
+            while places[slot] >= indptr[row] and keys[places[slot]] != keys[at]:
+                slot = (slot + 1) & room - 1
+            found[at], places[slot] = places[slot] < indptr[row], at
     return found
 
 

@@ -8,7 +8,8 @@ from scipy import sparse
 
 from laff_core.corpus.records import Label
 from laff_core.engine.arrays import Array, Csr, indptr_of, row_ids
-from laff_core.engine.cues import Phrases, find_phrases, positions
+from laff_core.engine.cues import Phrases, find_phrases
+from laff_core.engine.key_index import KeyIndex
 from laff_core.engine.tokens import TokenReader
 
 # A word that more labels have says next to nothing, and would be most of the work.
@@ -29,9 +30,10 @@ class LabelWords:
         count = len(labels)
         tokens = reader.read_phrases([x.name for x in labels] + [x.definition for x in labels])
         phrases = find_phrases(tokens.word_starts, tokens.stems, longest=2)
-        self._keys, places, found = phrases.incidence(np.arange(2 * count), 2 * count)
+        keys, places, found = phrases.incidence(np.arange(2 * count), 2 * count)
+        self._phrases = KeyIndex.of(keys)
         texts = (found[:count] + found[count:] > 0).astype(np.float32)
-        uses = np.bincount(texts.indices, minlength=len(self._keys))
+        uses = np.bincount(texts.indices, minlength=len(keys))
         idf = np.log((count + 1) / (uses + 0.5))
         kept = uses <= MOST_LABELS_A_WORD
         self._texts = _index(texts, idf, 2, kept)
@@ -39,10 +41,10 @@ class LabelWords:
 
     def overlap(self, phrases: Phrases, weights: Array) -> Overlap:
         """For segments' distinct phrases, each with its TF-IDF weight."""
-        rows = positions(self._keys, phrases.keys)
+        rows = self._phrases.positions(phrases.keys)
         known = rows >= 0
         entries = weights[known], rows[known], indptr_of(known)[phrases.indptr]
-        words = sparse.csr_array(entries, (len(phrases.indptr) - 1, len(self._keys)))
+        words = sparse.csr_array(entries, (len(phrases.indptr) - 1, self._texts.shape[0]))
         words.eliminate_zeros()
         products = words @ self._texts, words.sign() @ self._names
         return Overlap(

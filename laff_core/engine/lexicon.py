@@ -23,6 +23,7 @@ from laff_core.engine.mentions import (
     find_mentions_by,
     index_names,
 )
+from laff_core.engine.ngrams import NgramIndex
 from laff_core.engine.terms import count_terms
 from laff_core.engine.tokens import TokenReader, Tokens
 
@@ -118,6 +119,10 @@ class Lexicon:
     @cached_property
     def label_words(self) -> LabelWords:
         return LabelWords(self.labels, self.reader)
+
+    @cached_property
+    def ngrams(self) -> NgramIndex:
+        return NgramIndex.of(self.labels)
 
     @cached_property
     def numbers(self) -> dict[str, int]:

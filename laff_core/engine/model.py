@@ -251,10 +251,10 @@ class Model:
             known = Csr.marking(list(map(first.known_labels, readable))) if options.assign else None
             # A ranker's scores for documents do not depend on the sentence learner.
             voted = any(strategy in VOTING_STRATEGIES for strategy in presenters)
-            plain = self.tuning.ranker and not options.segments and not voted
-            model = self._without_learner if plain else self
-            probabilities, explainers = model.probabilities(batch, count, known), list[Explainer]()
-            if learner := model.learner:
+            segments = options.segments or voted or not self.tuning.ranker
+            probabilities = self.probabilities(batch, count, known, segments)
+            explainers = list[Explainer]()
+            if segments and (learner := self.learner):
                 explainers.append(partial(learner.explain, batch))
             for column, (strategy, presenter) in zip(columns, presenters.items(), strict=True):
                 ranking = STRATEGIES[strategy](probabilities)
@@ -266,14 +266,21 @@ class Model:
         ]
 
     def probabilities(
-        self, batch: Batch, count: int = CANDIDATES, forced: Csr | None = None
+        self,
+        batch: Batch,
+        count: int = CANDIDATES,
+        forced: Csr | None = None,
+        segments: bool = True,
     ) -> Probabilities:
-        """A batch's probabilities for `count` candidates, and for the `forced` labels."""
+        """A batch's probabilities for `count` candidates, and for the `forced` labels.
+
+        Without `segments` it has the documents' alone, and does not ask the sentence learner.
+        """
         of_documents, of_segments, boosts = self._residual_shifts(batch)
-        if learner := self.learner:
+        if learner := self.learner if segments else None:
             proposed = learner.proposed(batch)
             forced = proposed if forced is None else union(forced, proposed, len(self.label_ids))
-        scores = self.scorer.score(batch, count, boosts, forced)
+        scores = self.scorer.score(batch, count, boosts, forced, placed=segments)
         logits = scores.document_logits
         if self.tuning.ranker:
             logits = self.tuning.ranker.logits(self.scorer.features(batch, scores))
@@ -281,6 +288,8 @@ class Model:
             moved = of_documents[np.arange(len(logits))[:, None], scores.candidates].toarray()
             logits = logits + moved
             scores = replace(scores, document_logits=scores.document_logits + moved)
+        if not segments:
+            return Probabilities.of_documents(scores, logits)
         found = Probabilities.of(
             scores, logits, self.tuning.placement, self.tuning.segment_threshold
         )
@@ -289,14 +298,12 @@ class Model:
             found = found.revised(estimates, learner.threshold, documents=not self.tuning.ranker)
         return found.shifted(of_segments) if of_segments is not None and of_segments.nnz else found
 
-    @cached_property
-    def _without_learner(self) -> "Model":
-        return replace(self, corrected_segments=None)
-
     def _residual_shifts(
         self, batch: Batch
     ) -> tuple[sparse.csr_array | None, sparse.csr_array | None, Csr | None]:
         """Documents' and segments' shifts, and boosts that make the raised labels candidates."""
+        if not (self.document_residual or self.segment_residual):
+            return None, None, None
         width, of_documents, of_segments = len(self.label_ids), None, None
         raised = sparse.csr_array((len(batch.examples), width), dtype=np.float32)
         if self.document_residual:

@@ -15,6 +15,7 @@ from laff_core.engine.encoders.base import Encoder
 from laff_core.engine.evidence import Explainer, Explanation, Shown
 from laff_core.engine.files import NamedArrays, StoredModel
 from laff_core.engine.lexicon import Lexicon
+from laff_core.engine.proposals import together
 from laff_core.engine.ranker import Features
 from laff_core.engine.registry import OTHER_NETWORKS, PRELIMINARY_SIGNALS, SIGNALS
 from laff_core.engine.results import Evidence, evidence_from
@@ -90,17 +91,19 @@ class Scorer:
         count: int = CANDIDATES,
         boosts: Csr | None = None,
         forced: Csr | None = None,
+        placed: bool = True,
     ) -> Scores:
         """Pick `count` candidates for each document with every signal's help, and score them.
 
         `boosts` adds to labels' chances of being picked, and `forced` labels follow the picked.
+        Only `placed` scores are fit to place labels on segments.
         """
         proposed = [signal.propose(batch) for signal in self.signals.values()]
         found = [rows for rows in (*proposed, boosts) if rows is not None]
-        if len(found) > 1:
-            found = [Csr.of(reduce(add, (x.matrix(self.documents.label_count) for x in found)))]
-        scores = self.primary.score(batch, count, found[0] if found else None, forced)
-        shifts = [x for s in self.signals.values() if (x := s.place(batch, scores)) is not None]
+        boosts = together(found, self.documents.label_count) if found else None
+        scores = self.primary.score(batch, count, boosts, forced)
+        placing = self.signals.values() if placed else ()
+        shifts = [x for s in placing if (x := s.place(batch, scores)) is not None]
         return replace(scores, placement_shifts=reduce(add, shifts)) if shifts else scores
 
     def features(self, batch: Batch, scores: Scores) -> Features:

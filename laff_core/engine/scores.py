@@ -79,6 +79,16 @@ def extend(candidates: Array, forced: Csr) -> Array:
     return extended[:, :widest].copy()
 
 
+@kernel
+def link_slots(labels: Array, slots: Array, repeats: Array) -> None:
+    """Enter each of a document's candidates in `slots`, which has -1 for every label.
+
+    `repeats` gets each one's next slot with the same label, or -1, since spare room repeats one.
+    """
+    for slot in range(len(labels) - 1, -1, -1):
+        repeats[slot], slots[labels[slot]] = slots[labels[slot]], slot
+
+
 def pool(logits: Array, starts: Array) -> tuple[Array, Array]:
     """Each document's log-sum-exp over its segments, and their softmax."""
     document = row_ids(starts)

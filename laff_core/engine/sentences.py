@@ -36,8 +36,15 @@ class Probabilities(NamedTuple):
         placement = scores.placement(weights)
         segments = scores.segment_probabilities(logits, placement)
         thresholds = scores.segment_thresholds(segments, threshold)
+        return cls.of_documents(scores, logits)._replace(
+            placement=placement, segments=segments, thresholds=thresholds
+        )
+
+    @classmethod
+    def of_documents(cls, scores: Scores, logits: Array) -> "Probabilities":
+        """From document logits alone. The arrays for segments have no rows."""
         ranked = np.broadcast_to(np.arange(logits.shape[1]) < scores.ranked, logits.shape)
-        return cls(scores, logits, placement, segments, thresholds, ranked, ranked)
+        return cls(scores, logits, logits[:0], logits[:0], logits[:0, :1], ranked, ranked)
 
     @property
     def selected(self) -> Array:

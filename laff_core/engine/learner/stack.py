@@ -16,8 +16,9 @@ from scipy import sparse
 
 from laff_core.engine.arrays import Array, Csr, best, indptr_of, kernel, log_odds, row_ids
 from laff_core.engine.batch import Batch
-from laff_core.engine.cues import Phrases, cue_reason, find_phrases, phrases_of, positions
+from laff_core.engine.cues import Phrases, cue_reason, find_phrases, phrases_of
 from laff_core.engine.evidence import Explanation, Shown
+from laff_core.engine.key_index import KeyIndex
 from laff_core.engine.label_words import Overlap
 from laff_core.engine.learner.calibration import FEATURES, Calibration, calibrate
 from laff_core.engine.learner.cue_counts import (
@@ -100,8 +101,9 @@ class SentenceLearner:
         names = lexicon.reader.read_phrases([lexicon.labels[at].name for at in named])
         lengths = np.concatenate([np.diff(x.word_starts) for x in (data.segments, names)])
         phrases = find_phrases(indptr_of(lengths), np.append(data.segments.stems, names.stems))
-        self._keys, places, incidence = phrases.incidence(np.arange(len(lengths)), len(lengths))
-        uses = np.append(np.bincount(incidence.indices, minlength=len(self._keys)), 0)
+        keys, places, incidence = phrases.incidence(np.arange(len(lengths)), len(lengths))
+        self._phrases = KeyIndex.of(keys)
+        uses = np.append(np.bincount(incidence.indices, minlength=len(keys)), 0)
         self._idf = (np.log((len(lengths) + 1) / (uses + 1)) + 0.5).astype(np.float32)
 
         vectors = data.segments.vectors.astype(np.float32)
@@ -154,7 +156,7 @@ class SentenceLearner:
         tokens = self._lexicon.reader.read_phrases(texts)
         phrases = find_phrases(tokens.word_starts, tokens.stems)
         keys, places, incidence = phrases.incidence(np.arange(len(texts)), len(texts))
-        rows, words = positions(self._keys, keys), [x for text in texts for x in words_of(text)]
+        rows, words = self._phrases.positions(keys), [x for text in texts for x in words_of(text)]
         hits, precisions = repeated_cues(self._cues, rows, self._columns[label])
         found, uncovered = list[Cue](), np.ones(len(texts))
         while len(found) < CUES_LISTED:
@@ -177,7 +179,7 @@ class SentenceLearner:
             segment = first + int(repeated[first:end, column].argmax())
             if repeated[segment, column] >= LEAST_CUE_SHOWN:
                 low, high = phrases.indptr[segment : segment + 2]
-                rows = positions(self._keys, phrases.keys[low:high])
+                rows = self._phrases.positions(phrases.keys[low:high])
                 hits, precisions = repeated_cues(self._cues, rows, column)
                 at = precisions.argmax()
                 counts = hits[at], self._occurrences[rows[at]]
@@ -203,20 +205,20 @@ class SentenceLearner:
 
     def _tfidf(self, phrases: Phrases) -> tuple[Array, sparse.csr_array, Array]:
         """Each phrase's row in the counts or -1, the texts' vectors, and each phrase's weight."""
-        rows, texts = positions(self._keys, phrases.keys), row_ids(phrases.indptr)
+        rows, texts = self._phrases.positions(phrases.keys), row_ids(phrases.indptr)
         # Of words and pairs. One that no training text has still counts towards the length.
         weights = self._idf[rows] * ((phrases.lengths <= 2) & phrases.firsts())
         lengths = np.sqrt(np.bincount(texts, weights**2, len(phrases.indptr) - 1))
         weights = (weights / lengths[texts]).astype(np.float32)
         known = (rows >= 0) & (weights > 0)
         entries = weights[known], rows[known], indptr_of(known)[phrases.indptr]
-        return rows, sparse.csr_array(entries, (len(lengths), len(self._keys))), weights
+        return rows, sparse.csr_array(entries, (len(lengths), len(self._phrases.keys))), weights
 
     def _pairs(self, keys: Mapping[int, Sequence[int]]) -> Array:
         """Rows of a phrase's row and a label's column, for those that have both."""
         pairs = np.array([(key, x) for x, own in keys.items() for key in own], np.int64)
         phrases, labels = pairs.reshape(-1, 2).T.copy()
-        pairs = np.stack([positions(self._keys, phrases), self._columns[labels]], axis=1)
+        pairs = np.stack([self._phrases.positions(phrases), self._columns[labels]], axis=1)
         return np.asarray(pairs[(pairs[:, 0] >= 0) & (pairs[:, 1] < len(self._labels))])
 
     def _targets(self, data: Sample, residuals: sparse.csr_array, named: Array) -> sparse.csr_array:

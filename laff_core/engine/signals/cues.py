@@ -13,26 +13,26 @@ from typing import NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
-from scipy import sparse
 
 from laff_core.corpus.examples import Example, pick
-from laff_core.engine.arrays import Array, Csr, best, kernel, row_ids
+from laff_core.engine.arrays import Array, Csr, best, gather, indptr_of, kernel, row_ids
 from laff_core.engine.batch import Batch
 from laff_core.engine.cues import (
     MISSES_A_WORD,
     UNSEEN_MISSES,
     cue_reason,
     find_phrases,
+    first_of_each,
     phrases_of,
-    positions,
     precision,
-    strongest_cues,
 )
 from laff_core.engine.evidence import Explanation, Shown
 from laff_core.engine.files import NamedArrays, StoredModel, prefixed, require
+from laff_core.engine.key_index import KeyIndex
 from laff_core.engine.lexicon import Lexicon
+from laff_core.engine.proposals import largest
 from laff_core.engine.results import Cue
-from laff_core.engine.scores import Scores
+from laff_core.engine.scores import Scores, link_slots
 from laff_core.engine.signals.base import (
     Columns,
     TrainableSignal,
@@ -65,12 +65,23 @@ class CueTable(NamedTuple):
     precisions: Array
 
 
+class Occurrences(NamedTuple):
+    """The cues in a batch, in order of segment."""
+
+    indptr: Array  # [segments + 1]
+    cues: Array  # positions in the table
+    phrases: Array  # positions among the batch's phrases
+    labels: Array
+    precisions: Array
+
+
 class Matches(NamedTuple):
-    """[segments, candidates]: what `strongest_cues` found."""
+    """[segments, candidates]: the best cue's precision, its place in `Occurrences` or -1, and the
+    noisy-or of all.
+    """
 
     precisions: Array
-    cues: Array
-    phrases: Array
+    places: Array
     noisy_or: Array
 
 
@@ -116,16 +127,9 @@ class CuesSignal(TrainableSignal):
         return [Cue(self.wordings[at], int(hits[at]), int(occurrences[at])) for at in own]
 
     def propose(self, batch: Batch) -> Csr:
-        rows, indptr = batch.cached(self._rows), batch.cached(phrases_of).indptr
-        found = np.flatnonzero(rows >= 0)
-        cues = self._index[1].take(rows[found])
-        documents = row_ids(indptr[batch.segment_starts])[found][row_ids(cues.indptr)]
-        # Each document's best cue for each label comes first among its equals.
-        order = np.argsort(-cues.values, kind="stable")
-        pairs = (documents * self.label_count + cues.columns)[order]
-        pairs, firsts = np.unique(pairs, return_index=True)
-        entries = PROPOSAL * cues.values[order[firsts]], np.divmod(pairs, self.label_count)
-        return Csr.of(sparse.csr_array(entries, (len(batch.examples), self.label_count)))
+        found = batch.cached(self._occurrences)
+        rows = Csr(found.indptr[batch.segment_starts], found.labels, PROPOSAL * found.precisions)
+        return largest(rows, self.label_count)
 
     def place(self, batch: Batch, scores: Scores) -> Array:
         here, starts = self._matches(batch, scores).precisions, scores.segment_starts
@@ -133,30 +137,32 @@ class CuesSignal(TrainableSignal):
         return np.asarray(PLACED_HERE * here - PLACED_ELSEWHERE * (strongest - here))
 
     def features(self, batch: Batch, scores: Scores, earlier: Mapping[str, Array]) -> Columns:
-        found, firsts = self._matches(batch, scores), scores.segment_starts[:-1]
-        hits = np.append(self.table.hits, np.float32(0))[found.cues]
+        found = self._matches(batch, scores)
+        weights = np.log1p(self.table.hits[batch.cached(self._occurrences).cues])
+        best, best_segment, total, hits = _by_document(scores.segment_starts, found, weights)
         return {
-            "cues: best": np.maximum.reduceat(found.precisions, firsts),
-            "cues: best segment": np.maximum.reduceat(found.noisy_or, firsts),
-            "cues: segments": np.log1p(np.add.reduceat(found.precisions, firsts)),
-            "cues: hits": np.maximum.reduceat(found.precisions * np.log1p(hits), firsts),
+            "cues: best": best,
+            "cues: best segment": best_segment,
+            "cues: segments": np.log1p(total),
+            "cues: hits": hits,
             "cues: label's best": self._best_of_label[scores.candidates],
         }
 
     def explain(self, batch: Batch, scores: Scores, shown: Shown) -> Explanation:
         """The surest cues in the document, unless they only repeat where its name was found."""
         found, starts = self._matches(batch, scores), scores.segment_starts
+        _, cues, phrases, _, _ = batch.cached(self._occurrences)
         sure = (found.precisions >= LEAST_SHOWN) & (scores.mention_ids < 0)
         reasons: list[list[object]] = [[] for _ in shown.slots]
         any_sure = np.logical_or.reduceat(sure, starts[:-1])[shown.documents, shown.slots]
         for item in np.flatnonzero(any_sure).tolist():
             slot, (first, end) = shown.slots[item], starts[shown.documents[item] :][:2].tolist()
             segments = first + np.flatnonzero(sure[first:end, slot])
-            _, distinct = np.unique(found.cues[segments, slot], return_index=True)
+            _, distinct = np.unique(cues[found.places[segments, slot]], return_index=True)
             segments = segments[distinct]
             for at in best(found.precisions[segments, slot], REASONS_SHOWN):
                 segment = int(segments[at])
-                cue, phrase = found.cues[segment, slot], found.phrases[segment, slot]
+                cue, phrase = (x[found.places[segment, slot]] for x in (cues, phrases))
                 counts = self.table.hits[cue], self.table.occurrences[cue]
                 reasons[item].append(cue_reason(batch, segment, first, phrase, *counts))
         return {"reasons": reasons}
@@ -176,11 +182,10 @@ class CuesSignal(TrainableSignal):
         return cls(CueTable(keys, labels, *counts), wordings, stored.label_count)
 
     @cached_property
-    def _index(self) -> tuple[Array, Csr]:
-        """The distinct keys, and for each its cues' labels and precisions."""
+    def _index(self) -> tuple[KeyIndex, Array]:
+        """The distinct keys, and where each one's cues start in the table."""
         keys, firsts = np.unique(self.table.keys, return_index=True)
-        indptr = np.append(firsts, len(self.table.keys)).astype(np.int64)
-        return keys, Csr(indptr, self.table.labels, self.table.precisions)
+        return KeyIndex.of(keys), np.append(firsts, len(self.table.keys)).astype(np.int64)
 
     @cached_property
     def _best_of_label(self) -> Array:
@@ -188,16 +193,22 @@ class CuesSignal(TrainableSignal):
         np.maximum.at(found, self.table.labels, self.table.precisions)
         return found
 
-    def _rows(self, batch: Batch) -> Array:
-        return positions(self._index[0], batch.cached(phrases_of).keys)
+    def _occurrences(self, batch: Batch) -> Occurrences:
+        """Ask through `batch.cached`. Of a phrase that a segment repeats, the first counts."""
+        phrases, (keys, starts) = batch.cached(phrases_of), self._index
+        rows = keys.positions(phrases.keys)
+        known = np.flatnonzero(rows >= 0)
+        indptr = np.searchsorted(known, phrases.indptr)
+        firsts = first_of_each(indptr, rows[known])
+        indptr, known = indptr_of(firsts)[indptr], known[firsts]
+        ends, cues = gather(starts, rows[known])
+        labels, precisions = self.table.labels[cues], self.table.precisions[cues]
+        return Occurrences(ends[indptr], cues, known[row_ids(ends)], labels, precisions)
 
     def _matches(self, batch: Batch, scores: Scores) -> Matches:
         def find(batch: Batch) -> Matches:
-            indptr, rows = batch.cached(phrases_of).indptr, batch.cached(self._rows)
-            documents = row_ids(scores.segment_starts)
-            return Matches(
-                *strongest_cues(indptr, rows, self._index[1], scores.candidates, documents)
-            )
+            found, starts = batch.cached(self._occurrences), scores.segment_starts
+            return Matches(*_strongest(found, starts, scores.candidates, self.label_count))
 
         return batch.cached(find, key=(self, scores.candidates.tobytes()))
 
@@ -269,6 +280,49 @@ def _texts(examples: Sequence[Example], numbers: Mapping[str, int]) -> tuple[Arr
 
 def _prefix(word: str) -> int:
     return crc32(fold(word)[:PREFIX].encode(errors="replace")) >> 1
+
+
+@kernel
+def _strongest(
+    found: Occurrences, starts: Array, candidates: Array, width: int
+) -> tuple[Array, Array, Array]:
+    """The arrays of `Matches`."""
+    shape = starts[-1], candidates.shape[1]
+    precisions, noisy_or = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    places = np.full(shape, -1, np.int32)
+    slots, repeats = np.full(width, -1, np.int32), np.empty(shape[1], np.int32)
+    for document in range(len(candidates)):
+        link_slots(candidates[document], slots, repeats)
+        for segment in range(starts[document], starts[document + 1]):
+            for at in range(found.indptr[segment], found.indptr[segment + 1]):
+                slot, value = slots[found.labels[at]], found.precisions[at]
+                while slot >= 0:
+                    noisy_or[segment, slot] += value * (1 - noisy_or[segment, slot])
+                    if value > precisions[segment, slot]:
+                        precisions[segment, slot], places[segment, slot] = value, at
+                    slot = repeats[slot]
+        for label in candidates[document]:
+            slots[label] = -1
+    return precisions, places, noisy_or
+
+
+@kernel
+def _by_document(starts: Array, found: Matches, weights: Array) -> Array:
+    """[4, documents, candidates]: the top precision and noisy-or, the sum of precisions, and the
+    top precision times its cue's weight.
+    """
+    pooled = np.zeros((4, len(starts) - 1, found.places.shape[1]), np.float32)
+    for row in range(len(starts) - 1):
+        for segment in range(starts[row], starts[row + 1]):
+            for slot in range(pooled.shape[2]):
+                at = found.places[segment, slot]
+                if at >= 0:
+                    value = found.precisions[segment, slot]
+                    pooled[0, row, slot] = max(pooled[0, row, slot], value)
+                    pooled[1, row, slot] = max(pooled[1, row, slot], found.noisy_or[segment, slot])
+                    pooled[2, row, slot] += value
+                    pooled[3, row, slot] = max(pooled[3, row, slot], value * weights[at])
+    return pooled
 
 
 @kernel

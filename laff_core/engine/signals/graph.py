@@ -9,7 +9,7 @@ import numpy as np
 
 from laff_core.corpus.records import Label
 from laff_core.engine import spill
-from laff_core.engine.arrays import Array, Csr, best, kernel, look_up, sigmoid
+from laff_core.engine.arrays import Array, Csr, best, kernel, sigmoid
 from laff_core.engine.batch import Batch
 from laff_core.engine.files import NamedArrays, StoredModel
 from laff_core.engine.lexicon import Lexicon
@@ -124,8 +124,10 @@ def relations(graph: LabelGraph, candidates: Array, probabilities: Array) -> Arr
     found = np.zeros((candidates.shape[0], candidates.shape[1], len(RELATIONS)), np.float32)
     # For every label, the chance in it, in its likeliest two children and in a grandchild.
     own, child, second, grandchild = np.zeros((4, len(graph.counts)), np.float32)
+    counts, totals, shared = np.zeros((3, candidates.shape[1]), np.float32)
+    places = np.zeros(candidates.shape[1], np.uint64)
     for document in range(len(candidates)):
-        labels, chance = candidates[document], probabilities[document]
+        labels, chance, rows = candidates[document], probabilities[document], found[document]
         for slot in range(len(chance)):
             own[labels[slot]] = chance[slot]
             for parent in _row(graph.parents, labels[slot]):
@@ -134,22 +136,25 @@ def relations(graph: LabelGraph, candidates: Array, probabilities: Array) -> Arr
             for ancestor in _row(graph.grandparents, labels[slot]):
                 grandchild[ancestor] = max(grandchild[ancestor], chance[slot])
 
-        leaders = best(chance, LEADERS)
         for slot, label in enumerate(labels):
-            row, total = found[document, slot], 1e-6
-            for leader in leaders:
-                if leader != slot:
-                    other, weight = labels[leader], chance[leader]
-                    both = look_up(graph.co_occurrences, label, other)
-                    follows = both / (graph.counts[other] + 2)
-                    expected = graph.counts[label] * graph.counts[other] / (graph.documents + 1)
-                    row[_FOLLOWS] += weight * follows
-                    row[_FOLLOWS_ONE] = max(row[_FOLLOWS_ONE], weight * follows)
-                    row[_IMPLIES] += weight * both / (graph.counts[label] + 2)
-                    row[_LIFT] += weight * np.log(np.float32((both + 0.5) / (expected + 0.5)))
-                    total += weight
-            row[_FOLLOWS] /= total
-            row[_LIFT] /= total
+            counts[slot], totals[slot] = graph.counts[label], 1e-6
+        for leader in best(chance, LEADERS):
+            _shared(graph.co_occurrences, labels[leader], labels, places, shared)
+            for slot in range(len(labels)):
+                weight, both = chance[leader] * np.float32(leader != slot), shared[slot]
+                follows = weight * both / (counts[leader] + np.float32(2))
+                expected = counts[slot] * counts[leader] / np.float32(graph.documents + 1)
+                lift = np.log((both + np.float32(0.5)) / (expected + np.float32(0.5)))
+                rows[slot, _FOLLOWS] += follows
+                rows[slot, _FOLLOWS_ONE] = max(rows[slot, _FOLLOWS_ONE], follows)
+                rows[slot, _IMPLIES] += weight * both
+                rows[slot, _LIFT] += weight * lift
+                totals[slot] += weight
+        for slot, label in enumerate(labels):
+            row = rows[slot]
+            row[_FOLLOWS] /= totals[slot]
+            row[_IMPLIES] /= counts[slot] + 2
+            row[_LIFT] /= totals[slot]
             for parent in _row(graph.parents, label):
                 row[_PARENT] = max(row[_PARENT], own[parent])
                 row[_SIBLING] = max(
@@ -166,6 +171,25 @@ def relations(graph: LabelGraph, candidates: Array, probabilities: Array) -> Arr
             for ancestor in _row(graph.grandparents, label):
                 grandchild[ancestor] = 0
     return found
+
+
+@kernel
+def _shared(co_occurrences: Csr, leader: int, labels: Array, places: Array, found: Array) -> None:
+    """Fill in how many documents a leader shares with each label.
+
+    The binary searches go in step and do not branch, so none waits for memory on its own.
+    """
+    indptr, columns, values = co_occurrences
+    size = indptr[leader + 1] - indptr[leader]
+    for slot in range(len(labels)):
+        places[slot], found[slot] = indptr[leader], 0
+    while size > 1:
+        half = np.uint64(size // 2)
+        for slot in range(len(labels)):
+            places[slot] += half * np.uint64(columns[places[slot] + half] <= labels[slot])
+        size -= size // 2
+    for slot in range(len(labels) if size else 0):
+        found[slot] = values[places[slot]] * np.float32(columns[places[slot]] == labels[slot])
 
 
 @kernel

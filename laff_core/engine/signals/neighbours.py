@@ -15,8 +15,9 @@ from laff_core.engine.batch import Batch
 from laff_core.engine.evidence import Explanation, Shown, named_tuples
 from laff_core.engine.files import NamedArrays, StoredModel, csr_arrays
 from laff_core.engine.lexicon import Lexicon
+from laff_core.engine.proposals import summed
 from laff_core.engine.results import Neighbour
-from laff_core.engine.scores import Scores
+from laff_core.engine.scores import Scores, link_slots
 from laff_core.engine.signals.base import (
     Columns,
     TrainableSignal,
@@ -32,7 +33,7 @@ NEIGHBOURS = 30
 # takes about the same time however many there are.
 EXACT_UP_TO, MOST_HOLDERS = 100_000, 2_000
 VOTES = ("vote", "close vote", "sharp vote", "nearest with", "nearest without", "first place")
-_VOTE, _CLOSE, _SHARP, _NEAREST_WITH, _NEAREST_WITHOUT, _FIRST_PLACE = range(len(VOTES))
+_NEAREST_WITH, _NEAREST_WITHOUT, _FIRST_PLACE = range(3, len(VOTES))
 NEIGHBOURS_SHOWN = 3
 
 
@@ -84,13 +85,23 @@ class NeighboursSignal(TrainableSignal):
 
     def propose(self, batch: Batch) -> Csr:
         nearest, documents = batch.cached(self.nearest), self.documents
-        return Csr(*_proposals(nearest, documents.labels, documents.label_count))
+        weights = nearest.similarities**2
+        known = weights > 0
+        shares = (weights / np.maximum(weights.sum(1, keepdims=True), 1e-30))[known]
+        starts, labels, _ = documents.labels.take(nearest.rows[known])
+        votes = Csr(starts[indptr_of(known.sum(1))], labels, np.repeat(shares, np.diff(starts)))
+        votes = summed(votes, documents.label_count)
+        return votes._replace(values=np.log1p(40 * votes.values))
 
     def features(self, batch: Batch, scores: Scores, earlier: Mapping[str, Array]) -> Columns:
         nearest = batch.cached(self.nearest)
-        votes = _votes(nearest, self.documents.labels, scores.candidates)
+        relative = nearest.similarities / (nearest.similarities[:, :1] + 1e-9)
+        weights = np.stack([relative, relative**4, relative**16])
+        weights /= weights.sum(2, keepdims=True) + 1e-9
+        labels, width = self.documents.labels, self.documents.label_count
+        votes = _votes(nearest, weights, labels, scores.candidates, width)
         return {
-            **{f"neighbours: {name}": votes[:, :, at] for at, name in enumerate(VOTES)},
+            **{f"neighbours: {name}": votes[at] for at, name in enumerate(VOTES)},
             "neighbours: nearest": nearest.similarities[:, :1],
             "neighbours: tenth nearest": nearest.similarities[:, 9:10],
         }
@@ -219,52 +230,35 @@ def _search_touched(index: Csr, scores: Array, queries: Csr, skipped: Array) -> 
 
 
 @kernel
-def _votes(nearest: NearestDocuments, labels: Csr, candidates: Array) -> Array:
-    """[documents, candidates, VOTES]: what the neighbours' labels say of each candidate."""
-    votes = np.zeros((candidates.shape[0], candidates.shape[1], len(VOTES)), np.float32)
-    votes[:, :, _FIRST_PLACE] = NEIGHBOURS
+def _votes(
+    nearest: NearestDocuments, weights: Array, labels: Csr, candidates: Array, width: int
+) -> Array:
+    """[VOTES, documents, candidates], where each neighbour has a weight in the first three."""
+    votes = np.zeros((len(VOTES), candidates.shape[0], candidates.shape[1]), np.float32)
+    slots, repeats = np.full(width, -1, np.int32), np.empty(candidates.shape[1], np.int32)
     for document in range(len(candidates)):
+        link_slots(candidates[document], slots, repeats)
         similarities = nearest.similarities[document]
-        relative = similarities / (similarities[0] + 1e-9)
-        broad, close, sharp = relative, relative**4, relative**16
-        broad, close = broad / (broad.sum() + 1e-9), close / (close.sum() + 1e-9)
-        sharp = sharp / (sharp.sum() + 1e-9)
+        # How many of the nearest, without a gap, have each label.
+        runs = np.zeros(len(repeats), np.int32)
+        votes[_FIRST_PLACE, document] = NEIGHBOURS
+        for place in range(NEIGHBOURS):
+            row = nearest.rows[document, place]
+            for at in range(labels.indptr[row], labels.indptr[row + 1]):
+                slot = slots[labels.columns[at]]
+                while slot >= 0 and similarities[place] > 0:
+                    for kind in range(len(weights)):
+                        votes[kind, document, slot] += weights[kind, document, place]
+                    if votes[_FIRST_PLACE, document, slot] == NEIGHBOURS:
+                        votes[_FIRST_PLACE, document, slot] = place
+                        votes[_NEAREST_WITH, document, slot] = similarities[place]
+                    runs[slot] += runs[slot] == place
+                    slot = repeats[slot]
         for slot, label in enumerate(candidates[document]):
-            vote = votes[document, slot]
-            for place in range(NEIGHBOURS):
-                if similarities[place] <= 0:
-                    break
-                if look_up(labels, nearest.rows[document, place], label):
-                    vote[_VOTE] += broad[place]
-                    vote[_CLOSE] += close[place]
-                    vote[_SHARP] += sharp[place]
-                    vote[_NEAREST_WITH] = max(vote[_NEAREST_WITH], similarities[place])
-                    vote[_FIRST_PLACE] = min(vote[_FIRST_PLACE], place)
-                else:
-                    vote[_NEAREST_WITHOUT] = max(vote[_NEAREST_WITHOUT], similarities[place])
+            slots[label] = -1
+            if runs[slot] < NEIGHBOURS:
+                votes[_NEAREST_WITHOUT, document, slot] = similarities[runs[slot]]
     return votes
-
-
-@kernel
-def _proposals(nearest: NearestDocuments, labels: Csr, width: int) -> tuple[Array, Array, Array]:
-    """For each document, logits to add so that its neighbours' labels become candidates."""
-    starts = np.zeros(len(nearest.rows) + 1, np.int64)
-    columns, values = [np.int32(0)][:0], [np.float32(0)][:0]
-    shares = np.zeros(width, np.float32)
-    for document in range(len(nearest.rows)):
-        weights = nearest.similarities[document] ** 2
-        total = weights.sum()
-        for place, row in enumerate(nearest.rows[document]):
-            if weights[place] > 0:
-                for label in labels.columns[labels.indptr[row] : labels.indptr[row + 1]]:
-                    if shares[label] == 0:
-                        columns.append(label)
-                    shares[label] += weights[place] / total
-        for label in columns[starts[document] :]:
-            values.append(np.float32(np.log1p(40 * shares[label])))
-            shares[label] = 0
-        starts[document + 1] = len(columns)
-    return starts, np.array(columns, np.int32), np.array(values, np.float32)
 
 
 @kernel

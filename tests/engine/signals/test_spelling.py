@@ -2,7 +2,7 @@ import pytest
 
 from laff_core.corpus.records import Label
 from laff_core.engine.signals.spelling import SpellingSignal
-from tests.trained import document, model, predict
+from tests.trained import document, lexicon, model, predict
 
 LABELS = [
     Label("water", "Grundwasser"),
@@ -16,7 +16,7 @@ LABELS = [
 def features(text):
     """Of LABELS, which stand in for the tiny model's first ones."""
     scorer = model().scorer
-    signal = SpellingSignal([*LABELS, *scorer.lexicon.labels[len(LABELS) :]])
+    signal = SpellingSignal(lexicon([*LABELS, *scorer.lexicon.labels[len(LABELS) :]]))
     batch = scorer.encode([document(text)])
     scores = scorer.score(batch)
     slots = scores.candidates[0].argsort()[: len(LABELS)]
