@@ -161,6 +161,37 @@ def best(scores: Array, count: int) -> Array:
 
 
 @kernel
+def best_of_many(scores: Array, count: int) -> Array:
+    """`best` for thousands of single-precision scores, of which it looks closely at few.
+
+    Laid out in rows, the best can only be in the columns that have the highest maxima.
+    """
+    width = min(4 * count, len(scores))
+    tops = np.full(width, -np.inf, np.float32)
+    for first in range(0, len(scores), max(width, 1)):
+        row = scores[first : first + width]
+        for at in range(len(row)):
+            tops[at] = row[at] if row[at] > tops[at] else tops[at]
+    columns, live, bar = np.empty(width, np.int64), 0, np.float32(np.inf)
+    for column in range(width):
+        above = 0
+        for at in range(width):
+            above += tops[at] > tops[column]
+        if above < count:
+            columns[live], live, bar = column, live + 1, min(bar, tops[column])
+    places, kept, size = np.empty(len(scores), np.int64), np.empty(len(scores), np.float32), 0
+    for first in range(0, len(scores), max(width, 1)):
+        for at in range(live):
+            place = first + columns[at]
+            if place < len(scores) and not scores[place] < bar:
+                places[size], kept[size], size = place, scores[place], size + 1
+    found = best(kept[:size], count)
+    for at in range(len(found)):
+        found[at] = places[found[at]]
+    return found
+
+
+@kernel
 def combine(first: Csr, second: Array, width: int) -> Array:
     """[rows, width]: each row's columns in `first`, then those of `second` that are new.
 

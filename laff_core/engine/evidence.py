@@ -9,6 +9,7 @@ import numpy as np
 
 from laff_core.engine.arrays import Array, best, indptr_of, kernel
 from laff_core.engine.batch import Batch
+from laff_core.engine.chunk_cache import IS_SPACE
 from laff_core.engine.results import Word
 from laff_core.engine.scores import Scores
 from laff_core.engine.tokens import Tokens
@@ -19,8 +20,6 @@ Explanation = dict[str, list[list[Any]]]
 
 SEGMENTS, WORDS_A_SEGMENT = 3, 3
 SMALLEST_SHARE = 0.1  # Of the strongest segment's attention, or word's weight.
-# What str.split cuts at, so that chunks here are the chunks that were read.
-IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
 IS_EDGE = np.array([unicodedata.category(chr(code))[0] in "PS" for code in range(0x3020)])
 
 

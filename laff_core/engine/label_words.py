@@ -31,7 +31,7 @@ class LabelWords:
         tokens = reader.read_phrases([x.name for x in labels] + [x.definition for x in labels])
         phrases = find_phrases(tokens.word_starts, tokens.stems, longest=2)
         keys, places, found = phrases.incidence(np.arange(2 * count), 2 * count)
-        self._phrases = KeyIndex.of(keys)
+        self._phrases = KeyIndex(keys)
         texts = (found[:count] + found[count:] > 0).astype(np.float32)
         uses = np.bincount(texts.indices, minlength=len(keys))
         idf = np.log((count + 1) / (uses + 0.5))

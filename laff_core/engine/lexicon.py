@@ -18,6 +18,7 @@ from laff_core.engine.files import NamedArrays, StoredModel, require
 from laff_core.engine.label_words import LabelWords
 from laff_core.engine.mentions import (
     Mentions,
+    NameFinder,
     NameIndex,
     find_mentions,
     find_mentions_by,
@@ -52,7 +53,7 @@ class Lexicon:
         self.labels, self.reader, self.ordered = labels, reader, ordered
         self.by_document = by_document
         # By language. A vocabulary may have dozens, so each is indexed when first needed.
-        self._names = names
+        self._names = {language: NameFinder(index) for language, index in names.items()}
         self._pieces = reader.tokenizer.get_vocab_size()
 
     @classmethod
@@ -60,10 +61,11 @@ class Lexicon:
         """Index the labels' names."""
         return cls(labels, reader, {reader.language: index_names(labels, reader)}, ordered)
 
-    def names(self, language: str) -> NameIndex:
+    def names(self, language: str) -> NameFinder:
         """The index for texts in one of the reader's languages."""
         if language not in self._names:
-            self._names[language] = index_names(self.labels, self.reader.in_language(language))
+            index = index_names(self.labels, self.reader.in_language(language))
+            self._names[language] = NameFinder(index)
         return self._names[language]
 
     def grown(self, labels: Sequence[Label]) -> "Lexicon":
@@ -82,8 +84,8 @@ class Lexicon:
 
     def save(self) -> NamedArrays:
         arrays = self.reader.save()
-        for language, index in list(self._names.items()):
-            arrays |= index.save(_part(self.reader, language))
+        for language, finder in list(self._names.items()):
+            arrays |= finder.index.save(_part(self.reader, language))
         return arrays
 
     @classmethod

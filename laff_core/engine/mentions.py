@@ -10,6 +10,7 @@ from laff_core.corpus.records import Label
 from laff_core.corpus.translations import names_for
 from laff_core.engine.arrays import Array, gather, indptr_of, kernel, row_ids
 from laff_core.engine.files import NamedArrays, StoredModel, prefixed, require
+from laff_core.engine.key_index import KeyIndex
 from laff_core.engine.tokens import TokenReader, Tokens
 
 # How a name was found, from the surest way to the least sure.
@@ -51,6 +52,23 @@ class NameIndex(NamedTuple):
             stored.indices(f"{part}/variants", names, variants[numbers]),
             forms,
         )
+
+
+class NameFinder:
+    """A `NameIndex`, with what makes searching it quick."""
+
+    def __init__(self, index: NameIndex) -> None:
+        self.index, self._stems = index, KeyIndex(index.stems)
+        # Each name's rarest term beside the one that it is filed under, or else that one.
+        owners, terms = row_ids(index.term_starts), index.terms
+        uses = np.bincount(terms, minlength=len(index.stems))[terms]
+        uses[terms == row_ids(index.filed_starts)[owners]] = len(terms) + 1
+        rarest = np.argsort(owners * (len(terms) + 2) + uses, kind="stable")
+        self._seconds = terms[rarest[index.term_starts[:-1]]].astype(np.uint32)
+
+    def find(self, tokens: Tokens) -> Array:
+        """Rows of segment, label, kind, name, first word and last word."""
+        return _find(self.index, self._seconds, tokens, self._stems.positions(tokens.stems))
 
 
 class Mentions(NamedTuple):
@@ -99,13 +117,15 @@ def index_names(labels: Sequence[Label], reader: TokenReader) -> NameIndex:
     )
 
 
-def find_mentions(index: NameIndex, tokens: Tokens) -> Mentions:
+def find_mentions(finder: NameFinder, tokens: Tokens) -> Mentions:
     """Each segment's surest mention of each label."""
-    found = _find(index, tokens)
+    found, index = finder.find(tokens), finder.index
     segments, labels, kinds, names, first, last = found.T
-    order = np.lexsort((first - last, kinds, labels, segments))
+    # By segment, label and kind, and then the longest first. One key sorts far quicker than four.
+    pairs = segments * (labels.max(initial=0) + 1) + labels
+    order = np.argsort((pairs * len(KINDS) + kinds) * 4 * REACH + first - last, kind="stable")
     repeated = np.zeros(len(order), bool)
-    repeated[1:] = (np.diff(segments[order]) == 0) & (np.diff(labels[order]) == 0)
+    repeated[1:] = np.diff(pairs[order]) == 0
     segments, labels, kinds, names, first, last = found[order[~repeated]].T
     return Mentions(
         indptr_of(np.bincount(segments, minlength=len(tokens.in_title))),
@@ -119,14 +139,14 @@ def find_mentions(index: NameIndex, tokens: Tokens) -> Mentions:
     )
 
 
-def find_mentions_by(indexes: Sequence[NameIndex], choices: Array, tokens: Tokens) -> Mentions:
-    """The same, where `choices` says which of the indexes each document is searched with."""
+def find_mentions_by(finders: Sequence[NameFinder], choices: Array, tokens: Tokens) -> Mentions:
+    """The same, where `choices` says which of the finders each document is searched with."""
     by_segment = choices[row_ids(tokens.segment_starts)]
     by_word = by_segment[row_ids(tokens.word_starts)]
     # No name has the stem -1, so each search passes over the other documents.
     parts = [
-        find_mentions(index, tokens._replace(stems=np.where(by_word == at, tokens.stems, -1)))
-        for at, index in enumerate(indexes)
+        find_mentions(finder, tokens._replace(stems=np.where(by_word == at, tokens.stems, -1)))
+        for at, finder in enumerate(finders)
     ]
     indptr = indptr_of(np.concatenate([np.diff(part.indptr) for part in parts]))
     stacked = Mentions(indptr, *map(np.concatenate, zip(*(x[1:] for x in parts), strict=True)))
@@ -152,14 +172,8 @@ def at_mentions(column: Array, ids: Array) -> Array:
 
 
 @kernel
-def _find(index: NameIndex, tokens: Tokens) -> Array:
-    """Rows of segment, label, kind, name, first word and last word."""
-    terms = np.full(len(tokens.stems), -1)
-    for word in range(len(terms)):
-        term = np.searchsorted(index.stems, tokens.stems[word])
-        if term < len(index.stems) and index.stems[term] == tokens.stems[word]:
-            terms[word] = term
-    last_seen = np.full(len(index.stems), -1)
+def _find(index: NameIndex, seconds: Array, tokens: Tokens, terms: Array) -> Array:
+    last_seen = np.full(len(index.stems), -1, np.int32)
     longest = np.zeros(len(terms), np.int64)  # The longest whole name over each word.
     found = [(0, 0, 0, 0, 0, 0)][:0]
 
@@ -177,6 +191,8 @@ def _find(index: NameIndex, tokens: Tokens) -> Array:
                 for name in range(
                     index.filed_starts[terms[word]], index.filed_starts[terms[word] + 1]
                 ):
+                    if last_seen[seconds[name]] != segment:
+                        continue
                     if not _all_seen(index, name, last_seen, segment):
                         continue
                     kind, first, last = _place(index, name, tokens, terms, word, low, high)

@@ -16,8 +16,8 @@ BUCKET_BITS = 21
 SYNONYMS = 2
 # A name is looked for only where a segment has one of its few rarest n-grams.
 FILED_UNDER = 2
-# So many of a name's heaviest n-grams are tried first, which rules out nearly all.
-SCREENED = 8
+# IDF is summed in whole numbers of this unit, which a processor adds sooner than fractions.
+UNIT = 2.0**-22
 
 
 class NgramIndex(NamedTuple):
@@ -31,8 +31,11 @@ class NgramIndex(NamedTuple):
     qualifiers: Csr  # by label
     filed_starts: Array  # [n-grams + 1]
     filed: Array  # names
-    screens: Array  # [filed, SCREENED]: n-grams
-    screen_shares: Array
+    scales: Array  # [filed]: from units to a share of the name
+    # A copy of each filed name's n-grams, so that all under one n-gram are read in one run.
+    gram_starts: Array  # [filed + 1]
+    grams: Array
+    units: Array  # [n-grams]: IDF
 
     @classmethod
     def of(cls, labels: Sequence[Label]) -> "NgramIndex":
@@ -55,15 +58,9 @@ class NgramIndex(NamedTuple):
         (names, weights), (qualifiers, _) = _shares(names, idf), _shares(qualifiers, idf)
         owners = row_ids(names.indptr)
         rarest = np.argsort(owners * (names.height + 1) + uses[names.columns], kind="stable")
-        names = Csr(names.indptr, names.columns[rarest], names.values[rarest])
-        entries = np.flatnonzero(np.arange(len(owners)) - names.indptr[owners] < FILED_UNDER)
-        entries = entries[np.argsort(names.columns[entries], kind="stable")]
-        filed = owners[entries]
-        places, ends = (
-            names.indptr[filed, None] + np.arange(SCREENED),
-            names.indptr[filed + 1, None],
-        )
-        within, starts = np.minimum(places, ends - 1), indptr_of(list(map(len, own)))
+        rarest = rarest[np.arange(len(owners)) - names.indptr[owners] < FILED_UNDER]
+        entries = rarest[np.argsort(names.columns[rarest], kind="stable")]
+        filed, starts = names.take(owners[entries]), indptr_of(list(map(len, own)))
         return cls(
             numbers,
             names,
@@ -72,9 +69,11 @@ class NgramIndex(NamedTuple):
             starts,
             qualifiers,
             indptr_of(np.bincount(names.columns[entries], minlength=count)),
-            filed,
-            names.columns[within],
-            names.values[within] * (places < ends),
+            owners[entries].astype(np.int32),
+            np.float32(UNIT) / weights[owners[entries]],
+            filed.indptr,
+            filed.columns,
+            np.rint(idf / UNIT).astype(np.int32),
         )
 
     def read(self, texts: Sequence[str]) -> Csr:
@@ -83,9 +82,10 @@ class NgramIndex(NamedTuple):
 
     def find(self, segments: Csr, least: float) -> Csr:
         """For each segment, the names of which it has the `least` share. One may be there twice."""
-        starts, columns = self.filed_starts, segments.columns
-        room = int((starts[columns + 1] - starts[columns]).sum())
-        return Csr(*_find(self, segments, least, room))
+        starts, ends = self.filed_starts[segments.columns], self.filed_starts[segments.columns + 1]
+        room = int((ends - starts).sum())
+        longest = int((self.gram_starts[ends] - self.gram_starts[starts]).max(initial=0))
+        return Csr(*_find(self, segments, least, room, longest))
 
 
 def wordings_of(label: Label) -> list[str]:
@@ -143,29 +143,30 @@ def _hashed(codes: Array, starts: Array, numbers: Array, count: int) -> tuple[Ar
 
 
 @kernel
-def _find(index: NgramIndex, segments: Csr, least: float, room: int) -> tuple[Array, Array, Array]:
+def _find(
+    index: NgramIndex, segments: Csr, least: float, room: int, longest: int
+) -> tuple[Array, Array, Array]:
+    """A name's share is a difference of running sums, so that no loop is as short as one name."""
     indptr, size = np.zeros(len(segments.indptr), np.int64), 0
     names, shares = np.empty(room, np.int32), np.empty(room, np.float32)
-    present = np.zeros(len(index.filed_starts), np.uint8)
-    screens, screen_shares = index.screens.ravel(), index.screen_shares.ravel()
+    present, sums = np.zeros(len(index.units), np.int32), np.zeros(longest + 1, np.int64)
     for segment in range(len(indptr) - 1):
-        own, end = segments.columns[segments.indptr[segment] : segments.indptr[segment + 1]], size
+        own = segments.columns[segments.indptr[segment] : segments.indptr[segment + 1]]
         for gram in own:
-            present[gram] = 1
+            present[gram] = index.units[gram]
         for gram in own:
-            for entry in range(index.filed_starts[gram], index.filed_starts[gram + 1]):
-                missing = np.float32(0)
-                for step in range(SCREENED):
-                    at = np.uint64(entry * SCREENED + step)
-                    missing += screen_shares[at] * np.float32(1 - present[np.uint32(screens[at])])
-                names[end] = entry
-                end += missing < 1.001 - least
-        for passed in range(size, end):
-            name, share = index.filed[names[passed]], 0.0
-            for at in range(index.names.indptr[name], index.names.indptr[name + 1]):
-                share += index.names.values[at] * present[np.uint32(index.names.columns[at])]
-            names[size], shares[size] = name, share
-            size += share >= least
+            first, end = index.filed_starts[gram], index.filed_starts[gram + 1]
+            low, total = index.gram_starts[first], 0
+            for at in range(np.uint64(index.gram_starts[end] - low)):
+                total += present[np.uint32(index.grams[np.uint64(low) + at])]
+                sums[at + np.uint64(1)] = total
+            before = 0
+            for entry in range(np.uint64(first), np.uint64(end)):
+                after = sums[np.uint64(index.gram_starts[entry + np.uint64(1)] - low)]
+                share = np.float32(after - before) * index.scales[entry]
+                names[np.uint64(size)], shares[np.uint64(size)] = index.filed[entry], share
+                # Three of five equal n-grams must not fail by rounding.
+                size, before = size + (share >= least - 1e-6), after
         for gram in own:
             present[gram] = 0
         indptr[segment + 1] = size

@@ -1,15 +1,13 @@
 """Turns segments into numbers: subword pieces for the encoder, and words for everything else.
 
 Text is cut at white space into chunks, and each distinct chunk is analysed once. Reading is then
-one dictionary look-up a chunk, several times quicker than running a tokenizer over the text.
+one look-up a chunk, many times quicker than running a tokenizer over the text.
 """
 
 import re
-import threading
 import unicodedata
-from array import array
-from collections.abc import Iterable, Sequence
-from itertools import islice, pairwise
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
@@ -18,13 +16,14 @@ import Stemmer
 from tokenizers import Tokenizer
 
 from laff_core.corpus.examples import Example
-from laff_core.engine.arrays import Array, indptr_of, kernel, row_ids
+from laff_core.engine.arrays import Array, gather, indptr_of, kernel, row_ids
+from laff_core.engine.chunk_cache import ChunkCache
 from laff_core.engine.files import NamedArrays, StoredModel, require
 
 WORD = re.compile(r"[^\W_]+")
 ACCENT = re.compile("[\u0300-\u036f]")
 BRACKETED = re.compile(r"\([\w-]{2,10}\)[.,;:]?")
-REMEMBERED_CHUNKS, SAVED_CHUNKS, LONGEST_REMEMBERED = 500_000, 250_000, 40
+SAVED_CHUNKS = 250_000
 
 
 class Tokens(NamedTuple):
@@ -60,30 +59,8 @@ def words_of(text: str) -> list[str]:
     return written if len(written) == len(plain) else plain
 
 
-class WordHasher:
-    """Cuts text into hashed words, in one language."""
-
-    def __init__(self, language: str) -> None:
-        try:
-            self._stemmer: Stemmer.Stemmer | None = Stemmer.Stemmer(language)
-        except KeyError:
-            self._stemmer = None
-        self._lock = threading.Lock()  # A stemmer is not safe across threads.
-
-    def hashes(self, text: str) -> list[int]:
-        """Each word's stem and then its form."""
-        hashes = []
-        with self._lock:
-            for word in WORD.findall(_unaccented(text)):
-                lower = word.casefold()
-                stem = self._stemmer.stemWord(lower) if self._stemmer else lower
-                form = word if word.isupper() and 1 < len(word) < 6 else lower
-                hashes += [crc32(stem.encode()), crc32(form.encode())]
-        return hashes
-
-
-class TokenReader(dict[str, bytes]):
-    """Reads documents into `Tokens`. As a dictionary, it holds each chunk's packed analysis.
+class TokenReader:
+    """Reads documents into `Tokens`.
 
     A document in one of the `others` languages goes to that one's reader.
     """
@@ -91,7 +68,12 @@ class TokenReader(dict[str, bytes]):
     def __init__(self, tokenizer: Tokenizer, language: str, others: Sequence[str] = ()) -> None:
         self.tokenizer = tokenizer
         self.language = language
-        self._words = WordHasher(language)
+        try:
+            # Without its cache, which the chunks' makes useless.
+            self._stem: Callable[[str], str] = Stemmer.Stemmer(language, 0).stemWord
+        except KeyError:
+            self._stem = str
+        self._chunks = ChunkCache()
         self.others = {code: TokenReader(tokenizer, code) for code in others}
 
     def language_of(self, example: Example) -> str:
@@ -101,32 +83,16 @@ class TokenReader(dict[str, bytes]):
     def in_language(self, language: str) -> "TokenReader":
         return self.others.get(language, self)
 
-    def __missing__(self, chunk: str) -> bytes:
-        text = chunk.encode(errors="replace").decode()
-        pieces = self.tokenizer.encode(text, add_special_tokens=False).ids
-        hashes = self._words.hashes(text)
-        defined = 0
-        if text[0] == "(" and hashes and BRACKETED.fullmatch(text) and not text.islower():
-            letters = [sum(map(str.isalpha, word)) for word in WORD.findall(text)]
-            defined = letters.index(max(letters)) + 1 if max(letters) > 1 else 0
-        packed = array("I", [len(pieces), len(hashes) // 2, defined, *pieces, *hashes]).tobytes()
-        # The chunks met first are the commonest, so nothing is gained by replacing them.
-        if len(self) < REMEMBERED_CHUNKS and len(chunk) <= LONGEST_REMEMBERED:
-            self[chunk] = packed
-        return packed
-
     def save(self, part: str = "reader") -> NamedArrays:
         """The commonest chunks' analyses, so that a model reads at full speed once loaded."""
-        chunks = list(islice(self, SAVED_CHUNKS))
-        packed = [self[chunk] for chunk in chunks]
-        text = " ".join(chunks).encode(errors="surrogatepass")
+        chunks, starts, codes = self._chunks.contents(SAVED_CHUNKS)
         arrays = {
-            f"{part}/chunks": np.frombuffer(text, np.uint8),
-            f"{part}/starts": indptr_of(list(map(len, packed))),
-            f"{part}/codes": np.frombuffer(b"".join(packed), np.uint32),
+            f"{part}/chunks": np.frombuffer(chunks.encode(errors="surrogatepass"), np.uint8),
+            f"{part}/starts": codes.itemsize * starts,
+            f"{part}/codes": codes,
         }
         for code, other in self.others.items():
-            arrays |= other.save(f"{part}.{code}") if other else {}
+            arrays |= other.save(f"{part}.{code}") if other._chunks else {}
         return arrays
 
     @classmethod
@@ -142,34 +108,63 @@ class TokenReader(dict[str, bytes]):
 
     def _recall(self, stored: StoredModel, part: str) -> None:
         codes = stored.arrays[f"{part}/codes"]
-        chunks = stored.arrays[f"{part}/chunks"].tobytes().decode(errors="surrogatepass").split()
-        starts = stored.indptr(f"{part}/starts", len(chunks), codes.nbytes)
+        chunks = stored.arrays[f"{part}/chunks"].tobytes().decode(errors="surrogatepass")
+        count = len(stored.arrays[f"{part}/starts"]) - 1
+        starts = stored.indptr(f"{part}/starts", count, codes.nbytes)
         _validate(codes, starts, stored.tokenizer.get_vocab_size())
-        data = codes.tobytes()
-        self.update(zip(chunks, (data[a:b] for a, b in pairwise(starts.tolist())), strict=True))
+        self._chunks.restore(chunks, starts // codes.itemsize, codes)
 
     def read(self, examples: Sequence[Example]) -> Tokens:
         """The tokens of every segment."""
-        packed: list[bytes] = []
+        texts: dict[str, list[str]] = {self.language: []}
         for example in examples:
-            packed += self.in_language(example.language)._pack(map(example.quote, example.spans))
+            texts.setdefault(self.language_of(example), []).extend(
+                map(example.quote, example.spans)
+            )
+        parts = [self.in_language(code)._pack(own) for code, own in texts.items()]
+        counts = [len(example.spans) for example in examples]
+        starts, codes = parts[0]
+        if len(parts) > 1:
+            languages = [list(texts).index(self.language_of(example)) for example in examples]
+            places = np.repeat(languages, counts).argsort(kind="stable").argsort()
+            lengths = np.concatenate([np.diff(own) for own, _ in parts])
+            starts, entries = gather(indptr_of(lengths), places)
+            codes = np.concatenate([own for _, own in parts])[entries]
         in_title = [span.field == "title" for example in examples for span in example.spans]
-        starts = indptr_of([len(example.spans) for example in examples])
-        return Tokens(starts, np.array(in_title, bool), *_columns(packed))
+        return Tokens(indptr_of(counts), np.array(in_title, bool), *_unpack(codes, starts))
 
     def read_phrases(self, texts: Sequence[str]) -> Tokens:
         """Each text as a document of one segment."""
-        columns = _columns(self._pack(texts))
-        return Tokens(np.arange(len(texts) + 1), np.zeros(len(texts), bool), *columns)
+        starts, codes = self._pack(texts)
+        return Tokens(
+            np.arange(len(texts) + 1), np.zeros(len(texts), bool), *_unpack(codes, starts)
+        )
 
-    def _pack(self, texts: Iterable[str]) -> list[bytes]:
-        analysis = self.__getitem__
-        return [b"".join(map(analysis, text.split())) for text in texts]
+    def _pack(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        return self._chunks.read(texts, self._analyse)
+
+    def _analyse(self, chunks: list[str]) -> tuple[Array, Array]:
+        """Packed analyses. The cache's lock is held, which the stemmer needs too."""
+        packed = []
+        for chunk in " ".join(chunks).encode(errors="replace").decode().split(" "):
+            words = WORD.findall(_unaccented(chunk))
+            pieces = self.tokenizer.encode(chunk, add_special_tokens=False).ids
+            own = [len(pieces), len(words), _abbreviation(chunk) if words else 0, *pieces]
+            for word in words:
+                lower = word.casefold()
+                form = word if word.isupper() and 1 < len(word) < 6 else lower
+                own += crc32(self._stem(lower).encode()), crc32(form.encode())
+            packed.append(own)
+        starts = indptr_of(list(map(len, packed)))
+        return starts, np.fromiter(chain.from_iterable(packed), np.uint32, starts[-1])
 
 
-def _columns(packed: Sequence[bytes]) -> tuple[Array, ...]:
-    starts = indptr_of([len(segment) // 4 for segment in packed])
-    return _unpack(np.frombuffer(b"".join(packed), np.uint32), starts)
+def _abbreviation(chunk: str) -> int:
+    """Which of a chunk's words, from 1, is an abbreviation in brackets, or 0."""
+    if chunk[0] != "(" or not BRACKETED.fullmatch(chunk) or chunk.islower():
+        return 0
+    letters = [sum(map(str.isalpha, word)) for word in WORD.findall(chunk)]
+    return letters.index(max(letters)) + 1 if max(letters) > 1 else 0
 
 
 def _validate(codes: Array, starts: Array, pieces: int) -> None:

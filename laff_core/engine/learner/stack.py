@@ -102,7 +102,7 @@ class SentenceLearner:
         lengths = np.concatenate([np.diff(x.word_starts) for x in (data.segments, names)])
         phrases = find_phrases(indptr_of(lengths), np.append(data.segments.stems, names.stems))
         keys, places, incidence = phrases.incidence(np.arange(len(lengths)), len(lengths))
-        self._phrases = KeyIndex.of(keys)
+        self._phrases = KeyIndex(keys)
         uses = np.append(np.bincount(incidence.indices, minlength=len(keys)), 0)
         self._idf = (np.log((len(lengths) + 1) / (uses + 1)) + 0.5).astype(np.float32)
 
@@ -212,7 +212,7 @@ class SentenceLearner:
         weights = (weights / lengths[texts]).astype(np.float32)
         known = (rows >= 0) & (weights > 0)
         entries = weights[known], rows[known], indptr_of(known)[phrases.indptr]
-        return rows, sparse.csr_array(entries, (len(lengths), len(self._phrases.keys))), weights
+        return rows, sparse.csr_array(entries, (len(lengths), len(self._phrases))), weights
 
     def _pairs(self, keys: Mapping[int, Sequence[int]]) -> Array:
         """Rows of a phrase's row and a label's column, for those that have both."""

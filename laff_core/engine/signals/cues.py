@@ -185,7 +185,7 @@ class CuesSignal(TrainableSignal):
     def _index(self) -> tuple[KeyIndex, Array]:
         """The distinct keys, and where each one's cues start in the table."""
         keys, firsts = np.unique(self.table.keys, return_index=True)
-        return KeyIndex.of(keys), np.append(firsts, len(self.table.keys)).astype(np.int64)
+        return KeyIndex(keys), np.append(firsts, len(self.table.keys)).astype(np.int64)
 
     @cached_property
     def _best_of_label(self) -> Array:

@@ -10,7 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from laff_core.engine import spill
-from laff_core.engine.arrays import Array, Csr, best, indptr_of, kernel, look_up, row_ids
+from laff_core.engine.arrays import (
+    Array,
+    Csr,
+    best,
+    best_of_many,
+    indptr_of,
+    kernel,
+    look_up,
+    row_ids,
+)
 from laff_core.engine.batch import Batch
 from laff_core.engine.evidence import Explanation, Shown, named_tuples
 from laff_core.engine.files import NamedArrays, StoredModel, csr_arrays
@@ -198,7 +207,7 @@ def _search(index: Csr, size: int, queries: Csr, skipped: Array) -> tuple[Array,
                 scores[np.uint32(holders[entry])] += weight * weights[entry]
         if skipped[query] >= 0:
             scores[skipped[query]] = 0
-        for place, row in enumerate(best(scores, NEIGHBOURS)):
+        for place, row in enumerate(best_of_many(scores, NEIGHBOURS)):
             rows[query, place], similarities[query, place] = row, scores[row]
     return rows, similarities
 
