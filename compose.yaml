@@ -37,6 +37,9 @@ services:
   gpu-worker:
     <<: *laff
     profiles: [gpu]
+    # Without TORCH_INDEX, whose build for the CPU could not use the card.
+    build:
+      context: .
     command: [worker, --device, "cuda:0"]
     deploy:
       resources:

@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
 import jinja2
@@ -10,6 +10,7 @@ from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+import laff_app
 from laff_core.auth import passwords
 from laff_core.auth.attempts import TooManyAttemptsError
 from laff_core.auth.service import LOGIN_LASTS, Account, Accounts
@@ -18,7 +19,7 @@ from laff_core.auth.visitor import ANYONE, Visitor, login_cookie
 PATH = "/login"
 _FORM_BYTES = 20_000
 _MOST_WAITING = 32
-_ASSETS = files("laff_app") / "assets"
+_ASSETS = Path(laff_app.__path__[0], "assets")
 _UNCACHED = {"Cache-Control": "no-store"}
 
 

@@ -1,15 +1,15 @@
 """The version of a database's schema, and the migrations that raise it."""
 
 import threading
-from importlib.resources import files
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect
 
+import laff_app
 from laff_core.errors import InputError, LaffError
 from laff_core.store.backends.base import driver
 
-MIGRATIONS = Path(str(files("laff_app") / "db"))
+MIGRATIONS = Path(laff_app.__path__[0], "db")
 # Alembic keeps the running migration in globals.
 _ALEMBIC = threading.Lock()
 

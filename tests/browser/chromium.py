@@ -1,7 +1,8 @@
-"""Find and start a Chromium. Run as a module, it fails if there is none."""
+"""Find and start a Chromium. Run as a module, it installs one if there is none."""
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -46,11 +47,31 @@ def find(playwright):
 def launch(playwright):
     program = find(playwright)
     if program is None:
-        raise RuntimeError("No Chromium found. Run `make browser`, or name one in LAFF_BROWSER.")
+        raise RuntimeError("No Chromium found. Install one, or name one in LAFF_BROWSER.")
     return playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
-if __name__ == "__main__":
+def is_installed():
     with sync_playwright() as playwright:
-        found = find(playwright)
-    sys.exit(found is None)
+        return find(playwright) is not None
+
+
+def installers():
+    """Commands to try in turn."""
+    if shutil.which("apt-get") and os.geteuid() == 0:
+        install = ["apt-get", "install", "-y", "-qq"]
+        yield ["apt-get", "update", "-qq"]
+        yield [*install, "chromium-headless-shell", "fonts-dejavu-core"]
+        yield [*install, "chromium"]
+    yield [sys.executable, "-m", "playwright", "install", "chromium"]
+
+
+if __name__ == "__main__":
+    untried = installers()
+    while not is_installed():
+        if (command := next(untried, None)) is None:
+            sys.exit(
+                "The browser tests need Chromium or Chrome, and none could be installed.\n"
+                "Install one and put it on PATH, or name its program in LAFF_BROWSER."
+            )
+        subprocess.run(command, env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"})
