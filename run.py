@@ -67,7 +67,7 @@ def set_up(dev: bool, pip_options: Sequence[str] = ()) -> None:
         return
     if not shutil.which("pip", path=str(PROGRAMS)):
         make_environment()
-    install = [PYTHON, "-m", "pip", "install", *pip_options]
+    install: list[str | Path] = [PYTHON, "-m", "pip", "install", *pip_options]
     install_torch(install)
     # Given the choice, pip would compile a newer release for which this system has no wheel.
     install += ["--prefer-binary", "--constraint", PINS.name]

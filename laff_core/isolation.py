@@ -124,7 +124,7 @@ class _NoTorch:
 
 
 def _serve() -> None:
-    sys.meta_path.insert(0, _NoTorch())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _NoTorch())
     requests, replies = private_stdin(), os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     # What libraries print must not get among the replies.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

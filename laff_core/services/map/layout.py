@@ -29,7 +29,7 @@ def _umap(points: Vectors, rows: NDArray[np.int32], distances: Vectors) -> NDArr
     import numba
 
     # Numba's other layers of threads may load an OpenMP runtime beside scikit-learn's.
-    numba.config.THREADING_LAYER = "workqueue"
+    numba.config.THREADING_LAYER = "workqueue"  # type: ignore[attr-defined]
     # UMAP warns that a seed rules out threads, that it cannot place new points later, and that
     # its defaults will change. None of these matters here.
     with warnings.catch_warnings(action="ignore"), patch.object(numba, "njit", _compile_once):
@@ -54,7 +54,8 @@ def _compile_once(subject: Any = None, **options: Any) -> Callable[..., Any]:
     """
     from numba.core.decorators import njit
 
-    compiler = njit(**options | {"cache": True})
+    options["cache"] = True
+    compiler = njit(**options)
     return compiler(subject) if isfunction(subject) else compiler
 
 
