@@ -48,6 +48,17 @@ def outcome(inbox: Tallies, rule: Rule | None) -> tuple[float, float, float]:
     return out.mean(), right / inbox.selected[out, column].sum(), right / inbox.true[out].sum()
 
 
+def in_hindsight(inbox: Tallies, target: tuple[float, float]) -> float:
+    """The greatest share that any rule releases while it truly meets the target."""
+    best = inbox.take(np.argsort(-inbox.quality))
+    out = best.selected > 0
+    right, selected, true = (
+        x.cumsum(0) for x in (best.right, best.selected, out * best.true[:, None])
+    )
+    met = (right >= target[0] * selected) & (right >= target[1] * true)
+    return float((out.cumsum(0) * met).max() / len(inbox))
+
+
 def row(dev: Tallies, inbox: Tallies, target: tuple[float, float], resamples: int) -> list[str]:
     """A resample that releases nothing does not count as meeting the target."""
     draws = np.random.default_rng(0).integers(len(dev), size=(resamples, len(dev)))
@@ -62,7 +73,7 @@ def row(dev: Tallies, inbox: Tallies, target: tuple[float, float], resamples: in
         *(f"{x:.1%}" for x in whole),
         f"{shares.mean():.1%} ({shares.min():.0%} to {shares.max():.0%})",
         *(f"{count} of {resamples}" for count in met),
-        f"{Frontier(inbox, inbox).reach(*target)[0] / len(inbox):.0%}",
+        f"{in_hindsight(inbox, target):.0%}",
     ]
 
 

@@ -1,15 +1,19 @@
 """Risk control: which documents can go out unseen at a stated precision and recall.
 
 A rule releases the documents from some expected quality up, with their selected labels from some
-score up. Each rule's micro precision and recall are estimated on calibration documents, and a rule
-is allowed if its lower confidence bounds meet the target (Bates et al., 2021).
+score up. It is allowed if the lower confidence bounds of its micro precision and recall meet the
+target (Bates et al., 2021).
 
-The calibration documents are post-stratified by expected quality to resemble the waiting ones.
-Otherwise a bound would not hold for what an earlier release has left over.
+The estimates are model-assisted (Särndal et al., 1992). On the calibration documents, the numbers
+of right and of true labels are regressed on what the model expected, and the fit is summed over the
+waiting documents that a rule releases. So overconfidence is corrected, and what an earlier release
+has left over does not ride on what went. Since all rules share one smooth fit, none is lucky on its
+own, and choosing among them costs the bounds little.
 """
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +27,9 @@ Array = NDArray[np.float64]
 CONFIDENCE = 0.9
 FEWEST_TO_CALIBRATE, FEWEST_BEHIND_A_RULE = 50, 20
 THRESHOLDS = np.arange(100) / 100
-SMALLEST_STRATUM, FEWEST_STRATA, MOST_STRATA = 10, 10, 50
+CUTOFFS = 100
+# The fit is piecewise linear in quality. More pieces keep its bias small as its variance falls.
+DOCUMENTS_A_PIECE, MOST_PIECES = 250, 10
 # Among rules that release this nearly as many as the best one, that with the best F1 wins.
 NEARLY = 0.99
 
@@ -52,6 +58,7 @@ class Tallies:
 
     quality: Array  # [documents]
     selected: Array  # [documents, thresholds]
+    expected: Array  # [documents, thresholds]: the sum of the selected labels' scores
     right: Array  # [documents, thresholds]
     true: Array  # [documents]
 
@@ -59,7 +66,7 @@ class Tallies:
     def of(cls, documents: Iterable[tuple[float, Ranking, Collection[str]]]) -> "Tallies":
         """From each document's expected quality, its ranking, and its true labels if known."""
         rows = list(documents)
-        counts = np.zeros((2, len(rows), len(THRESHOLDS)))
+        counts = np.zeros((3, len(rows), len(THRESHOLDS)))
         labels = [
             (row, score, id in truth)
             for row, (_, ranking, truth) in enumerate(rows)
@@ -68,37 +75,47 @@ class Tallies:
         ]
         owners, scores, right = np.array(labels, float).reshape(-1, 3).T
         places = owners.astype(int), np.searchsorted(THRESHOLDS, scores, "right") - 1
-        np.add.at(counts[0], places, 1)
-        np.add.at(counts[1], places, right)
-        counts = counts[:, :, ::-1].cumsum(2)[:, :, ::-1]
+        for count, values in zip(counts, (np.ones_like(scores), scores, right), strict=True):
+            np.add.at(count, places, values)
+        selected, expected, right = counts[:, :, ::-1].cumsum(2)[:, :, ::-1]
         quality, true = np.array([(x, len(y)) for x, _, y in rows], float).reshape(-1, 2).T
-        return cls(quality, counts[0], counts[1], true)
+        return cls(quality, selected, expected, right, true)
 
     def __len__(self) -> int:
         return len(self.quality)
 
     def take(self, rows: NDArray[np.intp]) -> "Tallies":
-        return Tallies(self.quality[rows], self.selected[rows], self.right[rows], self.true[rows])
+        return Tallies(*(values[rows] for values in vars(self).values()))
+
+    def covariates(self, column: int, knots: Array) -> Array:
+        """[documents, covariates] at one threshold. The first says whether any label is left."""
+        # This undoes the expected F1.
+        true = 2 * self.expected[:, 0] / np.maximum(self.quality, 0.01) - self.selected[:, 0]
+        own = np.ones(len(self)), self.selected[:, column], self.expected[:, column], true
+        hinges = np.maximum(self.quality[:, None] - knots, 0)
+        # A document with no label that is sure enough stays behind.
+        return np.asarray(np.column_stack([*own, hinges]) * (self.selected[:, [column]] > 0))
 
 
 class Frontier:
     """Every rule, with its bounds. Arrays are [cutoffs, thresholds], the strictest cutoff first."""
 
     def __init__(self, calibration: Tallies, waiting: Tallies) -> None:
-        self._cutoffs = _cutoffs(calibration.quality, len(waiting))
-        strata, places = (
-            np.searchsorted(-self._cutoffs, -x.quality) for x in (calibration, waiting)
+        pieces = min(ceil(len(calibration) / DOCUMENTS_A_PIECE), MOST_PIECES)
+        knots, cutoffs = (_quantiles(calibration.quality, x) for x in (pieces, CUTOFFS))
+        self._cutoffs = cutoffs[::-1]
+        sampled, released = (
+            (self._cutoffs[:, None] <= x.quality).astype(float) for x in (calibration, waiting)
         )
-        members = np.arange(len(self._cutoffs))[:, None] == strata
-        arrivals = np.arange(len(self._cutoffs))[:, None] == places
-        # A document with no label that is sure enough stays behind.
-        self._passing = (arrivals @ (waiting.selected > 0).astype(float)).cumsum(0)
-        sample = _StratifiedSample(members, arrivals.sum(1))
-        true = calibration.true[:, None] * (calibration.selected > 0)
-        self._precision = sample.ratio(calibration.right, calibration.selected)
-        self._recall = sample.ratio(calibration.right, true)
-        behind = sample.total_unweighted(calibration.selected > 0)
-        self._passing[behind < FEWEST_BEHIND_A_RULE] = 0
+        shape = len(cutoffs), len(THRESHOLDS)
+        self._passing, (self._precision, self._recall) = np.zeros(shape), np.zeros((2, 3, *shape))
+        for column in range(len(THRESHOLDS)):
+            known, unknown = (x.covariates(column, knots) for x in (calibration, waiting))
+            sums, right = released @ unknown, calibration.right[:, column]
+            self._passing[:, column] = sums[:, 0] * (sampled @ known[:, 0] >= FEWEST_BEHIND_A_RULE)
+            fit = _Regression(known, sums)
+            self._precision[:, :, column] = fit.ratio(right, calibration.selected[:, column])
+            self._recall[:, :, column] = fit.ratio(right, calibration.true)
 
     def rule(self, precision: float, recall: float = 0) -> Rule | None:
         """The rule that releases most, of those whose lower bounds meet the target."""
@@ -128,66 +145,48 @@ class Frontier:
 
 def measured(counts: Sequence[tuple[int, int]]) -> Estimate:
     """A share of labels in a random sample of documents, from each one's hits and total."""
-    hits, totals = np.array(counts, float).T[:, :, None]
-    sample = _StratifiedSample(np.ones((1, len(counts)), bool), np.ones(1))
-    return Estimate(*sample.ratio(hits, totals)[:, 0, 0].tolist())
+    fit = _Regression(np.ones((len(counts), 1)), np.ones((1, 1)))
+    return Estimate(*fit.ratio(*np.array(counts, float).T)[:, 0].tolist())
 
 
-def _cutoffs(qualities: Array, waiting: int) -> Array:
-    """The least quality in each stratum, falling. Few waiting documents get wider strata."""
-    count = min(len(qualities) // SMALLEST_STRATUM, max(waiting, FEWEST_STRATA), MOST_STRATA)
-    lowest = np.sort(qualities)[np.arange(count) * len(qualities) // count]
-    return np.unique(lowest)[::-1]
+def _quantiles(values: Array, count: int) -> Array:
+    """The least value in each of `count` equal parts, rising, without repeats."""
+    return np.unique(np.sort(values)[np.arange(count) * len(values) // count])
 
 
-class _StratifiedSample:
-    """A sample in [strata, documents] `members`, of a population with `sizes` in those strata.
+class _Regression:
+    """A sample's [documents, covariates], and the [sets, covariates] sums of unlabelled sets."""
 
-    Row n of each result is about the first n + 1 strata together.
-    """
-
-    def __init__(self, members: NDArray[np.bool_], sizes: Array) -> None:
-        self._members = members * (sizes[:, None] > 0).astype(float)
-        self._counts = members.sum(1, keepdims=True)
-        self._weights = sizes[:, None] / self._counts
-
-    def total_unweighted(self, values: NDArray[np.bool_]) -> Array:
-        return np.asarray((self._members @ values).cumsum(0))
+    def __init__(self, covariates: Array, sums: Array) -> None:
+        self._covariates, self._solve = covariates, np.linalg.pinv(covariates, 1e-6)
+        # [sets, documents]: a least-squares fit's sum over a set is a weighted sum of the sample.
+        self._weights = sums @ self._solve
 
     def ratio(self, hits: Array, totals: Array) -> Array:
-        """[3, strata, columns]: an `Estimate` of all hits over all totals, for each column.
+        """[3, sets]: an `Estimate` of each set's hits over its total.
 
         This is Korn and Graubard's interval (1998): Clopper-Pearson's, at the effective sample
         size that is left since the labels of one document are not independent.
         """
         from scipy import special
 
-        total = np.maximum(self._sum(totals, 1), 1e-9)
-        share = np.minimum(self._sum(hits, 1) / total, 1)
-        spread = (
-            self._covariance(hits, hits)
-            - 2 * share * self._covariance(hits, totals)
-            + share**2 * self._covariance(totals, totals)
-        )
+        total = np.maximum(self._weights @ totals, 1e-9)
+        share = np.clip(self._weights @ hits / total, 0, 1)
+        x, y = self._residuals(hits), self._residuals(totals)
+        moments = np.stack([x * x, x * y, y * y, totals**2, totals]) @ self._weights.T**2
+        spread = moments[0] - 2 * share * moments[1] + share**2 * moments[2]
         # The size is between Kish's for labels that move with their document, and independent ones.
-        least, most = (total**2 / np.maximum(self._sum(x, 2), 1e-9) for x in (totals**2, totals))
-        freedom = np.maximum((self._members.any(1)[:, None] * (self._counts - 1)).cumsum(0), 1)
-        caution = (special.ndtri(CONFIDENCE) / special.stdtrit(freedom, CONFIDENCE)) ** 2
+        least, most = total**2 / np.maximum(moments[3:], 1e-9)
         # Documents that all agree say nothing of the variance.
         by_variance = (spread > 1e-6) * share * (1 - share) * total**2 / np.maximum(spread, 1e-6)
-        size = np.maximum(caution * np.minimum(by_variance, most), least)
+        size = np.clip(by_variance, least, most)
         right, wrong = size * share, size * (1 - share)
         low = special.betaincinv(np.maximum(right, 1e-9), wrong + 1, 1 - CONFIDENCE)
         high = special.betaincinv(right + 1, np.maximum(wrong, 1e-9), CONFIDENCE)
         return np.stack([np.minimum(low, share), share, np.maximum(high, share)])
 
-    def _sum(self, values: Array, power: int) -> Array:
-        return np.asarray((self._weights**power * (self._members @ values)).cumsum(0))
-
-    def _covariance(self, one: Array, other: Array) -> Array:
-        """That of two estimated totals."""
-        members, counts = self._members, self._counts
-        within = members @ (one * other) - (members @ one) * (members @ other) / counts
-        return np.asarray(
-            (self._weights**2 * within * counts / np.maximum(counts - 1, 1)).cumsum(0)
-        )
+    def _residuals(self, values: Array) -> Array:
+        """Each from a fit that left its document out, as in the HC3 variance."""
+        leverage = (self._covariates * self._solve.T).sum(1)
+        fitted = self._covariates @ (self._solve @ values)
+        return np.asarray((values - fitted) / np.maximum(1 - leverage, 0.01))
