@@ -123,12 +123,13 @@ def test_what_cannot_run_names_real_things(section, tmp_path, monkeypatch):
     ]
     assert all(any(x.startswith(start) for x in left) for start in NOT_RUN[section])
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    makefile = (ROOT / "Makefile").read_text(encoding="utf-8")
     for statement in left:
         match shlex.split(statement, comments=True):
             case ["laff", *words] | ["docker", "compose", "run", "--rm", "app", *words]:
                 parse(["laff", *words])
-            case ["make", target]:
-                assert f"\n{target}:" in (ROOT / "Makefile").read_text(encoding="utf-8")
+            case ["make", target] | ["python", "run.py", target]:
+                assert re.search(rf"^(\S+ )*{target}( \S+)*:", makefile, re.MULTILINE)
             case ["pip", "install", what]:
                 assert set(re.findall(r"[\w-]+", what)) <= set(project["optional-dependencies"])
             case ["python", "-m", module, *_]:
