@@ -26,7 +26,7 @@ arrayobj.raise_with_shape_context = register_jitable(_raise_shape_mismatch)
 def kernel(function: Function) -> Function:
     """Compile an inner loop. It is cached on disk, and lets other threads run."""
     fastmath = {"reassoc", "contract", "nsz"}
-    compiler = numba.njit(cache=True, nogil=True, fastmath=fastmath, no_cfunc_wrapper=True)
+    compiler = numba.njit(cache=True, nogil=True, fastmath=fastmath, no_cfunc_wrapper=True)  # type: ignore[call-overload]
     return cast(Function, compiler(function))
 
 
