@@ -30,13 +30,20 @@ class Phrases(NamedTuple):
         return first_of_each(self.indptr, self.keys)
 
     def incidence(self, texts: Array, height: int) -> tuple[Array, Array, sparse.csr_array]:
-        """The distinct keys, a place where each occurs, and [texts, keys] ones where it does.
+        """The distinct keys, each one's first place, and [texts, keys] ones where it occurs.
 
         `texts` gives the text that each segment is a part of.
         """
-        keys, places, columns = np.unique(self.keys, return_index=True, return_inverse=True)
-        entries = np.ones(len(columns), bool), (np.repeat(texts, np.diff(self.indptr)), columns)
-        return keys, places, sparse.csr_array(entries, (height, len(keys))).astype(np.float32)
+        # `np.unique` would sort stably, which takes several times as long.
+        order = np.argsort(self.keys)
+        keys, is_first = self.keys[order], np.ones(len(order), bool)
+        is_first[1:] = keys[1:] != keys[:-1]
+        firsts = np.flatnonzero(is_first)
+        rows = np.repeat(texts.astype(np.int32), np.diff(self.indptr))[order]
+        entries = np.ones(len(rows), bool), rows, np.append(firsts, len(rows)).astype(np.int32)
+        found = sparse.csc_array(entries, (height, len(firsts))).tocsr()
+        found.sum_duplicates()
+        return keys[firsts], np.minimum.reduceat(order, firsts), found.astype(np.float32)
 
 
 def phrases_of(batch: Batch) -> Phrases:

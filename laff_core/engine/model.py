@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from laff_core.engine.learner.segments import EncodedSegments
 from laff_core.engine.learner.stack import SentenceLearner
 from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.options import PredictOptions
+from laff_core.engine.parallel import in_threads
 from laff_core.engine.presenting import Presenter
 from laff_core.engine.ranker import Ranker
 from laff_core.engine.residual import Residual
@@ -228,11 +230,10 @@ class Model:
     ) -> Iterator[list[Prediction]]:
         """For each example, a prediction by each strategy, all from one reading of it."""
         presenters = {strategy: self._presenter(strategy, options) for strategy in strategies}
-        return (
-            predictions
-            for batch in batches(examples, self.scorer.primary.one_at_a_time)
-            for predictions in self._predict(batch, presenters)
-        )
+        work = partial(self._predict, presenters=presenters)
+        if self.scorer.primary.one_at_a_time:  # Such a network keeps every core busy by itself.
+            return chain.from_iterable(map(work, batches(examples, singly=True)))
+        return chain.from_iterable(in_threads(work, batches(examples)))
 
     def _predict(
         self, examples: Sequence[Example], presenters: Mapping[str, Presenter]

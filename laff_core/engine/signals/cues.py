@@ -7,10 +7,9 @@ together cover most of its examples precisely, by greedy set cover.
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress
 from typing import NamedTuple, Self
-from zlib import crc32
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from laff_core.corpus.examples import Example, pick
 from laff_core.engine.arrays import Array, Csr, best, gather, indptr_of, kernel, row_ids
 from laff_core.engine.batch import Batch
 from laff_core.engine.cues import (
+    LONGEST,
     MISSES_A_WORD,
     UNSEEN_MISSES,
     cue_reason,
@@ -45,7 +45,7 @@ from laff_core.progress import Listener, Progress
 
 # Mining holds every phrase in memory, so a larger corpus gives an even sample of this many pieces.
 MOST_PIECES = 1_500_000
-CUES_A_LABEL, SHORTLIST = 12, 200
+CUES_A_LABEL, SHORTLIST = 12, 200  # A place on the shortlist must fit in a byte.
 LEAST_PRECISION = 0.15
 # Two words are alike if they begin alike. The commonest short ones are like nothing.
 PREFIX, STOP_WORDS = 4, 30
@@ -53,6 +53,9 @@ PREFIX, STOP_WORDS = 4, 30
 # segment. Other segments lose by how far they fall short of the document's best cue.
 PROPOSAL, PLACED_HERE, PLACED_ELSEWHERE = 12.0, 4.0, 3.0
 REASONS_SHOWN, LEAST_SHOWN = 2, 0.4
+# What mining knows of a phrase, side by side since it reads them together. The last are the numbers
+# of its words' prefixes, or 0.
+_HITS, _OCCURRENCES, _LENGTH, _PREFIXES = range(4)
 
 
 class CueTable(NamedTuple):
@@ -228,23 +231,26 @@ def _mine(data: TrainingData, wanted: Array) -> tuple[CueTable, list[str]]:
     # Words as they were written, in the order of `tokens`.
     words = [word for x in examples for span in x.spans for word in words_of(x.quote(span))]
     uses = Counter(words)
-    prefixes = {word: _prefix(word) for word in uses}
-    prefixes |= {word: -1 for word, _ in uses.most_common(STOP_WORDS) if len(word) <= PREFIX}
+    numbers: dict[str, int] = {}
+    prefix = cache(lambda word: numbers.setdefault(fold(word)[:PREFIX], len(numbers) + 1))
+    prefixes = {word: prefix(word) for word in uses}
+    prefixes |= {word: 0 for word, _ in uses.most_common(STOP_WORDS) if len(word) <= PREFIX}
     positives = Csr.of(accepted.matrix(len(wanted)).T * wanted[:, None] > 0)
     names = [
-        {_prefix(word) for name in (x.name, *x.synonyms) for word in words_of(name)}
+        list({prefix(word) for name in (x.name, *x.synonyms) for word in words_of(name)})
         if used
-        else set()
+        else []
         for x, used in zip(lexicon.labels, np.diff(positives.indptr), strict=True)
     ]
+    in_order = np.fromiter(map(prefixes.__getitem__, words), np.int32, len(words))
+    facts = np.zeros((len(keys), _PREFIXES + LONGEST), np.int32)
+    facts[:, _OCCURRENCES], facts[:, _LENGTH] = occurrences, lengths
+    for step in range(LONGEST):
+        facts[:, _PREFIXES + step] = in_order.take(first_words + step, mode="clip") * (
+            step < lengths
+        )
     chosen, labels, hits, credits = _cover(
-        Csr.of(incidence),
-        positives,
-        occurrences,
-        first_words,
-        lengths,
-        np.array(list(map(prefixes.__getitem__, words)), np.int32),
-        Csr.marking([list(x) for x in names]),
+        Csr.of(incidence), positives, facts, Csr.marking(names), len(numbers) + 1
     )
     precisions = precision(hits, occurrences[chosen], lengths[chosen], credits)
     extents = zip(first_words[chosen].tolist(), lengths[chosen].tolist(), strict=True)
@@ -276,10 +282,6 @@ def _texts(examples: Sequence[Example], numbers: Mapping[str, int]) -> tuple[Arr
         places = range(len(example.spans))
         texts += [add(verdicts[at].accepted) if at in verdicts else rest for at in places]
     return np.array(texts, np.int64), Csr.marking(labels)
-
-
-def _prefix(word: str) -> int:
-    return crc32(fold(word)[:PREFIX].encode(errors="replace")) >> 1
 
 
 @kernel
@@ -327,63 +329,67 @@ def _by_document(starts: Array, found: Matches, weights: Array) -> Array:
 
 @kernel
 def _cover(
-    incidence: Csr,
-    positives: Csr,
-    occurrences: Array,
-    first_words: Array,
-    lengths: Array,
-    prefixes: Array,
-    names: Csr,
+    incidence: Csr, positives: Csr, facts: Array, names: Csr, prefix_count: int
 ) -> tuple[Array, Array, Array, Array]:
     """Each label's cues: their phrases, labels, hits, and shares of words like the label's name."""
-    chosen = [(np.int64(0), 0, np.float32(0), np.float32(0))][:0]
-    hits, slots = np.zeros(len(occurrences), np.float32), np.full(len(occurrences), -1, np.int32)
-    touched = np.empty(len(occurrences), np.int32)
+    room, size = CUES_A_LABEL * len(positives.indptr), 0
+    chosen, labels = np.empty(room, np.int32), np.empty(room, np.int32)
+    chosen_hits, chosen_credits = np.empty(room, np.float32), np.empty(room, np.float32)
+    named, slots = np.zeros(prefix_count, np.int32), np.zeros(len(facts), np.uint8)
+    touched, hits = np.empty(len(facts) + 1, np.int32), np.empty(len(facts), np.float32)
+    credits, precisions = np.empty(len(facts), np.float32), np.empty(len(facts), np.float32)
+    worth = np.empty(len(facts), np.float32)
     for label in range(len(positives.indptr) - 1):
         texts = positives.columns[positives.indptr[label] : positives.indptr[label + 1]]
-        name = names.columns[names.indptr[label] : names.indptr[label + 1]]
+        for at in range(names.indptr[label], names.indptr[label + 1]):
+            named[names.columns[at]] = label + 1
         count = 0
         for text in texts:
-            for phrase in incidence.columns[incidence.indptr[text] : incidence.indptr[text + 1]]:
-                if hits[phrase] == 0:
-                    touched[count] = phrase
-                    count += 1
-                hits[phrase] += 1
+            for at in range(incidence.indptr[text], incidence.indptr[text + 1]):
+                phrase = touched[count] = incidence.columns[at]
+                count += facts[phrase, _HITS] == 0
+                facts[phrase, _HITS] += 1
 
-        credits, precisions, worth = np.zeros((3, count), np.float32)
-        for at, phrase in enumerate(touched[:count]):
-            if hits[phrase] + 1 < LEAST_PRECISION * (occurrences[phrase] + 1):
-                continue
-            for word in range(first_words[phrase], first_words[phrase] + lengths[phrase]):
-                place = np.searchsorted(name, prefixes[word])
-                if place < len(name) and name[place] == prefixes[word]:
-                    credits[at] += 1 / lengths[phrase]
-            misses = UNSEEN_MISSES - credits[at] + MISSES_A_WORD * (lengths[phrase] - 1)
-            precisions[at] = (hits[phrase] + credits[at]) / (occurrences[phrase] + misses)
+        kept = 0
+        for at in range(count):
+            phrase, alike = touched[at], 0
+            own, facts[phrase, _HITS] = facts[phrase, _HITS], 0
+            occurrences, length = facts[phrase, _OCCURRENCES], facts[phrase, _LENGTH]
+            for step in range(LONGEST):
+                alike += named[facts[phrase, _PREFIXES + step]] == label + 1
             # Most of a text's phrases occur in it alone, and say nothing of another.
-            if precisions[at] >= LEAST_PRECISION and (hits[phrase] > 1 or credits[at] > 0):
-                worth[at] = hits[phrase] * precisions[at] ** 2
-        shortlist = best(worth, min(SHORTLIST, (worth > 0).sum()))
-        slots[touched[shortlist]] = np.arange(len(shortlist))
-        covers = np.zeros((len(shortlist), len(texts)), np.float32)
-        for column, text in enumerate(texts):
-            for phrase in incidence.columns[incidence.indptr[text] : incidence.indptr[text + 1]]:
-                if slots[phrase] >= 0:
-                    covers[slots[phrase], column] = precisions[shortlist[slots[phrase]]]
+            if (own + alike > 1) & (own + 1 >= LEAST_PRECISION * (occurrences + 1)):
+                touched[kept], hits[kept], credits[kept] = phrase, own, alike / length
+                misses = UNSEEN_MISSES - credits[kept] + MISSES_A_WORD * (length - 1)
+                precisions[kept] = (hits[kept] + credits[kept]) / (occurrences + misses)
+                worth[kept] = hits[kept] * precisions[kept] ** 2
+                kept += precisions[kept] >= LEAST_PRECISION
+        shortlist = best(worth[:kept], SHORTLIST)
 
-        uncovered = np.ones(len(texts), np.float32)
-        for _ in range(min(CUES_A_LABEL, len(shortlist))):
-            gains = (covers * covers * uncovered).sum(1)
-            slot = gains.argmax()
-            if gains[slot] == 0:
+        # The first column is for the phrases that are not on the shortlist.
+        covers = np.zeros((len(texts), len(shortlist) + 1), np.uint8)
+        uncovered = np.zeros(len(shortlist) + 1, np.int32)  # Texts, by cue.
+        for slot in range(len(shortlist)):
+            slots[touched[shortlist[slot]]], uncovered[slot + 1] = slot + 1, hits[shortlist[slot]]
+        for row in range(len(texts)):
+            for at in range(incidence.indptr[texts[row]], incidence.indptr[texts[row] + 1]):
+                covers[row, slots[incidence.columns[at]]] = 1
+        for _ in range(CUES_A_LABEL):
+            top, most = -1, 0.0
+            for slot in range(len(shortlist)):
+                gain = uncovered[slot + 1] * precisions[shortlist[slot]] ** 2
+                if gain > most:
+                    top, most = slot, gain
+            if top < 0:
                 break
-            at = shortlist[slot]
-            chosen.append((np.int64(touched[at]), label, hits[touched[at]], credits[at]))
-            uncovered[covers[slot] > 0] = 0
-        hits[touched[:count]], slots[touched[shortlist]] = 0, -1
-    return (
-        np.array([x[0] for x in chosen], np.int64),
-        np.array([x[1] for x in chosen], np.int32),
-        np.array([x[2] for x in chosen], np.float32),
-        np.array([x[3] for x in chosen], np.float32),
-    )
+            at = shortlist[top]
+            chosen[size], labels[size] = touched[at], label
+            chosen_hits[size], chosen_credits[size], size = hits[at], credits[at], size + 1
+            for row in range(len(texts)):
+                if covers[row, top + 1]:
+                    for slot in range(len(uncovered)):
+                        uncovered[slot] -= covers[row, slot]
+                        covers[row, slot] = 0
+        for at in shortlist:
+            slots[touched[at]] = 0
+    return chosen[:size], labels[:size], chosen_hits[:size], chosen_credits[:size]

@@ -81,15 +81,20 @@ class Predictions:
 
         `listener` and `learn` are for text without punctuation: see `Segmenting.segmenter`.
         """
-        segmenter = self.segmenter(model, listener, learn)
-        examples = map(segmenter.example, map(checked_unseen, documents))
-        return self.examples(examples, model, strategy, rare, top, segments)
+        loaded = live_model(self._store, model)
+        examples = map(
+            self._segmenter(loaded, listener, learn).example, map(checked_unseen, documents)
+        )
+        return self._predicted(loaded, examples, strategy, rare, top, segments)
 
     def segmenter(
         self, model: ModelName = None, listener: Listener = ignore, learn: bool = True
     ) -> DocumentSegmenter:
         """The segmenter for what this model is to read."""
-        by_document = self._models.load(model).lexicon.by_document
+        return self._segmenter(self._models.load(model), listener, learn)
+
+    def _segmenter(self, model: "Model", listener: Listener, learn: bool) -> DocumentSegmenter:
+        by_document = model.lexicon.by_document
         return Segmenting(self._store).segmenter(listener, learn=learn, by_document=by_document)
 
     @allow("viewer")
@@ -106,6 +111,19 @@ class Predictions:
     ) -> Iterator[Prediction]:
         """Stream predictions, in order. `more` tries another place for the fewer/more control."""
         loaded = live_model(self._store, model)
+        return self._predicted(loaded, examples, strategy, rare, top, segments, assign, more)
+
+    def _predicted(
+        self,
+        loaded: "Model",
+        examples: Iterable[Example],
+        strategy: str | None,
+        rare: float | None,
+        top: int | None,
+        segments: bool,
+        assign: bool = False,
+        more: float | None = None,
+    ) -> Iterator[Prediction]:
         with self._store.read() as db:
             settings, edition = self._store.settings(db), current_edition(self._store, db)
         if more is not None:
