@@ -195,7 +195,7 @@ def predict_unseen(
 ) -> list[results.Prediction]:
     """No request waits while the segmenter learns from the project's text: a job does that."""
     require_model(project)
-    unready = any(project.segmenting.must_learn(document.text) for document in documents)
+    unready = project.segmenting.must_learn(*(document.text for document in documents))
     if unready and not project.jobs.unfinished("segmenter"):
         project.jobs.submit("segmenter")
     return list(project.predictions.documents(documents, learn=False, **choices))

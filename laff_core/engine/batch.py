@@ -12,7 +12,7 @@ from laff_core.engine.tokens import Tokens
 
 Value = TypeVar("Value")
 
-MAX_DOCUMENTS, MAX_SEGMENTS = 64, 1_500
+MAX_DOCUMENTS, MAX_SEGMENTS = 128, 1_500
 
 
 @dataclass(frozen=True)

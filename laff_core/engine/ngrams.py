@@ -72,7 +72,7 @@ class NgramIndex(NamedTuple):
             owners[entries].astype(np.int32),
             np.float32(UNIT) / weights[owners[entries]],
             filed.indptr,
-            filed.columns,
+            filed.columns.astype(np.uint16 if count <= 1 << 16 else np.uint32),
             np.rint(idf / UNIT).astype(np.int32),
         )
 

@@ -58,19 +58,23 @@ class Presenter:
         if options.rare:
             keys *= self.scorer.documents.inverse_propensities[scores.candidates] ** options.rare
         allowed = probabilities.for_document
-        orders = np.argsort(np.where(allowed, -keys, np.inf), axis=1, kind="stable").tolist()
-        orders = [order[:size] for order, size in zip(orders, allowed.sum(1).tolist(), strict=True)]
-        predictions, shown = [], []
-        chances = sigmoid(probabilities.logits)
+        orders = np.argsort(np.where(allowed, -keys, np.inf), axis=1, kind="stable")
+        sizes, chances = allowed.sum(1), sigmoid(probabilities.logits)
+        if not (self._successors or options.rules or options.assign):
+            # Nothing drops out, so no label is needed past the list's end or the last selected.
+            likely = np.take_along_axis(ranking.astype(np.float64) >= self.threshold, orders, 1)
+            last = (likely * np.arange(1, likely.shape[1] + 1)).max(1)
+            sizes = np.minimum(sizes, np.maximum(last, options.top or USUAL_TOP))
         true = (chances[:, : scores.usual].sum(1) / self.candidate_recall).tolist()
-        for row, (example, numbers, values, order) in enumerate(
-            zip(examples, scores.candidates.tolist(), ranking.tolist(), orders, strict=True)
-        ):
+        predictions, shown = [], []
+        for row, (example, size) in enumerate(zip(examples, sizes.tolist(), strict=True)):
+            numbers, values = scores.candidates[row].tolist(), ranking[row].tolist()
             prediction = Prediction(example.id, example.title, example.text, [], [])
-            shown.append(slots := self._rank(example, prediction, numbers, values, order))
-            selected = chances[row, [slots[x.id] for x in prediction.labels if x.selected]]
-            prediction.quality = expected_f1(selected.tolist(), true[row])
+            slots = self._rank(example, prediction, numbers, values, orders[row, :size].tolist())
+            selected = [chances.item(row, slots[x.id]) for x in prediction.labels if x.selected]
+            prediction.quality = expected_f1(selected, true[row])
             predictions.append(prediction)
+            shown.append(slots)
         if not options.segments:
             return predictions
 

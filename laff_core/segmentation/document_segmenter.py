@@ -1,7 +1,6 @@
 """One segmenter with its language and tagger, for a run over many documents."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from laff_core.corpus.examples import Example
@@ -79,7 +78,7 @@ class DocumentSegmenter:
         title, text, language = document.title, document.text, None
         if self.by_document:
             language = document.language or detect_language(text, title)
-        spans = self.segment(replace(document, language=language))
+        spans = self.segment(Document(document.id, title, text, language=language))
         return Example(
             document.id, title, text, spans, language=language or "", fields=document.fields
         )

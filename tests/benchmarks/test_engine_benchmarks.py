@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import ablation, clusters, growth, sentences, update
+from benchmarks import ablation, clusters, growth, sentences, tagging, update
 from laff_core.store.model_files import model_folder
 from tests import corpora, trained
 
@@ -36,6 +36,13 @@ def test_growth(printed, monkeypatch):
 
 def test_sentences(printed):
     assert min(printed(sentences, train=80)["train"]) > 80
+
+
+def test_tagging(printed, trained_project):
+    workspace = str(trained_project.workspace)
+    [figures] = printed(tagging, workspace, "--documents", "5", "--turn", "3", encoder=()).values()
+    assert len(figures) == 3
+    assert min(figures) > 0
 
 
 def test_update(printed):

@@ -13,6 +13,7 @@ from tests.trained import model
 
 @pytest.fixture(autouse=True)
 def two_cores():
+    model()  # Trained before, since torch's threads crawl on a busy machine.
     usual = torch.get_num_threads()
     torch.set_num_threads(2)
     yield

@@ -15,6 +15,7 @@ from laff_core.segmentation.catalogue import SegmenterInfo, check_ready, describ
 from laff_core.segmentation.context import no_tagger
 from laff_core.segmentation.document_segmenter import DocumentSegmenter, SegmenterError
 from laff_core.segmentation.tagger.record import Record
+from laff_core.segmentation.unpunctuated import lacks_punctuation
 from laff_core.services.segmenting.tagger import ProjectTagger
 from laff_core.store.project_store import ProjectStore
 
@@ -54,15 +55,16 @@ class Segmenting:
         return DocumentSegmenter(name, language, source, insist, by_document)
 
     @allow("viewer")
-    def must_learn(self, text: str) -> bool:
-        """Whether segmenting this text would first take the time to learn."""
+    def must_learn(self, *texts: str) -> bool:
+        """Whether segmenting these texts would first take the time to learn."""
         settings = self._store.settings()
         if settings.segmenter not in ("auto", "unpunctuated"):
             return False
         trial = DocumentSegmenter(settings.segmenter, settings.language)
-        # Segmenting it in earnest will report the failure, with the document's id.
-        with suppress(SegmenterError):
-            trial.segment(Document("", "", text))
+        for text in filter(lacks_punctuation, texts) if settings.segmenter == "auto" else texts:
+            # Segmenting it in earnest will report the failure, with the document's id.
+            with suppress(SegmenterError):
+                trial.segment(Document("", "", text))
         return trial.guessed > 0 and self._tagger().due()
 
     def learn(

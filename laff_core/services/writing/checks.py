@@ -51,6 +51,8 @@ def checked_document(document: Document) -> Document:
 
 def checked_unseen(document: Document) -> Document:
     """A document with what a model reads beside its text in the form that is stored."""
+    if document.language is None and document.fields == {}:
+        return document
     place = f"Document {document.id!r}" if document.id else "The document"
     if not isinstance(document.fields, Mapping):
         raise InputError(f"{place}: give its fields as a dictionary, by name.")
