@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from laff_core.engine.arrays import Array, gather, indptr_of, kernel
+from laff_core.engine.arrays import Array, indptr_of, kernel
 from laff_core.engine.key_index import KeyIndex, with_room
 
 MOST_CHUNKS, LONGEST_CHUNK = 500_000, 40
@@ -48,8 +48,8 @@ class ChunkCache:
                 kept = min(int((~is_long).sum()), max(MOST_CHUNKS - len(self), 0))
                 self._append(*analyse(chunks))
                 self._keep(" ".join(chunks[:kept]), keys[firsts[order[:kept]]])
-            starts, entries = gather(self._starts, rows)
-            return starts[indptr], self._codes[entries]
+            starts = indptr_of(self._starts[rows + 1] - self._starts[rows])
+            return starts[indptr], _joined(self._codes, self._starts[rows], starts)
 
     def contents(self, most: int) -> tuple[str, Array, Array]:
         """The first chunks with spaces between them, and their analyses."""
@@ -85,11 +85,21 @@ def _split(text: str, starts: Array) -> tuple[Array, Array, Array]:
 
 
 @kernel
+def _joined(codes: Array, sources: Array, starts: Array) -> Array:
+    """Runs of codes end to end, without an index for each code as NumPy would need."""
+    joined = np.empty(starts[-1], np.uint32)
+    for run in range(len(sources)):
+        for at in range(starts[run], starts[run + 1]):
+            joined[at] = codes[sources[run] + at - starts[run]]
+    return joined
+
+
+@kernel
 def _chunks(codes: Array, starts: Array) -> tuple[Array, Array, Array]:
     """Where each text's chunks start, their hashes, and their [chunks, 2] extents."""
     indptr, count = np.zeros(len(starts), np.int64), 0
     keys = np.empty(len(codes) // 2 + len(starts), np.int64)
-    extents = np.empty((len(keys), 2), np.int64)
+    extents = np.empty((len(keys), 2), np.uint32)
     for text in range(len(starts) - 1):
         begin, end, key = starts[text], starts[text + 1], 0
         for at in range(begin, end + 1):
