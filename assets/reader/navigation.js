@@ -5,6 +5,8 @@ import { keep } from "./storage.js";
 import { documentLabels, segmentLabels } from "./verdicts.js";
 
 const PREFETCH_MS = 40;
+// With one, a second step at once would wait for the first one's save and then for a prediction.
+const DOCUMENTS_AHEAD = 2;
 const REFRESH_MS = 350;
 const KEPT_VIEWS = 12;
 
@@ -30,7 +32,7 @@ export async function openDocument(reader, id, { cursor, span, label, onShow, on
   if (!view) {
     const isCurrent = startLoading(reader);
     try {
-      view = await fetchView(reader, id);
+      view = await (underWay(reader, id) ?? fetchView(reader, id));
     } catch (error) {
       if (!isCurrent()) return;
       onFail?.();
@@ -67,10 +69,31 @@ async function fetchView(reader, id) {
   return view;
 }
 
-function prefetch(reader) {
-  const id = reader.review ? reader.review.upcoming() : reader.view?.next;
-  // A failure is reported if the person goes on to open that document.
-  if (id && !reader.views.has(id)) fetchView(reader, id).catch(() => {});
+/** Fetch the coming documents one by one, so that an edit never waits behind more than one. */
+async function prefetch(reader) {
+  const { visit, views, review } = reader;
+  let id = review ? review.upcoming() : reader.view?.next;
+  for (let left = review ? 1 : DOCUMENTS_AHEAD; id && left > 0; left -= 1) {
+    // A failure is reported if the person goes on to open that document.
+    const view = views.get(id) ?? (await fetchAhead(reader, id).catch(() => null));
+    if (visit !== reader.visit || views !== reader.views) return;
+    id = view?.next;
+  }
+}
+
+function fetchAhead(reader, id) {
+  if (!underWay(reader, id)) {
+    const view = fetchView(reader, id).finally(() => {
+      if (reader.ahead?.view === view) reader.ahead = null;
+    });
+    reader.ahead = { id, views: reader.views, view };
+  }
+  return reader.ahead.view;
+}
+
+/** The promise of this document's view, if it is being fetched ahead. */
+function underWay({ ahead, views }, id) {
+  return ahead?.id === id && ahead.views === views ? ahead.view : null;
 }
 
 /** Fetch the open document again once the keys rest, for the derived labels that edits moved. */

@@ -35,6 +35,8 @@ export class Reader {
   /** The open document as the server last described it, and others kept for a quick return. */
   view = null;
   views = new Map();
+  /** The document that is being fetched ahead. */
+  ahead = null;
   options = { queue: null, assignee: null, order: null, strategy: null, rare: null, more: null };
   verdicts = null;
   names = new Map();

@@ -59,22 +59,23 @@ def test_keys_do_what_the_toolbar_says_after_arriving_by_the_sidebar(page, url, 
 
 def test_keys_typed_ahead_act_in_order_on_what_then_shows(page, inspect, served):
     network = Network(page)
-    served.imports.add([Document(f"ahead-{n}", "", f"Gate {n} is shut. It rains.") for n in "1234"])
+    gates = [Document(f"ahead-{n}", "", f"Gate {n} is shut. It rains.") for n in "12345"]
+    served.imports.add(gates)
     reader = inspect("ahead-1")
     with network.slow():
         reader.press("/", *"crocus", "Enter", "a")
-        # The third document has not been fetched, and these letters are all commands.
-        reader.press("n", "x", "/", *"chesx", "Backspace", "e", "Enter", "s", "Enter")
+        # The fourth document has not been fetched, and these letters are all commands.
+        reader.press("n", "n", "x", "/", *"chesx", "Backspace", "e", "Enter", "s", "Enter")
         expect(page.locator(".type-ahead")).to_contain_text("keys waiting")
         expect(page.locator(".palette input")).to_have_value("crocus")
-    reader.shows("ahead-3")
+    reader.shows("ahead-4")
     expect(reader.segments).to_have_count(3)
     reader.saved()
     state = served.documents.get("ahead-1")
     assert (state.review, "saffron" in state.label_ids) == ("confirmed", True)
     assert served.corrections.history("ahead-2").total == 0
-    assert verdicts(served, "ahead-3") == {
-        "Gate 3 is shut.": NOISE,
+    assert verdicts(served, "ahead-4") == {
+        "Gate 4 is shut.": NOISE,
         "It": ({"cheese"}, set(), False),
         "rains.": ({"cheese"}, set(), False),
     }
@@ -84,7 +85,7 @@ def test_keys_typed_ahead_act_in_order_on_what_then_shows(page, inspect, served)
         reader.press("u", "x")
     expect(reader.segments.last.locator(".flag")).to_have_text("NOISE ✎")
     reader.saved()
-    assert verdicts(served, "ahead-3")["It rains."] == (set(), {"cheese"}, True)
+    assert verdicts(served, "ahead-4")["It rains."] == (set(), {"cheese"}, True)
 
     entries = served.corrections.last()
     with network.slow():
@@ -101,7 +102,7 @@ def test_keys_typed_ahead_act_in_order_on_what_then_shows(page, inspect, served)
 def test_offline_each_key_works_or_says_why_not(page, inspect, served):
     network = Network(page)
     lines = ["The ferry left.", "The tide turned.", "The bell rang."]
-    served.imports.add([Document(f"cut-{n}", "", " ".join(lines)) for n in "123"])
+    served.imports.add([Document(f"cut-{n}", "", " ".join(lines)) for n in "1234"])
     reader = inspect("cut-1")
     marked = page.locator(".flag", has_text="NOISE ✎")
     reader.add_label("crocus")
@@ -125,16 +126,16 @@ def test_offline_each_key_works_or_says_why_not(page, inspect, served):
         reader.press(*["Backspace"] * 3, *"saff")
         expect(page.locator(".hit .name")).to_have_text(["saffron"])
         reader.press("Escape", "a")
-        # The next document may have been fetched ahead, but the one after it has not.
+        # The next two documents may have been fetched ahead, but the one after them has not.
         if reader.root.get_attribute("data-document") == "cut-2":
-            reader.press("/", *"saff", "Enter", "a")
+            reader.press("n", "/", *"saff", "Enter", "a")
         expect(reader.toast).to_contain_text(re.compile("Confirmed.*no other document can be"))
         reader.press("End")
         expect(reader.current).to_contain_text(lines[2])
     reader.saved()
     assert verdicts(served, "cut-1") == {lines[0]: ({"saffron"}, set(), False), lines[1]: NOISE}
     assert served.documents.get("cut-1").review == "confirmed"
-    assert served.corrections.history("cut-3").total == 0
+    assert served.corrections.history("cut-4").total == 0
 
 
 def test_the_keyboard_alone_keeps_its_place_in_a_narrow_window(page, inspect, tmp_path):
