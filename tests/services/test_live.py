@@ -2,6 +2,7 @@ import pytest
 
 from laff_core import Edit, Project, Span
 from laff_core.corpus.records import Document
+from laff_core.services.models.live import live_model
 from tests import corpora
 from tests.engine.learner.test_stack import SMUGGLING
 
@@ -49,6 +50,20 @@ def test_undo_and_the_trash_take_them_back(trained_project, stored):
     project.corrections.undo()
     assert stored or not finds_tax(project)
     assert project.predict(NEW) != taught
+
+
+def test_confirming_the_document_just_corrected_does_not_fit_the_learner_again(trained_project):
+    project = trained_project
+    ids = teach(project)
+    fitted = live_model(project.store)
+    project.corrections.record([Edit("confirm", ids[-1], labels=["tax"])])
+    assert live_model(project.store) is fitted
+
+    for edit in (Edit("confirm", ids[0], labels=["tax"]), Edit("reject", ids[0], labels=["tax"])):
+        project.corrections.record([edit])
+        other = Project.open(project.workspace)
+        assert other.predict(NEW) == project.predict(NEW)
+        other.close()
 
 
 def test_a_document_that_the_last_training_missed_teaches_once_it_is_back(trained_project):

@@ -57,6 +57,8 @@ class _Follower:
         self._lock = threading.Lock()
         self._versions: dict[str, tuple[int, int]] = {}
         self._read: list[EncodedSegments] = []
+        # For each document in `_read`, all that its segments were read from.
+        self._sources: dict[str, object] = {}
         self._sample: list[tuple[str, int]] = []
         self._background: list[EncodedSegments] = []
         self._unlearned = Unlearned()
@@ -111,11 +113,17 @@ class _Follower:
                 if wanted
                 else []
             )
+        # An edit to a document's own labels seldom changes its segments' verdicts.
+        sources = {x.id: (wanted[x.id].content_key, x.spans, x.corrections) for x in examples}
+        same = {id for id, source in sources.items() if self._sources.get(id) == source}
+        stale, examples = stale - same, [x for x in examples if x.id not in same]
+        moved = list(versions) != list(self._versions)
         parts = [part.without(stale) for part in self._read] + stored.observe(examples)
         # In the log's order, so that every process has the same learner however it got there.
         self._read = (
             [EncodedSegments.joined(parts).in_order_of(reversed(wanted))] if any(parts) else []
         )
+        self._sources = {id: sources.get(id, self._sources.get(id)) for id in wanted}
         if resampled := sample != self._sample:
             self._sample, self._background = sample, background(store, stored) if sample else []
         usual = [part.without(wanted) for part in self._background]
@@ -129,7 +137,7 @@ class _Follower:
                 edition.banned_cues,
             ),
         )
-        return bool(stale or keys or resampled) or before.outdated != self._unlearned.outdated
+        return bool(stale or moved or resampled) or before.outdated != self._unlearned.outdated
 
     def _purged(self, stored: "Model", logged: set[str]) -> set[str]:
         """The documents whose corrections it learned here, and the log no longer has."""
