@@ -143,6 +143,8 @@ function showPalette(reader, options) {
       if (number !== searches || !dialog.open) return;
       clearTimeout(staleTimer);
       [pending, staleTimer] = [false, null];
+      // benchmarks/latency.py waits for this.
+      list.dataset.query = query;
       show(found, remark || (!found.length && query.trim() && nothing));
       reader.keyboard.drain();
     }, delay);
