@@ -238,7 +238,7 @@ def status(project: Project) -> Json:
     return {
         "model": model and model.number,
         "unlearned": project.corrections.unlearned() if model else 0,
-        "slow": bool(model) and project.jobs.is_long({"settings": {}, "update": True}),
+        "slow": bool(model and not model.quick),
         "job": job and {"running": not job.finished, "fraction": job.fraction, "text": _news(job)},
     }
 

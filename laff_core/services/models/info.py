@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from laff_core.engine.settings import Settings
 from laff_core.services.phrases import counted
 
 # How the note of a preliminary model starts.
@@ -89,6 +90,11 @@ class ModelInfo:
     def preliminary(self) -> bool:
         """Whether it was made from a sample, to stand in until the full model was ready."""
         return any(note.startswith(PRELIMINARY_NOTE) for note in self.notes)
+
+    @property
+    def quick(self) -> bool:
+        """Whether an update of it takes minutes at most."""
+        return Settings.stored(self.settings).quick
 
     @property
     def id(self) -> int:
