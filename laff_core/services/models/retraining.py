@@ -22,7 +22,7 @@ from laff_core.services.models.scoreboard import Rankings
 from laff_core.services.models.service import Models
 from laff_core.services.models.snapshot import Snapshot, take_snapshot
 from laff_core.services.models.stopwatch import Stopwatch
-from laff_core.services.models.warming_up import warm_up
+from laff_core.services.models.warming_up import warm_up, warm_up_learner
 from laff_core.services.phrases import counted
 from laff_core.services.record_fields import SAMPLE, leakage_warnings
 from laff_core.store import disk, model_files, models
@@ -67,8 +67,11 @@ def _run_preliminary(store: ProjectStore, job_folder: Path, listener: Listener) 
     def report(progress: Progress) -> None:
         listener(Progress(f"Preliminary model: {progress.stage}", progress.fraction))
 
-    _run(own, {}, folder, report, is_preliminary=True)
+    number = _run(own, {}, folder, report, is_preliminary=True)["model"]
     shutil.rmtree(folder, ignore_errors=True)
+    # Only now, while the first suggestions are being read. Someone may have removed it already.
+    with suppress(NotFoundError):
+        warm_up_learner(Models(store).load(number))
 
 
 def _run(

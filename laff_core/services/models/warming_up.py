@@ -1,5 +1,6 @@
 """Doing ahead of time what the first use of a model would wait for."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from laff_core.corpus.examples import Example, TrainingSet, Verdict
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from laff_core.engine.model import Model
 
 _NAMES = ("honey", "bees", "wax")
+_CORRECTIONS = 30
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
@@ -36,6 +38,13 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
 def warm_up(model: "Model") -> None:
     """Explain one document, as the app will. Code that is compiled on first use is then ready."""
     list(model.predict([_example_of(model.lexicon.labels[0])], PredictOptions(assign=True)))
+
+
+def warm_up_learner(model: "Model") -> None:
+    """Learn some corrections too, so that a person's first one does not wait for the compiler."""
+    examples = map(_example_of, model.lexicon.labels[:_CORRECTIONS])
+    corrected = [replace(x, corrections={0: x.labels}) for x in examples]
+    warm_up(model.taught(model.observe(corrected)))
 
 
 def _example_of(label: Label) -> Example:
