@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable
-from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from filelock import FileLock
 from safetensors import safe_open
 from safetensors.numpy import save
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
@@ -14,26 +15,32 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 from laff_core.cache import cache_folder
 from laff_core.corpus.writers import replacing
 from laff_core.engine.arrays import Array, unit
-from laff_core.engine.devices import mixed_precision
 from laff_core.engine.encoders import hub
+from laff_core.engine.encoders.transformer import InputTemplate
 from laff_core.progress import Listener, Progress
 
 WIDTH = 256
-MANY_PIECES = 100_000  # A multilingual tokenizer has so many that reading them takes minutes.
+# Reading a multilingual tokenizer's pieces would take ten minutes. Most are fragments, of which
+# a transformer makes no more than its input embeddings say, so those are taken instead.
+MOST_TO_READ = 100_000
+AXES_SAMPLE = 40_000
 
 
 def distilled(name: str, listener: Listener) -> tuple[Tokenizer, Array]:
-    """A sentence-transformer's tokenizer, and its reading of each token alone. Cached."""
+    """A sentence-transformer's tokenizer, and a vector for each of its pieces. Cached."""
     source = name
     if Path(name).is_dir():  # An encoder may be replaced in place.
         stamps = [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(name).iterdir())]
         source = f"{Path(name).resolve()} {stamps}"
     digest = hashlib.sha256(source.encode()).hexdigest()[:16]
-    path = cache_folder() / f"static-{digest}.safetensors"
+    path = cache_folder() / f"pieces-{digest}.safetensors"
     if not path.exists():
-        tokenizer, vectors = _distil(name, listener)
-        with replacing(path) as file:
-            file.write(save({"vectors": vectors}, {"tokenizer": tokenizer.to_str()}))
+        listener(Progress("Downloading the encoder (first time only)", 0))
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():  # Another training may have made it meanwhile.
+                tokenizer, vectors = _distil(name, listener)
+                with replacing(path) as file:
+                    file.write(save({"vectors": vectors}, {"tokenizer": tokenizer.to_str()}))
     with safe_open(path, "numpy") as stored:
         return Tokenizer.from_str(stored.metadata()["tokenizer"]), stored.get_tensor("vectors")
 
@@ -50,21 +57,27 @@ def from_corpus(texts: Iterable[str], seed: int) -> tuple[Tokenizer, Array]:
 
 
 def _distil(name: str, listener: Listener) -> tuple[Tokenizer, Array]:
-    listener(Progress("Downloading the encoder (first time only)", 0))
-    tokenizer, network, frame = hub.load(name)
-    place, template = len(frame.before), torch.tensor([*frame.before, 0, *frame.after])
+    tokenizer, body, frame = hub.load(name)
     size = tokenizer.get_vocab_size()
-    parts = []
-    precision = mixed_precision(torch.device("cpu")) if size > MANY_PIECES else nullcontext()
-    with torch.inference_mode(), precision:
-        for tokens in torch.arange(size).split(1024):
-            listener(Progress("Preparing the encoder (first time only)", int(tokens[0]) / size))
-            batch = template.repeat(len(tokens), 1)
-            batch[:, place] = tokens
-            outputs = network(input_ids=batch).last_hidden_state.float()
-            parts.append(frame.pool(outputs, torch.ones_like(batch)).numpy())
-
-    vectors = unit(np.concatenate(parts))
+    if size <= MOST_TO_READ:
+        vectors = unit(_read_alone(body, frame, size, listener))
+    else:
+        vectors = unit(body.get_input_embeddings().weight[:size].detach().float().numpy())
     vectors -= vectors.mean(0)
-    _, axes = np.linalg.eigh(vectors.T @ vectors)
-    return tokenizer, np.ascontiguousarray(unit(vectors @ axes[:, ::-1][:, :WIDTH]), np.float32)
+    sample = vectors[:: size // AXES_SAMPLE + 1]
+    _, axes = np.linalg.eigh(sample.T @ sample)
+    return tokenizer, unit(vectors @ np.ascontiguousarray(axes[:, ::-1][:, :WIDTH]))
+
+
+@torch.inference_mode()
+def _read_alone(body: Any, frame: InputTemplate, size: int, listener: Listener) -> Array:
+    """The transformer's vector for each piece, as a text of its own."""
+    place, template = len(frame.before), torch.tensor([*frame.before, 0, *frame.after])
+    parts = []
+    for pieces in torch.arange(size).split(1024):
+        listener(Progress("Preparing the encoder (first time only)", int(pieces[0]) / size))
+        batch = template.repeat(len(pieces), 1)
+        batch[:, place] = pieces
+        outputs = body(input_ids=batch).last_hidden_state.float()
+        parts.append(frame.pool(outputs, torch.ones_like(batch)).numpy())
+    return np.concatenate(parts)

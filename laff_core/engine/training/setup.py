@@ -146,12 +146,18 @@ def _static(
     else:
         tokenizer, vectors = pretrained.distilled(settings.encoder, listener)
 
+    original: StaticEncoder | None = None
+
     def make(segments: Csr) -> Encoder:
-        frequencies = piece_frequencies(segments, tokenizer)
-        weights = piece_weights(frequencies)
-        is_random = settings.encoder == CORPUS_ENCODER
-        first = vectors if is_random else whitened(vectors, frequencies * weights)
-        return StaticEncoder(torch.tensor(first), torch.from_numpy(weights))
+        nonlocal original
+        # No label has a say in it, so later networks can start from the first one's.
+        if original is None:
+            frequencies = piece_frequencies(segments, tokenizer)
+            weights = piece_weights(frequencies)
+            is_random = settings.encoder == CORPUS_ENCODER
+            first = vectors if is_random else whitened(vectors, frequencies * weights)
+            original = StaticEncoder(torch.from_numpy(first), torch.from_numpy(weights))
+        return copy.deepcopy(original)
 
     return tokenizer, make
 
