@@ -4,6 +4,8 @@ Vectors are rounded to small whole numbers first. Their products are then exact 
 summing, so a document's result cannot depend on its batch, and bfloat16 hardware can do the work.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -16,21 +18,49 @@ from laff_core.engine.segment_network import SCALE, SegmentNetwork
 # Products are made a block at a time, small enough to stay in the processor's cache.
 BLOCK_LABELS, BLOCK_SEGMENTS = 1024, 256
 GPU_FACTOR = 16
+FEW_LABELS, FEW_UNSEEN = 10_000, 0.1
+
+
+class SearchRule(NamedTuple):
+    """How a model picks candidates. It is stored, since the model's ranker is fitted to them."""
+
+    # Whether a name's mentions add up, as they do in the document's logit. In a long document,
+    # a tenth of the true labels have no one strong segment.
+    repeats: bool = True
+    # The share of true labels that must be unseen for all of a large vocabulary to be searched.
+    least_unseen: float = 1 / 3
+
+    def searched(self, counts: Array) -> Array:
+        """The labels worth comparing with every segment.
+
+        Labels seen once estimate how often unseen ones will be right (Good-Turing). When that is
+        rare, unseen labels are left to their names, which saves most of the work on a thesaurus.
+        """
+        least = self.least_unseen if len(counts) > FEW_LABELS else FEW_UNSEEN
+        settled = (counts == 1).sum() < least * counts.sum()
+        return np.flatnonzero(counts) if settled else np.arange(len(counts))
+
+
+USUAL_RULE = SearchRule()
+# That of a model which stores none.
+FIRST_RULE = SearchRule(repeats=False, least_unseen=FEW_UNSEEN)
 
 
 class CandidateSearch:
-    """A snapshot of a network's queries. Labels outside `searched` are found only by name."""
+    """A snapshot of a network's queries. `counts` has each label's training documents."""
 
     @torch.no_grad()
-    def __init__(self, network: SegmentNetwork, searched: Array) -> None:
-        device = network.queries.weight.device
+    def __init__(
+        self, network: SegmentNetwork, counts: Array, rule: SearchRule = USUAL_RULE
+    ) -> None:
+        device, searched = network.queries.weight.device, rule.searched(counts)
         queries = network.queries.weight.index_select(0, torch.from_numpy(searched).to(device))
         self._queries, scales = _quantised(queries)
         self._blocks = self._queries.split(
             BLOCK_LABELS if device.type == "cpu" else GPU_FACTOR * BLOCK_LABELS
         )
         self._scales = SCALE * scales.cpu().numpy()
-        self._searched = searched
+        self._searched, self._repeats = searched, rule.repeats
         self._biases = network.biases.weight.cpu().numpy()[:, 0]
         self._trust = network.trust.weight.cpu().numpy()[:, 0]
         self._gains = network.mention_gains.detach().cpu().numpy()
@@ -74,17 +104,7 @@ class CandidateSearch:
         worth = self._gains[mentions.grades] * (1 + self._trust[mentions.labels])
         named = Csr(mentions.indptr[segment_starts], mentions.labels, worth)
         boosts = Csr.marking([()] * len(tops)) if boosts is None else boosts
-        return _choose(tops, self._searched, self._biases, named, boosts, count)
-
-
-def searched_labels(counts: Array) -> Array:
-    """The labels worth comparing with every segment.
-
-    Labels seen once estimate how often unseen ones will be right (Good-Turing). When that is
-    rare, unseen labels are left to their names, which saves most of the work on a large thesaurus.
-    """
-    settled = (counts == 1).sum() < 0.1 * counts.sum()
-    return np.flatnonzero(counts) if settled else np.arange(len(counts))
+        return _choose(tops, self._searched, self._biases, named, self._repeats, boosts, count)
 
 
 def _quantised(vectors: Tensor) -> tuple[Tensor, Tensor]:
@@ -104,7 +124,7 @@ def _running_max(tops: Array, first: int, products: Array, scales: Array, docume
 
 @kernel
 def _choose(
-    tops: Array, searched: Array, biases: Array, named: Csr, boosts: Csr, count: int
+    tops: Array, searched: Array, biases: Array, named: Csr, repeats: bool, boosts: Csr, count: int
 ) -> Array:
     chosen = np.empty((len(tops), min(count, len(biases))), np.int64)
     unsearched = np.ones(len(biases), np.bool_)
@@ -115,7 +135,10 @@ def _choose(
         for at in range(len(searched)):
             scores[searched[at]] += tops[document, at]
         for at in range(named.indptr[document], named.indptr[document + 1]):
-            gains[named.columns[at]] = max(gains[named.columns[at]], named.values[at])
+            label, gain = named.columns[at], named.values[at]
+            if repeats and gains[label] > 0:
+                gain = np.logaddexp(gain, gains[label])
+            gains[label] = max(gains[label], gain)
         for label in named.columns[named.indptr[document] : named.indptr[document + 1]]:
             if unsearched[label] and gains[label] > 0:
                 # A text is always fairly like a name that it contains.

@@ -22,6 +22,7 @@ from tokenizers import Tokenizer
 from laff_core.context import RunContext
 from laff_core.engine import spill
 from laff_core.engine.arrays import Array, Csr
+from laff_core.engine.quantisation import dequantise, quantise
 from laff_core.errors import LaffError
 
 # Raise it for any change that an older release would misread. It ignores new keys and arrays.
@@ -29,6 +30,8 @@ FORMAT = 2
 DESCRIPTION, WEIGHTS, TOKENIZER = "model.json", "weights.safetensors", "tokenizer.json"
 # The arrays that grow with the corpus. Their entries take four bytes each.
 _GROWING = ("/columns", "/values", "/points")
+# The tables that are stored in a byte an entry where that loses nothing, and their scales' keys.
+_QUANTISED, _SCALES = "/encoder.vectors.weight", ".scales"
 _DAMAGE = OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError
 
 # By keys of the form "part/name".
@@ -115,6 +118,7 @@ def write_model(
     folder: Path, description: Mapping[str, Any], tokenizer: Tokenizer, arrays: NamedArrays
 ) -> None:
     """Write a model's three files."""
+    arrays = _packed(arrays)
     save_file({key: np.asarray(x, order="C") for key, x in arrays.items()}, folder / WEIGHTS)
     (folder / TOKENIZER).write_text(tokenizer.to_str(), encoding="utf-8")
     text = json.dumps({"format": FORMAT, **description})
@@ -129,12 +133,28 @@ def reading_model(folder: Path, context: RunContext) -> Iterator[StoredModel]:
         if description["format"] > FORMAT:
             raise LaffError(f"The model in {folder} is from a newer LAFF. Upgrade to use it.")
         tokenizer = _tokenizer((folder / TOKENIZER).read_text(encoding="utf-8"))
-        yield StoredModel(description, tokenizer, dict(_arrays(folder / WEIGHTS)), context)
+        arrays = _unpacked(dict(_arrays(folder / WEIGHTS)))
+        yield StoredModel(description, tokenizer, arrays, context)
     except _DAMAGE as error:
         raise LaffError(
             f"The model in {folder} is damaged or incomplete ({error}). "
             "Make another model active, or train again."
         ) from error
+
+
+def _packed(arrays: NamedArrays) -> NamedArrays:
+    packed = dict(arrays)
+    for key in (key for key in arrays if key.endswith(_QUANTISED)):
+        whole, scales = quantise(arrays[key])
+        if np.array_equal(dequantise(whole, scales), arrays[key]):
+            packed |= {key: whole, key + _SCALES: scales}
+    return packed
+
+
+def _unpacked(arrays: NamedArrays) -> NamedArrays:
+    for key in [key for key in arrays if key.endswith(_QUANTISED) and key + _SCALES in arrays]:
+        arrays[key] = dequantise(arrays[key], arrays.pop(key + _SCALES))
+    return arrays
 
 
 def _arrays(path: Path) -> Iterator[tuple[str, Array]]:

@@ -63,6 +63,9 @@ class Encoder(nn.Module, ABC):
     def spill_to(self, scratch: Path | None) -> None:
         """Keep what `precompute` makes in this folder from now on, if it is large."""
 
+    def finish(self) -> None:
+        """Get ready to be stored, once a training has ended."""
+
     def clear_cache(self) -> None:
         """Drop whatever `precompute` made, once training is over."""
 

@@ -12,6 +12,7 @@ from torch.nn import functional
 from laff_core.engine import spill
 from laff_core.engine.arrays import Array, Csr, indptr_of, kernel
 from laff_core.engine.encoders.base import Encoded, Encoder
+from laff_core.engine.quantisation import dequantise, quantise
 from laff_core.engine.sparse_embedding import SparseEmbedding
 from laff_core.engine.tokens import Tokens
 
@@ -109,6 +110,11 @@ class StaticEncoder(Encoder):
     def step(self, rate: float) -> None:
         """Move the vectors of the pieces last read."""
         self.vectors.step(rate, DAMPING)
+
+    def finish(self) -> None:
+        """Round its vectors to what a model's folder stores in a byte each."""
+        table = self.vectors.weight
+        table.copy_(torch.from_numpy(dequantise(*quantise(table.cpu().numpy()))))
 
 
 class _BagSum(torch.autograd.Function):

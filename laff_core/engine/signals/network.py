@@ -12,7 +12,7 @@ import torch
 from laff_core.engine import spill
 from laff_core.engine.arrays import Array, Csr, kernel, row_ids, sigmoid, unit
 from laff_core.engine.batch import Batch, Dataset
-from laff_core.engine.candidate_search import CandidateSearch, searched_labels
+from laff_core.engine.candidate_search import FIRST_RULE, USUAL_RULE, CandidateSearch, SearchRule
 from laff_core.engine.encoders.base import Encoded, Encoder
 from laff_core.engine.encoders.loading import load_encoder
 from laff_core.engine.files import NamedArrays, StoredModel, prefixed
@@ -69,7 +69,12 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
     name_vectors: Array
 
     def __init__(
-        self, network: SegmentNetwork, name_vectors: Array, lexicon: Lexicon, counts: Array
+        self,
+        network: SegmentNetwork,
+        name_vectors: Array,
+        lexicon: Lexicon,
+        counts: Array,
+        rule: SearchRule = USUAL_RULE,
     ) -> None:
         self.network, self.encoder = network.cpu().eval(), network.encoder
         # Rounded as they are when saved, so that a loaded model gives the same scores.
@@ -77,7 +82,7 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
         self.directions = network.queries.weight.numpy()
         self.one_at_a_time = network.encoder.contextual
         self._labels = lexicon.labels
-        self._search = CandidateSearch(network, searched_labels(counts))
+        self._rule, self._search = rule, CandidateSearch(network, counts, rule)
         # In double precision, the batch's effect on rounding is lost on the way back to single.
         self._context = copy.deepcopy(network.context).double()
 
@@ -103,6 +108,8 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
             fit_network(
                 objective, np.arange(size), schedule, validate, portion(listener, encoded, 1)
             )
+        encoder.finish()
+        if size:
             names = _embed_labels(encoder, lexicon)
         data.top_labels = objective.top_labels
         return cls(objective.network, names, lexicon, data.documents.counts)
@@ -131,9 +138,10 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
             fit_network(
                 objective, order, replace(schedule, strength=UPDATE_STRENGTH), None, listener
             )
+            network.encoder.finish()
             network.encoder.clear_cache()
         data.top_labels = objective.top_labels
-        return type(self)(network, names, lexicon, documents.counts)
+        return type(self)(network, names, lexicon, documents.counts, self._rule)
 
     @torch.no_grad()
     def contextualise(self, dataset: Dataset, encoded: Encoded) -> Array:
@@ -173,7 +181,7 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
         }
 
     def describe(self) -> dict[str, Any]:
-        return {"network": "segments"}
+        return {"network": "segments", "search": self._rule._asdict()}
 
     def save(self) -> NamedArrays:
         names = {"labels/name_vectors": self.name_vectors.astype(np.float16)}
@@ -189,13 +197,15 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
         )
         network.load_state_dict(stored.tensors("network"), assign=True)
         names = stored.floats("labels/name_vectors", labels, width)
-        return cls(network, names, lexicon, documents.counts)
+        search = stored.description["scorer"].get("search", FIRST_RULE._asdict())
+        rule = SearchRule(bool(search["repeats"]), float(search["least_unseen"]))
+        return cls(network, names, lexicon, documents.counts, rule)
 
 
 def schedule_for(documents: int, settings: Settings) -> Schedule:
     """A full training's schedule. Small corpora take more passes, to get enough steps."""
-    small = documents < 5_000 and settings.encoding != "fine-tuned"
-    return Schedule.suiting(documents, 6 if small else 3, settings)
+    epochs = 6 if documents < 250 else 4 if documents < 5_000 else 3
+    return Schedule.suiting(documents, 3 if settings.encoding == "fine-tuned" else epochs, settings)
 
 
 def untrained(data: TrainingData, encoder: Encoder, names: Array) -> SegmentObjective:
@@ -245,7 +255,7 @@ def _validator(objective: SegmentObjective, data: TrainingData) -> Callable[[], 
 
     @torch.no_grad()
     def validate() -> Array:
-        search = CandidateSearch(network, objective.searched)
+        search = CandidateSearch(network, objective.counts)
         runs = spill.ranges(starts, network.encoder.width)
         return verdicts.precisions(np.concatenate([top_labels(search, *run) for run in runs]))
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from laff_core.engine import spill
 from laff_core.engine.arrays import Array, combine
 from laff_core.engine.batch import Dataset
-from laff_core.engine.candidate_search import CandidateSearch, searched_labels
+from laff_core.engine.candidate_search import CandidateSearch
 from laff_core.engine.devices import mixed_precision
 from laff_core.engine.losses import build_loss
 from laff_core.engine.mentions import at_mentions, mention_ids
@@ -44,7 +44,7 @@ class SegmentObjective(Objective):
     ) -> None:
         super().__init__(network, network.encoder, dataset, targets, setup)
         settings = setup.settings
-        self.searched = searched_labels(counts)
+        self.counts = counts
         self._loss = build_loss(settings.loss, self.tensor(counts), documents, settings.gamma)
         self._corrected = targets.marked
         self.label_count = len(network.queries.weight)
@@ -52,7 +52,7 @@ class SegmentObjective(Objective):
         shape = len(self.lengths), min(SHORTLIST, self.label_count)
         self.top_labels = spill.zeros(shape, np.int32, setup.context.scratch)
         self._unopposed = targets.documents.wrong_counts(self.label_count) < FEWEST_NEGATIVES
-        self._search = CandidateSearch(network, self.searched)
+        self._search = CandidateSearch(network, self.counts)
         self._steps = np.zeros((), np.int64)
 
     def loss(self, documents: Array) -> Tensor:
@@ -64,7 +64,7 @@ class SegmentObjective(Objective):
             vectors = self.network.context(vectors, starts, self.dataset.in_title[segments])
         self._steps += 1
         if self._steps % STEPS_A_SNAPSHOT == 0:
-            self._search = CandidateSearch(self.network, self.searched)
+            self._search = CandidateSearch(self.network, self.counts)
         self.top_labels[documents] = self._search.find(vectors, starts, mentions, SHORTLIST)
         shortlist = self.shortlist(documents)
 
