@@ -14,7 +14,7 @@ _SAMPLES = {
     DEMO: (
         "the demo",
         "LAFF is fetching some 14,800 medical abstracts and learning how librarians indexed them. "
-        "About a minute after the downloads, a preliminary model opens an abstract that it has "
+        "About a minute after the download, a preliminary model opens an abstract that it has "
         "never seen, for you to check and correct. The full model follows a few minutes later. "
         "This happens once, and carries on if you close the tab.",
     ),

@@ -2,6 +2,7 @@ import pytest
 
 from laff_core import Edit
 from laff_core.engine.registry import PRELIMINARY_SIGNALS, SIGNALS
+from laff_core.engine.settings import DEFAULT_ENCODER
 from laff_core.errors import CancelledError
 from laff_core.services.models import preliminary
 
@@ -58,6 +59,7 @@ def test_the_next_training_after_a_preliminary_model_is_a_full_one(large, params
     full = large.models.get(2)
     assert (full.preliminary, full.documents) == (False, large.documents.counts()["train"])
     assert tuple(large.models.load(2).scorer.signals) == tuple(SIGNALS)
+    assert (full.base, full.settings["encoder"]) == (None, DEFAULT_ENCODER)
 
 
 def test_a_small_project_gets_the_full_model_at_once(corpus_project):

@@ -1,12 +1,14 @@
 """The preliminary model: made in seconds from a sample, and active until the full one is ready."""
 
-from laff_core.engine.settings import Settings
+from laff_core.engine.settings import CORPUS_ENCODER, Settings
 from laff_core.services.documents import Documents
 from laff_core.services.models.info import PRELIMINARY_NOTE
 from laff_core.services.phrases import counted
 from laff_core.store.project_store import ProjectStore
 
-SETTINGS = Settings(epochs=3, preliminary=True)
+# The pretrained encoder would add two points of RP@5 on Medline, after a download and half a
+# minute of preparation.
+SETTINGS = Settings(epochs=3, encoder=CORPUS_ENCODER, preliminary=True)
 # The most documents that train, and the most that fit or check.
 TRAINED, HELD_OUT = 1_000, 250
 # With fewer times the sample's documents, the full model would follow almost at once.

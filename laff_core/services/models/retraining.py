@@ -69,6 +69,7 @@ def _run_preliminary(store: ProjectStore, job_folder: Path, listener: Listener) 
 
     number = _run(own, {}, folder, report, is_preliminary=True)["model"]
     shutil.rmtree(folder, ignore_errors=True)
+    listener(Progress("Getting ready for corrections", 1))
     # Only now, while the first suggestions are being read. Someone may have removed it already.
     with suppress(NotFoundError):
         warm_up_learner(Models(store).load(number))
@@ -85,6 +86,8 @@ def _run(
     listener = stopwatch.watching(listener)
     service = Models(store)
     base = _base(service, job_folder) if params.get("update") else None
+    # It has too little to build on, and its settings were chosen for speed.
+    base = None if base and base.preliminary else base
     given = params.get("settings", {})
     settings = preliminary.SETTINGS if is_preliminary else settings_for(given, base)
     listener(Progress("Reading the project", 0))

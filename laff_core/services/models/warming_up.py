@@ -20,7 +20,7 @@ _CORRECTIONS = 30
 
 
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
-    """Train a throwaway model, which leaves the encoder and the compiled kernels in their caches.
+    """Train a throwaway model, which leaves a preliminary model's compiled kernels in their cache.
 
     It needs no documents, so it can run while they are being fetched and imported.
     """
@@ -29,7 +29,7 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     data = TrainingSet(labels, examples, examples, store.settings().language)
 
     def report(progress: Progress) -> None:
-        listener(Progress("Preparing the encoder and compiling", progress.fraction))
+        listener(Progress("Compiling (first time only)", progress.fraction))
 
     warm_up(train(data, preliminary.SETTINGS, portion(report, 0, 0.8)))
     return {}
