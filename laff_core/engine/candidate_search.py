@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from laff_core.engine.arrays import Array, Csr, best, kernel, row_ids
+from laff_core.engine.arrays import Array, Csr, best_of_many, kernel, row_ids
 from laff_core.engine.devices import quick_type
 from laff_core.engine.mentions import Mentions
 from laff_core.engine.segment_network import SCALE, SegmentNetwork
@@ -46,6 +46,16 @@ USUAL_RULE = SearchRule()
 FIRST_RULE = SearchRule(repeats=False, least_unseen=FEW_UNSEEN)
 
 
+class Priors(NamedTuple):
+    """What labels score apart from their products. The first `searched` of them have products."""
+
+    biases: Array
+    searched: int
+    named: Csr  # by document: each mention's gain
+    repeats: bool
+    boosts: Csr
+
+
 class CandidateSearch:
     """A snapshot of a network's queries. `counts` has each label's training documents."""
 
@@ -61,6 +71,10 @@ class CandidateSearch:
         )
         self._scales = SCALE * scales.cpu().numpy()
         self._searched, self._repeats = searched, rule.repeats
+        # The searched labels come first, so that their logits are added in one run.
+        self._labels = np.append(searched, np.delete(np.arange(len(counts)), searched))
+        self._places = np.empty(len(counts), np.int32)
+        self._places[self._labels] = np.arange(len(counts))
         self._biases = network.biases.weight.cpu().numpy()[:, 0]
         self._trust = network.trust.weight.cpu().numpy()[:, 0]
         self._gains = network.mention_gains.detach().cpu().numpy()
@@ -81,6 +95,20 @@ class CandidateSearch:
         boosts: Csr | None = None,
     ) -> Array:
         """[documents, count] labels, likeliest first. `boosts` adds to each document's logits."""
+        worth = self._gains[mentions.grades] * (1 + self._trust[mentions.labels])
+        boosts = Csr.marking([()] * (len(segment_starts) - 1)) if boosts is None else boosts
+        priors = Priors(
+            self._biases[self._labels],
+            len(self._searched),
+            Csr(mentions.indptr[segment_starts], self._places[mentions.labels], worth),
+            self._repeats,
+            boosts._replace(columns=self._places[boosts.columns]),
+        )
+        tops = self._best_products(vectors, segment_starts)
+        return np.asarray(self._labels[_choose(tops, self._scales, priors, count)])
+
+    def _best_products(self, vectors: Tensor, segment_starts: Array) -> Array:
+        """[documents, searched]: each one's highest product with a rounded query."""
         rounded, scales = _quantised(vectors)
         document = row_ids(segment_starts)
         tops = np.full((len(segment_starts) - 1, len(self._searched)), -np.inf, np.float32)
@@ -100,11 +128,7 @@ class CandidateSearch:
                     top.scatter_reduce_(0, rows[part].expand_as(found), found, "amax")
                 tops[:, first : first + len(block)] = top.cpu().numpy()
             first += len(block)
-        tops *= self._scales
-        worth = self._gains[mentions.grades] * (1 + self._trust[mentions.labels])
-        named = Csr(mentions.indptr[segment_starts], mentions.labels, worth)
-        boosts = Csr.marking([()] * len(tops)) if boosts is None else boosts
-        return _choose(tops, self._searched, self._biases, named, self._repeats, boosts, count)
+        return tops
 
 
 def _quantised(vectors: Tensor) -> tuple[Tensor, Tensor]:
@@ -123,29 +147,34 @@ def _running_max(tops: Array, first: int, products: Array, scales: Array, docume
 
 
 @kernel
-def _choose(
-    tops: Array, searched: Array, biases: Array, named: Csr, repeats: bool, boosts: Csr, count: int
-) -> Array:
-    chosen = np.empty((len(tops), min(count, len(biases))), np.int64)
-    unsearched = np.ones(len(biases), np.bool_)
-    unsearched[searched] = False
-    gains = np.zeros_like(biases)
+def _choose(tops: Array, scales: Array, priors: Priors, count: int) -> Array:
+    chosen = np.empty((len(tops), min(count, len(priors.biases))), np.int64)
+    scores, gains = np.empty_like(priors.biases), np.zeros_like(priors.biases)
     for document in range(len(tops)):
-        scores = biases - np.float32(100) * unsearched
-        for at in range(len(searched)):
-            scores[searched[at]] += tops[document, at]
-        for at in range(named.indptr[document], named.indptr[document + 1]):
-            label, gain = named.columns[at], named.values[at]
-            if repeats and gains[label] > 0:
-                gain = np.logaddexp(gain, gains[label])
-            gains[label] = max(gains[label], gain)
-        for label in named.columns[named.indptr[document] : named.indptr[document + 1]]:
-            if unsearched[label] and gains[label] > 0:
-                # A text is always fairly like a name that it contains.
-                scores[label] = biases[label] + SCALE * 0.3
-            scores[label] += gains[label]
-            gains[label] = 0
-        for at in range(boosts.indptr[document], boosts.indptr[document + 1]):
-            scores[boosts.columns[at]] += boosts.values[at]
-        chosen[document] = best(scores, count)
+        _fill(scores, priors, document, gains)
+        for label in range(len(scales)):
+            scores[label] += tops[document, label] * scales[label]
+        for slot, label in enumerate(best_of_many(scores, count)):
+            chosen[document, slot] = label
     return chosen
+
+
+@kernel
+def _fill(scores: Array, priors: Priors, document: int, gains: Array) -> None:
+    """Set the scores to a document's priors. `gains` is room to work in, all zeros."""
+    biases, searched, named, repeats, boosts = priors
+    for label in range(len(scores)):
+        scores[label] = biases[label] - np.float32(100 if label >= searched else 0)
+    for at in range(named.indptr[document], named.indptr[document + 1]):
+        label, gain = named.columns[at], named.values[at]
+        if repeats and gains[label] > 0:
+            gain = np.logaddexp(gain, gains[label])
+        gains[label] = max(gains[label], gain)
+    for label in named.columns[named.indptr[document] : named.indptr[document + 1]]:
+        if label >= searched and gains[label] > 0:
+            # A text is always fairly like a name that it contains.
+            scores[label] = biases[label] + SCALE * 0.3
+        scores[label] += gains[label]
+        gains[label] = 0
+    for at in range(boosts.indptr[document], boosts.indptr[document + 1]):
+        scores[boosts.columns[at]] += boosts.values[at]
