@@ -23,11 +23,20 @@ def test_linear_margins_agree_with_liblinear(documents):
     rows = Csr.of(sparse.csr_array(documents))
     examples = Csr.of(sparse.csr_array(np.stack([signs, -np.ones(80)])))
     weights = linear.fit_linear(rows, examples, 40, threads=2, scratch=None, listener=ignore)
-    margins = linear.linear_scores(weights, rows, np.tile([0, 1], (80, 1)), 40)
+    margins = linear.LinearSignal(weights, 40, np.ones(2)).margins(rows, np.tile([0, 1], (80, 1)))
 
     peer = call_isolated(liblinear_margins, documents, signs, linear.COST, linear.BIAS_FEATURE)
     assert np.abs(margins[:, 0] - peer).mean() < 0.08
     assert (margins[:, 1] == -2).all()
+
+
+def test_common_and_rare_labels_get_the_same_margins(documents):
+    random, labels = np.random.default_rng(0), linear.COMMON_LABELS + 200
+    weights = random.standard_normal((labels, 41), np.float32)
+    signal = linear.LinearSignal(Csr.of(sparse.csr_array(weights)), 40, random.permutation(labels))
+    margins = signal.margins(Csr.of(sparse.csr_array(documents)), np.tile(range(labels), (80, 1)))
+    expected = documents @ weights[:, :40].T + linear.BIAS_FEATURE * weights[:, 40]
+    np.testing.assert_allclose(margins, expected, atol=1e-5)
 
 
 def test_neighbours_are_those_of_brute_force_without_the_skipped_one(documents):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +34,9 @@ BIAS_FEATURE = 0.5
 SMALLEST_WEIGHT = 0.055
 MAX_WEIGHTS = 3_000
 LABELS_A_TASK = 128
+# The commonest labels are most of the candidates, and have the most weights. Scoring all of them
+# by a document's terms is quicker than reading each candidate's weights.
+COMMON_LABELS = 1_024
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class LinearSignal(TrainableSignal):
 
     weights: Csr
     terms: int
+    counts: Array  # [labels]: training documents
 
     @classmethod
     def cost(cls, settings: Settings) -> float:
@@ -50,14 +55,14 @@ class LinearSignal(TrainableSignal):
     def fit(cls, data: TrainingData, listener: Listener) -> Self:
         terms, threads = len(data.documents.terms.idf), torch.get_num_threads()
         weights = fit_linear(data.tfidf, _examples(data), terms, threads, data.scratch, listener)
-        return cls(weights, terms)
+        return cls(weights, terms, data.documents.counts)
 
     def update(self, data: UpdateData, listener: Listener) -> Self:
         """Only labels that had no training document until now get a classifier."""
         old = self.weights.padded(data.documents.label_count)
         lacking = np.flatnonzero(np.diff(old.indptr) == 0)
         if not data.changed or not len(lacking):
-            return replace(self, weights=old)
+            return type(self)(old, self.terms, data.documents.counts)
         examples = _examples(data).take(lacking)
         fitted = fit_linear(data.tfidf, examples, self.terms, 1, data.scratch, listener)
         lengths = np.zeros(old.height, np.int64)
@@ -69,15 +74,30 @@ class LinearSignal(TrainableSignal):
             return both.take(np.arange(end - first) + (end - first) * (lengths[first:end] > 0))
 
         parts = (merged(*run) for run in spill.ranges(old.indptr + new.indptr))
-        return replace(self, weights=spill.stacked(parts, data.scratch, spill.MODEL_IN_MEMORY))
+        weights = spill.stacked(parts, data.scratch, spill.MODEL_IN_MEMORY)
+        return type(self)(weights, self.terms, data.documents.counts)
 
     def features(self, batch: Batch, scores: Scores, earlier: Mapping[str, Array]) -> Columns:
-        margins = linear_scores(self.weights, batch.tfidf, scores.candidates, self.terms)
+        margins = self.margins(batch.tfidf, scores.candidates)
         return {
             "linear: margin": margins,
             "linear: behind best": scores.behind_best(margins),
             "linear: rank": scores.log_ranks(margins),
         }
+
+    def margins(self, documents: Csr, candidates: Array) -> Array:
+        """[documents, candidates]. A label that has no classifier gets -2."""
+        places, by_term = self._common
+        return _margins(self.weights, by_term, documents, candidates, places[candidates])
+
+    @cached_property
+    def _common(self) -> tuple[Array, Csr]:
+        """Each label's place among the common ones or -1, and their weights by term."""
+        common = np.argsort(-self.counts, kind="stable")[:COMMON_LABELS]
+        places = np.full(len(self.counts), -1, np.int32)
+        places[common] = np.arange(len(common))
+        by_term = Csr.of(self.weights.take(common).matrix(self.terms + 1).T)
+        return places, by_term._replace(columns=by_term.columns.astype(np.uint16))
 
     def save(self) -> NamedArrays:
         return csr_arrays("linear", self.weights)
@@ -85,7 +105,7 @@ class LinearSignal(TrainableSignal):
     @classmethod
     def load(cls, stored: StoredModel, lexicon: Lexicon, documents: TrainingDocuments) -> Self:
         terms = len(documents.terms.idf)
-        return cls(stored.csr("linear", stored.label_count, terms + 1), terms)
+        return cls(stored.csr("linear", stored.label_count, terms + 1), terms, documents.counts)
 
 
 def _examples(data: TrainingData) -> Csr:
@@ -141,18 +161,26 @@ def fit_linear(
 
 
 @kernel
-def linear_scores(weights: Csr, documents: Csr, candidates: Array, width: int) -> Array:
-    """[documents, candidates] margins. A label that has no classifier gets -2."""
-    scores = np.full(candidates.shape, -2, np.float32)
-    dense = np.zeros(width + 1, np.float32)
-    dense[width] = BIAS_FEATURE
+def _margins(weights: Csr, by_term: Csr, documents: Csr, candidates: Array, places: Array) -> Array:
+    scores, bias = np.full(candidates.shape, -2, np.float32), len(by_term.indptr) - 2
+    dense = np.zeros(bias + 1, np.float32)
+    dense[bias] = BIAS_FEATURE
     for row in range(len(candidates)):
-        for at in range(documents.indptr[row], documents.indptr[row + 1]):
+        common, end = np.zeros(COMMON_LABELS, np.float32), documents.indptr[row + 1]
+        for at in range(documents.indptr[row], end):
             dense[documents.columns[at]] = documents.values[at]
-        for place, label in enumerate(candidates[row]):
+        for at in range(documents.indptr[row], end + 1):
+            term = documents.columns[at] if at < end else bias
+            value = dense[term]
+            for entry in range(
+                np.uint64(by_term.indptr[term]), np.uint64(by_term.indptr[term + 1])
+            ):
+                common[by_term.columns[entry]] += value * by_term.values[entry]
+        for slot, label in enumerate(candidates[row]):
             if weights.indptr[label] < weights.indptr[label + 1]:
-                scores[row, place] = _dot(weights, label, dense)
-        for at in range(documents.indptr[row], documents.indptr[row + 1]):
+                place = places[row, slot]
+                scores[row, slot] = common[place] if place >= 0 else _dot(weights, label, dense)
+        for at in range(documents.indptr[row], end):
             dense[documents.columns[at]] = 0
     return scores
 
