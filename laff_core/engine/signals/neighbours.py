@@ -252,10 +252,12 @@ def _votes(
         runs = np.zeros(len(repeats), np.int32)
         votes[_FIRST_PLACE, document] = NEIGHBOURS
         for place in range(NEIGHBOURS):
+            if similarities[place] <= 0:
+                break
             row = nearest.rows[document, place]
             for at in range(labels.indptr[row], labels.indptr[row + 1]):
                 slot = slots[labels.columns[at]]
-                while slot >= 0 and similarities[place] > 0:
+                while slot >= 0:
                     for kind in range(len(weights)):
                         votes[kind, document, slot] += weights[kind, document, place]
                     if votes[_FIRST_PLACE, document, slot] == NEIGHBOURS:

@@ -39,6 +39,11 @@ def test_a_name_is_found_in_a_compound_an_inflection_and_a_script_without_spaces
     assert proposed == close == [label] * bool(label)
 
 
+def test_names_too_short_for_an_ngram_are_never_found():
+    index = lexicon([Label("a", "a"), Label("mark", "?")]).ngrams
+    assert index.find(index.read(["a ? another"]), 0.6).indptr.tolist() == [0, 0]
+
+
 def test_a_qualifier_tells_two_labels_of_one_name_apart():
     _, found = features("Die Bank steht im Garten. Solche Möbel halten lange.")
     assert found["spelling: best"][3:] == pytest.approx([1, 1])
