@@ -151,6 +151,22 @@ def run_app(
     origins: Sequence[str] = (),
 ) -> None:
     """Serve on `listener` until a signal says to stop."""
+    # Uvicorn raises the signal again once it has stopped, and the worker must still be stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    worker = [sys.executable, "-P", "-m", "laff_core", "worker", "--exit-with-stdin"]
+    # The worker comes first, so that queued jobs start while the server's libraries load.
+    with suppress(KeyboardInterrupt), supervised([*worker, "--workspace", str(accounts.folder)]):
+        _run_server(listener, accounts, project, browser, host_names, origins)
+
+
+def _run_server(
+    listener: socket.socket,
+    accounts: "Accounts",
+    project: str,
+    browser: bool,
+    host_names: Sequence[str],
+    origins: Sequence[str],
+) -> None:
     import streamlit as st
     import uvicorn
     from streamlit.web.bootstrap import load_config_options
@@ -195,11 +211,7 @@ def run_app(
     config = uvicorn.Config(
         app, log_level="warning", timeout_keep_alive=KEEP_ALIVE_SECONDS, timeout_graceful_shutdown=3
     )
-    # Uvicorn raises the signal again once it has stopped, and the worker must still be stopped.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    worker = [sys.executable, "-P", "-m", "laff_core", "worker", "--exit-with-stdin"]
-    with suppress(KeyboardInterrupt), supervised([*worker, "--workspace", str(workspace)]):
-        uvicorn.Server(config).run(sockets=[listener])
+    uvicorn.Server(config).run(sockets=[listener])
 
 
 def address_of(host: str, port: int) -> str:

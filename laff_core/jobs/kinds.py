@@ -58,8 +58,7 @@ KINDS = {
     "train": JobKind(
         "laff_core.services.models.retraining:run_job", "training", needs=_training_needs
     ),
-    # In the lane of the training that it is for, which would otherwise do the same work again.
-    "warm-up": JobKind("laff_core.services.models.warming_up:run_job", lane="training"),
+    "warm-up": JobKind("laff_core.services.models.warming_up:run_job", lane="analysis"),
     "segmenter": JobKind("laff_core.services.segmenting.service:run_job", lane="analysis"),
     "review": JobKind("laff_core.services.curation.review.service:run_job", lane="analysis"),
     "similar": JobKind("laff_core.services.curation.similar.service:run_job", lane="analysis"),

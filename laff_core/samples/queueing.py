@@ -9,9 +9,7 @@ from laff_core.store.project_store import ProjectStore
 def queue_set_up(store: ProjectStore, kind: str, params: Params) -> None:
     """Queue the import, a job of this `kind`, and the training, unless they are done or running."""
     jobs = Jobs(store)
-    # A training whose import has failed stays in the queue until its lane is free.
-    trains = any(not x.after or jobs.get(x.after).state == "done" for x in jobs.unfinished("train"))
-    if Models(store).active() or jobs.unfinished(kind) or trains:
+    if Models(store).active() or jobs.unfinished(kind) or jobs.unfinished("train"):
         return
     if any(Documents(store).counts().values()):
         jobs.train(preliminary=True)

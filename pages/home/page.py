@@ -46,13 +46,10 @@ def _progress(project: Project, sample: Sample) -> None:
     name, story = _SAMPLES[sample]
     st.title(f"Setting up {name}", anchor=False)
     st.markdown(story)
-    kinds = {"Getting the documents": sample.kind, "Getting ready": "warm-up", "Training": "train"}
     steps = [
         (title, jobs[0])
-        for title, kind in kinds.items()
-        # The training does whatever a warm-up has left undone.
+        for title, kind in (("Getting the documents", sample.kind), ("Training", "train"))
         if (jobs := project.jobs.recent(kind, limit=1))
-        and not (kind == "warm-up" and jobs[0].finished)
     ]
     for title, job in steps:
         if job.state == "done":
@@ -61,6 +58,8 @@ def _progress(project: Project, sample: Sample) -> None:
             job_outcome(job, title)
             break
         else:
+            if job.kind == "train":
+                project.models.prepare()
             job_progress(project, job, title, show_curves)
             break
     without_documents = steps[0][1].state in ("failed", "cancelled")

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from laff_core.errors import InputError, NotFoundError
@@ -53,6 +55,12 @@ class Models:
         info = self.get(model)
         folder = model_files.model_folder(self._store, info.number)
         return model_files.load(folder, info.created_at, self._store.context.kills)
+
+    @allow("viewer")
+    def prepare(self) -> None:
+        """Import the engine in the background, so that the first `load` need not wait for it."""
+        # Not a daemon, since torch can crash a process that ends in the middle of its import.
+        Thread(target=import_module, args=["laff_core.engine.model"], daemon=False).start()
 
     @allow("admin")
     def activate(self, model: int | str, pin: bool = True) -> None:
