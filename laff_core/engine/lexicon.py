@@ -164,11 +164,16 @@ def languages_of_names(data: TrainingSet) -> set[str]:
     return stated - {"", UNDETERMINED, data.language}
 
 
+def common_languages(examples: Sequence[Example]) -> set[str]:
+    """The languages that a fair share of these documents are in."""
+    counts = Counter(x.language for x in examples[:: len(examples) // LANGUAGE_SAMPLE + 1])
+    least = LEAST_LANGUAGE_SHARE * counts.total()
+    return {language for language, count in counts.items() if language and count >= least}
+
+
 def other_languages(data: TrainingSet) -> list[str]:
     """The languages beside the project's that a model reads by their own stemmer and names."""
-    counts = Counter(x.language for x in data.train[:: len(data.train) // LANGUAGE_SAMPLE + 1])
-    common = {x for x, count in counts.items() if count >= LEAST_LANGUAGE_SHARE * counts.total()}
-    return sorted(languages_of_names(data) | common - {"", data.language})
+    return sorted(languages_of_names(data) | common_languages(data.train) - {data.language})
 
 
 def _part(reader: TokenReader, language: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 
+from laff_core.corpus.translations import translation
 from laff_core.engine import spill
 from laff_core.engine.arrays import Array, Csr, kernel, row_ids, sigmoid, unit
 from laff_core.engine.batch import Batch, Dataset
@@ -16,7 +17,7 @@ from laff_core.engine.candidate_search import FIRST_RULE, USUAL_RULE, CandidateS
 from laff_core.engine.encoders.base import Encoded, Encoder
 from laff_core.engine.encoders.loading import load_encoder
 from laff_core.engine.files import NamedArrays, StoredModel, prefixed
-from laff_core.engine.lexicon import Lexicon
+from laff_core.engine.lexicon import Lexicon, common_languages
 from laff_core.engine.mentions import at_mentions, mention_ids
 from laff_core.engine.scores import Scores, extend, pool
 from laff_core.engine.segment_network import SCALE, SegmentNetwork
@@ -34,7 +35,7 @@ from laff_core.engine.training.segment_objective import SegmentObjective
 from laff_core.progress import Listener, Progress, ignore, portion
 
 FIRST_LENGTH, FIRST_BIAS, PRIOR_WEIGHT = 0.5, -4.0, 0.6
-DEFINITION_WEIGHT = 0.5
+DEFINITION_WEIGHT, TRANSLATION_WEIGHT = 0.5, 0.8
 # In an update: the share of the usual learning rates, and how often a changed document is seen.
 UPDATE_STRENGTH, UPDATE_REPEATS = 0.3, 3
 BY_SEGMENT = (
@@ -101,7 +102,7 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
         encoder.precompute(data.dataset.bags, portion(listener, 0, encoded))
         listener(Progress("Reading the labels' names", encoded))
         encoder.precompute(lexicon.name_bags, ignore)
-        names = _embed_labels(encoder, lexicon)
+        names = _embed_labels(encoder, data)
         objective = untrained(data, encoder, names)
         if size:
             schedule, validate = schedule_for(size, settings), _validator(objective, data)
@@ -110,7 +111,7 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
             )
         encoder.finish()
         if size:
-            names = _embed_labels(encoder, lexicon)
+            names = _embed_labels(encoder, data)
         data.top_labels = objective.top_labels
         return cls(objective.network, names, lexicon, data.documents.counts)
 
@@ -121,7 +122,7 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
         names = np.pad(self.name_vectors, ((0, documents.label_count - known), (0, 0)))
         stale = np.flatnonzero([a != b for a, b in zip_longest(self._labels, lexicon.labels)])
         if len(stale):
-            names[stale] = _embed_labels(self.encoder, lexicon, stale)
+            names[stale] = _embed_labels(self.encoder, data, stale)
         network = copy.deepcopy(self.network)
         network.encoder.spill_to(data.scratch)
         queries, biases = _first_queries(names, documents)
@@ -213,15 +214,23 @@ def untrained(data: TrainingData, encoder: Encoder, names: Array) -> SegmentObje
     return _objective(SegmentNetwork(encoder, *_first_queries(names, data.documents)), data)
 
 
-def _embed_labels(encoder: Encoder, lexicon: Lexicon, numbers: Array | None = None) -> Array:
-    """The vectors of all labels, or of those listed: from their names and definitions."""
+def _embed_labels(encoder: Encoder, data: TrainingData, numbers: Array | None = None) -> Array:
+    """The vectors of all labels, or of those listed: from their names and definitions.
+
+    Static vectors hardly carry across languages, so names in the documents' others are added.
+    """
+    lexicon = data.setup.lexicon
     names = encoder.embed(lexicon.name_bags if numbers is None else lexicon.name_bags.take(numbers))
     labels = lexicon.labels if numbers is None else [lexicon.labels[at] for at in numbers]
-    if defined := [at for at, label in enumerate(labels) if label.definition]:
-        tokens = lexicon.reader.read_phrases([labels[at].definition for at in defined])
-        names[defined] = unit(
-            names[defined] + DEFINITION_WEIGHT * encoder.embed(lexicon.bags(tokens))
-        )
+
+    def add(texts: list[str], weight: float) -> None:
+        if filled := [at for at, text in enumerate(texts) if text]:
+            tokens = lexicon.reader.read_phrases([texts[at] for at in filled])
+            names[filled] = unit(names[filled] + weight * encoder.embed(lexicon.bags(tokens)))
+
+    for language in sorted(common_languages(data.dataset.examples)):
+        add([x.name if (x := translation(y, language)) else "" for y in labels], TRANSLATION_WEIGHT)
+    add([label.definition for label in labels], DEFINITION_WEIGHT)
     return names
 
 
