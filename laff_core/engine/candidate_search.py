@@ -13,12 +13,15 @@ from torch import Tensor
 from laff_core.engine.arrays import Array, Csr, best_of_many, kernel, row_ids
 from laff_core.engine.devices import quick_type
 from laff_core.engine.mentions import Mentions
+from laff_core.engine.passages import Passages, Rounded, best_logits
 from laff_core.engine.segment_network import SCALE, SegmentNetwork
 
 # Products are made a block at a time, small enough to stay in the processor's cache.
 BLOCK_LABELS, BLOCK_SEGMENTS = 1024, 256
 GPU_FACTOR = 16
 FEW_LABELS, FEW_UNSEEN = 10_000, 0.1
+# With fewer labels to search, going by passages saves nothing.
+FEWEST_FOR_PASSAGES = 4_000
 
 
 class SearchRule(NamedTuple):
@@ -29,6 +32,8 @@ class SearchRule(NamedTuple):
     repeats: bool = True
     # The share of true labels that must be unseen for all of a large vocabulary to be searched.
     least_unseen: float = 1 / 3
+    # Whether a processor searches many labels by passages, and may then miss a weak candidate.
+    passages: bool = True
 
     def searched(self, counts: Array) -> Array:
         """The labels worth comparing with every segment.
@@ -42,8 +47,10 @@ class SearchRule(NamedTuple):
 
 
 USUAL_RULE = SearchRule()
+# Without other signals' boosts, passages rule out too few labels to pay.
+TRAINING_RULE = SearchRule(passages=False)
 # That of a model which stores none.
-FIRST_RULE = SearchRule(repeats=False, least_unseen=FEW_UNSEEN)
+FIRST_RULE = SearchRule(repeats=False, least_unseen=FEW_UNSEEN, passages=False)
 
 
 class Priors(NamedTuple):
@@ -61,7 +68,7 @@ class CandidateSearch:
 
     @torch.no_grad()
     def __init__(
-        self, network: SegmentNetwork, counts: Array, rule: SearchRule = USUAL_RULE
+        self, network: SegmentNetwork, counts: Array, rule: SearchRule = TRAINING_RULE
     ) -> None:
         device, searched = network.queries.weight.device, rule.searched(counts)
         queries = network.queries.weight.index_select(0, torch.from_numpy(searched).to(device))
@@ -70,6 +77,9 @@ class CandidateSearch:
             BLOCK_LABELS if device.type == "cpu" else GPU_FACTOR * BLOCK_LABELS
         )
         self._scales = SCALE * scales.cpu().numpy()
+        many = rule.passages and device.type == "cpu" and len(searched) >= FEWEST_FOR_PASSAGES
+        self._bytes = self._queries[: len(searched) * many].to("cpu", torch.int8).numpy()
+        self._lengths = SCALE * queries[: len(self._bytes)].norm(dim=1).cpu().numpy()
         self._searched, self._repeats = searched, rule.repeats
         # The searched labels come first, so that their logits are added in one run.
         self._labels = np.append(searched, np.delete(np.arange(len(counts)), searched))
@@ -104,8 +114,20 @@ class CandidateSearch:
             self._repeats,
             boosts._replace(columns=self._places[boosts.columns]),
         )
-        tops = self._best_products(vectors, segment_starts)
-        return np.asarray(self._labels[_choose(tops, self._scales, priors, count)])
+        if len(self._bytes):
+            chosen = self._by_passages(vectors, segment_starts, priors, count)
+        else:
+            tops = self._best_products(vectors, segment_starts)
+            chosen = _choose(tops, self._scales, priors, count)
+        return np.asarray(self._labels[chosen])
+
+    def _by_passages(self, vectors: Tensor, starts: Array, priors: Priors, count: int) -> Array:
+        passages = Passages.of(vectors.numpy(), starts)
+        means = torch.from_numpy(passages.means)
+        products = self._best_products(means, np.arange(len(means) + 1))
+        segments = Rounded(*(part.float().numpy() for part in _quantised(vectors)))
+        queries = Rounded(self._bytes, self._scales)
+        return _choose_by(passages, products, segments, queries, self._lengths, priors, count)
 
     def _best_products(self, vectors: Tensor, segment_starts: Array) -> Array:
         """[documents, searched]: each one's highest product with a rounded query."""
@@ -154,6 +176,28 @@ def _choose(tops: Array, scales: Array, priors: Priors, count: int) -> Array:
         _fill(scores, priors, document, gains)
         for label in range(len(scales)):
             scores[label] += tops[document, label] * scales[label]
+        for slot, label in enumerate(best_of_many(scores, count)):
+            chosen[document, slot] = label
+    return chosen
+
+
+@kernel
+def _choose_by(
+    passages: Passages,
+    products: Array,
+    segments: Rounded,
+    queries: Rounded,
+    lengths: Array,
+    priors: Priors,
+    count: int,
+) -> Array:
+    chosen = np.empty((len(passages.indptr) - 1, min(count, len(priors.biases))), np.int64)
+    scores, gains = np.empty_like(priors.biases), np.zeros_like(priors.biases)
+    for document in range(len(chosen)):
+        _fill(scores, priors, document, gains)
+        top = best_logits(passages, document, products, segments, queries, lengths, scores)
+        for label in range(len(top)):
+            scores[label] += top[label]
         for slot, label in enumerate(best_of_many(scores, count)):
             chosen[document, slot] = label
     return chosen

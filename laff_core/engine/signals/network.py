@@ -199,7 +199,8 @@ class NetworkSignal(PrimarySignal, TrainableSignal):
         network.load_state_dict(stored.tensors("network"), assign=True)
         names = stored.floats("labels/name_vectors", labels, width)
         search = stored.description["scorer"].get("search", FIRST_RULE._asdict())
-        rule = SearchRule(bool(search["repeats"]), float(search["least_unseen"]))
+        passages = bool(search.get("passages"))
+        rule = SearchRule(bool(search["repeats"]), float(search["least_unseen"]), passages)
         return cls(network, names, lexicon, documents.counts, rule)
 
 
