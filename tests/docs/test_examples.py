@@ -19,8 +19,8 @@ RUNNABLE = ("sh", "python")
 # Statements that start with these words are checked as far as they can be, and not run.
 NOT_RUN = {
     # They install LAFF, download a corpus, or serve until they are stopped.
-    "README.md#laff": ("make",),
-    "tutorial.md#1-start-the-demo": ("make",),
+    "README.md#laff": ("python run.py",),
+    "tutorial.md#1-start-the-demo": ("python run.py",),
     "deployment.md#a-shared-server": ("pip", "laff serve"),
     # They need Docker, PostgreSQL, a GPU or a cluster.
     "deployment.md#docker": ("echo", "docker"),
@@ -128,7 +128,7 @@ def test_what_cannot_run_names_real_things(section, tmp_path, monkeypatch):
         match shlex.split(statement, comments=True):
             case ["laff", *words] | ["docker", "compose", "run", "--rm", "app", *words]:
                 parse(["laff", *words])
-            case ["make", target] | ["python", "run.py", target]:
+            case ["python", "run.py", target]:
                 assert re.search(rf"^(\S+ )*{target}( \S+)*:", makefile, re.MULTILINE)
             case ["pip", "install", what]:
                 assert set(re.findall(r"[\w-]+", what)) <= set(project["optional-dependencies"])

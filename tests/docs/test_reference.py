@@ -10,7 +10,6 @@ from tests.cli.running import commands
 from tests.docs.manual import PAGES, ROOT, code_spans, prose
 
 COMMANDS, PYTHON = prose("commands.md").split("\n## Python\n")
-SHARED = next(x for x in COMMANDS.split("\n## ") if x.startswith("What all commands share"))
 
 
 def flags_of(command):
@@ -22,27 +21,15 @@ def flags_in(words):
     return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", " ".join(code_spans(words))))
 
 
-def sections():
-    """Each section of commands, under the names in its heading."""
-    for section in COMMANDS.split("\n## ")[1:]:
-        if section != SHARED:
-            yield re.split(", | and ", section.partition("\n")[0]), section
+def test_every_command_is_listed():
+    """Its options are left to `--help`."""
+    listed = re.findall(r"`laff ([a-z-]+)`", COMMANDS.partition("\n## ")[0])
+    assert set(listed) == {x.split()[1] for x in commands() if x != "laff"}
 
 
-@pytest.mark.parametrize("name", [x for x in commands() if x != "laff"])
-def test_a_command_is_described_with_its_options(name):
-    [section] = (words for names, words in sections() if name.split()[1] in names)
-    assert f"`{name}" in section
-    assert flags_of(commands()[name]) <= flags_in(section) | flags_in(SHARED)
-
-
-def test_no_section_has_an_option_that_its_commands_lack():
-    for names, section in sections():
-        own = (x for name, x in commands().items() if set(name.split()[1:2]) & set(names))
-        allowed = {flag for command in own for flag in flags_of(command)}
-        # `configure` sets the defaults of these.
-        allowed |= {"--strategy", "--rare"} if "configure" in names else set()
-        assert flags_in(section) <= allowed, names
+def test_no_option_is_named_that_the_commands_lack():
+    known = {flag for command in commands().values() for flag in flags_of(command)}
+    assert flags_in(COMMANDS + PYTHON) <= known | {"--help"}
 
 
 @pytest.mark.parametrize("page", PAGES)
