@@ -33,6 +33,7 @@ def upgrade() -> None:
     op.add_column("documents", sa.Column("audited_labels", sa.JSON(), nullable=True))
     op.create_index("ix_documents_project_id_release", "documents", ["project_id", "release"])
     op.add_column("predictions", sa.Column("quality", sa.Float(), nullable=True))
+    op.add_column("models", sa.Column("fitted_to", sa.LargeBinary(), nullable=True))
     for name in ("exclude", "exclude_branches", "exclude_collections"):
         op.add_column("projects", sa.Column(name, sa.JSON(), nullable=False, server_default="[]"))
     op.add_column("projects", sa.Column("max_labels", Int64, nullable=True))
