@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
+from unittest.mock import patch
 
 import numba
 import numpy as np
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 from numba.np import arrayobj
 from numpy.typing import NDArray
@@ -14,19 +16,29 @@ Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+@register_jitable
 def _raise_shape_mismatch(source: tuple[int, ...], target: tuple[int, ...]) -> None:
     raise ValueError("cannot assign slice from input of different size")
 
 
-# Numba's own message formats both shapes. Compiling that string code into each kernel that assigns
-# to a slice takes a fifth of all the time to compile.
-arrayobj.raise_with_shape_context = register_jitable(_raise_shape_mismatch)
+class _Compiler(Compiler):
+    """Numba's compiler, with a plainer error for assigning to a slice of another size.
+
+    Numba's own formats both shapes, and compiling that string code takes a fifth of all the time.
+    It compiles under one lock, so other code keeps that error, as do kernels if the hook goes.
+    """
+
+    def compile_extra(self, func: Callable[..., Any]) -> Any:
+        with patch.object(arrayobj, "raise_with_shape_context", _raise_shape_mismatch, create=True):
+            return super().compile_extra(func)
 
 
 def kernel(function: Function) -> Function:
     """Compile an inner loop. It is cached on disk, and lets other threads run."""
-    fastmath = {"reassoc", "contract", "nsz"}
-    compiler = numba.njit(cache=True, nogil=True, fastmath=fastmath, no_cfunc_wrapper=True)  # type: ignore[call-overload]
+    options: dict[str, Any] = {"pipeline_class": _Compiler, "no_cfunc_wrapper": True}
+    compiler = numba.njit(
+        cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, **options
+    )
     return cast(Function, compiler(function))
 
 
