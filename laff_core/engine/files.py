@@ -153,7 +153,10 @@ def _packed(arrays: NamedArrays) -> NamedArrays:
 
 def _unpacked(arrays: NamedArrays) -> NamedArrays:
     for key in [key for key in arrays if key.endswith(_QUANTISED) and key + _SCALES in arrays]:
-        arrays[key] = dequantise(arrays[key], arrays.pop(key + _SCALES))
+        whole, scales = arrays[key], arrays.pop(key + _SCALES)
+        # Other shapes would broadcast, and a small file could then fill the memory.
+        require(whole.ndim == 2 and scales.shape == (len(whole), 1), key)
+        arrays[key] = dequantise(whole, scales)
     return arrays
 
 

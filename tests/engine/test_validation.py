@@ -28,6 +28,7 @@ def first_piece(codes):
         ("model/placement", lambda weights: weights[:3]),
         ("labels/name_vectors", lambda table: table[:, :8]),
         ("network/encoder.vectors.weight", lambda table: table[:5]),
+        ("network/encoder.vectors.weight.scales", lambda scales: scales[:1]),
         ("network/trust.weight", lambda table: table[:1]),
     ],
 )
