@@ -8,8 +8,8 @@ from laff_core.store.project_store import ProjectStore
 
 def queue_set_up(store: ProjectStore, kind: str, params: Params) -> None:
     """Queue the import, a job of this `kind`, and the training, unless they are done or running."""
-    jobs = Jobs(store)
-    if Models(store).active() or jobs.unfinished(kind) or jobs.unfinished("train"):
+    jobs, is_trained = Jobs(store), any(not model.preliminary for model in Models(store).all())
+    if is_trained or jobs.unfinished(kind) or jobs.unfinished("train"):
         return
     if any(Documents(store).counts().values()):
         jobs.train(preliminary=True)

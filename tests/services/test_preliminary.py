@@ -4,6 +4,7 @@ from laff_core import Edit
 from laff_core.engine.registry import PRELIMINARY_SIGNALS, SIGNALS
 from laff_core.engine.settings import DEFAULT_ENCODER
 from laff_core.errors import CancelledError
+from laff_core.samples import demo
 from laff_core.services.models import preliminary
 
 pytestmark = pytest.mark.usefixtures("dummy_recipe")
@@ -60,6 +61,15 @@ def test_the_next_training_after_a_preliminary_model_is_a_full_one(large, params
     assert (full.preliminary, full.documents) == (False, large.documents.counts()["train"])
     assert tuple(large.models.load(2).scorer.signals) == tuple(SIGNALS)
     assert (full.base, full.settings["encoder"]) == (None, DEFAULT_ENCODER)
+
+
+def test_a_preliminary_model_is_not_taken_for_a_full_one(large):
+    stop_after_preliminary(large)
+    # Its own encoder could not be run.
+    assert large.jobs.is_long(large.jobs.training_params({"encoding": "frozen"}, update=True))
+    assert "preliminary" in large.releases.preview(0.5).notes[0]
+    demo.set_up(large.store)
+    assert [job.kind for job in large.jobs.unfinished()] == ["train"]
 
 
 def test_a_small_project_gets_the_full_model_at_once(corpus_project):

@@ -38,7 +38,8 @@ _PRELIMINARY_SHARE = 0.1
 
 
 def settings_for(given: Mapping[str, Any], base: ModelInfo | None) -> Settings:
-    stored = Settings.stored(base.settings).as_dict() if base else {}
+    # A preliminary model's were chosen for speed.
+    stored = Settings.stored(base.settings).as_dict() if base and not base.preliminary else {}
     inherited = {key: value for key, value in stored.items() if key not in _PER_RUN}
     if given.get("recipe") not in (None, inherited.get("recipe")):
         inherited = {}
@@ -86,7 +87,7 @@ def _run(
     listener = stopwatch.watching(listener)
     service = Models(store)
     base = _base(service, job_folder) if params.get("update") else None
-    # It has too little to build on, and its settings were chosen for speed.
+    # It has too little to build on.
     base = None if base and base.preliminary else base
     given = params.get("settings", {})
     settings = preliminary.SETTINGS if is_preliminary else settings_for(given, base)

@@ -52,8 +52,8 @@ class Releases:
     ) -> ReleasePlan:
         """What `release` would do now."""
         _check_target(precision, recall)
-        found = self._tagged(Models(self._store).get(), ids, listener)
-        return plan(found.held_back, found.candidates, precision, recall)
+        model = Models(self._store).get()
+        return _plan(model, self._tagged(model, ids, listener), precision, recall)
 
     @allow("viewer")
     def preview_if_tagged(
@@ -61,10 +61,9 @@ class Releases:
     ) -> ReleasePlan | None:
         """Like `preview`, but None while a "calibrate" job has documents to tag."""
         _check_target(precision, recall)
-        found = self._read(Models(self._store).get(), ids)
-        if found.untagged:
-            return None
-        return plan(found.held_back, found.candidates, precision, recall)
+        model = Models(self._store).get()
+        found = self._read(model, ids)
+        return None if found.untagged else _plan(model, found, precision, recall)
 
     @allow("admin")
     def release(
@@ -84,7 +83,7 @@ class Releases:
         check_share("audit share", audit)
         store, model = self._store, Models(self._store).get()
         found = self._tagged(model, ids, listener)
-        planned = plan(found.held_back, found.candidates, precision, recall)
+        planned = _plan(model, found, precision, recall)
         if planned.rule is None:
             return planned
         drawn = auditing.draw(len(planned.documents), audit)
@@ -195,6 +194,19 @@ class Releases:
                 return found
             wanted = {x.key for x in documents.require(db, self._store.id, ids)}
         return replace(found, candidates=[x for x in found.candidates if x.key in wanted])
+
+
+def _plan(
+    model: ModelInfo, found: Calibration, precision: float, recall: float | None
+) -> ReleasePlan:
+    planned = plan(found.held_back, found.candidates, precision, recall)
+    if not model.preliminary:
+        return planned
+    caution = (
+        f"These labels are from model {model.number}, a preliminary one. The full model will find "
+        "more, but adds none to a document that is already released."
+    )
+    return replace(planned, notes=[caution, *planned.notes])
 
 
 def check_share(name: str, share: float | None) -> None:
