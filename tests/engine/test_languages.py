@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from laff_core.corpus.examples import TrainingSet
+from laff_core.corpus.examples import TrainingSet, Verdict
 from laff_core.corpus.records import Label, Translation
 from laff_core.engine import mentions
 from laff_core.engine.lexicon import Lexicon, other_languages
@@ -56,6 +56,19 @@ def test_the_evidence_names_the_translation_also_once_saved(model, tmp_path):
     model.save(tmp_path)
     assert trained.predict(english, Model.load(tmp_path)) == before
     assert (before.labels[0].id, before.labels[0].evidence.matches[0].name) == ("house", "dwelling")
+
+
+def test_a_labels_vector_takes_its_name_in_a_language_that_the_documents_have():
+    def likeness(language):
+        text = replace(
+            document("Das Gift im Haus. A present, a house, some poison.", language),
+            labels=Verdict(frozenset({"linux"}), complete=True),
+        )
+        scorer = train(TrainingSet(LABELS, [text], [], "de"), trained.OFFLINE).scorer
+        english = scorer.encode([document("poison", "en")]).encoded.texts[0]
+        return scorer.primary.name_vectors[1] @ english
+
+    assert likeness("en") > 0.5 > likeness("de")
 
 
 def test_an_earlier_model_reads_everything_in_its_one_language(model, tmp_path):
