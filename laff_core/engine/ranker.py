@@ -11,7 +11,7 @@ from laff_core.engine.arrays import Array
 
 HIDDEN = 64
 BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 32, 16, 300, 2_000
-RATE, WARM_UP_STEPS, DECAY = 1e-2, 20, 20.0
+RATE, WARM_UP_STEPS, DECAY, FEW_DECAY = 1e-2, 20, 20.0, 1_000.0
 
 
 class Features(NamedTuple):
@@ -80,7 +80,7 @@ def fit_ranker(table: Array, right: Array, names: list[str], seed: int) -> Ranke
     weights = [value for value in ranker.parameters() if value.ndim > 1]
     biases = [value for value in ranker.parameters() if value.ndim == 1]
     # The fewer the documents, the harder the weights are held back.
-    decay = min(DECAY / len(table) ** 0.5, 3.0)
+    decay = min(max(DECAY / len(table) ** 0.5, FEW_DECAY / len(table)), 3.0)
     groups = [{"params": weights, "weight_decay": decay}, {"params": biases, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, fused=True)
     for step in range(steps):

@@ -72,7 +72,14 @@ class NamesSignal(TrainableSignal):
     def features(self, batch: Batch, scores: Scores, earlier: Mapping[str, Array]) -> Columns:
         found = _describe(batch.segment_starts, batch.in_title, batch.mentions, scores.mention_ids)
         named, right, titled, title_right = np.moveaxis(self.record[scores.candidates], 2, 0)
+        # In a long document, shares would squeeze the first few segments and mentions together.
+        lengths = np.diff(batch.segment_starts)[:, None]
+        counts, before = np.log1p(found[:, :, _SHARE] * lengths), found[:, :, _FIRST] * lengths
         return {
+            "names: segments": counts,
+            "names: segments behind most": scores.behind_best(counts),
+            "names: segments before": np.log1p(before) + (counts == 0),
+            "names: earliness": (counts > 0) / (1 + before),
             **{f"names: {name}": found[:, :, at] for at, name in enumerate(FEATURES)},
             "record: precision": (right + 0.3) / (named + 1),
             "record: title precision": (title_right + 0.6) / (titled + 1),
