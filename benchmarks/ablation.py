@@ -22,6 +22,7 @@ LEFT_OUT = {
     "name matches and likeness": ("names", "record", "likeness"),
     "cue phrases": ("cues",),
     "spelling": ("spelling",),
+    "names' words": ("words",),
     "word weights": ("linear",),
     "similar documents": ("neighbours",),
     "hierarchy and co-occurrence": ("graph",),

@@ -11,7 +11,8 @@ from laff_core.engine.arrays import Array
 
 HIDDEN = 64
 BATCH, EPOCHS, FEWEST_STEPS, MOST_STEPS = 32, 16, 300, 2_000
-RATE, WARM_UP_STEPS, DECAY, FEW_DECAY = 1e-2, 20, 20.0, 1_000.0
+RATE, WARM_UP_STEPS, DECAY, FEW_DECAY = 1e-2, 20, 25.0, 1_000.0
+FEATURE_DROPOUT = 0.05
 
 
 class Features(NamedTuple):
@@ -87,7 +88,8 @@ def fit_ranker(table: Array, right: Array, names: list[str], seed: int) -> Ranke
         for group in optimiser.param_groups:
             group["lr"] = RATE * min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
         batch = torch.randint(len(table), (BATCH,))
-        logits = ranker(features[batch], table.shape[1])
+        kept = functional.dropout(torch.ones(BATCH, 1, len(names)), FEATURE_DROPOUT)
+        logits = ranker(features[batch] * kept, table.shape[1])
         torch.autograd.backward(functional.binary_cross_entropy_with_logits(logits, truth[batch]))
         optimiser.step()
         optimiser.zero_grad()
