@@ -195,6 +195,8 @@ def main() -> None:
         with Server(workspace) as server, bare_app() as url, sync_playwright() as playwright:
             browser = chromium.launch(playwright)
             bare, page = browser.new_page(viewport=VIEWPORT), browser.new_page(viewport=VIEWPORT)
+            # The first prediction may have to compile its kernels.
+            page.set_default_timeout(300_000)
             page.add_init_script(_RELAY_KEYS)
             bare.goto(url)
             times = measure(project, server, bare, page, arguments.rounds)

@@ -28,9 +28,12 @@ class Ticks(Generic[Id]):
         self._version += 1
 
     def checkbox(self, id: Id, label: str) -> None:
-        key = session.scoped(f"{self._name}_{self._version}_{id}")
+        version = self._version
+        key = session.scoped(f"{self._name}_{version}_{id}")
 
         def tick() -> None:
-            (self.ids.add if st.session_state[key] else self.ids.discard)(id)
+            # A slow browser still reports boxes that were replaced, as if they had been clicked.
+            if version == self._version:
+                (self.ids.add if st.session_state[key] else self.ids.discard)(id)
 
         st.checkbox(label, id in self.ids, key=key, on_change=tick, label_visibility="collapsed")

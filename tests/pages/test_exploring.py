@@ -78,6 +78,13 @@ def test_from_the_hierarchy_to_a_labels_evidence(page, server, project):
 
 
 def test_labels_are_added_renamed_merged_retired_and_restored(page, app, own_project):
+    def edit(tab):
+        # Until the last step has closed its popover, a click on Edit would close it instead.
+        expect(page.get_by_test_id("stPopoverBody")).to_have_count(0)
+        settle(page)
+        page.get_by_role("button", name="Edit").click()
+        page.get_by_role("tab", name=tab).click()
+
     odd = "<b>wax</b> *and* :red[combs]"
     labels = [Label("h", "honey"), Label("w", odd, ("h",))]
     own_project.imports.add([Document("d", "", "Bees.", ("w",), split="train")], labels)
@@ -94,15 +101,13 @@ def test_labels_are_added_renamed_merged_retired_and_restored(page, app, own_pro
     press(page, "Save")
     expect_heading(page, "beeswax")
 
-    page.get_by_role("button", name="Edit").click()
-    page.get_by_role("tab", name="Define").click()
+    edit("Define")
     page.get_by_role("textbox", name="Definition and scope notes").fill(f"Not {odd}.")
     press(page, "Save definition")
     expect(page.locator(".st-key-laff_definition")).to_contain_text("Not <b>wax</b> *and*")
     assert own_project.vocabulary.get("w").definition == f"Not {odd}."
 
-    page.get_by_role("button", name="Edit").click()
-    page.get_by_role("tab", name="Merge").click()
+    edit("Merge")
     page.get_by_label("Merge into").fill("hony")
     page.get_by_role("radiogroup").get_by_text("honey").click()
     page.get_by_role("button", name="Merge", exact=True).click()
@@ -116,8 +121,7 @@ def test_labels_are_added_renamed_merged_retired_and_restored(page, app, own_pro
     expect_heading(page, "mead")
     assert own_project.vocabulary.get("mead").parents == ("h",)
 
-    page.get_by_role("button", name="Edit").click()
-    page.get_by_role("tab", name="Retire").click()
+    edit("Retire")
     page.get_by_role("button", name="Retire", exact=True).click()
     expect(main_area(page)).to_contain_text("This label is retired")
     press(page, "Restore")

@@ -72,6 +72,9 @@ def test_a_long_training_is_estimated_before_it_can_start(page, app, own_project
     visit(page, app.url("train", project=own_project.name))
     page.get_by_role("button", name="Settings").click()
     choose(page, "Recipe", "aplc")
+    # Each recipe has inputs of its own, which come with its summary.
+    expect(page.get_by_text("labels in clusters by frequency")).to_be_visible()
+    settle(page)
     choose(page, "Encoder", "From this corpus alone")
     page.get_by_text("More settings").click()
     for value, shown in (("many", "must be a whole number"), ("3", "clusters: 3")):
