@@ -86,6 +86,12 @@ class LazyExamples(Sequence[Example]):
         return example
 
 
+def evenly_spaced(count: int, most: int) -> list[int]:
+    """At most so many of `count` positions. Files are often sorted, so the first would not do."""
+    kept = min(most, count)
+    return [at * count // kept for at in range(kept)]
+
+
 def pick(examples: Sequence[Example], positions: Iterable[int]) -> Sequence[Example]:
     """Those at these positions. Unlike a list of them, this leaves lazy examples unread."""
     if isinstance(examples, LazyExamples):

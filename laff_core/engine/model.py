@@ -15,19 +15,17 @@ from scipy import sparse
 from laff_core.context import NO_JOB, RunContext
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import encode_label
-from laff_core.engine import placement
 from laff_core.engine.arrays import Array, Csr, row_ids, sigmoid, union, unit
 from laff_core.engine.batch import Batch, batches
 from laff_core.engine.cues import phrase_keys
 from laff_core.engine.evidence import Explainer
-from laff_core.engine.files import NamedArrays, StoredModel, prefixed, reading_model, write_model
+from laff_core.engine.files import reading_model, write_model
 from laff_core.engine.learner.segments import EncodedSegments
 from laff_core.engine.learner.stack import SentenceLearner
 from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.options import PredictOptions
 from laff_core.engine.parallel import in_threads
 from laff_core.engine.presenting import Presenter
-from laff_core.engine.ranker import Ranker
 from laff_core.engine.residual import Residual
 from laff_core.engine.results import Cue, Prediction
 from laff_core.engine.scorer import Scorer
@@ -35,55 +33,8 @@ from laff_core.engine.scores import CANDIDATES
 from laff_core.engine.sentences import Probabilities
 from laff_core.engine.strategies import STRATEGIES, VOTING_STRATEGIES
 from laff_core.engine.terms import SIGNATURE_WIDTH
+from laff_core.engine.tuning import Tuning
 from laff_core.errors import InputError
-
-
-@dataclass
-class Tuning:
-    """What was fitted on documents that the scorer had not seen."""
-
-    ranker: Ranker | None
-    # A ranker on the features that do not memorise a training document.
-    leave_one_out_ranker: Ranker | None
-    placement: Array
-    segment_threshold: float
-    thresholds: dict[str, float]  # for each strategy on offer, the default first
-    # The share of true labels that are among the candidates.
-    candidate_recall: float = 1.0
-
-    @property
-    def _rankers(self) -> dict[str, Ranker]:
-        by_part = {"ranker": self.ranker, "referee": self.leave_one_out_ranker}
-        return {part: ranker for part, ranker in by_part.items() if ranker}
-
-    def describe(self) -> dict[str, Any]:
-        return {
-            "segment_threshold": self.segment_threshold,
-            "thresholds": self.thresholds,
-            "candidate_recall": self.candidate_recall,
-            "features": {part: ranker.names for part, ranker in self._rankers.items()},
-        }
-
-    def save(self) -> NamedArrays:
-        arrays = {"model/placement": self.placement}
-        for part, ranker in self._rankers.items():
-            arrays |= prefixed(part, ranker.state_dict())
-        return arrays
-
-    @classmethod
-    def load(cls, stored: StoredModel) -> "Tuning":
-        described = stored.description
-        rankers = {part: Ranker(names).eval() for part, names in described["features"].items()}
-        for part, ranker in rankers.items():
-            ranker.load_state_dict(stored.tensors(part), assign=True)
-        return cls(
-            rankers.get("ranker"),
-            rankers.get("referee"),
-            stored.floats("model/placement", len(placement.FEATURES)),
-            described["segment_threshold"],
-            described["thresholds"],
-            described.get("candidate_recall", 1.0),
-        )
 
 
 @dataclass

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from laff_core.corpus.examples import evenly_spaced
 from laff_core.engine.arrays import Array, row_ids
 from laff_core.engine.learner.segments import EncodedSegments
 from laff_core.engine.training.targets import RIGHT, WRONG, Verdicts
@@ -97,5 +98,4 @@ def _sample(segments: EncodedSegments) -> tuple[Array, Array]:
 
 
 def _spread(values: Array, most: int) -> Array:
-    count = min(len(values), most)
-    return np.asarray(values[np.arange(count) * len(values) // max(count, 1)])
+    return values[evenly_spaced(len(values), most)]

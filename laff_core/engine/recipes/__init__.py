@@ -8,7 +8,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from laff_core.context import NO_JOB, RunContext
-from laff_core.corpus.examples import TrainingSet, Trait, having, pick
+from laff_core.corpus.examples import TrainingSet, Trait, evenly_spaced, having, pick
 from laff_core.corpus.records import Label, Translation
 from laff_core.engine.registry import RECIPES
 from laff_core.engine.settings import AUTO, Settings, usual_encoder
@@ -60,8 +60,7 @@ def _ready(data: TrainingSet, settings: Settings) -> tuple[TrainingSet, Settings
         raise InputError("There are no labels to learn. Import a vocabulary or labelled documents.")
     gpu = pick_device(settings.device).type == "cuda"
     known, fit = (having(x, Trait.TEACHES) for x in (data.train, data.fit))
-    if len(fit) > MOST_TO_FIT:
-        fit = pick(fit, [at * len(fit) // MOST_TO_FIT for at in range(MOST_TO_FIT)])
+    fit = pick(fit, evenly_spaced(len(fit), MOST_TO_FIT))
     labels = [_as_read(label, data.language) for label in data.labels]
     data = replace(data, labels=labels, train=known, fit=fit)
     return data, settings.filled(data.language, gpu)

@@ -12,7 +12,6 @@ from laff_core.engine import spill
 from laff_core.engine.arrays import Array, Csr, row_ids, sigmoid
 from laff_core.engine.batch import batches
 from laff_core.engine.learner.segments import EncodedSegments
-from laff_core.engine.model import Tuning
 from laff_core.engine.placement import DEFAULT_WEIGHTS, placement_features
 from laff_core.engine.ranker import Features, fit_ranker
 from laff_core.engine.scorer import Scorer
@@ -22,6 +21,7 @@ from laff_core.engine.signals.fields import sometimes_without_fields
 from laff_core.engine.strategies import NETWORK_STRATEGIES, RANKER_STRATEGIES, STRATEGIES
 from laff_core.engine.training.setup import TrainingSetup
 from laff_core.engine.training.targets import RIGHT, UNKNOWN, Targets
+from laff_core.engine.tuning import Tuning
 from laff_core.progress import Listener, Progress, ignore
 
 FEWEST_FOR_A_RANKER = 30

@@ -4,25 +4,14 @@ A report on forest management is full of both words, though it may never join th
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from laff_core.engine.arrays import Array, Csr, kernel
 from laff_core.engine.batch import Batch
-from laff_core.engine.files import NamedArrays, StoredModel
-from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.mentions import NameIndex
 from laff_core.engine.scores import Scores
-from laff_core.engine.signals.base import (
-    Columns,
-    TrainableSignal,
-    TrainingData,
-    TrainingDocuments,
-    UpdateData,
-)
-from laff_core.progress import Listener
+from laff_core.engine.signals.base import Columns, VocabularySignal
 
 # Among the early uses, one that stands after this many words counts half.
 OPENING = 30
@@ -31,20 +20,10 @@ FEATURES = ("least", "mean", "least early", "mean early", "length")
 _LENGTH = FEATURES.index("length")
 
 
-@dataclass(frozen=True, eq=False)
-class WordsSignal(TrainableSignal):
-    """Term frequencies of the names' words. It learns nothing: the lexicon has their index."""
-
-    lexicon: Lexicon
+class WordsSignal(VocabularySignal):
+    """Term frequencies of the names' words."""
 
     leave_one_out_sources = ("words",)
-
-    @classmethod
-    def fit(cls, data: TrainingData, listener: Listener) -> Self:
-        return cls(data.setup.lexicon)
-
-    def update(self, data: UpdateData, listener: Listener) -> Self:
-        return self.fit(data, listener)
 
     def features(self, batch: Batch, scores: Scores, earlier: Mapping[str, Array]) -> Columns:
         found = np.zeros((*scores.candidates.shape, len(FEATURES)), np.float32)
@@ -58,13 +37,6 @@ class WordsSignal(TrainableSignal):
             )
             _count(finder.index, names, finder.idf, terms, starts, own, scores.candidates, found)
         return {f"words: {name}": found[:, :, at] for at, name in enumerate(FEATURES)}
-
-    def save(self) -> NamedArrays:
-        return {}
-
-    @classmethod
-    def load(cls, stored: StoredModel, lexicon: Lexicon, documents: TrainingDocuments) -> Self:
-        return cls(lexicon)
 
 
 @kernel

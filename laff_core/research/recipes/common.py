@@ -11,7 +11,7 @@ from laff_core.corpus.examples import Example, TrainingSet
 from laff_core.engine.arrays import Array, Csr, row_ids, unit
 from laff_core.engine.batch import Dataset
 from laff_core.engine.losses import Loss, build_loss
-from laff_core.engine.model import Model, Tuning
+from laff_core.engine.model import Model
 from laff_core.engine.placement import DEFAULT_WEIGHTS
 from laff_core.engine.recipes.tuning import hold_out, tune_thresholds
 from laff_core.engine.scorer import Scorer
@@ -23,6 +23,7 @@ from laff_core.engine.training.objective import Objective
 from laff_core.engine.training.process_group import ProcessGroup
 from laff_core.engine.training.setup import TrainingSetup
 from laff_core.engine.training.targets import RIGHT, UNKNOWN, WRONG, Targets, Verdicts
+from laff_core.engine.tuning import Tuning
 from laff_core.errors import InputError
 from laff_core.progress import Listener, ignore, portion
 from laff_core.research.networks.base import PaperNetwork

@@ -1,5 +1,6 @@
 """The preliminary model: made in seconds from a sample, and active until the full one is ready."""
 
+from laff_core.corpus.examples import evenly_spaced
 from laff_core.engine.settings import CORPUS_ENCODER, Settings
 from laff_core.services.documents import Documents
 from laff_core.services.models.info import PRELIMINARY_NOTE
@@ -32,6 +33,4 @@ def note(documents: int) -> str:
 
 
 def _spread(keys: list[int], most: int) -> list[int]:
-    """Evenly spaced keys, since files are often sorted by date or by subject."""
-    count = min(most, len(keys))
-    return [keys[at * len(keys) // count] for at in range(count)]
+    return [keys[at] for at in evenly_spaced(len(keys), most)]
