@@ -165,7 +165,7 @@ def _retire(project: Project, label: Label, popover: str) -> None:
     st.caption(
         "It is no longer suggested or counted. Its corrections are kept, so this can be undone."
     )
-    if narrower := project.label_profiles.hierarchy().children[label.id]:
+    if narrower := project.label_profiles.hierarchy().children(label.id):
         st.caption(f"What is under it ({counted(len(narrower), 'label')}) moves up one level.")
     st.button("Retire", type="primary", on_click=_attempt, args=[popover, retire])
 

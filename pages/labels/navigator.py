@@ -41,9 +41,9 @@ def show_navigator(project: Project, chosen: str | None) -> None:
     hierarchy = project.label_profiles.hierarchy()
     path = hierarchy.path(chosen) if chosen else []
     # A label with nothing under it is shown among its siblings.
-    if chosen and not hierarchy.children[chosen]:
+    if chosen and not hierarchy.children(chosen):
         path.pop()
-    level = hierarchy.children[path[-1]] if path else hierarchy.roots
+    level = hierarchy.children(path[-1]) if path else hierarchy.roots
     uses = {id: hierarchy.uses(id, counts) for id in level}
     with st.container(gap=None, key="laff_links_path"):
         links.page_link("labels", "All labels" if chosen else "**All labels**", ":material/home:")
@@ -57,7 +57,7 @@ def show_navigator(project: Project, chosen: str | None) -> None:
         shown = _page(ordered, chosen, path[-1] if path else "")
     with rows:
         for id in shown:
-            icon = ":material/chevron_right:" if hierarchy.children[id] else ":material/label:"
+            icon = ":material/chevron_right:" if hierarchy.children(id) else ":material/label:"
             figures = _count(uses[id], hierarchy.uses(id, sentences))
             links.page_link("labels", _name(project, id, chosen) + figures, icon, label=id)
     st.caption("Uses on documents, and ✎ on checked sentences, with those of narrower labels.")

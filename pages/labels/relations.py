@@ -31,8 +31,8 @@ def show_translations(project: Project, label: Label) -> None:
 
 def show_relations(project: Project, label: Label) -> None:
     hierarchy = project.label_profiles.hierarchy()
-    related = sorted(hierarchy.related.get(label.id, ()), key=project.vocabulary.name)
-    for title, ids in (("Under", hierarchy.parents[label.id]), ("Related", related)):
+    parents, related = hierarchy.parents(label.id), hierarchy.related(label.id)
+    for title, ids in (("Under", parents), ("Related", related)):
         if ids:
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 st.caption(title, width="content")
@@ -44,7 +44,7 @@ def show_relations(project: Project, label: Label) -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.caption("In", width="content")
             for at, name in enumerate(label.collections[:_MOST_LISTED]):
-                members = hierarchy.members[name]
+                members = hierarchy.members(name)
                 title = f"{plain(name, 50)} :gray[{counted(len(members), 'label')}]"
                 _folded(project, title, members, f"collection_{at}_{label.id}")
 

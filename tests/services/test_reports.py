@@ -12,7 +12,9 @@ from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.map import layout as map_layout
 from laff_core.services.map import service as maps
 from laff_core.services.models.evaluate import score_split
+from laff_core.services.state.edition import Edition
 from laff_core.services.vocabulary.profiles import Hierarchy
+from laff_core.store.labels import new_row
 from tests import corpora
 
 
@@ -85,9 +87,12 @@ def test_a_hierarchy_with_several_parents_and_a_cycle_is_all_reachable():
         "x": ("y",),
         "y": ("x",),
     }
-    hierarchy = Hierarchy(Label(id, id, above) for id, above in parents.items())
+    rows = {id: new_row(Label(id, id, above), 0, "vocabulary", 1) for id, above in parents.items()}
+    edition = Edition(rows, 1)
+    hierarchy = Hierarchy(edition)
     assert hierarchy.roots == ["a", "y"]
-    assert hierarchy.below(hierarchy.roots) == set(parents)
+    assert edition.below(hierarchy.roots) == set(parents)
+    assert (hierarchy.children("a"), hierarchy.parents("b")) == (["b", "c"], ["a"])
     assert hierarchy.path("c") == ["a", "b", "c"]
     assert hierarchy.uses("a", {"a": 1, "c": 5}) == 6
 

@@ -56,7 +56,7 @@ def test_skos_keeps_each_language_relation_and_collection(german, load):
     )
     assert german.vocabulary.languages() == ["de", "en", "sv"]
     hierarchy = german.label_profiles.hierarchy()
-    assert ([*hierarchy.related[BEES]], hierarchy.members["Essen"]) == ([HONEY], [HONEY, MEAD])
+    assert (hierarchy.related(BEES), hierarchy.members("Essen")) == ([HONEY], [HONEY, MEAD])
     report = load(SKOS, "a.ttl")
     assert not report.labels_updated
     assert report.notes[-1].endswith("each: skos:exactMatch (2), skos:historyNote (1).")

@@ -69,17 +69,30 @@ class Edition:
 
     @cached_property
     def children(self) -> dict[str, list[str]]:
-        return _inverted(self.parents)
+        return inverted(self.parents)
+
+    def below(self, ids: Iterable[str]) -> set[str]:
+        """These labels and all their descendants."""
+        found, children = set(ids), self.children
+        level = found
+        while level := {x for id in level for x in children.get(id, ())} - found:
+            found |= level
+        return found
+
+    def related(self, id: str) -> list[str]:
+        """The labels in use that are related to this one, which either of the two may state."""
+        own = self.by_id[id].related if id in self.by_id else ()
+        both = dict.fromkeys([*own, *self._related_from.get(id, ())])
+        return [x for x in both if x in self.by_id]
 
     @cached_property
-    def related_from(self) -> dict[str, list[str]]:
-        """The labels that name each one as related, since a file may say it in one direction."""
-        return _inverted({label.id: label.related for label in self.labels})
+    def _related_from(self) -> dict[str, list[str]]:
+        return inverted({label.id: label.related for label in self.labels})
 
     @cached_property
     def collections(self) -> dict[str, list[str]]:
         """The labels in each collection, by its own name."""
-        return _inverted({label.id: label.collections for label in self.original.labels})
+        return inverted({label.id: label.collections for label in self.original.labels})
 
     def in_language(self, language: str | None) -> "Edition":
         """The view in which labels go by their names in this language, where they have one."""
@@ -220,7 +233,8 @@ class Edition:
         return ancestor in line
 
 
-def _inverted(links: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+def inverted(links: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+    """For each target of these links, its sources."""
     sources: dict[str, list[str]] = {}
     for source, targets in links.items():
         for target in targets:

@@ -19,12 +19,7 @@ RULES = {
 def rules_of(settings: ProjectSettings, edition: Edition) -> Rules:
     """The rules in today's labels. That of a label which is merged into another lapses."""
     edition = edition.original
-    branches = [id for id in settings.exclude_branches if id in edition.by_id]
-    excluded = set(branches)
-    for id in branches:
-        below = [x for x in edition.children.get(id, ()) if x not in excluded]
-        excluded.update(below)
-        branches += below
+    excluded = edition.below(id for id in settings.exclude_branches if id in edition.by_id)
     excluded.update(id for id in settings.exclude if id in edition.by_id)
     excluded.update(*(edition.collections.get(x, ()) for x in settings.exclude_collections))
     parents = edition.parents if settings.most_specific else {}

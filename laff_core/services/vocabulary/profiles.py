@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import NamedTuple, get_args
 
-from laff_core.corpus.records import Label, Split
+from laff_core.corpus.records import Split
 from laff_core.engine.results import Cue
 from laff_core.roles import allow
 from laff_core.services.curation.similar.memory import current_memory
@@ -13,7 +14,7 @@ from laff_core.services.documents import current_states
 from laff_core.services.findings import Findings, Quote
 from laff_core.services.models.live import live_model
 from laff_core.services.state.document import load_states
-from laff_core.services.state.edition import current_edition
+from laff_core.services.state.edition import Edition, current_edition, inverted
 from laff_core.store import freshness, label_use
 from laff_core.store.project_store import ProjectStore
 
@@ -37,57 +38,53 @@ class SentenceCounts(NamedTuple):
 
 
 class Hierarchy:
-    """The graph of broader, narrower and related labels.
+    """A view of an edition's graph of broader, narrower and related labels. Lists are by name.
 
     A label may have several parents, and may be in a cycle. Each can be reached from `roots`.
     """
 
-    def __init__(self, labels: Iterable[Label]) -> None:
-        ordered = sorted(labels, key=lambda label: label.name.casefold())
-        known = {label.id for label in ordered}
-        self.parents = {x.id: [id for id in x.parents if id in known] for x in ordered}
-        self.children: dict[str, list[str]] = {label.id: [] for label in ordered}
-        for id, parents in self.parents.items():
-            for parent in parents:
-                self.children[parent].append(id)
-        # Being related goes both ways, though a vocabulary may state only one.
-        self.related: dict[str, dict[str, None]] = {}
-        # The labels in each collection, by its name.
-        self.members: dict[str, list[str]] = {}
-        for label in ordered:
-            for id in known.intersection(label.related):
-                self.related.setdefault(id, {})[label.id] = None
-                self.related.setdefault(label.id, {})[id] = None
-            for name in label.collections:
-                self.members.setdefault(name, []).append(label.id)
-        self.roots = [id for id, parents in self.parents.items() if not parents]
-        reached = self.below(self.roots)
-        for id in self.parents:
+    def __init__(self, edition: Edition) -> None:
+        self._edition = edition
+        known = edition.by_id.keys()
+        roots = [x.id for x in edition.labels if known.isdisjoint(x.parents)]
+        reached = edition.below(roots)
+        self.roots = self._by_name(roots)
+        for id in self._by_name(known - reached if len(reached) < len(known) else ()):
             if id not in reached:
                 # Only a cycle can be out of reach, so enter it at its top.
                 self.roots.append(top := self.path(id)[0])
-                reached |= self.below([top])
+                reached |= edition.below([top])
 
-    def below(self, ids: Iterable[str]) -> set[str]:
-        """These labels and all their descendants."""
-        found = set(ids)
-        waiting = list(found)
-        while waiting:
-            new = [id for id in self.children[waiting.pop()] if id not in found]
-            found.update(new)
-            waiting += new
-        return found
+    def parents(self, id: str) -> list[str]:
+        return [x for x in self._edition.parents.get(id, ()) if x in self._edition.by_id]
+
+    def children(self, id: str) -> list[str]:
+        return self._by_name(self._edition.children.get(id, ()))
+
+    def related(self, id: str) -> list[str]:
+        return self._by_name(self._edition.related(id))
+
+    def members(self, collection: str) -> list[str]:
+        """The labels in a collection, which goes by its name in the edition's language."""
+        return self._by_name(self._members.get(collection, ()))
 
     def path(self, id: str) -> list[str]:
         """From the top down to the label, by first parents."""
         path = [id]
-        while above := [parent for parent in self.parents[path[-1]] if parent not in path]:
+        while above := [parent for parent in self.parents(path[-1]) if parent not in path]:
             path.append(above[0])
         return path[::-1]
 
     def uses(self, id: str, counts: Mapping[str, int]) -> int:
         """How often the label and its descendants are used."""
-        return sum(counts.get(label, 0) for label in self.below([id]))
+        return sum(counts.get(label, 0) for label in self._edition.below([id]))
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
+        return inverted({x.id: x.collections for x in self._edition.labels})
+
+    def _by_name(self, ids: Iterable[str]) -> list[str]:
+        return sorted(ids, key=lambda id: (self._edition.name(id).casefold(), id))
 
 
 class LabelProfiles:
@@ -98,7 +95,7 @@ class LabelProfiles:
     def hierarchy(self) -> Hierarchy:
         edition = current_edition(self._store)
         name = "hierarchy", edition.language
-        return self._store.cached(name, edition.revision, lambda: Hierarchy(edition.labels))
+        return self._store.cached(name, edition.revision, lambda: Hierarchy(edition))
 
     @allow("viewer")
     def companions(self, label: str, limit: int = 10) -> list[tuple[str, int]]:

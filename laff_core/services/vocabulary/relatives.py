@@ -60,7 +60,7 @@ def _relatives(edition: Edition, id: str) -> dict[str, list[str]]:
     kinds = {
         "broader": label.parents if label else (),
         "narrower": edition.children.get(id, ()),
-        "related": (*(label.related if label else ()), *edition.related_from.get(id, ())),
+        "related": edition.related(id),
     }
     return {
         kind: [x for x in dict.fromkeys(ids) if x in edition.by_id][:MOST_SCORED]
