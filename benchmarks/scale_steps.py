@@ -85,7 +85,6 @@ def browse(project: Project, common: str, rare: str) -> Figures:
             documents.neighbours(middle.id),
             documents.count(),
             project.predictions.document(middle.id),
-            project.similar.remembered(documents.get(middle.id).example),
         ),
     }
     return figures | _timed(calls)

@@ -19,7 +19,8 @@ from laff_core import Edit, Project
 project = Project.open(sys.argv[1])
 example = project.documents.get("train-1").example
 project.corrections.record([Edit("noise", "train-1", example.spans[1])])
-project.similar.remembered(project.documents.get("train-2").example)
+project.predictions.document("train-2")
+project.progress.curve()
 assert project.similar.neighbours("train-1", example.spans[1])
 for kind in ("similar", "map"):
     project.jobs.run(kind)

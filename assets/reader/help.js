@@ -5,8 +5,7 @@ import { button, el, keycap, showDialog } from "./dom.js";
 
 const MARKS =
   "✎ corrected by a person · ≈ derived from the document's labels · ✓ predicted, and accepted · " +
-  "+ predicted, not assigned · ! missed · ? awaiting you · × rejected · " +
-  "↻ remembered from a near-identical sentence";
+  "+ predicted, not assigned · ! missed · ? awaiting you · × rejected";
 
 export function showHelp(reader) {
   const commands = boundCommands(reader);

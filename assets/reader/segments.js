@@ -215,7 +215,6 @@ function rowContent(reader, segment, at, labels, marks) {
   const isPersons = labels.complete || labels.accepted.length || labels.rejected.length;
   const lines = [
     chipLine("assigned", assignedChips(labels, chip), isPersons ? "assigned" : "derived"),
-    chipLine("remembered", rememberedChips(reader, labels, chip)),
     chipLine("undecided", undecidedChips(segment, labels, chip)),
     chipLine("predicted", predicted),
     current && neighbourLines(reader, segment, labels),
@@ -233,12 +232,12 @@ function chipLine(kind, chips, title = kind) {
   return shown.length > 0 && el(`.line.${kind}`, {}, caption, el("span.chips", {}, shown));
 }
 
-function rowFlag({ noise, doubtful, complete, assigned, remembered }) {
+function rowFlag({ noise, doubtful, complete, assigned }) {
   if (doubtful) return el("span.doubt", { title: DOUBT }, "too little evidence");
   if (!noise) return complete && el("span.confirmed", { title: "Confirmed by a person" }, "✓");
   if (complete) return el("span.tag.corrected", { title: "NOISE, said a person" }, "NOISE ✎");
   const title = assigned ? "NOISE, derived and predicted" : "NOISE, predicted";
-  return el("span.tag", { title }, remembered?.complete ? "NOISE ↻" : "NOISE");
+  return el("span.tag", { title }, "NOISE");
 }
 
 function assignedChips({ assigned, accepted, rejected, complete }, chip) {
@@ -278,21 +277,9 @@ function neighbourLines(reader, segment, { assigned, accepted }) {
   return rows.length > 0 && el(".line.nearest", {}, caption, el(".sources", {}, rows));
 }
 
-function rememberedChips(reader, { remembered }, chip) {
-  if (!remembered) return [];
-  const { accepted, rejected, complete, document: source, span } = remembered;
-  const hint = "From a correction to a near-identical sentence";
-  return [
-    complete && !accepted.length && el("span.noise-word", { title: hint }, "NOISE"),
-    ...accepted.map((id) => chip(id, ["echo"], hint)),
-    ...rejected.map((id) => chip(id, ["echo", "rejected"], hint)),
-    button(".link", { title: hint }, () => openDocument(reader, source, { span }), "↻ source"),
-  ];
-}
-
 function undecidedChips(segment, { accepted, rejected }, chip) {
   return without(segment.undecided ?? [], [...accepted, ...rejected]).map((id) =>
-    chip(id, ["echo"], "This segment was split. Does the label belong here?", el("i", {}, "?")),
+    chip(id, ["asked"], "This segment was split. Does the label belong here?", el("i", {}, "?")),
   );
 }
 

@@ -78,33 +78,27 @@ export function segmentLabels(reader, segment) {
   assigned = union(ranked, assigned);
   if (!assigned.length && !complete && !(segment.derived && known.complete)) assigned = null;
 
-  const remembered = complete ? null : segment.remembered;
   // What Confirm would store: the best knowledge there is, under this segment's own corrections.
   let proposal = assigned ?? [];
   if (!complete && !known.complete && !accepted.length) {
     const selected = segment.predicted.filter((label) => label.selected).map((label) => label.id);
     proposal = union(proposal, without(selected, known.rejected));
   }
-  if (remembered) {
-    const others = remembered.complete ? [] : without(proposal, remembered.rejected);
-    proposal = union(remembered.accepted, others);
-  }
   proposal = union(without(proposal, rejected), accepted);
 
   const bare = complete ? !accepted.length : segment.noise && !proposal.length;
-  const noise = bare && Boolean(complete || remembered?.complete || segment.sure);
+  const noise = bare && Boolean(complete || segment.sure);
   const doubtful = bare && !noise;
-  return { accepted, rejected, complete, assigned, remembered, proposal, noise, doubtful };
+  return { accepted, rejected, complete, assigned, proposal, noise, doubtful };
 }
 
 /** A segment's labels in the order of their digits. An edit never moves a digit. */
 export function numberedLabels(reader, segment) {
-  const { assigned, rejected, remembered } = segmentLabels(reader, segment);
+  const { assigned, rejected } = segmentLabels(reader, segment);
   const key = spanKey(segment.span);
   const ids = union(
     reader.digits.get(key) ?? segment.predicted.map((label) => label.id),
     assigned ?? [],
-    remembered?.accepted ?? [],
     segment.undecided ?? [],
     rejected,
   );

@@ -52,7 +52,7 @@ class Model:
     # Facts of the training that its paper reports, such as the share of labels placed.
     figures: dict[str, float] = field(default_factory=dict)
     document_residual: Residual | None = None
-    segment_residual: Residual | None = None
+    segment_residual: Residual | None = None  # Only release 0.1 fitted one.
     # What the sentence learner is fitted to.
     corrected_segments: EncodedSegments | None = None
     banned_cues: Mapping[int, Sequence[int]] = field(default_factory=dict)  # Keys, by label.
@@ -109,11 +109,6 @@ class Model:
         ranked, threshold = self.tuning.ranker is not None, self.tuning.segment_threshold
         return SentenceLearner(segments, self.lexicon, vectors, ranked, threshold, self.banned_cues)
 
-    @property
-    def learns_at_once(self) -> bool:
-        """Whether it takes a sentence learner. The papers' models stay as published."""
-        return self.scorer.primary.name_vectors is not None
-
     def encode(self, examples: Iterable[Example]) -> Iterator[EncodedSegments]:
         """Documents' segments in batches, with what this model says of them without its learner."""
         bare = replace(self, segment_residual=None, corrected_segments=None)
@@ -125,7 +120,7 @@ class Model:
     def observe(self, examples: Iterable[Example]) -> list[EncodedSegments]:
         """What the sentence learner would learn from these documents."""
         corrected = (example for example in examples if example.corrections)
-        return [part.to_learn() for part in self.encode(corrected)] if self.learns_at_once else []
+        return [part.to_learn() for part in self.encode(corrected)]
 
     def background(self, examples: Iterable[Example]) -> list[EncodedSegments]:
         """A few segments of each document, which show the learner what is usual.

@@ -1,8 +1,8 @@
-"""The last step of learning from corrections: local adjustments where the rest still disagrees.
+"""The residual: local adjustments where a trained model still disagrees with a corrected document.
 
-The network generalises from a correction, but one example cannot always outweigh thousands. So
-each corrected segment or document that would still be wrong becomes the centre of a narrow
-kernel, which shifts the label's log odds there and, by less, on nearly identical ones.
+One example cannot always outweigh thousands. So each corrected document that would still be wrong
+becomes the centre of a narrow kernel, which shifts the label's log odds there and, by less, on
+nearly identical ones. Without it an update follows about half of such corrections.
 """
 
 from typing import NamedTuple

@@ -99,15 +99,10 @@ class Questions:
             "blind": blind,
             **(_unaided(document) if blind else self._predicted(document, strategy, rare, more)),
         }
-        for position, memory in ({} if blind else project.similar.remembered(example)).items():
-            source = {"document": memory.document, "span": memory.span}
-            view["segments"][position]["remembered"] = views.verdict(memory.verdict) | source
         listed = views.known_labels(document) | {label["id"] for label in view["labels"]}
         named = set(listed)
         for segment in view["segments"]:
             named.update(label["id"] for label in segment["predicted"])
-            if remembered := segment.get("remembered"):
-                named.update(remembered["accepted"], remembered["rejected"])
         view["definitions"] = views.definitions(project, named, listed)
         return {**view, "names": views.names(project, named)}
 

@@ -35,6 +35,23 @@ def test_corrections_count_at_once_but_not_for_a_named_model(trained_project):
     other.close()
 
 
+def test_one_correction_reaches_the_same_wording_until_it_is_undone(trained_project):
+    project, plan = trained_project, "The island council has sent in a plan for the years to {}."
+    project.imports.add([Document("first", "", plan.format(2030))])
+
+    def selected():
+        [segment] = project.predict(plan.format(2041)).segments
+        return {x.id for x in segment.predicted if x.selected}
+
+    before = selected()
+    assert "tax" not in before
+    span = Span("text", 0, len(plan.format(2030)))
+    project.corrections.record([Edit("confirm", "first", span, ["tax"])])
+    assert selected() == {"tax"}
+    project.corrections.undo()
+    assert selected() == before
+
+
 @pytest.mark.parametrize("stored", [False, True])
 def test_undo_and_the_trash_take_them_back(trained_project, stored):
     project = trained_project

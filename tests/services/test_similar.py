@@ -1,18 +1,13 @@
 from dataclasses import replace
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Document, Span
 from laff_core.progress import ignore
-from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.curation.similar import segment_index, wording
 from laff_core.services.curation.similar import service as similar
 from tests import corpora
-
-PLAN = "The island council has sent in a plan for {} that covers the years to {}."
 
 
 def add(project, id, text, split="train"):
@@ -21,55 +16,9 @@ def add(project, id, text, split="train"):
     return Span("text", 0, len(text))
 
 
-def recalled(project, id):
-    return project.similar.remembered(project.documents.get(id).example)
-
-
 def place_of(project, id, text):
     example = project.documents.get(id).example
     return next(span for span in example.spans if text in example.quote(span))
-
-
-def test_a_correction_is_remembered_at_once_and_forgotten_when_undone(corpus_project):
-    project = corpus_project
-    span = add(project, "first", PLAN.format("honey", 2030))
-    add(project, "second", PLAN.format("honey", 2041), "inbox")
-    assert recalled(project, "second") == {}
-    project.corrections.record([Edit("confirm", "first", span, ["honey"])])
-    [(position, found)] = recalled(project, "second").items()
-    assert (position, found.document, found.similarity) == (0, "first", 1)
-    assert found.verdict == Verdict(frozenset({"honey"}), complete=True)
-    assert recalled(project, "first") == recalled(project, "train-1") == {}
-    project.corrections.undo()
-    assert recalled(project, "second") == {}
-
-
-def test_a_label_named_where_two_sentences_differ_is_not_carried_over(corpus_project):
-    span = add(corpus_project, "first", PLAN.format("honey", 2030))
-    add(corpus_project, "second", PLAN.format("wine", 2030))
-    corpus_project.corrections.record([Edit("confirm", "first", span, ["honey", "tax"])])
-    assert recalled(corpus_project, "second")[0].verdict == Verdict(frozenset({"tax"}))
-
-
-@pytest.mark.parametrize("split", ["dev", "test"])
-def test_held_out_corrections_are_never_remembered(corpus_project, split):
-    span = add(corpus_project, "first", PLAN.format("honey", 2030), split)
-    add(corpus_project, "second", PLAN.format("honey", 2030), "inbox")
-    corpus_project.corrections.record([Edit("noise", "first", span)])
-    assert recalled(corpus_project, "second") == {}
-
-
-def test_the_memory_follows_the_latest_word_the_trash_and_the_vocabulary(corpus_project):
-    project = corpus_project
-    for id in "abc":
-        span = add(project, id, PLAN.format("the poor", 2030))
-    project.corrections.record([Edit("add", "a", span, ["wine"]), Edit("noise", "b", span)])
-    assert recalled(project, "c")[0].verdict == Verdict(complete=True)
-    project.documents.trash(["b"])
-    project.vocabulary.merge("wine", "food")
-    assert recalled(project, "c")[0].verdict == Verdict(frozenset({"food"}))
-    project.corrections.record([Edit("reject", "c", span, ["food"])])
-    assert recalled(project, "c") == {}
 
 
 @settings(max_examples=50, derandomize=True, deadline=None)

@@ -29,7 +29,7 @@ def train(
     context: RunContext = NO_JOB,
 ) -> Model:
     """Train a model. Given `base`, learn only what has changed, where the recipe can."""
-    from laff_core.engine.recipes.residuals import fit_residuals
+    from laff_core.engine.recipes.residuals import with_residual
 
     before = base.lexicon.reader.language if base else data.language
     if before != data.language and settings.encoder == usual_encoder(before):
@@ -39,7 +39,7 @@ def train(
     recipe = import_module(RECIPES[settings.recipe].module)
     context = replace(context, checkpoint_numbers=count(1))
     model: Model = recipe.train(data, settings, portion(listener, 0, share), base, context)
-    model = fit_residuals(model, data.train, portion(listener, share, 1))
+    model = with_residual(model, data.train, portion(listener, share, 1))
     listener(Progress("Finishing", 1))
     return model
 

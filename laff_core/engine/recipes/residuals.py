@@ -1,93 +1,51 @@
-"""Fits a model's residuals, to the corrections that training alone did not get across."""
+"""Fits a model's residual, to the documents' corrections that training alone did not get across."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from laff_core.corpus.examples import Example, Trait, having, where
-from laff_core.engine.arrays import Array, log_odds, row_ids
-from laff_core.engine.batch import Batch, batches
+from laff_core.engine.arrays import Array, log_odds
+from laff_core.engine.batch import batches
 from laff_core.engine.model import Model
-from laff_core.engine.residual import Residual, fit_residual
-from laff_core.engine.sentences import Probabilities
+from laff_core.engine.residual import fit_residual
 from laff_core.engine.strategies import VOTING_STRATEGIES
 from laff_core.engine.training.targets import RIGHT, UNKNOWN, Targets
-from laff_core.progress import Listener, Progress, portion
+from laff_core.progress import Listener, Progress
 
 
-class Margins(NamedTuple):
-    """Some documents or segments: their vectors, and [rows, candidates] of the rest."""
-
-    vectors: Array
-    labels: Array
-    states: Array
-    gaps: Array  # above the threshold, in log odds
-
-
-Measure = Callable[[Model, Batch, Targets, Probabilities], Margins]
-
-
-def fit_residuals(model: Model, examples: Sequence[Example], listener: Listener) -> Model:
-    """The model with fresh residuals. Documents come first, since segments build on them.
-
-    Segments need one only in the papers' models, which have no sentence learner.
-    """
+def with_residual(model: Model, examples: Sequence[Example], listener: Listener) -> Model:
+    """The model with a fresh residual for the edited documents."""
     model = replace(model, document_residual=None, segment_residual=None)
+    edited = where(having(examples, Trait.CORRECTED), lambda example: example.edited)
     # Where segments vote, a document has no score of its own to adjust.
-    voted = model.default_strategy in VOTING_STRATEGIES
-    touched = having(examples, Trait.CORRECTED)
-    edited = where(touched, lambda example: example.edited and not voted)
-    corrected = where(touched, lambda example: example.corrections and not model.learns_at_once)
+    if not edited or model.default_strategy in VOTING_STRATEGIES:
+        return model
+    parts, done = [], 0
     with model.scorer.encoder.running_on(model.settings["device"]):
-        residual = _fit(model, edited, _documents, portion(listener, 0, 0.5))
-        model = replace(model, document_residual=residual)
-        residual = _fit(model, corrected, _segments, portion(listener, 0.5, 1))
-    return replace(model, segment_residual=residual)
-
-
-def _documents(
-    model: Model, batch: Batch, targets: Targets, probabilities: Probabilities
-) -> Margins:
-    labels = probabilities.scores.candidates
-    bar = log_odds(np.array(model.tuning.thresholds[model.default_strategy]))
-    states = targets.documents.states(np.arange(len(labels)), labels)
-    signatures = model.scorer.documents.terms.signatures(batch.terms)
-    return Margins(signatures, labels, states, probabilities.logits - bar)
-
-
-def _segments(
-    model: Model, batch: Batch, targets: Targets, probabilities: Probabilities
-) -> Margins:
-    starts, labels = batch.segment_starts, probabilities.scores.candidates
-    rows = targets.marked
-    gaps = log_odds(probabilities.segments[rows]) - log_odds(probabilities.thresholds[rows])
-    states = targets.segment_states(starts, labels)[rows]
-    return Margins(batch.vectors[rows], labels[row_ids(starts)[rows]], states, gaps)
-
-
-def _fit(
-    model: Model, examples: Sequence[Example], measure: Measure, listener: Listener
-) -> Residual | None:
-    width = len(model.label_ids)
-    parts, done, height = [], 0, 0
-    for some in batches(examples, model.scorer.primary.one_at_a_time):
-        listener(Progress("Following corrections", done / len(examples)))
-        batch, targets = model.scorer.encode(some), Targets.of(some, model.lexicon.numbers)
-        probabilities = model.probabilities(
-            batch, forced=targets.named(batch.segment_starts, width)
-        )
-        centres, labels, states, gaps = measure(model, batch, targets, probabilities)
-        states[:, 1:][labels[:, 1:] == labels[:, :1]] = UNKNOWN  # Spare columns repeat the first.
-        # A right label that is not yet a candidate needs a shift to make it one.
-        extra = np.s_[:, probabilities.scores.ranked :]
-        gaps[extra] = np.minimum(gaps[extra], -1)
-        at = np.nonzero(states != UNKNOWN)
-        signs = np.where(states[at] == RIGHT, 1, -1)
-        parts.append((centres, height + at[0], labels[at], gaps[at], signs))
-        done, height = done + len(some), height + len(centres)
-    if not parts:
-        return None
+        for some in batches(edited, model.scorer.primary.one_at_a_time):
+            listener(Progress("Following corrections", done / len(edited)))
+            parts.append(_constraints(model, some, done))
+            done += len(some)
     centres, rows, labels, gaps, signs = map(np.concatenate, zip(*parts, strict=True))
-    return fit_residual(centres, rows, labels, gaps, signs, width)
+    residual = fit_residual(centres, rows, labels, gaps, signs, len(model.label_ids))
+    return replace(model, document_residual=residual)
+
+
+def _constraints(model: Model, examples: Sequence[Example], first: int) -> tuple[Array, ...]:
+    """A batch's arguments for `fit_residual`. Its rows are numbered from `first`."""
+    batch, targets = model.scorer.encode(examples), Targets.of(examples, model.lexicon.numbers)
+    named = targets.named(batch.segment_starts, len(model.label_ids))
+    probabilities = model.probabilities(batch, forced=named)
+    labels = probabilities.scores.candidates
+    states = targets.documents.states(np.arange(len(labels)), labels)
+    states[:, 1:][labels[:, 1:] == labels[:, :1]] = UNKNOWN  # Spare columns repeat the first.
+    threshold = model.tuning.thresholds[model.default_strategy]
+    gaps = probabilities.logits - log_odds(np.array(threshold))
+    # A right label that is not yet a candidate needs a shift to make it one.
+    extra = np.s_[:, probabilities.scores.ranked :]
+    gaps[extra] = np.minimum(gaps[extra], -1)
+    at = np.nonzero(states != UNKNOWN)
+    signatures = model.scorer.documents.terms.signatures(batch.terms)
+    return signatures, first + at[0], labels[at], gaps[at], np.where(states[at] == RIGHT, 1, -1)

@@ -35,7 +35,7 @@ def obstacle_to_updating(
 def mismatch(base: Model, data: TrainingSet, settings: Settings) -> str | None:
     """What keeps these settings from building on `base` at all, if anything."""
     before = Settings.stored(base.settings)
-    if RECIPES[before.recipe].module != RECIPES[settings.recipe].module or not base.learns_at_once:
+    if RECIPES[before.recipe].module != RECIPES[settings.recipe].module:
         return "the last model was of another recipe"
     if base.lexicon.reader.language != data.language:
         return "the project's language has changed"

@@ -198,7 +198,7 @@ class PrimarySignal(Signal):
     one_at_a_time: bool
     # What a reader of its segments' labels should know.
     caveat: str | None = None
-    # [labels, width]: the encoder's reading of each label. The sentence learner needs them.
+    # [labels, width]: the encoder's reading of each label, which the sentence learner can use.
     name_vectors: Array | None = None
 
     def contextualise(self, dataset: Dataset, encoded: Encoded) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from laff_core.corpus.examples import Example, TrainingSet
+from laff_core.corpus.examples import Example, TrainingSet, Trait, having
 from laff_core.engine.arrays import Array, Csr, row_ids, unit
 from laff_core.engine.batch import Dataset
 from laff_core.engine.losses import Loss, build_loss
@@ -140,7 +140,9 @@ def fit_model(
     strategies = DOCUMENT_STRATEGIES if network.whole else VOTING_STRATEGIES
     thresholds = tune_thresholds(held_out, logits, DEFAULT_WEIGHTS, strategies)
     tuning, settings = Tuning(None, None, DEFAULT_WEIGHTS, *thresholds), corpus.setup.settings
-    return Model(scorer, tuning, settings.as_dict(), digests_of(data.train), 0, corpus.setup.notes)
+    model = Model(scorer, tuning, settings.as_dict(), digests_of(data.train), 0, corpus.setup.notes)
+    with scorer.encoder.running_on(settings.device):
+        return model.taught(model.observe(having(data.train, Trait.CORRECTED)))
 
 
 def as_update(model: Model, base: Model | None) -> Model:

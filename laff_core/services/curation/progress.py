@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from laff_core.roles import allow
+from laff_core.services.curation.corrections.index import CorrectionIndex, correction_index
 from laff_core.services.curation.review.service import stored_pool
-from laff_core.services.curation.similar.memory import CorrectionMemory, current_memory
 from laff_core.services.models.live import live_model
 from laff_core.services.state.edition import current_edition
 from laff_core.store.project_store import ProjectStore
@@ -77,14 +77,15 @@ class SentenceProgress:
     def _curve(self) -> LearningCurve:
         from laff_core.engine.learner.progress import learning_curve
 
-        store, memory = self._store, current_memory(self._store)
-        count = sum(len(document.segments) for document in memory.documents.values())
-        if not count or not (model := live_model(store)).learns_at_once:
+        store, index = self._store, correction_index(self._store)
+        count = sum(len(document.segments) for document in index.documents.values())
+        if not count:
             return LearningCurve(0)
+        model = live_model(store)
         if not (segments := model.corrected_segments):
             return LearningCurve(count)
         by_place = {
-            (x.document, x.position): x for one in memory.documents.values() for x in one.segments
+            (x.document, x.position): x for one in index.documents.values() for x in one.segments
         }
         own = [
             by_place.get(x) for x in zip(segments.documents, segments.places.tolist(), strict=True)
@@ -97,7 +98,7 @@ class SentenceProgress:
             for row, selected in outcomes
             if (x := own[row])
         ]
-        drawn = self._spot_checks(memory)
+        drawn = self._spot_checks(index)
         weights = [SPOT_CHECK_WEIGHT if x.key in drawn else 1 for x, _ in judged]
         points = [
             _scores([(x.verdict.accepted, found[at]) for x, found in judged], weights)
@@ -115,11 +116,11 @@ class SentenceProgress:
             ],
         )
 
-    def _spot_checks(self, memory: CorrectionMemory) -> set[int]:
+    def _spot_checks(self, index: CorrectionIndex) -> set[int]:
         """The wordings at the start of the random order, as far as people have followed it."""
         pool, drawn, skipped = stored_pool(self._store), set(), 0
         for key in (pool.items[row].wording for row in pool.sampled) if pool else ():
-            if key in memory.by_wording:
+            if key in index.by_wording:
                 drawn.add(key)
             elif (skipped := skipped + 1) > MOST_SKIPPED + len(drawn) // 10:
                 break

@@ -40,7 +40,7 @@ class Unlearned(NamedTuple):
 def background(store: ProjectStore, model: "Model") -> list["EncodedSegments"]:
     """Segments of a fixed sample of documents, if the model's learner lacks such."""
     segments = model.corrected_segments
-    if not model.learns_at_once or (segments and (~segments.corrected).sum() >= AMPLE_BACKGROUND):
+    if segments and (~segments.corrected).sum() >= AMPLE_BACKGROUND:
         return []
     with store.read() as db:
         sample = freshness.sample(db, store.id, TRAINING_SPLITS, BACKGROUND_DOCUMENTS)
@@ -94,7 +94,7 @@ class _Follower:
         )
         with store.read() as db:
             edition = current_edition(store, db)
-            every = freshness.sentence_corrections(db, store.id) if stored.learns_at_once else []
+            every = freshness.sentence_corrections(db, store.id)
             training = [x for x in every if x.split in TRAINING_SPLITS and not x.trashed]
             # A model from before the sentence learner keeps its scores until there is news.
             news = "cues" in stored.scorer.signals or any(x.entry > since for x in training)

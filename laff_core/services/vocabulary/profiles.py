@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 from laff_core.corpus.records import Split
 from laff_core.engine.results import Cue
 from laff_core.roles import allow
-from laff_core.services.curation.similar.memory import current_memory
+from laff_core.services.curation.corrections.index import correction_index
 from laff_core.services.curation.similar.wording import likeness, words_of
 from laff_core.services.documents import current_states
 from laff_core.services.findings import Findings, Quote
@@ -144,7 +144,7 @@ class LabelProfiles:
     @allow("viewer")
     def cues(self, label: str) -> list[Cue]:
         """The phrases that speak for a label in the live model, the most useful first."""
-        documents = current_memory(self._store).documents.values()
+        documents = correction_index(self._store).documents.values()
         texts = [x.text for one in documents for x in one.segments if label in x.verdict.accepted]
         return live_model(self._store).cues(label, texts)
 

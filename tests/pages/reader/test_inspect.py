@@ -134,7 +134,7 @@ def test_one_correction_goes_to_similar_sentences_and_is_undone_as_one(page, ins
     reader.add_label("solar")
     reader.press("n")
     reader.shows("lamp-1")
-    expect(reader.names(3, "remembered")).to_have_text(["solar power"])
+    expect(reader.names(3, "predicted")).to_contain_text(["solar power"])
 
     reader.press("p")
     reader.shows("lamp-0")

@@ -11,15 +11,15 @@ from laff_core.corpus.records import Span
 from laff_core.errors import InputError
 from laff_core.progress import Listener, ignore, portion
 from laff_core.roles import allow
+from laff_core.services.curation.corrections.index import (
+    CorrectedDocument,
+    CorrectionIndex,
+    correction_index,
+)
 from laff_core.services.curation.review import regions
 from laff_core.services.curation.review.pool import Pool, item_key
 from laff_core.services.curation.review.reasons import REASONS, explain
 from laff_core.services.curation.review.scan import Pooled
-from laff_core.services.curation.similar.memory import (
-    CorrectedDocument,
-    CorrectionMemory,
-    current_memory,
-)
 from laff_core.services.curation.similar.wording import wording_key, words_of
 from laff_core.services.documents import current_states
 from laff_core.services.models import derived
@@ -105,7 +105,7 @@ class Review:
         with self._store.read() as db:
             newer = freshness.newer_than(db, self._store.id, content, TRAINING_SPLITS)
             stale = bool(newer) or number != self._store.settings(db).active_model
-        done, moot = self._closed(pool, current_memory(self._store), _anything)
+        done, moot = self._closed(pool, correction_index(self._store), _anything)
         total = len(pool.items) - len(moot - done)
         return QueueStatus(True, stale, total, len(done), tuple(reasons), f"{number}:{content}")
 
@@ -197,11 +197,11 @@ class Review:
         def settles(verdict: Verdict) -> bool:
             return label is None or label in verdict.accepted or rules_out(verdict, label)
 
-        memory, assessed = (
-            current_memory(self._store),
+        index, assessed = (
+            correction_index(self._store),
             self._assessed(pool, label, limit > 0 and not hurry),
         )
-        done, moot = self._closed(pool, memory, settles)
+        done, moot = self._closed(pool, index, settles)
         closed = done | moot | {pool.rows[key] for key in skip if key in pool.rows}
         why, chosen = assessed.reasons.tolist(), set(reasons or REASONS)
         counts = Counter(reason for row, reason in enumerate(why) if row not in closed)
@@ -211,7 +211,7 @@ class Review:
         items: list[ReviewItem] = []
         left = len(rows)
         for choices in batches(order, limit) if limit > 0 else ():
-            current = list(self._current(pool, choices, memory, settles))
+            current = list(self._current(pool, choices, index, settles))
             items += current
             left -= len(choices) - len(current)
             if len(items) >= limit:
@@ -233,16 +233,16 @@ class Review:
         return assessor.assessment(model, store.settings().revision, fresh)
 
     def _closed(
-        self, pool: Pool, memory: CorrectionMemory, settles: Settles
+        self, pool: Pool, index: CorrectionIndex, settles: Settles
     ) -> tuple[set[int], set[int]]:
         """The items that have been answered, and those whose document or label has gone."""
         done = {
             pool.by_wording[key]
-            for key in memory.by_wording.keys() & pool.by_wording.keys()
-            if any(settles(judged.verdict) for judged in memory.by_wording[key])
+            for key in index.by_wording.keys() & pool.by_wording.keys()
+            if any(settles(judged.verdict) for judged in index.by_wording[key])
         }
-        for id in memory.documents.keys() & pool.by_document.keys():
-            rows, document = pool.by_document[id], memory.documents[id]
+        for id in index.documents.keys() & pool.by_document.keys():
+            rows, document = pool.by_document[id], index.documents[id]
             done.update(row for row in rows if _answered(pool.items[row], document, settles))
         with self._store.read() as db:
             trashed = freshness.trashed(db, self._store.id)
@@ -259,7 +259,7 @@ class Review:
         return done, moot
 
     def _current(
-        self, pool: Pool, choices: Sequence["Choice"], memory: CorrectionMemory, settles: Settles
+        self, pool: Pool, choices: Sequence["Choice"], index: CorrectionIndex, settles: Settles
     ) -> Iterator[ReviewItem]:
         """The items that still stand: their text is unchanged, and nothing like it is corrected."""
         edition, items = current_edition(self._store), [pool.items[x.row] for x in choices]
@@ -272,7 +272,7 @@ class Review:
             and not state.header.blind
             and item.span in state.example.spans
         ]
-        known = memory.knows([text for *_, text in standing], settles)
+        known = index.knows([text for *_, text in standing], settles)
         for (choice, item, text), is_known in zip(standing, known, strict=True):
             if not is_known and wording_key(words_of(text)) == item.wording:
                 label = edition.aliases.get(choice.label) or choice.label

@@ -1,4 +1,4 @@
-"""Sentences like a given one, and what has been said of near-identical ones."""
+"""Sentences like a given one."""
 
 import random
 from collections import Counter
@@ -6,11 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from laff_core.corpus.examples import Example, Verdict
+from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Span, Split
 from laff_core.progress import Listener, Progress, portion, reported
 from laff_core.roles import allow
-from laff_core.services.curation.similar.memory import Remembered, current_memory
 from laff_core.services.curation.similar.segment_index import Place, SegmentIndex, text_vectors
 from laff_core.services.curation.similar.wording import wording_key, words_of
 from laff_core.services.documents import Documents, current_states
@@ -18,8 +17,6 @@ from laff_core.services.models import derived
 from laff_core.services.models.service import Models
 from laff_core.store import freshness
 from laff_core.store.project_store import ProjectStore
-
-__all__ = ["Remembered", "Similar", "SimilarSegment", "run_job"]
 
 NAME = "similar"
 # This many documents are indexed on the spot, so small projects and new arrivals need no job.
@@ -97,11 +94,6 @@ class Similar:
                 shown[wording] += 1
                 result.append(replace(segment, similarity=min(round(score, 4), 1.0)))
         return result[:limit]
-
-    @allow("viewer")
-    def remembered(self, example: Example) -> dict[int, Remembered]:
-        """By position, the corrections of near-identical sentences. It needs no model or index."""
-        return current_memory(self._store).recall(example)
 
     @allow("viewer")
     def unindexed(self) -> int:

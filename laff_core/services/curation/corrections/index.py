@@ -1,19 +1,16 @@
-"""The correction memory: what people said of a sentence, offered again for its near-repeats.
+"""The index of corrections, by document and by wording, so that Review asks nothing twice.
 
-It follows the log with no training in between. Dev and test documents never enter it.
+It follows the log. Dev and test documents never enter it.
 """
 
-import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from laff_core.corpus.examples import Example, Verdict
-from laff_core.corpus.records import Label, Span
-from laff_core.corpus.translations import all_names
+from laff_core.corpus.examples import Verdict
+from laff_core.corpus.records import Span
 from laff_core.services.curation.similar import wording
 from laff_core.services.state.document import TRAINING_SPLITS, DocumentState, load_states
 from laff_core.services.state.edition import Edition, current_edition
@@ -23,19 +20,6 @@ from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
 _CANDIDATES = 16
-# Words that begin alike count as the same word, which is stemming enough to compare two sentences.
-_STEM = 5
-
-
-@dataclass(frozen=True, slots=True)
-class Remembered:
-    """A verdict on a near-identical sentence, and that sentence."""
-
-    verdict: Verdict
-    document: str
-    span: Span
-    text: str
-    similarity: float
 
 
 class CorrectedSegment(NamedTuple):
@@ -61,10 +45,10 @@ class CorrectedDocument(NamedTuple):
     confirmed: bool
 
 
-class CorrectionMemory:
+class CorrectionIndex:
     """One unchanging view of the corrections. `documents` are given most recent first."""
 
-    def __init__(self, documents: Iterable[CorrectedDocument], edition: Edition) -> None:
+    def __init__(self, documents: Iterable[CorrectedDocument]) -> None:
         self.documents = {document.id: document for document in documents}
         self.by_wording: dict[int, list[CorrectedSegment]] = {}
         for document in self.documents.values():
@@ -73,78 +57,32 @@ class CorrectionMemory:
         self._groups = list(self.by_wording.values())
         packed = b"".join(group[0].sketch for group in self._groups)
         self._sketches = np.frombuffer(packed, np.uint8).reshape(-1, wording.SKETCH_BYTES)
-        self._labels = edition.by_id
-
-    def recall(self, example: Example) -> dict[int, Remembered]:
-        """The remembered verdicts, by position, for the segments that nobody has confirmed."""
-        own = example.corrections
-        positions = [at for at in range(len(example.spans)) if not own.get(at, Verdict()).complete]
-        if not self._groups:
-            return {}
-        spans = list(example.spans)
-        texts = [example.quote(spans[at]) for at in positions]
-        found = {}
-        for at, text, groups in zip(positions, texts, self._near(texts), strict=True):
-            others = (
-                (likeness, judged.text == text, judged)
-                for likeness, group in groups
-                for judged in group
-                if (judged.document, judged.span) != (example.id, spans[at])
-            )
-            if best := max(others, key=lambda other: other[:2], default=None):
-                likeness, _, judged = best
-                verdict = self._carried(judged, text, own.get(at, Verdict()))
-                if verdict.complete or verdict.accepted or verdict.rejected:
-                    found[at] = Remembered(
-                        verdict, judged.document, judged.span, judged.text, likeness
-                    )
-        return found
 
     def knows(self, texts: list[str], settles: Callable[[Verdict], bool]) -> list[bool]:
         """For each text, whether a near-identical sentence has a verdict that settles it."""
-        return [
-            any(settles(judged.verdict) for _, group in groups for judged in group)
-            for groups in self._near(texts)
-        ]
-
-    def _near(self, texts: list[str]) -> Iterator[list[tuple[float, list[CorrectedSegment]]]]:
         sentences = [wording.words_of(text) for text in texts]
         nearest = wording.candidates(wording.sketches_of(sentences), self._sketches, _CANDIDATES)
-        for words, rows in zip(sentences, nearest, strict=True):
-            yield [
-                (likeness, self._groups[row])
-                for row in sorted(rows)
-                if (likeness := wording.likeness(words, self._groups[row][0].words))
-            ]
-
-    def _carried(self, judged: CorrectedSegment, text: str, own: Verdict) -> Verdict:
-        """Leave out labels that are named where the sentences differ, and any ruled on here."""
-        verdict = judged.verdict
-        differing = _stems(judged.text) ^ _stems(text)
-        doubtful = {
-            id
-            for id in verdict.accepted | verdict.rejected
-            if id in self._labels and not differing.isdisjoint(_name_stems(self._labels[id]))
-        }
-        left_out = doubtful | own.accepted | own.rejected
-        return replace(
-            verdict,
-            accepted=verdict.accepted - left_out,
-            rejected=verdict.rejected - left_out,
-            complete=verdict.complete and not (verdict.accepted & left_out or own.accepted),
-        )
+        return [
+            any(
+                settles(judged.verdict)
+                for row in rows
+                if wording.likeness(words, self._groups[row][0].words)
+                for judged in self._groups[row]
+            )
+            for words, rows in zip(sentences, nearest, strict=True)
+        ]
 
 
-class _MemoryCache:
-    """A cache of the correction memory, which reads again only the documents that changed."""
+class _IndexCache:
+    """A cache of the index, which reads again only the documents that changed."""
 
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
         self._lock = threading.Lock()
         self._read: dict[int, tuple[tuple[int, int], CorrectedDocument]] = {}
-        self._latest: tuple[int, CorrectionMemory] | None = None
+        self._latest: tuple[int, CorrectionIndex] | None = None
 
-    def memory(self) -> CorrectionMemory:
+    def index(self) -> CorrectionIndex:
         store = self._store
         with self._lock, store.read() as db:
             revision = store.settings(db).revision
@@ -159,17 +97,14 @@ class _MemoryCache:
                         read[key] = (versions[key], _corrected(state, entries[key], edition))
                 recent_first = sorted(read.values(), key=lambda item: item[0], reverse=True)
                 self._read = read
-                self._latest = (
-                    revision,
-                    CorrectionMemory((item[1] for item in recent_first), edition),
-                )
+                self._latest = revision, CorrectionIndex(item[1] for item in recent_first)
             return self._latest[1]
 
 
-def current_memory(store: ProjectStore) -> CorrectionMemory:
-    """The memory as of the last stored correction."""
+def correction_index(store: ProjectStore) -> CorrectionIndex:
+    """The index as of the last stored correction."""
     version = store.settings().vocabulary_revision
-    return store.cached("correction memory", version, lambda: _MemoryCache(store)).memory()
+    return store.cached("correction index", version, lambda: _IndexCache(store)).index()
 
 
 def _corrected(
@@ -198,11 +133,3 @@ def _corrected(
         *(judged.verdict.accepted for judged in segments),
     )
     return CorrectedDocument(example.id, segments, settled, state.review == "confirmed")
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:_STEM] for word in re.findall(r"\w+", text.casefold())}
-
-
-def _name_stems(label: Label) -> set[str]:
-    return _stems(" ".join(all_names(label)))
