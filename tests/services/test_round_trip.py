@@ -3,6 +3,7 @@
 import csv
 import io
 from datetime import datetime
+from importlib.metadata import version
 
 import openpyxl
 import pymarc
@@ -75,7 +76,7 @@ def test_marc_gains_subjects_and_loses_nothing(project, load, came):
     first, second = map(lines, marc_records())
     first.insert(-1, f"=650  \\7$aWax$2apis$0{WAX}")
     second += [f"=650  \\7$82\\p$aBees$2apis$0{BEES}"]
-    second += ["=883  0\\$82\\p$aLAFF 0.1.0, model 3$c0.91$d20250301"]
+    second += [f"=883  0\\$82\\p$aLAFF {version('laff')}, model 3$c0.91$d20250301"]
     for format, reader in READERS.items():
         found = reader(exported(project, format, "documents"))
         assert list(map(lines, found)) == [first, second], format
