@@ -91,7 +91,7 @@ def releases(
 
 def _row(release: "Release") -> output.Row:
     row, audit = asdict(release), release.audit
-    del row["audit"]
+    del row["audit"], row["least_quality"], row["least_score"], row["calibration_size"]
     return row | {
         "audited": audit.documents if audit else 0,
         "audit_precision": audit and audit.precision.value,

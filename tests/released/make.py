@@ -7,6 +7,7 @@ the version, and are never made again.
 """
 
 import gc
+import getpass
 import gzip
 import json
 import shutil
@@ -14,7 +15,6 @@ import socket
 import sys
 import zipfile
 from contextlib import closing
-from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
@@ -24,10 +24,11 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
-from laff_core import Document, Edit, Label, Project, Span
+from laff_core import Project
+from laff_core.engine.quantisation import quantise
 from laff_core.jobs import liveness
-from tests import corpora
 from tests.cli.running import run
+from tests.released import readings, sample
 
 HERE = Path(__file__).parent
 PASSWORD = "a fixture's password"
@@ -41,7 +42,8 @@ SMALL = {"encoder": "corpus", "epochs": 6}
 OTHER_RECIPES = {"thesis": {"label_width": 8}, "aplc": {"hidden_width": 16}}
 # Those that count votes would jump at the smallest difference between processors.
 STRATEGIES = {"fast": ("learned", "attention"), "thesis": ("probability",), "aplc": ("document",)}
-LARGEST_BYTES = 500_000
+LARGEST_BYTES = 600_000
+SURELY_LISTED = 0.3
 
 
 def releases():
@@ -56,42 +58,15 @@ def unpack(release, folder):
     return folder
 
 
-def scores(project, strategy, top):
-    """What the active model says of texts that it has not seen."""
-    unseen = corpora.documents("inbox", 3, seed=1)
-    return [
-        {label.id: round(float(label.score), 3) for label in found.labels}
-        for found in project.predictions.documents(unseen, None, strategy, rare=0, top=top)
-    ]
-
-
 def _all_scores(project, recipe):
-    return {strategy: scores(project, strategy, 4) for strategy in STRATEGIES[recipe]}
-
-
-def corrected_segments(project):
-    return [
-        {"document": row["id"], **{x: segment[x] for x in ("field", "start", "end", "assigned")}}
-        for row in project.exports.rows("sentences")
-        for segment in row["segments"]
-        if segment.get("origin") == "corrected"
-    ]
-
-
-def _import(project):
-    counts = {"train": 40, "dev": 12, "test": 4, "inbox": 4}
-    documents = [x for split, count in counts.items() for x in corpora.documents(split, count)]
-    documents[0] = replace(documents[0], date="2024-03-01")
-    documents[1] = replace(documents[1], labels_complete=False)
-    documents.append(Document("ä/🐝", "Käse 🐝", corpora.sentence("cheese"), assignee="curator-1"))
-    project.imports.add(documents, [*corpora.LABELS, Label("salt", "salt", notation="664.4")])
+    return {x: readings.scores(project, x, 4, model=1) for x in STRATEGIES[recipe]}
 
 
 def _trained(workspace, settings):
     """A project with one model, whose large matrices are rounded until they compress well."""
     draft = workspace.with_name("draft")
     with closing(Project.open(draft, create=True)) as project:
-        _import(project)
+        sample.prepare(project)
         project.train(SMALL | settings)
     [path] = draft.rglob("weights.safetensors")
     with safe_open(path, "numpy") as stored:
@@ -101,52 +76,12 @@ def _trained(workspace, settings):
         if array.dtype.kind == "f" and array.ndim == 2 and array.size > 1000:
             step = 2 ** np.ceil(np.log2(array.std())) / (1 if array.size > 20_000 else 8)
             array[:] = np.round(array / step) * step + 0
+    # As a pretrained encoder's table is stored.
+    for name in [x for x in weights if x.endswith("/encoder.vectors.weight")]:
+        weights[name], weights[f"{name}.scales"] = quantise(weights[name])
     save_file(weights, path, metadata)
     # In another folder, it is not taken for the model that this process has loaded.
     return Project.open(draft.rename(workspace))
-
-
-def _curate(project):
-    _correct(project)
-    project.vocabulary.add("mead", parents=["food"], synonyms=["honey wine"])
-    project.vocabulary.rename("007", "flying")
-    project.vocabulary.merge("shipping", into="fishing")
-    project.vocabulary.retire("wine")
-    project.documents.trash(["train-40"])
-    project.configure(rare=0.25, uri_prefix="https://example.org/terms/")
-    project.models.activate(1)
-    project.predictions.tag(["inbox"])
-
-
-def _correct(project):
-    def spans(id):
-        return [Span(x.field, x.start, x.end) for x in project.predictions.document(id).segments]
-
-    _, first, second, third, *_ = spans("inbox-1")
-    _, one, two, *_ = spans("train-3")
-    edits = [
-        Edit("noise", "inbox-1", first),
-        Edit("add", "inbox-1", second, ["honey"]),
-        Edit("reject", "inbox-1", second, ["cheese"]),
-        Edit("confirm", "inbox-1", third, ["shipping", "wine"]),
-        Edit("confirm", "inbox-1"),
-        Edit("accept", "inbox-2", labels=["railway"]),
-        Edit("confirm", "inbox-2"),
-        Edit("reopen", "inbox-2"),
-        Edit("reject", "train-4", labels=corpora.documents("train", 4)[-1].labels[:1]),
-        Edit("merge", "train-3", Span("text", one.start, two.end)),
-        Edit("noise", "train-3", Span("text", one.start, two.end)),
-        Edit("noise", "train-5", spans("train-5")[1]),
-        Edit("split", "train-5", spans("train-5")[1], at=12),
-        Edit("add", "ä/🐝", spans("ä/🐝")[0], ["cheese"]),
-        Edit("add", "dev-1", labels=["saffron"]),
-        Edit("undo", "dev-1"),
-        Edit("redo", "dev-1"),
-        Edit("add", "inbox-3", labels=["saffron"]),
-        Edit("undo", "inbox-3"),
-    ]
-    for edit in edits:
-        project.corrections.record([edit], "curator-1", model=1)
 
 
 def _write(workspace, folder):
@@ -154,13 +89,22 @@ def _write(workspace, folder):
         return run(*arguments, "--workspace", workspace, **options).rows
 
     with closing(_trained(workspace, {})) as project:
-        _curate(project)
+        sample.curate(project)
+        sample.work_as_a_library(project)
         project.exports.model(folder / "fast.laff")
         for kind, name in EXPORTS.items():
             project.exports.save(kind, folder / name)
         expected = {
+            # The stored model alone, since a later release may learn corrections in a better way.
+            "model": 1,
             "scores": {"fast": _all_scores(project, "fast")},
-            "segments": corrected_segments(project),
+            "sentence_scores": [
+                # Weaker ones are listed or not by a hair.
+                {id: score for id, score in found.items() if score > SURELY_LISTED}
+                for found in readings.sentence_scores(project, model=1)
+            ],
+            "segments": readings.corrected_segments(project),
+            "beyond_the_exports": readings.beyond_the_exports(project),
         }
     for recipe, settings in OTHER_RECIPES.items():
         with closing(
@@ -171,7 +115,8 @@ def _write(workspace, folder):
     laff("users", "add", "admin-1", given=PASSWORD)
     [token] = laff("tokens", "create", "admin-1", "--role", "viewer", "--format", "jsonl")
     [status] = laff("status")
-    del status["workspace"]
+    # A backup leaves out what the scoreboard is read from.
+    del status["workspace"], status["scoreboard"]
     expected |= {"status": status, "password": PASSWORD, "token": token["token"]}
     text = json.dumps(expected, indent=1, ensure_ascii=False)
     (folder / "expected.json").write_text(f"{text}\n", encoding="utf-8")
@@ -203,7 +148,10 @@ def _pack(path, private):
 def main():
     target = HERE / ".".join(version("laff").split(".")[:2])
     if target.exists():
-        sys.exit(f"{target} exists. A release's files are never replaced: raise the version.")
+        sys.exit(
+            f"{target} exists, and a release's files are never replaced. "
+            "Raise the version in pyproject.toml, and run `python run.py setup --dev`."
+        )
     real = liveness.this_process
     anonymous = {"host": "fixture", "machine": "fixture", "workspace": "fixture"}
     with TemporaryDirectory() as scratch:
@@ -212,6 +160,7 @@ def main():
         with (
             mock.patch.object(liveness, "this_process", lambda x: real(x) | anonymous),
             mock.patch.object(socket, "gethostname", lambda: "fixture"),
+            mock.patch.object(getpass, "getuser", lambda: "admin-1"),
         ):
             _write(Path(scratch) / "workspace", folder)
         places = [f"{x}/" for x in (gettempdir(), Path.home(), HERE.parents[1], sys.prefix)]

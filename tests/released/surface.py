@@ -8,12 +8,14 @@ adds lines for what is new, and never rewrites one. It refuses if anything has g
 import json
 import re
 import sys
+from contextlib import closing
 from enum import Enum
 from inspect import unwrap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args, get_type_hints
 
+from laff_core import Project
 from laff_core.api.server import HEALTH_PATH, _description, create_api
 from laff_core.engine.registry import RECIPES
 from laff_core.engine.settings import CHOICES
@@ -26,10 +28,11 @@ from laff_core.services.exports.rows import COLUMNS
 from laff_core.services.preferences import CHOICES as PREFERENCES
 from laff_core.store.log_entries import ACTIONS
 from tests.cli.running import commands, run
+from tests.released import sample
 from tests.released.make import releases, unpack
 
 PIN = Path(__file__).with_name("surface.txt")
-# Commands whose JSON is looked at, run on the newest release's files.
+# Commands whose JSON is looked at, run on the first release's files.
 PRINTING = (
     "import documents.jsonl --dry-run",
     "import documents.jsonl",
@@ -50,11 +53,23 @@ PRINTING = (
     "restore backup.zip --workspace restored",
     "doctor",
 )
+# These follow once that workspace has all that came later, for the keys that only then show.
+PRINTING_LATER = (
+    "export documents",
+    "export sentences",
+    "export corrections",
+    "export vocabulary",
+    "export predictions",
+    "predict documents.jsonl",
+    "review",
+    "release --precision=0.1",
+    "releases",
+)
 # Options that change no key.
-UNSAID = ("--workspace", "--score")
+UNSAID = ("--workspace", "--score", "--precision=0.1")
 FILE_ENDINGS = (".jsonl", ".laff", ".zip")
 # Their keys are data, or are pinned elsewhere.
-OPAQUE = ("attention", "splits", "mapping", "examples", "scores", "layouts")
+OPAQUE = ("attention", "splits", "mapping", "examples", "scores", "layouts", "fields")
 SAME_AS_THE_WHOLE = "groups"
 
 
@@ -114,8 +129,16 @@ def columns():
 
 
 def printed(folder):
-    unpack(releases()[-1], folder)
-    for line in PRINTING:
+    unpack(releases()[0], folder)
+    yield from _printed(folder, PRINTING)
+    with closing(Project.open(folder / "workspace")) as project:
+        sample.teach(project)
+        sample.work_as_a_library(project)
+    yield from _printed(folder, PRINTING_LATER)
+
+
+def _printed(folder, lines):
+    for line in lines:
         words = [folder / x if x.endswith((*FILE_ENDINGS, "restored")) else x for x in line.split()]
         where = [] if "--workspace" in words else ["--workspace", folder / "workspace"]
         status, out, err = run(*words, *where)

@@ -16,7 +16,8 @@ from laff_core.store.log_entries import ACTIONS
 from laff_core.upkeep.moving import move
 from tests import trained
 from tests.cli.running import run
-from tests.released.make import EXPORTS, STRATEGIES, corrected_segments, releases, scores
+from tests.released import readings
+from tests.released.make import EXPORTS, STRATEGIES, releases
 
 # Processors round differently.
 TOLERANCE = 0.02
@@ -42,18 +43,26 @@ def rows_in(path):
     return [dict(row) for _, row in raw_rows(path)]
 
 
-def check_exports(project, files, kinds=EXPORTS):
+def check_exports(project, files, kinds=EXPORTS, without=""):
     for kind in kinds:
         again = files / f"again-{EXPORTS[kind]}"
         project.exports.save(kind, again)
         then = rows_in(files / EXPORTS[kind])
+        then = [{key: value for key, value in row.items() if key != without} for row in then]
         assert as_released(rows_in(again), then) == then
 
 
-def check_model(project, expected):
-    for strategy, then in expected.items():
-        for now, labels in zip(scores(project, strategy, 30), then, strict=True):
-            assert as_released(now, labels) == pytest.approx(labels, abs=TOLERANCE)
+def check_scores(now, then):
+    for found, labels in zip(now, then, strict=True):
+        assert as_released(found, labels) == pytest.approx(labels, abs=TOLERANCE)
+
+
+def check_model(project, expected, recipe="fast"):
+    model = expected.get("model")
+    for strategy, then in expected["scores"][recipe].items():
+        check_scores(readings.scores(project, strategy, 30, model), then)
+    if recipe == "fast" and "sentence_scores" in expected:
+        check_scores(readings.sentence_scores(project, model), expected["sentence_scores"])
 
 
 def check_workspace(folder, files, expected):
@@ -61,8 +70,10 @@ def check_workspace(folder, files, expected):
     assert as_released(status, expected["status"]) == expected["status"]
     with closing(Project.open(folder)) as project:
         check_exports(project, files)
-        check_model(project, expected["scores"]["fast"])
-        assert corrected_segments(project) == expected["segments"]
+        check_model(project, expected)
+        assert readings.corrected_segments(project) == expected["segments"]
+        if then := expected.get("beyond_the_exports"):
+            assert as_released(readings.beyond_the_exports(project), then) == then
         assert dict(project.vocabulary.aliases()) == {"shipping": "fishing", "wine": None}
         assert project.predictions.missing(["inbox"]) == 0
         assert project.documents.restore(["train-40"]) == 1
@@ -109,9 +120,10 @@ def test_work_goes_on_in_an_old_workspace(files, monkeypatch):
 def test_a_model_file_is_imported(files, expected, recipe):
     with closing(Project.open("other", create=True)) as project:
         assert project.imports.model(f"{recipe}.laff").recipe == recipe
-        check_model(project, expected["scores"][recipe])
+        check_model(project, expected, recipe)
 
 
+@pytest.mark.parametrize("release", releases()[:1], ids=["0.1"])
 def test_an_old_model_reads_another_language_as_it_did(files):
     text = "Der Rat tagte am 3. Oktober im Saal. Die Imkerei wird weiter gefördert."
     with closing(Project.open()) as project:
@@ -124,7 +136,8 @@ def test_exports_are_imported(files, expected):
     with closing(Project.open("other", create=True)) as project:
         project.imports.run("documents.jsonl", "vocabulary.csv")
         project.imports.corrections("corrections.jsonl")
-        check_exports(project, files, ["documents", "vocabulary"])
-        assert corrected_segments(project) == expected["segments"]
+        # Machine labels belong to their release, which stays behind.
+        check_exports(project, files, ["documents", "vocabulary"], without="machine_labels")
+        assert readings.corrected_segments(project) == expected["segments"]
         keys = [row["key"] for row in rows_in(files / "corrections.jsonl")]
         assert [row["key"] for row in project.exports.rows("corrections")] == keys

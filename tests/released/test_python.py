@@ -17,6 +17,7 @@ TEXT = Path(__file__).with_name("python.txt").read_text(encoding="utf-8")
 LINES = [line for line in TEXT.splitlines() if line and not line.startswith("#")]
 CALLS = [line for line in LINES if "(" in line]
 KEYWORDS = [line for line in LINES if " takes " in line]
+SAVE = "project.exports.save "
 # A release only adds lines, so a type may have several.
 FIELDS = {}
 for subject, _, *names in (line.split() for line in LINES if " | " in line):
@@ -32,6 +33,11 @@ def named(empty_workspace):
     project.close()
 
 
+def parameters(call):
+    arguments = call.partition(" -> ")[0].partition("(")[2][:-1]
+    return inspect.signature(eval(f"lambda {arguments}: None")).parameters
+
+
 def types_in(hint):
     """Those of LAFF's own classes that a value of this type holds, by name."""
     found = {name: x for part in get_args(hint) for name, x in types_in(part).items()}
@@ -42,6 +48,10 @@ def types_in(hint):
     return found
 
 
+def test_every_line_is_of_a_kind_that_is_checked():
+    assert not [x for x in LINES if x not in (*CALLS, *KEYWORDS) and " | " not in x]
+
+
 def test_the_public_names():
     advice = f"{ADVICE} A new name goes in python.txt and in docs/commands.md."
     assert sorted(laff_core.__all__) == sorted(NAMES), advice
@@ -50,8 +60,7 @@ def test_the_public_names():
 
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: call.partition("(")[0])
 def test_a_call_works_as_it_did(named, call):
-    head, _, result = call.partition(" -> ")
-    promised = inspect.signature(eval(f"lambda {head.partition('(')[2][:-1]}: None")).parameters
+    promised, result = parameters(call), call.partition(" -> ")[2]
     now = inspect.signature(named(call)).parameters
     for place, (name, then) in enumerate(promised.items()):
         if then.kind == then.VAR_KEYWORD:
@@ -66,10 +75,25 @@ def test_a_call_works_as_it_did(named, call):
         assert result in [x.__name__ for x in (returned, *get_args(returned))], ADVICE
 
 
-@pytest.mark.parametrize("line", KEYWORDS)
+@pytest.mark.parametrize("line", [x for x in KEYWORDS if not x.startswith(SAVE)])
 def test_a_call_takes_its_later_arguments(named, line):
     call, _, *keywords = line.split()
-    inspect.signature(named(call)).bind_partial(**dict.fromkeys(keywords))
+    assert set(keywords) <= set(inspect.signature(named(call)).parameters), ADVICE
+
+
+def test_an_export_takes_its_choices(project, tmp_path):
+    """They go into `**choices`, so only a call can tell."""
+    lines = [x for x in KEYWORDS if x.startswith(SAVE)]
+    rows = next(x for x in CALLS if x.startswith("project.exports.rows("))
+    names = [name for x in lines for name in x.split()[2:]] + list(parameters(rows))[1:]
+    project.exports.save("documents", tmp_path / "documents.jsonl", **dict.fromkeys(names))
+
+
+@pytest.mark.parametrize("call", [x for x in CALLS if x.partition("(")[0] in NAMES])
+def test_what_a_script_makes_has_its_arguments_as_fields(named, call):
+    start = f"{call.partition('(')[0]} takes "
+    later = [name for x in KEYWORDS if x.startswith(start) for name in x.split()[2:]]
+    assert {*parameters(call), *later} <= set(get_type_hints(named(call))), ADVICE
 
 
 def test_results_have_their_fields(named):
