@@ -172,8 +172,8 @@ def progress() -> Iterator[Listener]:
 
 
 @contextmanager
-def learning_progress() -> Iterator[Listener]:
-    """Progress that shows only while a segmenter learns, and so stays clear of the results."""
+def waiting_progress() -> Iterator[Listener]:
+    """Progress that shows only while results must wait, such as for a segmenter to learn."""
     with ExitStack() as stack:
         shown: list[Listener] = []
 

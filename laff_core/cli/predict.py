@@ -69,6 +69,8 @@ def predict(
     laff predict report.pdf
     laff predict new-documents/ --top 5 -o suggestions.xlsx
     """
+    from laff_core.segmentation.document_segmenter import TEACH
+
     format = output.chosen_for(format, file)
     if file and file.exists() and any(path.exists() and path.samefile(file) for path in paths):
         raise InputError(f"{file} is also the input. Choose another --output.")
@@ -77,9 +79,9 @@ def predict(
     opened = open_project(workspace, project)
     choices = strategy, rare, top, segments or format == FileFormat.html
     opened.models.get(model)  # A mistake should not wait for a cluster to start.
-    with cluster_at(ray, workers), output.learning_progress() as listener, ExitStack() as stack:
+    with cluster_at(ray, workers), output.waiting_progress() as listener, ExitStack() as stack:
         # A cluster's workers have segmenters of their own, and the model.
-        segmenter = opened.predictions.segmenter(model, listener) if ray is None else None
+        segmenter = opened.predictions.segmenter(model, learn=False) if ray is None else None
 
         def results(render: Callable[[Prediction], Result]) -> Iterator[Result]:
             if segmenter:
@@ -121,5 +123,5 @@ def predict(
         else:
             tables = results(lambda x: list(label_rows(x)))
             output.save(format, file, COLUMNS, chain.from_iterable(tables))
-    if segmenter and (warning := segmenter.warning()):
+    if segmenter and (warning := segmenter.warning(TEACH)):
         output.warn(warning)

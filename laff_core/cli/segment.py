@@ -80,7 +80,7 @@ def segment(
     reading, format = reading_choices(column, sheet, encoding, delimiter), output.chosen(format)
     skipped = output.warn if skip_rejected else None
     documents = documents_at(paths, skipped, **reading)
-    with output.learning_progress() as listener:
+    with output.waiting_progress() as listener:
         opened = _project_if_any(workspace, project)
         chosen = _segmenter(opened, segmenter, language, learn_from or (), listener)
         segmented = chosen.examples(documents, skipped)

@@ -8,17 +8,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from laff_core.corpus.readers import ReadOptions, only_labels, walk
-from laff_core.corpus.records import Document, Rejected
+from laff_core.corpus.records import Rejected
 from laff_core.distributed.tagging import Choices, File, Guessed, Outcome, Plan, Rendered, tag
 from laff_core.distributed.workers import Origin, places, reserved
 from laff_core.engine.results import Prediction
 from laff_core.errors import InputError, LaffError
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.segmentation.tagger.record import read_record
+from laff_core.segmentation.document_segmenter import guess_warning
 from laff_core.services.models.live import unlearned
-from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.service import ModelName, Models
-from laff_core.services.segmenting.service import Segmenting
 from laff_core.services.segmenting.tagger import ProjectTagger
 from laff_core.services.state.edition import current_edition
 from laff_core.store import model_files
@@ -62,25 +60,19 @@ def predict_files(
         reading,
         len(files) == 1,
         tagger.file.absolute(),
-        settings.segmenter in ("auto", "unpunctuated") and tagger.due(),
-        read_record(tagger.file),
+        tagger.record(),
         render,
     )
     documents = labels = False
-    segmenter = Segmenting(store).segmenter(listener)
-    workers = workers or places(gpu)
+    guessed, workers = 0, workers or places(gpu)
     with reserved(workers, 1, gpu, listener) as options:
         listener(Progress("Predicting", 1))
         for outcome in _outcomes(plan, files, workers, options):
-            documents = documents or isinstance(outcome, Rendered | Document)
             if isinstance(outcome, Rendered):
+                documents = True
                 yield outcome.value
             elif isinstance(outcome, Guessed):
-                segmenter.guessed += outcome.documents
-            elif isinstance(outcome, Document):
-                segmenter.by_document = Models(store).load(info.number).lexicon.by_document
-                examples = segmenter.examples([outcome], skipped)
-                yield from map(render, Predictions(store).examples(examples, model, *choices))
+                guessed += outcome.documents
             elif isinstance(outcome, LaffError):
                 raise outcome
             elif isinstance(outcome.record, Rejected):
@@ -92,7 +84,7 @@ def predict_files(
                 labels = True
     if labels and not documents:
         raise only_labels(paths)
-    if warn and (warning := segmenter.warning()):
+    if warn and (warning := guess_warning(guessed)):
         warn(warning)
 
 

@@ -1,7 +1,7 @@
 """A worker's part in bulk prediction: it reads files, segments them and predicts."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,7 +14,7 @@ from laff_core.distributed.workers import Origin
 from laff_core.engine.results import Prediction
 from laff_core.errors import LaffError
 from laff_core.segmentation.document_segmenter import DocumentSegmenter, SegmenterError
-from laff_core.segmentation.tagger.record import Record, read_record
+from laff_core.segmentation.tagger.record import Record
 from laff_core.services.models.live import Unlearned
 from laff_core.services.models.predictions import predicted
 from laff_core.services.state.edition import Edition
@@ -49,10 +49,9 @@ class Plan(NamedTuple):
     choices: Choices
     reading: ReadOptions
     alone: bool  # Whether there is one file in all, which is then an error if it cannot be read.
+    # The project's tagger and its metadata, if it has one for its language.
     tagger: Path
-    # Whether a tagger must be learned before its first use, and the one that it will replace.
-    tagger_due: bool
-    old_tagger: Record | None
+    tagger_record: Record | None
     render: Callable[[Prediction], Any]
 
 
@@ -76,19 +75,21 @@ class Guessed(NamedTuple):
     documents: int
 
 
-# A document comes back as it is while it waits for the tagger. An error ends its file.
-Outcome = Rendered | Guessed | Document | Entry | LaffError
+# An error ends its file.
+Outcome = Rendered | Guessed | Entry | LaffError
 
 
 def tag(plan: Plan, files: Sequence[File], stripe: int, stripes: int) -> Iterator[list[Outcome]]:
     """The files' outcomes in chunks. Workers that share files each take every so many chunks."""
     plan.origin.adopt(plan.model, *(file.path for file in files))
-    name = plan.settings.segmenter
-    by_document = _model(plan.model, plan.gpu).lexicon.by_document
+    model = plan.unlearned.applied(_model(plan.model, plan.gpu))
     segmenter = DocumentSegmenter(
-        name, plan.settings.language, lambda: _tagger(plan), name == "unpunctuated", by_document
+        plan.settings.segmenter,
+        plan.settings.language,
+        partial(_tagger, plan.tagger, plan.tagger_record),
+        by_document=model.lexicon.by_document,
     )
-    records, model = _records(plan, files), plan.unlearned.applied(_model(plan.model, plan.gpu))
+    records = _records(plan, files)
     for chunk in islice(iter(lambda: list(islice(records, CHUNK)), []), stripe, None, stripes):
         prepared = [_segmented(x, segmenter) if isinstance(x, Document) else x for x in chunk]
         examples = [x for x in prepared if isinstance(x, Example)]
@@ -119,35 +120,18 @@ def _records(plan: Plan, files: Sequence[File]) -> Iterator[Document | Entry | L
         yield error
 
 
-class _NotLearnedError(Exception):
-    """The project's tagger has yet to be trained.
-
-    Only the process that has the project can teach it.
-    """
-
-
-def _segmented(document: Document, segmenter: DocumentSegmenter) -> Example | Document | Entry:
+def _segmented(document: Document, segmenter: DocumentSegmenter) -> Example | Entry:
     try:
         return segmenter.example(document)
     except SegmenterError as error:
         return Entry(Rejected(error.reason), document.id, 1.0)
-    except _NotLearnedError:
-        return document
-
-
-def _tagger(plan: Plan) -> "Tagger | None":
-    record = read_record(plan.tagger)
-    if plan.tagger_due and record == plan.old_tagger:
-        raise _NotLearnedError
-    suits = record is not None and record.language == plan.settings.language
-    return _loaded_tagger(plan.tagger, record) if suits else None
 
 
 @lru_cache(1)
-def _loaded_tagger(path: Path, record: Record | None) -> "Tagger | None":
+def _tagger(path: Path, record: Record | None) -> "Tagger | None":
     from laff_core.segmentation.tagger.model import Tagger
 
-    return Tagger.load(path)
+    return Tagger.load(path) if record else None
 
 
 @lru_cache(1)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 NOTHING_TO_LEARN = f"there are under {FEWEST_WORDS:,} words of punctuated text to learn from"
 REMEDY = "Import some, or name a corpus with `laff segmenters learn PATH`"
+TEACH = "To get sentences, run `laff segmenters learn` once."
 _WITHOUT_TEXT = f"The segmenter would teach itself, but {NOTHING_TO_LEARN}. {REMEDY}."
 
 
@@ -99,13 +100,7 @@ class DocumentSegmenter:
 
     def warning(self, remedy: str = _WITHOUT_TEXT) -> str | None:
         """What to tell a person about the documents that were guessed at."""
-        if not self.guessed:
-            return None
-        subject = "1 document has" if self.guessed == 1 else f"{self.guessed:,} documents have"
-        return (
-            f"{subject} no punctuation, so the segments are runs of about {RUN_WORDS} words. "
-            f"{remedy}"
-        )
+        return guess_warning(self.guessed, remedy)
 
     def _tagger(self) -> "Tagger | None":
         if not self._found:
@@ -120,3 +115,13 @@ class DocumentSegmenter:
                 )
             self._went_without = True
         return self._found[0]
+
+
+def guess_warning(documents: int, remedy: str = TEACH) -> str | None:
+    """The warning that so many documents needed a tagger and had none, if any did."""
+    if not documents:
+        return None
+    subject = "1 document has" if documents == 1 else f"{documents:,} documents have"
+    return (
+        f"{subject} no punctuation, so the segments are runs of about {RUN_WORDS} words. {remedy}"
+    )

@@ -19,7 +19,6 @@ from laff_core.distributed.predicting import divide
 from laff_core.distributed.tagging import File
 from laff_core.errors import CancelledError, InputError, LaffError
 from laff_core.evaluation.metrics import Answer, Frequencies, scores
-from laff_core.services.segmenting.tagger import ProjectTagger
 from tests import corpora
 
 
@@ -67,10 +66,7 @@ def test_training_comes_within_a_point_of_one_process(cluster, corpus_project):
     assert not any(word.endswith("dashboard.py") for word in commands)
 
 
-def test_bulk_prediction_matches_one_process(
-    cluster, trained_project, tmp_path, capsys, monkeypatch
-):
-    monkeypatch.setattr(ProjectTagger, "due", lambda self: False)  # Too little text to learn from.
+def test_bulk_prediction_matches_one_process(cluster, trained_project, tmp_path, capsys):
     (folder := tmp_path / "files").mkdir()
     for document in corpora.documents("inbox", 12):
         (folder / f"{document.id}.txt").write_text(document.text)

@@ -50,7 +50,8 @@ def laff(workspace, bare_machine, tmp_path, monkeypatch, capsys):
         assert stop.value.code == status, err
         rows = [json.loads(row) for row in out.splitlines()]
         if rows and "segments" in rows[0]:
-            return quotes(rows[0]["text"], (Span(**x) for x in rows[0]["segments"])), err
+            spans = (Span(x["field"], x["start"], x["end"]) for x in rows[0]["segments"])
+            return quotes(rows[0]["text"], spans), err
         return rows, err
 
     return run
@@ -114,13 +115,21 @@ def test_with_nothing_to_learn_from_auto_says_so_and_unpunctuated_refuses(projec
         project.jobs.run("resegment")
 
 
-def test_predicting_learns_once_unless_told_not_to(trained_project, trainings):
-    project = trained_project
+@pytest.mark.parametrize("segmenter", ["auto", "unpunctuated"])
+def test_predicting_never_learns_and_segments_as_an_import_does(
+    trained_project, trainings, laff, segmenter
+):
+    project, command = trained_project, "predict talk.jsonl"
+    project.configure(segmenter=segmenter)
     assert not project.segmenting.must_learn(corpora.documents()[0].text)
     assert project.segmenting.must_learn(TRANSCRIPT)
-    [hasty] = project.predictions.documents([TALK], learn=False)
-    assert quotes(TRANSCRIPT, hasty.segments) != SPOKEN
-    assert not trainings
+    project.imports.add([TALK])
+    runs, warning = laff(command)
+    assert runs == quotes(TRANSCRIPT, project.predict(TRANSCRIPT).segments) == stored(project)
+    assert runs != SPOKEN and "`laff segmenters learn`" in warning and not trainings
+
+    laff("segmenters learn")
+    assert laff(command) == (SPOKEN, "")
     assert quotes(TRANSCRIPT, project.predict(TRANSCRIPT).segments) == SPOKEN
     assert project.jobs.run("segmenter").result["words"] == trainings[0]
     assert (len(trainings), project.segmenting.must_learn(TRANSCRIPT)) == (1, False)
