@@ -87,6 +87,14 @@ class Model:
         return self.strategies[0]
 
     @property
+    def _follows_segments(self) -> bool:
+        """Whether the sentence learner moves documents' scores too.
+
+        Not where those have a ranker or a paper's thresholds, which were tuned without it.
+        """
+        return self.default_strategy == "attention"
+
+    @property
     def caveat(self) -> str | None:
         """What a reader of its segments' labels should know."""
         return self.scorer.primary.caveat
@@ -196,15 +204,14 @@ class Model:
             dropping = top if options.rules else min(len(options.aliases), top)
             count = max(top + dropping, CANDIDATES)
             known = Csr.marking(list(map(first.known_labels, readable))) if options.assign else None
-            # A ranker's scores for documents do not depend on the sentence learner.
             voted = any(strategy in VOTING_STRATEGIES for strategy in presenters)
-            segments = options.segments or voted or not self.tuning.ranker
+            segments = options.segments or voted or self._follows_segments
             probabilities = self.probabilities(batch, count, known, segments)
             explainers = list[Explainer]()
             if segments and (learner := self.learner):
                 explainers.append(partial(learner.explain, batch))
             for column, (strategy, presenter) in zip(columns, presenters.items(), strict=True):
-                ranking = STRATEGIES[strategy](probabilities)
+                ranking = STRATEGIES[strategy](probabilities.unrevised or probabilities)
                 with _gc_paused():
                     column += presenter.present(batch, probabilities, ranking, explainers)
         return [
@@ -242,7 +249,7 @@ class Model:
         )
         if learner:
             estimates = learner.estimate(batch, found.priors())
-            found = found.revised(estimates, learner.threshold, documents=not self.tuning.ranker)
+            found = found.revised(estimates, learner.threshold, documents=self._follows_segments)
         return found.shifted(of_segments) if of_segments is not None and of_segments.nnz else found
 
     def _residual_shifts(
@@ -277,7 +284,7 @@ class Model:
                 f"Choose from {', '.join(self.strategies)}."
             )
         threshold = self.tuning.thresholds[strategy]
-        if strategy == "attention" and not self.tuning.ranker:
+        if strategy == "attention" and self._follows_segments:
             # A document's score is then its best segment's.
             threshold = self.segment_threshold
         return Presenter(self.scorer, options, threshold, self.tuning.candidate_recall)

@@ -29,6 +29,8 @@ class Probabilities(NamedTuple):
     # The others were only asked about.
     for_document: Array
     for_segments: Array
+    # What strategies rank by, if the sentence learner has revised the segments alone.
+    unrevised: "Probabilities | None" = None
 
     @classmethod
     def of(cls, scores: Scores, logits: Array, weights: Array, threshold: float) -> "Probabilities":
@@ -78,7 +80,7 @@ class Probabilities(NamedTuple):
             for_segments=allowed,
         )
         if not documents:
-            return revised
+            return revised._replace(unrevised=self)
         # A document is at least as likely to have a label as any of its segments.
         logits = np.where(
             moves > 0, np.maximum(self.logits, log_odds(best_after)), self.logits + moves

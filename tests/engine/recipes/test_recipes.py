@@ -87,6 +87,10 @@ def test_corrections_are_followed_and_an_update_says_that_it_started_over(recipe
     model = train(data, settings(recipe, epochs=4), base=trained(recipe))
     assert [selected(x.predicted) for x in predict(corrected, model).segments] == [set(), {"wine"}]
     assert "from the start" in model.notes[-1]
+    as_published = replace(model, corrected_segments=None)
+    for example in corpora.examples("test")[:5]:
+        taught, plain = (predict(example, one).labels for one in (model, as_published))
+        assert [(x.id, x.score) for x in taught] == [(x.id, x.score) for x in plain]
 
 
 @pytest.mark.parametrize("recipe", PAPERS)
