@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import delete, exists, insert, literal, select, update
+from sqlalchemy import delete, exists, func, insert, literal, select, update
 
 from laff_core.store import search_index
 from laff_core.store.paging import batches
@@ -53,3 +53,20 @@ def discard(db: Database, keys: Iterable[int]) -> None:
     """Delete those of these rows that no document owns."""
     for batch in batches(keys):
         db.execute(delete(contents).where(contents.c.key.in_(batch), _UNOWNED))
+
+
+def count(db: Database, project: int) -> int:
+    return db.scalar(select(func.count()).where(contents.c.project_id == project)) or 0
+
+
+def untrashed(db: Database, project: int) -> list[int]:
+    """The keys of all texts outside the trash, staged ones included, oldest first."""
+    query = select(contents.c.key).outerjoin(documents, documents.c.content_key == contents.c.key)
+    query = query.where(contents.c.project_id == project, documents.c.trashed_at.is_(None))
+    return sorted(db.scalars(query))
+
+
+def load(db: Database, keys: Iterable[int]) -> list[tuple[str, str]]:
+    """The titles and texts, oldest first."""
+    query = select(contents.c.title, contents.c.text).where(contents.c.key.in_(keys))
+    return [(title, text) for title, text in db.execute(query.order_by(contents.c.key))]

@@ -114,11 +114,9 @@ def load(db: Database, keys: Iterable[int]) -> Iterator[StoredDocument]:
         yield from (found[key] for key in batch if key in found)
 
 
-def headers(db: Database, project: int, splits: Sequence[str] = ()) -> list[Header]:
-    """Every document, or those of some splits, trashed or not, oldest first."""
+def headers(db: Database, project: int) -> list[Header]:
+    """Every document, trashed or not, oldest first."""
     query = _HEADERS.where(_IN_PROJECT).order_by(documents.c.key)
-    if splits:
-        query = query.where(documents.c.split.in_(splits))
     return [Header(*row) for row in db.execute(query, {"project": project}).all()]
 
 

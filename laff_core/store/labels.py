@@ -1,4 +1,4 @@
-"""Queries on a project's vocabulary."""
+"""Queries on a project's vocabulary, and on how documents use its labels."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,8 +8,11 @@ from sqlalchemy import bindparam, delete, exists, func, insert, select
 from laff_core.corpus.languages import UNDETERMINED
 from laff_core.corpus.records import Label, label_attributes, label_from
 from laff_core.corpus.translations import in_language
-from laff_core.store.tables import document_labels, labels, published
+from laff_core.store import paging
+from laff_core.store.tables import document_labels, documents, labels, published
 from laff_core.store.workspace import Database
+
+_use = document_labels.c
 
 
 class StoredLabel(NamedTuple):
@@ -89,8 +92,34 @@ def remove(db: Database, project: int, rows: Sequence[tuple[str, int]]) -> None:
 
 def counts(db: Database, project: int, split: str | None) -> dict[str, int]:
     """How many documents now have each label, in one split or in all."""
-    table = document_labels.c
-    wanted = table.split == split if split else table.split != "trash"
-    query = select(table.label, func.count()).where(table.project_id == project, wanted)
-    query = query.where(published(project, table.document_key))
-    return {row[0]: row[1] for row in db.execute(query.group_by(table.label)).all()}
+    wanted = _use.split == split if split else _use.split != "trash"
+    query = select(_use.label, func.count()).where(_use.project_id == project, wanted)
+    query = query.where(published(project, _use.document_key))
+    return {row[0]: row[1] for row in db.execute(query.group_by(_use.label)).all()}
+
+
+def companions(db: Database, project: int, label: str, limit: int) -> list[tuple[str, int]]:
+    """The labels that share most training documents with this one, and how many they share."""
+    other = document_labels.alias()
+    query = (
+        select(other.c.label, func.count())
+        .join_from(document_labels, other, other.c.document_key == _use.document_key)
+        .where(_use.project_id == project, _use.label == label, _use.split == "train")
+        .where(other.c.label != label, published(project, _use.document_key))
+        .group_by(other.c.label)
+        .order_by(func.count().desc(), other.c.label)
+    )
+    return [(id, count) for id, count in db.execute(query.limit(paging.offset(limit)))]
+
+
+def sample_documents(db: Database, project: int, label: str, limit: int) -> list[str]:
+    """Some documents that have the label: always the same ones, and no two near-duplicates."""
+    query = (
+        select(func.min(documents.c.id))
+        .join_from(document_labels, documents)
+        .where(_use.project_id == project, _use.label == label, _use.split != "trash")
+        .where(published(project, _use.document_key))
+        .group_by(documents.c.family)
+        .order_by(documents.c.family)
+    )
+    return list(db.scalars(query.limit(paging.offset(limit))))

@@ -234,26 +234,6 @@ def users(db: Database, project: int) -> list[str]:
     return list(db.scalars(query))
 
 
-def page(
-    db: Database,
-    project: int,
-    reader: str,
-    document: str | None,
-    user: str | None,
-    action: str | None,
-    labels: Sequence[str],
-    offset: int,
-    limit: int,
-) -> Page[Correction]:
-    """The entries that match and that `reader` may see, newest first.
-
-    Of the `labels`, any one will do.
-    """
-    ids = newest_ids(db, project, reader, document, user, action, labels, limit, offset)
-    entries = by_id(db, ids.rows)
-    return Page([entries[id] for id in ids.rows], ids.total)
-
-
 def newest_ids(
     db: Database,
     project: int,
@@ -265,7 +245,10 @@ def newest_ids(
     limit: int,
     offset: int = 0,
 ) -> Page[int]:
-    """The ids of the entries that `page` gives."""
+    """The ids of the entries that match and that `reader` may see, newest first.
+
+    Of the `labels`, any one will do.
+    """
     query = select(_log.id).where(_log.project_id == project, _visible_to(reader))
     if document is not None:
         query = query.join(documents).where(documents.c.project_id == project)

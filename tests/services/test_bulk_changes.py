@@ -14,7 +14,7 @@ from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.documents import DocumentFilter
 from laff_core.services.imports import feed
 from laff_core.services.writing import backlog, bulk_change
-from laff_core.store import deleting, documents, freshness, label_use, pacing
+from laff_core.store import deleting, documents, freshness, labels, pacing
 from laff_core.store.leases import Expiry
 from laff_core.store.project_store import ProjectStore, open_project
 from tests import corpora
@@ -81,8 +81,8 @@ def shown(project):
             len(list(documents.families(db, store.id))),
             sorted(documents.titles(db, store.id, [x.id for x in OLD + NEW])),
             sorted(freshness.newer_than(db, store.id, 0)),
-            label_use.companions(db, store.id, "honey", 50),
-            label_use.sample(db, store.id, "honey", 50),
+            labels.companions(db, store.id, "honey", 50),
+            labels.sample_documents(db, store.id, "honey", 50),
         )
     fresh = Project(ProjectStore(store.workspace, store.id, store.name))
     return (

@@ -12,7 +12,7 @@ from laff_core.services.state.anchors import anchor
 from laff_core.services.state.document import replay
 from laff_core.services.state.edition import Edition
 from laff_core.services.writing.backlog import document_task
-from laff_core.store import documents, log, segment_texts, source_records
+from laff_core.store import contents, documents, log, source_records
 from laff_core.store.bulk_changes import Task
 from laff_core.store.documents import Header
 from laff_core.store.paging import batches
@@ -182,7 +182,7 @@ class Changes:
             if document := self._unstored.get(old.id):
                 title, text = document.title, document.text
             else:
-                [(_, title, text, _)] = segment_texts.load(db, [content_key])
+                [(title, text)] = contents.load(db, [content_key])
         for entry in entries:
             if entry.span and not entry.target and not entry.undone:
                 lost = anchor(entry, title, text, amended_at=now()) is None

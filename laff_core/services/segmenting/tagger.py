@@ -15,7 +15,7 @@ from laff_core.segmentation import corpora
 from laff_core.segmentation.document_segmenter import NOTHING_TO_LEARN, REMEDY
 from laff_core.segmentation.tagger.record import Record, read_record
 from laff_core.segmentation.training_data import FEWEST_WORDS, MOST_WORDS, count_words, gather
-from laff_core.store import segment_texts
+from laff_core.store import contents
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore
 
@@ -52,7 +52,7 @@ class ProjectTagger:
     def due(self) -> bool:
         """Whether there is enough text for a first tagger, or for a much better one."""
         with self._store.read() as db:
-            texts = segment_texts.count(db, self._store.id)
+            texts = contents.count(db, self._store.id)
         needed = FEWEST_WORDS
         if (record := self.record()) and self.stored():
             needed = GROWTH * record.words
@@ -81,7 +81,7 @@ class ProjectTagger:
     def _learn(self, paths: Sequence[Path], listener: Listener) -> Record:
         listener(Progress(corpora.READING, 0))
         with self._store.read() as db:
-            texts = segment_texts.count(db, self._store.id)
+            texts = contents.count(db, self._store.id)
         if paths:
             passages = corpora.passages_in(paths, self._language)
         elif count_words(passages := gather(self._texts(), self._language)) < FEWEST_WORDS:
@@ -99,12 +99,12 @@ class ProjectTagger:
     def _texts(self) -> Iterator[str]:
         """In random order, so that a sample is fair, and without holding the database."""
         with self._store.read() as db:
-            keys = segment_texts.keys(db, self._store.id)
+            keys = contents.untrashed(db, self._store.id)
         random.Random(0).shuffle(keys)
         for batch in batches(keys[:_MOST_TEXTS], 100):
             with self._store.read() as db:
-                rows = segment_texts.load(db, batch)
-            yield from (text for _, _, text, _ in rows)
+                rows = contents.load(db, batch)
+            yield from (text for _, text in rows)
 
     @contextmanager
     def _alone(self, listener: Listener) -> Iterator[None]:

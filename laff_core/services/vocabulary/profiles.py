@@ -15,7 +15,7 @@ from laff_core.services.findings import Findings, Quote
 from laff_core.services.models.live import live_model
 from laff_core.services.state.document import load_states
 from laff_core.services.state.edition import Edition, current_edition, inverted
-from laff_core.store import freshness, label_use
+from laff_core.store import freshness, labels
 from laff_core.store.project_store import ProjectStore
 
 # Documents that are read to find a label's best evidence.
@@ -101,7 +101,7 @@ class LabelProfiles:
     def companions(self, label: str, limit: int = 10) -> list[tuple[str, int]]:
         """The labels that share most training documents with this one, and how many they share."""
         with self._store.read() as db:
-            return label_use.companions(db, self._store.id, label, limit)
+            return labels.companions(db, self._store.id, label, limit)
 
     @allow("viewer")
     def sentences(self) -> SentenceCounts:
@@ -150,7 +150,7 @@ class LabelProfiles:
 
     def _evidence(self, label: str, limit: int) -> list[Support]:
         with self._store.read() as db:
-            ids = label_use.sample(db, self._store.id, label, _SAMPLE)
+            ids = labels.sample_documents(db, self._store.id, label, _SAMPLE)
         states = current_states(self._store, ids)
         found = [
             Support(state.example.id, state.example.title, quote)

@@ -128,7 +128,9 @@ class Corrections:
         with self._store.read() as db:
             ids = current_edition(self._store, db).with_merged(label) if label else []
             project, reader = self._store.id, self._store.user
-            return log.page(db, project, reader, document, user, action, ids, offset, limit)
+            page = log.newest_ids(db, project, reader, document, user, action, ids, limit, offset)
+            entries = log.by_id(db, page.rows)
+        return Page([entries[id] for id in page.rows], page.total)
 
     @allow("viewer")
     def users(self) -> list[str]:
