@@ -127,3 +127,4 @@ def test_segmenting_again_detects_what_an_earlier_release_stored(project):
         documents.change(db, {x: {"language": None} for x in documents.keys(db, project.id)})
     assert project.jobs.run("resegment").result["changed"] == 1
     assert languages(Project.open(project.workspace)) == ["de", "en"]
+    assert project.history.timeline(kind="documents").total == 1

@@ -4,7 +4,7 @@ Corrections keep their own spans, so none is lost. Each batch stands by itself, 
 stopped can simply be repeated.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from laff_core.corpus import spans
 from laff_core.corpus.languages import detect_language
@@ -26,6 +26,14 @@ from laff_core.store.workspace import Database
 _NAMED = 10
 
 
+class _Change(NamedTuple):
+    """A document's detected language and its new packed spans, each None if it stays as it is."""
+
+    header: Header
+    language: str | None
+    spans: bytes | None
+
+
 def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> dict[str, Any]:
     segmenter = Segmenting(store).segmenter(listener)
     with store.read() as db:
@@ -36,46 +44,41 @@ def run_job(store: ProjectStore, params: dict[str, Any], listener: Listener) -> 
     pace, usual = Pace(store.write), store.settings().language
     event = f"Segmented the documents again, with the {store.settings().segmenter} segmenter."
 
-    def save(db: Database, differing: list[tuple[Header, bytes]]) -> None:
-        replaced = _replace(store, db, differing)
-        # With the first change, so that History also has a run that is stopped halfway.
-        if replaced and not any(changed):
-            store.record_event(db, "documents", event)
-        changed.append(replaced)
-
-    def save_languages(db: Database, detected: list[tuple[Header, str | None]]) -> None:
-        now = documents.by_key(db, (header.key for header, _ in detected))
-        unchanged = {x.content_key for x in now if x.language is None}
-        changes = {x.key: {"language": y} for x, y in detected if x.content_key in unchanged}
-        documents.change(db, changes)
-        predictions.forget_documents(db, changes)
-        store.touch(db)
-        message = f"Detected the language of {counted(len(changes), 'document')}."
-        store.record_event(db, "documents", message)
+    def save(db: Database, changes: list[_Change]) -> None:
+        # Text that was amended in the meantime has been segmented already.
+        now = {x.content_key: x for x in documents.by_key(db, (x.header.key for x in changes))}
+        due = [x._replace(header=y) for x in changes if (y := now.get(x.header.content_key))]
+        if due:
+            # With the first change, so that History also has a run that is stopped halfway.
+            if not changed:
+                store.record_event(db, "documents", event)
+            _apply(store, db, due)
+            changed.append(sum(x.spans is not None for x in due))
 
     for batch in batches(keys, 200):
         listener(Progress("Segmenting", done / len(keys)))
         with store.read() as db:
             stored = list(documents.load(db, batch))
             current_edition(store, db)
-        differing, detected = [], []
+        changes = []
         for document in stored:
             header, title, text = document[:3]
             # Earlier releases stored no language.
             language = header.language or detect_language(text, title)
-            if language not in (header.language, usual):
-                detected.append((header, language))
+            detected = None if language in (header.language, usual) else language
             try:
-                found = segmenter.segment(Document(header.id, title, text, language=language))
+                packed = spans.pack(
+                    segmenter.segment(Document(header.id, title, text, language=language))
+                )
             except SegmenterError as error:
                 failures.append(str(error))
-                segments += spans.count(len(document.spans))
-                continue
-            segments += len(found)
-            if (packed := spans.pack(found)) != document.spans:
-                differing.append((document.header, packed))
-        pace.run(detected, save_languages)
-        pace.run(differing, save)
+                packed = document.spans
+            segments += spans.count(len(packed))
+            if detected or packed != document.spans:
+                changes.append(
+                    _Change(header, detected, packed if packed != document.spans else None)
+                )
+        pace.run(changes, save)
         done += len(batch)
     warning = " ".join(filter(None, [segmenter.warning(), _failure_note(failures)])) or None
     return {"documents": done, "changed": sum(changed), "segments": segments, "warning": warning}
@@ -88,13 +91,13 @@ def _failure_note(failures: list[str]) -> str | None:
     return " ".join([kept, *failures[:_NAMED]])
 
 
-def _replace(store: ProjectStore, db: Database, differing: list[tuple[Header, bytes]]) -> int:
-    # Text that was amended in the meantime has been segmented already.
-    current = {x.content_key for x in documents.by_key(db, (x.key for x, _ in differing))}
-    due = [(header, packed) for header, packed in differing if header.content_key in current]
-    copies = {x.key: {"content_key": contents.copy(db, x.content_key, y)} for x, y in due}
-    documents.change(db, copies)
-    contents.discard(db, (header.content_key for header, _ in due))
-    predictions.forget_documents(db, copies)
-    refresh(store, db, current_edition(store, db), copies)
-    return len(due)
+def _apply(store: ProjectStore, db: Database, changes: list[_Change]) -> None:
+    documents.change(db, {x.key: {"language": y} for x, y, _ in changes if y and not x.language})
+    recut = [(header, packed) for header, _, packed in changes if packed is not None]
+    documents.change(
+        db, {x.key: {"content_key": contents.copy(db, x.content_key, y)} for x, y in recut}
+    )
+    contents.discard(db, (header.content_key for header, _ in recut))
+    keys = [x.header.key for x in changes]
+    predictions.forget_documents(db, keys)
+    refresh(store, db, current_edition(store, db), keys)
