@@ -11,6 +11,7 @@ from laff_core.engine.results import Suggestion
 from laff_core.errors import InputError
 from laff_core.evaluation.rankings import Ranking
 from laff_core.roles import allow
+from laff_core.services.phrases import counted
 from laff_core.services.state.document import DocumentState, load_states, replay
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.state.refresh import refresh
@@ -170,13 +171,11 @@ class Documents:
             revision = store.settings(db).revision
             return dict(store.cached("counts", revision, lambda: documents.counts(db, store.id)))
 
-    def states(
-        self, filter: DocumentFilter = EVERY, imported: bool = False
-    ) -> Iterator[DocumentState]:
-        """Stream one consistent view. `imported` leaves every correction out."""
+    def states(self, filter: DocumentFilter = EVERY) -> Iterator[DocumentState]:
+        """Stream one consistent view."""
         with whole_view(self._store) as db:
             keys = self._search(db, filter).keys()
-            yield from load_states(db, keys, current_edition(self._store, db), imported)
+            yield from load_states(db, keys, current_edition(self._store, db))
 
     @allow("viewer")
     def examples(
@@ -262,7 +261,7 @@ class Documents:
         return moved
 
     def _record(self, db: Database, kind: Kind, message: str, headers: list[Header]) -> None:
-        what = "1 document" if len(headers) == 1 else f"{len(headers):,} documents"
+        what = counted(len(headers), "document")
         self._store.record_event(db, kind, message.format(what), documents=(x.id for x in headers))
 
     def _model_key(self, db: Database) -> int | None:

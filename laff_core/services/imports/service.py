@@ -122,7 +122,6 @@ class Imports:
         self,
         text: str,
         title: str = "",
-        assignee: str | None = None,
         listener: Listener = ignore,
         warn: Callable[[str], object] = lambda note: None,
     ) -> str:
@@ -134,7 +133,7 @@ class Imports:
             raise InputError("There is no text to add. Type or paste some.")
         digest = hashlib.sha256(f"{title}\0{text}".encode(errors="replace")).hexdigest()
         id = f"pasted-{digest[:10]}"
-        report = self.add([Document(id, title, text)], assignee=assignee, listener=listener)
+        report = self.add([Document(id, title, text)], listener=listener)
         for note in report.notes:
             warn(note)
         if "trash" in report.splits:

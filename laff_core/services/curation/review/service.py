@@ -128,7 +128,6 @@ class Review:
     def upcoming(
         self,
         count: int = 20,
-        reasons: Collection[str] = (),
         label: str | None = None,
         listener: Listener = ignore,
     ) -> list[ReviewItem]:
@@ -138,7 +137,7 @@ class Review:
             ids, content = _pool_documents(self._store)
             ids = ids[:: len(ids) // (3 * FIRST_LOOK) + 1]
             pool = Pool.build(self._store, Models(self._store).get().number, ids, content, listener)
-        return self._find(pool, reasons, label, (), count).items
+        return self._find(pool, (), label, (), count).items
 
     @allow("viewer")
     def chosen(
