@@ -47,20 +47,17 @@ def demo(
     suggestions until that is ready.
     """
     from laff_core.project import Project
-    from laff_core.samples import demo as medline
     from laff_core.samples import eurlex
+    from laff_core.samples.service import DEMO, EURLEX57K
 
     if files and corpus != Corpus.eurlex57k:
         raise InputError("--files goes with `laff demo eurlex57k`.")
     if files:
         eurlex.own_files(files)
-    chosen = eurlex if corpus == Corpus.eurlex57k else medline
+    sample = EURLEX57K if corpus == Corpus.eurlex57k else DEMO
     accounts = accounts_for(workspace, host, allow_host or ())
     with listen(host, port) as listener:
-        project = Project.open(workspace, chosen.PROJECT, create=True)
-        if files:
-            eurlex.set_up(project.store, files)
-        else:
-            chosen.set_up(project.store)
-        print(chosen.CREDIT, file=sys.stderr)
+        project = Project.open(workspace, sample.project, create=True)
+        project.samples.set_up(sample, files or ())
+        print(sample.credit, file=sys.stderr)
         run_app(listener, accounts, project.name, browser, [host, *(allow_host or ())])

@@ -17,24 +17,11 @@ from laff_core.cli.options import (
     switch,
 )
 from laff_core.cli.output import Row
+from laff_core.services.setting_values import CHOICES, RULES
 
 if TYPE_CHECKING:
     from laff_core.jobs.queue import Job, WorkerStatus
     from laff_core.services.models.scoreboard import Scoreboard
-
-_RULES = ("exclude", "exclude_branches", "exclude_collections", "max_labels", "most_specific")
-_CHOICES = (
-    "language",
-    "segmenter",
-    "strategy",
-    "rare",
-    "more",
-    "uri_prefix",
-    "subject_scheme",
-    "learn_fields",
-    "figures_by_person",
-    *_RULES,
-)
 
 
 def status(
@@ -63,7 +50,7 @@ def status(
         whole = {
             "workspace": str(opened.workspace),
             "project": opened.name,
-            "settings": {name: getattr(settings, name) for name in _CHOICES},
+            "settings": {name: getattr(settings, name) for name in CHOICES},
             "documents": documents,
             **counts,
             "active_model": settings.active_model,
@@ -104,7 +91,7 @@ def activate(
 def configure(
     choices: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[KEY=VALUE]...", help=f"Keys: {', '.join(_CHOICES)}."),
+        typer.Argument(metavar="[KEY=VALUE]...", help=f"Keys: {', '.join(CHOICES)}."),
     ] = None,
     format: FormatOption = None,
     workspace: WorkspaceOption = None,
@@ -125,9 +112,9 @@ def configure(
                 for warning in opened.fields.warnings(opened.settings().learn_fields):
                     output.warn(warning)
     settings = open_project(workspace, project).settings()
-    row, format = {x: getattr(settings, x) for x in _CHOICES}, output.chosen(format)
+    row, format = {x: getattr(settings, x) for x in CHOICES}, output.chosen(format)
     # A terminal has no room for rules that are not in use.
-    shown = [x for x in _CHOICES if row[x] or x not in _RULES or format != Format.table]
+    shown = [x for x in CHOICES if row[x] or x not in RULES or format != Format.table]
     output.show(format, shown, [row])
 
 

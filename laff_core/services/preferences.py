@@ -12,27 +12,13 @@ from laff_core.segmentation.catalogue import check_ready
 from laff_core.services.documents import Documents
 from laff_core.services.models.service import Models
 from laff_core.services.record_fields import RecordFields
-from laff_core.services.setting_values import checked_list, checked_switch
-from laff_core.services.state.rules import RULES
+from laff_core.services.setting_values import CHOICES, RULES, checked_list, checked_switch
 from laff_core.services.vocabulary.rules import checked_rule
 from laff_core.services.writing.backlog import forget_predictions
 from laff_core.store import predictions
 from laff_core.store.project_store import ProjectSettings, ProjectStore
 from laff_core.store.workspace import Database
 
-# Each choice's key, and what it is called.
-CHOICES = {
-    "language": "language",
-    "segmenter": "segmenter",
-    "strategy": "strategy",
-    "rare": "rare-label dial",
-    "more": "fewer/more control",
-    "uri_prefix": "URI prefix",
-    "subject_scheme": "vocabulary's code in MARC",
-    "learn_fields": "fields that models learn from",
-    "figures_by_person": "figures by person",
-    **RULES,
-}
 # Each adds features to the ranker, which has few documents to fit them on.
 MOST_LEARNED_FIELDS = 10
 

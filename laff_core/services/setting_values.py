@@ -1,8 +1,30 @@
-"""Switches and lists among a project's settings, from Python's values or a command's text."""
+"""A project's settings: their keys, and their switches and lists from Python's values or text."""
 
 from laff_core.corpus.list_cells import split_list
 from laff_core.engine.settings import TRUTHS
 from laff_core.errors import InputError
+
+# Each rule for suggestions by its key, and what it is called.
+RULES = {
+    "exclude": "labels that are never suggested",
+    "exclude_branches": "branches that are never suggested",
+    "exclude_collections": "collections that are never suggested",
+    "max_labels": "most labels to select",
+    "most_specific": "rule against a term with its broader term",
+}
+# The same for all that `laff configure` sets.
+CHOICES = {
+    "language": "language",
+    "segmenter": "segmenter",
+    "strategy": "strategy",
+    "rare": "rare-label dial",
+    "more": "fewer/more control",
+    "uri_prefix": "URI prefix",
+    "subject_scheme": "vocabulary's code in MARC",
+    "learn_fields": "fields that models learn from",
+    "figures_by_person": "figures by person",
+    **RULES,
+}
 
 
 def checked_switch(name: str, value: object) -> bool:

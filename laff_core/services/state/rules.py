@@ -3,17 +3,9 @@
 from typing import Any
 
 from laff_core.engine.rules import Rules
+from laff_core.services.setting_values import RULES
 from laff_core.services.state.edition import Edition
 from laff_core.store.project_store import ProjectSettings
-
-# Each one's key in the settings, and what it is called.
-RULES = {
-    "exclude": "labels that are never suggested",
-    "exclude_branches": "branches that are never suggested",
-    "exclude_collections": "collections that are never suggested",
-    "max_labels": "most labels to select",
-    "most_specific": "rule against a term with its broader term",
-}
 
 
 def rules_of(settings: ProjectSettings, edition: Edition) -> Rules:
