@@ -8,14 +8,14 @@ from urllib.parse import unquote
 
 from fastapi import APIRouter, Body, Depends, Query, Request, Response
 
-from laff_core.api import annif_shapes as shapes
+from laff_core.api import annif_schemas as schemas
 from laff_core.api import limits
 from laff_core.api.access import PREFIX, Caller
 from laff_core.api.jobs import address_of_job
 from laff_core.api.predictions import predict_unseen
 from laff_core.api.projects import AllProjects, OneProject
-from laff_core.api.reading import BoundedRoute, form_description, read_form
-from laff_core.api.shapes import BODY_FAILURES
+from laff_core.api.request_bodies import BoundedRoute, form_description, read_form
+from laff_core.api.schemas import BODY_FAILURES
 from laff_core.corpus.languages import base_language, stated_language
 from laff_core.corpus.record_fields import kept_fields
 from laff_core.corpus.records import Document
@@ -56,32 +56,32 @@ class Uris:
 
 @router.get("", include_in_schema=False)
 @router.get("/")
-def show_info() -> shapes.Info:
+def show_info() -> schemas.Info:
     """The name and version of the server."""
-    return shapes.Info(title=TITLE, version=version("laff"))
+    return schemas.Info(title=TITLE, version=version("laff"))
 
 
 @router.get("/vocabs")
-def list_vocabs(projects: AllProjects) -> shapes.Vocabs:
+def list_vocabs(projects: AllProjects) -> schemas.Vocabs:
     """Each project's vocabulary, under the project's name."""
-    return shapes.Vocabs(vocabs=list(map(_vocab, projects)))
+    return schemas.Vocabs(vocabs=list(map(_vocab, projects)))
 
 
 @router.get("/projects")
-def list_projects(projects: AllProjects) -> shapes.Projects:
+def list_projects(projects: AllProjects) -> schemas.Projects:
     """Every project of the workspace."""
-    return shapes.Projects(projects=list(map(show_project, projects)))
+    return schemas.Projects(projects=list(map(show_project, projects)))
 
 
 @router.get("/projects/{project_id}")
-def show_project(project: OneProject) -> shapes.ProjectInfo:
+def show_project(project: OneProject) -> schemas.ProjectInfo:
     """A project, and when its active model was made."""
     model, language = project.models.active(), project.settings().language
-    return shapes.ProjectInfo(
+    return schemas.ProjectInfo(
         project_id=project.name,
         name=project.name,
         language=language,
-        backend=shapes.Backend(backend_id=f"laff-{model.recipe}" if model else "laff"),
+        backend=schemas.Backend(backend_id=f"laff-{model.recipe}" if model else "laff"),
         vocab=_vocab(project),
         vocab_language=project.vocabulary.languages()[0],
         is_trained=model is not None,
@@ -89,31 +89,31 @@ def show_project(project: OneProject) -> shapes.ProjectInfo:
     )
 
 
-async def _suggest_form(request: Request) -> shapes.SuggestForm:
-    return await read_form(request, shapes.SuggestForm)
+async def _suggest_form(request: Request) -> schemas.SuggestForm:
+    return await read_form(request, schemas.SuggestForm)
 
 
 @router.post(
     "/projects/{project_id}/suggest",
     responses=BODY_FAILURES,
-    openapi_extra=form_description(shapes.SuggestForm),
+    openapi_extra=form_description(schemas.SuggestForm),
 )
 def suggest(
-    project: OneProject, form: Annotated[shapes.SuggestForm, Depends(_suggest_form)]
-) -> shapes.Results:
+    project: OneProject, form: Annotated[schemas.SuggestForm, Depends(_suggest_form)]
+) -> schemas.Results:
     """Labels for one text, best first. Nothing is stored."""
     [results] = _suggest(project, [_document(form.text, form.metadata)], form)
-    return shapes.Results(results=results)
+    return schemas.Results(results=results)
 
 
 @router.post("/projects/{project_id}/suggest-batch", responses=BODY_FAILURES)
 def suggest_batch(
-    project: OneProject, batch: shapes.Batch, choices: Annotated[shapes.Choices, Query()]
-) -> list[shapes.DocumentResults]:
+    project: OneProject, batch: schemas.Batch, choices: Annotated[schemas.Choices, Query()]
+) -> list[schemas.DocumentResults]:
     """Labels for each of several texts, in their order. Nothing is stored."""
     documents = [_document(x.text, x.metadata) for x in batch.documents]
     return [
-        shapes.DocumentResults(results=results, document_id=document.document_id)
+        schemas.DocumentResults(results=results, document_id=document.document_id)
         for document, results in zip(
             batch.documents, _suggest(project, documents, choices), strict=True
         )
@@ -129,7 +129,7 @@ def suggest_batch(
 def learn(
     project: OneProject,
     user: Caller,
-    documents: Annotated[list[shapes.IndexedText], Body(max_length=limits.WRITTEN_AT_ONCE)],
+    documents: Annotated[list[schemas.IndexedText], Body(max_length=limits.WRITTEN_AT_ONCE)],
     update: Annotated[bool, Query(description="Queue an update of the model.")] = True,
 ) -> Response:
     """Store finished indexing as confirmed labels. `Location` names any update that follows.
@@ -156,10 +156,10 @@ def learn(
 
 
 @router.post("/detect-language", responses=BODY_FAILURES)
-def detect_language(question: shapes.LanguageQuestion) -> shapes.Languages:
+def detect_language(question: schemas.LanguageQuestion) -> schemas.Languages:
     """The share of a text's words that each language knows, best first."""
     shares = _shares_of_languages(question.text, question.languages)
-    return shapes.Languages(results=[shapes.Language(language=x, score=y) for x, y in shares])
+    return schemas.Languages(results=[schemas.Language(language=x, score=y) for x, y in shares])
 
 
 def _document(text: str, metadata: Mapping[str, str]) -> Document:
@@ -168,16 +168,16 @@ def _document(text: str, metadata: Mapping[str, str]) -> Document:
     return Document("", metadata.get("title", ""), text, language=language, fields=fields)
 
 
-def _vocab(project: Project) -> shapes.Vocab:
+def _vocab(project: Project) -> schemas.Vocab:
     size, languages = len(project.vocabulary.labels()), project.vocabulary.languages()
-    return shapes.Vocab(
+    return schemas.Vocab(
         vocab_id=project.name, languages=languages, size=size or None, loaded=size > 0
     )
 
 
 def _suggest(
-    project: Project, documents: Sequence[Document], choices: shapes.Choices
-) -> list[list[shapes.Result]]:
+    project: Project, documents: Sequence[Document], choices: schemas.Choices
+) -> list[list[schemas.Result]]:
     languages, language = project.vocabulary.languages(), base_language(choices.language)
     if choices.language and language not in (*languages, project.settings().language):
         raise InputError(
@@ -193,7 +193,7 @@ def _suggest(
     uris, labels = Uris(project), project.vocabulary.by_id()
     return [
         [
-            shapes.Result(
+            schemas.Result(
                 uri=uris.uri(x.id),
                 label=names.get(x.id, x.name),
                 notation=(labels[x.id].notation or None) if x.id in labels else None,

@@ -3,21 +3,20 @@
 from datetime import datetime
 from typing import Annotated, Self
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import Field, model_validator
 
 from laff_core.api import limits
-from laff_core.api.access import PREFIX, Caller
-from laff_core.api.projects import OneProject
-from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import (
+from laff_core.api.access import Caller
+from laff_core.api.projects import OneProject, project_router
+from laff_core.api.schemas import (
     BODY_FAILURES,
-    Answer,
     Known,
     Name,
     Page,
     Paging,
-    Question,
+    RequestModel,
+    ResponseModel,
     StrictCount,
     known,
 )
@@ -26,12 +25,10 @@ from laff_core.corpus.records import Field as FieldName
 from laff_core.corpus.records import Span
 from laff_core.services.curation.corrections.service import Action, Conflict, Correction, Edit
 
-router = APIRouter(
-    prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Corrections"], route_class=BoundedRoute
-)
+router = project_router("Corrections")
 
 
-class NewEdit(Question):
+class NewEdit(RequestModel):
     """An edit to store.
 
     Without `start` and `end`, it is about the document's own labels.
@@ -83,14 +80,14 @@ class NewEdit(Question):
         )
 
 
-class NewEdits(Question):
+class NewEdits(RequestModel):
     edits: list[NewEdit] = Field(max_length=limits.WRITTEN_AT_ONCE)
     model: StrictCount | None = Field(
         None, description="The model whose suggestions the person saw."
     )
 
 
-class Entry(Answer):
+class Entry(ResponseModel):
     """One entry of the log. An undo or redo repeats the segment and labels of its `target`."""
 
     id: int
@@ -119,7 +116,7 @@ class Standing(Known):
     end: int | None
 
 
-class EarlierEdits(Answer):
+class EarlierEdits(ResponseModel):
     """Entries in one place that the sender had not seen, or that these edits have overruled."""
 
     document: str
@@ -129,7 +126,7 @@ class EarlierEdits(Answer):
     message: str = Field(description="All of this in words, to show to the person.")
 
 
-class Recorded(Answer):
+class Recorded(ResponseModel):
     stored: list[Entry] = Field(description="The new entries. Repeated keys are left out.")
     conflicts: list[EarlierEdits] = Field(description="Also given again for repeated keys.")
     trashed: list[str] = Field(description="Those of the documents that are in the trash.")

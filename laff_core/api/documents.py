@@ -3,23 +3,21 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import AwareDatetime, BeforeValidator, Field, StrictBool
 
 from laff_core.api import limits
-from laff_core.api.access import PREFIX
-from laff_core.api.projects import OneProject, PathName
-from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import (
+from laff_core.api.projects import OneProject, PathName, project_router
+from laff_core.api.schemas import (
     BODY_FAILURES,
-    Answer,
     Fields,
     Known,
     Language,
     Name,
     Page,
     Paging,
-    Question,
+    RequestModel,
+    ResponseModel,
     Rows,
     Text,
     known,
@@ -29,16 +27,14 @@ from laff_core.corpus.records import Document, Split
 from laff_core.corpus.records import Field as FieldName
 from laff_core.services.documents import DocumentFilter
 
-router = APIRouter(
-    prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Documents"], route_class=BoundedRoute
-)
+router = project_router("Documents")
 
 Review = Literal["new", "started", "confirmed"]
 # By itself, pydantic would take the year 2025 for a number of seconds.
 Moment = Annotated[AwareDatetime, BeforeValidator(datetime.fromisoformat)]
 
 
-class NewDocument(Question):
+class NewDocument(RequestModel):
     id: Name
     title: Text = ""
     text: Text = ""
@@ -49,12 +45,12 @@ class NewDocument(Question):
     fields: Fields = Field({})
 
 
-class NewDocuments(Question):
+class NewDocuments(RequestModel):
     documents: list[NewDocument] = Field(min_length=1, max_length=limits.WRITTEN_AT_ONCE)
     assignee: Name | None = Field(None, description="Whose inbox new documents go to.")
 
 
-class Imported(Answer):
+class Imported(ResponseModel):
     added: int
     updated: int
     unchanged: int
@@ -73,7 +69,7 @@ class DocumentChoices(Paging):
     order: Literal["oldest", "best", "worst"] = Field("oldest", description="By expected quality.")
 
 
-class Listed(Answer):
+class Listed(ResponseModel):
     id: str
     title: str
     split: Split
@@ -88,7 +84,7 @@ class Row(Listed):
     quality: float | None = Field(description="The F1 that the model expects, once it is tagged.")
 
 
-class StoredSegment(Answer):
+class StoredSegment(ResponseModel):
     field: FieldName
     start: int
     end: int
@@ -104,12 +100,12 @@ class StoredDocument(Listed, Known):
     segments: list[StoredSegment]
 
 
-class LabelChoices(Question):
+class LabelChoices(RequestModel):
     search: Name = Field(description="The start of a name, a synonym or an id.")
     limit: int = Field(10, ge=1, le=limits.PAGE_ROWS)
 
 
-class FoundLabel(Answer):
+class FoundLabel(ResponseModel):
     id: str
     name: str
     synonym: str | None = Field(description="The one that matched, when the name did not.")

@@ -4,25 +4,22 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Body, Path, Query, Response
+from fastapi import Body, Path, Query, Response
 from pydantic import Field, StrictBool
 
 from laff_core.api import limits
 from laff_core.api.access import PREFIX
-from laff_core.api.projects import OneProject, require_model
-from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Question, Rows
+from laff_core.api.projects import OneProject, project_router, require_model
+from laff_core.api.schemas import BODY_FAILURES, Name, RequestModel, ResponseModel, Rows
 from laff_core.corpus.records import Split
 from laff_core.project import Project
 
-router = APIRouter(
-    prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Jobs"], route_class=BoundedRoute
-)
+router = project_router("Jobs")
 
 JobId = Annotated[int, Path(ge=1, le=limits.LARGEST_NUMBER)]
 
 
-class Training(Question):
+class Training(RequestModel):
     kind: Literal["train"]
     update: StrictBool = Field(False, description="Continue from the active model.")
     settings: dict[Name, Name | bool | int | float] = Field(
@@ -30,19 +27,19 @@ class Training(Question):
     )
 
 
-class Tagging(Question):
+class Tagging(RequestModel):
     """A job that stores the active model's suggestions, for lists in the app."""
 
     kind: Literal["tag"]
     splits: list[Split] = Field(["inbox"], max_length=4, description="Empty for all of them.")
 
 
-class JobChoices(Question):
+class JobChoices(RequestModel):
     kind: Name | None = None
     limit: int = Field(20, ge=1, le=limits.PAGE_ROWS)
 
 
-class Job(Answer):
+class Job(ResponseModel):
     id: int
     kind: str
     state: Literal["queued", "running", "done", "failed", "cancelled"]
@@ -59,7 +56,7 @@ class Job(Answer):
     result: dict[str, Any] | None = Field(description="For a training, `model` and `activated`.")
 
 
-class Model(Answer):
+class Model(ResponseModel):
     id: int
     recipe: str
     base: int | None = Field(description="The model that it is an update of.")

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 import laff_app
 from laff_core.auth import passwords
-from laff_core.auth.attempts import TooManyAttemptsError
+from laff_core.auth.rate_limiter import TooManyAttemptsError
 from laff_core.auth.service import LOGIN_LASTS, Account, Accounts
 from laff_core.auth.visitor import ANYONE, Visitor, login_cookie
 

@@ -6,21 +6,19 @@ The answers describe what `prediction_row` writes, with a default where it leave
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from laff_core.api import limits
-from laff_core.api.access import PREFIX
-from laff_core.api.projects import OneProject, PathName, require_model
-from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import (
+from laff_core.api.projects import OneProject, PathName, project_router, require_model
+from laff_core.api.schemas import (
     BODY_FAILURES,
-    Answer,
     Count,
     Fields,
     Language,
     Name,
-    Question,
+    RequestModel,
+    ResponseModel,
     Text,
 )
 from laff_core.corpus.records import Document
@@ -30,12 +28,10 @@ from laff_core.errors import ForbiddenError, InputError
 from laff_core.project import Project
 from laff_core.services.exports.prediction_rows import prediction_row
 
-router = APIRouter(
-    prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Evidence"], route_class=BoundedRoute
-)
+router = project_router("Evidence")
 
 
-class PredictChoices(Question):
+class PredictChoices(RequestModel):
     model: Count | Literal["latest"] | None = Field(None, description="By default the active one.")
     strategy: Name | None = Field(None, description="By default the project's.")
     rare: float | None = Field(None, ge=0, le=1, description="How far rare labels move up.")
@@ -55,7 +51,7 @@ class Unseen(PredictChoices):
     fields: Fields = Field({})
 
 
-class Word(Answer):
+class Word(ResponseModel):
     """A word that drove a label. Offsets are into the field of segment number `segment`."""
 
     text: str
@@ -65,7 +61,7 @@ class Word(Answer):
     weight: float
 
 
-class Match(Answer):
+class Match(ResponseModel):
     """A place where the text uses the label's name or a synonym."""
 
     name: str
@@ -74,14 +70,14 @@ class Match(Answer):
     end: int
 
 
-class Neighbour(Answer):
+class Neighbour(ResponseModel):
     """A similar training document that has the label."""
 
     id: str
     similarity: float
 
 
-class Sparse(Answer):
+class Sparse(ResponseModel):
     """An answer that leaves out the keys that it was not given."""
 
     model_config = ConfigDict(json_schema_serialization_defaults_required=False)
@@ -111,7 +107,7 @@ class Evidence(Sparse):
     reasons: list[Reason] = Field([], description="Left out when there are none.")
 
 
-class Scored(Answer):
+class Scored(ResponseModel):
     id: str
     score: float
     selected: bool = Field(description="Whether it is over the model's tuned threshold.")
@@ -122,7 +118,7 @@ class Suggestion(Scored):
     evidence: Evidence | None = None
 
 
-class Segment(Answer):
+class Segment(ResponseModel):
     """Offsets are code points into its field, as that was given."""
 
     field: FieldName
@@ -133,7 +129,7 @@ class Segment(Answer):
     attention: dict[str, float] = Field(description="This segment's share of each label.")
 
 
-class Prediction(Answer):
+class Prediction(ResponseModel):
     id: str
     title: str
     text: str
@@ -146,7 +142,7 @@ class AssignedSegment(Segment):
     assigned: list[str] | None = Field(None, description="Empty for NOISE, and null when unknown.")
 
 
-class StoredPrediction(Answer):
+class StoredPrediction(ResponseModel):
     id: str
     title: str
     text: str

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import unquote
 
-from fastapi import Depends, Request
+from fastapi import APIRouter, Depends, Request
 from fastapi import Path as InPath
 from pydantic import AfterValidator
 from starlette.exceptions import HTTPException
 
-from laff_core.api.access import Caller
+from laff_core.api.access import PREFIX, Caller
 from laff_core.api.auth_middleware import visitor_of
+from laff_core.api.request_bodies import BoundedRoute
 from laff_core.auth.guard import guarded
 from laff_core.auth.visitor import Visitor
 from laff_core.errors import NotFoundError
@@ -67,6 +68,12 @@ def _project(request: Request, project_id: PathName, caller: Caller) -> Project:
 
 AllProjects = Annotated[list[Project], Depends(_projects)]
 OneProject = Annotated[Project, Depends(_project)]
+
+
+def project_router(tag: str) -> APIRouter:
+    """A router for addresses within one project."""
+    prefix = f"{PREFIX}/projects/{{project_id}}"
+    return APIRouter(prefix=prefix, tags=[tag], route_class=BoundedRoute)
 
 
 def require_model(project: Project) -> None:

@@ -3,24 +3,20 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import Path
 from pydantic import Field, StrictBool
 
 from laff_core.api import limits
-from laff_core.api.access import PREFIX
-from laff_core.api.projects import OneProject, require_model
-from laff_core.api.reading import BoundedRoute
-from laff_core.api.shapes import BODY_FAILURES, Answer, Name, Question, Rows
+from laff_core.api.projects import OneProject, project_router, require_model
+from laff_core.api.schemas import BODY_FAILURES, Name, RequestModel, ResponseModel, Rows
 from laff_core.services.release.audit import Outcome
 
-router = APIRouter(
-    prefix=f"{PREFIX}/projects/{{project_id}}", tags=["Releases"], route_class=BoundedRoute
-)
+router = project_router("Releases")
 
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 
 
-class Target(Question):
+class Target(RequestModel):
     precision: Share
     recall: Share | None = None
     ids: list[Name] | None = Field(None, description="Only these of the waiting documents.")
@@ -28,7 +24,7 @@ class Target(Question):
     dry_run: StrictBool = False
 
 
-class Estimate(Answer):
+class Estimate(ResponseModel):
     """A share from 0 to 1, between bounds that each hold with 90% confidence."""
 
     low: float
@@ -36,14 +32,14 @@ class Estimate(Answer):
     high: float
 
 
-class Rule(Answer):
+class Rule(ResponseModel):
     least_quality: float
     least_score: float
     precision: Estimate
     recall: Estimate
 
 
-class ReleasedDocument(Answer):
+class ReleasedDocument(ResponseModel):
     id: str
     labels: list[str]
     scores: list[float]
@@ -51,14 +47,14 @@ class ReleasedDocument(Answer):
     audit: bool
 
 
-class CurvePoint(Answer):
+class CurvePoint(ResponseModel):
     precision: float
     passing: int = Field(description="How many documents would be released.")
     likely: int = Field(description="How many meet the target by the estimate.")
     most: int = Field(description="How many meet it by the upper bound.")
 
 
-class Released(Answer):
+class Released(ResponseModel):
     number: int | None = Field(description="Null if nothing was released.")
     summary: str
     notes: list[str]
@@ -69,14 +65,14 @@ class Released(Answer):
     curve: list[CurvePoint]
 
 
-class Audit(Answer):
+class Audit(ResponseModel):
     documents: int
     precision: Estimate
     recall: Estimate
     outcome: Outcome
 
 
-class Release(Answer):
+class Release(ResponseModel):
     number: int
     user: str
     created_at: datetime
@@ -93,7 +89,7 @@ class Releases(Rows[Release]):
     warnings: list[str]
 
 
-class TakenBack(Answer):
+class TakenBack(ResponseModel):
     documents: int
 
 

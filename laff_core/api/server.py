@@ -17,7 +17,7 @@ from laff_core.api.auth_middleware import CookieAuthMiddleware, TokenAuthMiddlew
 from laff_core.api.downloads import DownloadRoute
 from laff_core.api.problems import Problem, problem
 from laff_core.api.projects import Projects
-from laff_core.api.shapes import failures
+from laff_core.api.schemas import failures
 from laff_core.auth.service import Accounts
 from laff_core.roles import PURPOSES
 

@@ -6,7 +6,7 @@ from os import PathLike
 from threading import Lock
 
 from laff_core.auth import names, passwords
-from laff_core.auth.attempts import Attempts
+from laff_core.auth.rate_limiter import RateLimiter
 from laff_core.errors import InputError, NotFoundError
 from laff_core.roles import role_named
 from laff_core.store import accounts as stored
@@ -30,7 +30,7 @@ class Accounts:
         self.folder = workspace_folder(folder)
         self._opened: Workspace | None = None
         self._opening = Lock()
-        self._attempts = Attempts()
+        self._rate_limiter = RateLimiter()
         self._required = False
 
     def workspace(self, create: bool = False) -> Workspace:
@@ -156,13 +156,13 @@ class Accounts:
             stored.end_login(db, passwords.digest(secret))
 
     def _proven(self, name: str, password: str, address: str) -> tuple[Account, str] | None:
-        attempt = self._attempts.begin(names.folded(name), address)
+        attempt = self._rate_limiter.begin(names.folded(name), address)
         with self.workspace().read() as db:
             account = stored.named(db, names.folded(name))
             hashed = stored.password_hash(db, account.id if account else 0)
         if not (passwords.matches(password, hashed) and account and hashed):
             return None
-        self._attempts.succeeded(attempt)
+        self._rate_limiter.succeeded(attempt)
         return account, hashed
 
 

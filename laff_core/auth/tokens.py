@@ -27,7 +27,7 @@ class Tokens:
         self._accounts = accounts
         self._noted: dict[int, datetime] = {}
         # A request that only reads must not wait for the database's write lock.
-        self._scribe = ThreadPoolExecutor(1, "token-use")
+        self._writer = ThreadPoolExecutor(1, "token-use")
 
     def create(self, owner: str, name: str, role: str | None = None) -> tuple[Token, str]:
         """The token and its secret, which is not stored, and so is never shown again."""
@@ -76,7 +76,7 @@ class Tokens:
         moment, last = now(), self._noted.get(token.id)
         if last is None or moment - last > _USE_NOTED_EVERY:
             self._noted[token.id] = moment
-            self._scribe.submit(self._note_use, token.id, moment)
+            self._writer.submit(self._note_use, token.id, moment)
         return token.account._replace(role=_capped(token).role)
 
     def _note_use(self, id: int, moment: datetime) -> None:

@@ -37,7 +37,7 @@ def check_gpu(
             "checks without one with --device cpu."
         )
     from laff_core.upkeep.gpu_check.checks import run_checks
-    from laff_core.upkeep.gpu_check.material import FULL, QUICK
+    from laff_core.upkeep.gpu_check.synthetic import FULL, QUICK
 
     name = f" ({torch.cuda.get_device_name(picked)})" if picked.type == "cuda" else ""
     output.warn(

@@ -116,7 +116,7 @@ def show(
 
     Without a command, it lists them.
     """
-    from laff_core.segmentation.catalogue import SegmenterInfo, describe
+    from laff_core.segmentation.availability import SegmenterInfo, describe
 
     if context.invoked_subcommand:
         # These two may be written before `learn` as well as after it.
@@ -144,7 +144,7 @@ def learn(
     project: ProjectOption = "default",
 ) -> None:
     """Teach the project's `unpunctuated` segmenter now. The files are not imported."""
-    from laff_core.segmentation.catalogue import account_of
+    from laff_core.segmentation.availability import account_of
 
     with ExitStack() as stack:
         if paths:
@@ -172,7 +172,7 @@ def setup(
 ) -> None:
     """Install the side interpreter for `blackstone` and `deepsegment`, and their models."""
     from laff_core.corpus.languages import language_code
-    from laff_core.segmentation import catalogue, corpora, deepsegment
+    from laff_core.segmentation import availability, corpora, deepsegment
     from laff_core.segmentation.side import setting_up
 
     language = language_code(language)
@@ -193,7 +193,7 @@ def setup(
     if passages:
         announce(Progress("Training DeepSegment, which takes some minutes", 0))
         setting_up.train_deepsegment(passages, language)
-    for info in catalogue.describe(language, None):
+    for info in availability.describe(language, None):
         if info.name in ("blackstone", "deepsegment"):
             output.warn(f"{info.name} is ready. {info.note}" if info.ready else info.note)
 

@@ -151,12 +151,12 @@ class Run:
         with suppress(LaffError), self._store.write() as db:
             return ending(db)
         if not self.job.foreground:
-            return self._insist(ending)
+            return self._retry(ending)
         # A person is waiting for the answer.
-        threading.Thread(target=self._insist, args=[ending], name="ending", daemon=True).start()
+        threading.Thread(target=self._retry, args=[ending], name="ending", daemon=True).start()
         return None
 
-    def _insist(self, ending: Ending) -> Job | None:
+    def _retry(self, ending: Ending) -> Job | None:
         deadline = monotonic() + ENDING_SECONDS
         while monotonic() < deadline:
             sleep(HEARTBEAT_SECONDS)

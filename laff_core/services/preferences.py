@@ -8,7 +8,7 @@ from laff_core.corpus.records import UPPER_LEVELS
 from laff_core.engine.options import PredictOptions
 from laff_core.errors import InputError
 from laff_core.segmentation import SEGMENTERS
-from laff_core.segmentation.catalogue import check_ready
+from laff_core.segmentation.availability import check_ready
 from laff_core.services.documents import Documents
 from laff_core.services.models.service import Models
 from laff_core.services.record_fields import RecordFields

@@ -8,7 +8,7 @@ from argon2 import PasswordHasher
 
 from laff_core.auth import passwords, service
 from laff_core.auth.account_admin import AccountAdmin
-from laff_core.auth.attempts import TooManyAttemptsError
+from laff_core.auth.rate_limiter import TooManyAttemptsError
 from laff_core.auth.service import Accounts
 from laff_core.auth.tokens import Tokens
 from laff_core.auth.visitor import Visitor

@@ -12,7 +12,7 @@ from laff_core.corpus.records import Span
 from laff_core.engine.options import PredictOptions
 from laff_core.errors import InputError, LaffError
 from laff_core.segmentation import SEGMENTERS
-from laff_core.segmentation.catalogue import check_ready
+from laff_core.segmentation.availability import check_ready
 from laff_core.services.models.description import FORMAT, Description, Version
 from laff_core.services.models.encoder_names import could_be_path
 from laff_core.services.models.service import ModelInfo, Models

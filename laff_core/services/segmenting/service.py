@@ -11,7 +11,7 @@ from typing import Any
 from laff_core.corpus.records import Document
 from laff_core.progress import Listener, ignore
 from laff_core.roles import allow
-from laff_core.segmentation.catalogue import SegmenterInfo, check_ready, describe
+from laff_core.segmentation.availability import SegmenterInfo, check_ready, describe
 from laff_core.segmentation.context import no_tagger
 from laff_core.segmentation.document_segmenter import DocumentSegmenter, SegmenterError
 from laff_core.segmentation.tagger.record import Record

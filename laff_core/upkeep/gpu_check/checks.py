@@ -28,7 +28,7 @@ from laff_core.engine.training import checkpoints
 from laff_core.engine.training.objective import Objective
 from laff_core.errors import CancelledError
 from laff_core.progress import Listener, Progress, ignore
-from laff_core.upkeep.gpu_check.material import FRAMES, Size, generated, write_transformer
+from laff_core.upkeep.gpu_check.synthetic import FRAMES, Size, generated, write_transformer
 
 # Recipe, encoder and encoding.
 CASES = (

@@ -34,7 +34,7 @@ class Attempt(NamedTuple):
     keys: tuple[int, int, int]
 
 
-class Attempts:
+class RateLimiter:
     """A rate limiter for logins.
 
     An attempt counts as failed from its start, so that many at once gain nothing.

@@ -35,7 +35,7 @@ _MEANINGS = {
 }
 
 
-class Question(BaseModel):
+class RequestModel(BaseModel):
     """The base of every request's body or query.
 
     A misspelled field is refused, since ignoring it would give a wrong answer.
@@ -44,18 +44,20 @@ class Question(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Answer(BaseModel):
+class ResponseModel(BaseModel):
+    """The base of every answer."""
+
     model_config = ConfigDict(
         from_attributes=True, json_schema_serialization_defaults_required=True
     )
 
 
-class Paging(Question):
+class Paging(RequestModel):
     offset: Count = 0
     limit: int = Field(50, ge=0, le=limits.PAGE_ROWS)
 
 
-class Rows(Answer, Generic[T]):
+class Rows(ResponseModel, Generic[T]):
     """A list, in an object so that keys can be added beside it."""
 
     rows: list[T]
@@ -67,7 +69,7 @@ class Page(Rows[T], Generic[T]):
     total: int
 
 
-class Known(Answer):
+class Known(ResponseModel):
     """What is known of a list of labels.
 
     Labels that are in neither list are wrong if `labels_complete`, and otherwise unknown.

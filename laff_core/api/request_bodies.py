@@ -21,7 +21,7 @@ from laff_core.api.problems import problem, problem_for
 FORM = "application/x-www-form-urlencoded"
 JSON = "application/json"
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
 
 
 class BoundedRoute(APIRoute):
@@ -79,18 +79,18 @@ class _ReadRequest(Request):
         return await run_in_threadpool(_json, self._body)
 
 
-def form_description(shape: type[BaseModel]) -> dict[str, Any]:
+def form_description(schema: type[BaseModel]) -> dict[str, Any]:
     """The `openapi_extra` of a route that calls `read_form`."""
-    content = {FORM: {"schema": shape.model_json_schema()}}
+    content = {FORM: {"schema": schema.model_json_schema()}}
     return {"requestBody": {"required": True, "content": content}}
 
 
-async def read_form(request: Request, shape: type[Shape]) -> Shape:
+async def read_form(request: Request, schema: type[Schema]) -> Schema:
     """FastAPI's own forms are parsed in the event loop, and take an empty text for none."""
     charset = _content_type(request).get_content_charset()
     fields = await run_in_threadpool(_form, await request.body(), charset)
     try:
-        return shape.model_validate(fields)
+        return schema.model_validate(fields)
     except ValidationError as error:
         mistakes = [{**x, "loc": ("body", *x["loc"])} for x in error.errors()]
         raise RequestValidationError(mistakes) from None
@@ -108,7 +108,7 @@ def _json(body: bytes) -> Any:
         whole = orjson.loads(body.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
         raise HTTPException(400, f"The body is not valid JSON in UTF-8: {error}.") from None
-    # Checking them against the route's shape happens in the event loop, and takes time for each.
+    # Checking them against the route's schema happens in the event loop, and takes time for each.
     values = [whole]
     for value in values:
         if isinstance(value, dict | list):

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from laff_core.auth import attempts as limits
-from laff_core.auth.attempts import Attempts, TooManyAttemptsError
+from laff_core.auth import rate_limiter as limits
+from laff_core.auth.rate_limiter import RateLimiter, TooManyAttemptsError
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def clock():
 
 @pytest.fixture
 def attempts(clock):
-    return Attempts(lambda: clock.now)
+    return RateLimiter(lambda: clock.now)
 
 
 def taken(attempts, tries):

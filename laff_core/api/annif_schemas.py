@@ -6,34 +6,34 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from laff_core.api import limits
-from laff_core.api.shapes import Answer, Count, Text
+from laff_core.api.schemas import Count, ResponseModel, Text
 
 Metadata = Annotated[
     dict[str, Text], Field(description="The text's `title`, `language` and fields.")
 ]
 
 
-class Info(Answer):
+class Info(ResponseModel):
     title: str
     version: str
 
 
-class Vocab(Answer):
+class Vocab(ResponseModel):
     vocab_id: str
     languages: list[str]
     size: int | None
     loaded: bool
 
 
-class Vocabs(Answer):
+class Vocabs(ResponseModel):
     vocabs: list[Vocab]
 
 
-class Backend(Answer):
+class Backend(ResponseModel):
     backend_id: str
 
 
-class ProjectInfo(Answer):
+class ProjectInfo(ResponseModel):
     project_id: str
     name: str
     language: str
@@ -44,7 +44,7 @@ class ProjectInfo(Answer):
     modification_time: datetime | None
 
 
-class Projects(Answer):
+class Projects(ResponseModel):
     projects: list[ProjectInfo]
 
 
@@ -82,7 +82,7 @@ class Batch(BaseModel):
     documents: list[BatchText] = Field(max_length=limits.BATCH_DOCUMENTS)
 
 
-class Result(Answer):
+class Result(ResponseModel):
     uri: str = Field(
         description="The label's id, after the project's `uri_prefix` if it is no URI."
     )
@@ -91,7 +91,7 @@ class Result(Answer):
     score: float
 
 
-class Results(Answer):
+class Results(ResponseModel):
     results: list[Result]
 
 
@@ -118,10 +118,10 @@ class LanguageQuestion(BaseModel):
     )
 
 
-class Language(Answer):
+class Language(ResponseModel):
     language: str | None = Field(description="Null stands for words that none of them knows.")
     score: float
 
 
-class Languages(Answer):
+class Languages(ResponseModel):
     results: list[Language]
