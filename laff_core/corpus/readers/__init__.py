@@ -83,10 +83,8 @@ def only_labels(path: Paths) -> InputError:
     return InputError(f"{_named(path)} holds labels but no documents. Give it as the vocabulary.")
 
 
-def read_vocabulary(
-    path: Paths, options: ReadOptions = AUTOMATIC, rejected: OnRejected = None
-) -> list[Label]:
-    """The labels, in order. A rejected row is an error, unless `rejected` takes it."""
+def read_vocabulary(path: Paths, options: ReadOptions = AUTOMATIC) -> list[Label]:
+    """The labels, in order. A rejected row is an error."""
     labels: dict[str, Label] = {}
     documents = False
     for entry in read(path, "labels", options):
@@ -95,7 +93,7 @@ def read_vocabulary(
         if isinstance(record, Label) and not (entry.brought and record.id in labels):
             labels[record.id] = record
         elif isinstance(record, Rejected):
-            _reject(entry, record, rejected)
+            _reject(entry, record, None)
     if documents and not labels:
         raise InputError(
             f"{_named(path)} holds documents, not a vocabulary. A vocabulary is a SKOS or MeSH "
