@@ -72,12 +72,16 @@ def quality_of(model_key: int | None) -> ScalarSelect[float]:
 
 
 def _untagged(project: int, model_key: int, splits: Sequence[str]) -> Select[int]:
+    # The Inbox sorts and filters by the expected quality, which release 0.1 did not store.
+    is_whole = (documents.c.split != "inbox") | _row.quality.is_not(None)
     query = select(documents.c.key).where(
         documents.c.project_id == project,
         published(project),
         documents.c.trashed_at.is_(None),
         ~RELEASED,
-        ~exists().where(_row.model_key == model_key, _row.document_key == documents.c.key),
+        ~exists().where(
+            _row.model_key == model_key, _row.document_key == documents.c.key, is_whole
+        ),
     )
     return query.where(documents.c.split.in_(splits)) if splits else query
 

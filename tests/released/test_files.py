@@ -5,6 +5,7 @@ If one of these fails, add a migration or keep reading the old format. Never rep
 
 import json
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -12,6 +13,9 @@ from laff_core import Edit, Project
 from laff_core.auth.service import Accounts
 from laff_core.auth.tokens import Tokens
 from laff_core.corpus.readers import raw_rows
+from laff_core.progress import ignore
+from laff_core.services.documents import DocumentFilter
+from laff_core.store import backup_file, copying, opening, schema, search_index
 from laff_core.store.log_entries import ACTIONS
 from laff_core.upkeep.moving import move
 from tests import trained
@@ -65,6 +69,15 @@ def check_model(project, expected, recipe="fast"):
         check_scores(readings.sentence_scores(project, model), expected["sentence_scores"])
 
 
+def check_inbox(project):
+    """Its suggestions are kept, and the tagging that a worker does adds what they lack."""
+    inbox = DocumentFilter(ids=("inbox-2", "inbox-3", "inbox-4"))
+    assert all(row.suggestions for row in project.documents.find(inbox).rows)
+    project.predictions.tag(["inbox"])
+    assert project.predictions.missing(["inbox"]) == 0
+    assert project.documents.count(replace(inbox, quality=(0, 1))) == 3
+
+
 def check_workspace(folder, files, expected):
     [status] = run("status", "--workspace", folder).rows
     assert as_released(status, expected["status"]) == expected["status"]
@@ -75,7 +88,7 @@ def check_workspace(folder, files, expected):
         if then := expected.get("beyond_the_exports"):
             assert as_released(readings.beyond_the_exports(project), then) == then
         assert dict(project.vocabulary.aliases()) == {"shipping": "fishing", "wine": None}
-        assert project.predictions.missing(["inbox"]) == 0
+        check_inbox(project)
         assert project.documents.restore(["train-40"]) == 1
     accounts = Accounts(folder)
     assert accounts.log_in("admin-1", expected["password"], "")
@@ -91,12 +104,35 @@ def test_the_log_has_every_kind_of_correction(release, files):
     assert found == set(ACTIONS) if release == releases()[-1] else found <= set(ACTIONS)
 
 
+def check_upgrade(files, expected):
+    """The workspace is still in the release's schema, and is backed up in it as it opens."""
+    folder, then = files / "workspace", backup_file.describe(files / "backup.zip")
+    check_workspace(folder, files, expected)
+    backups = [backup_file.describe(path) for path in folder.glob("backups/*")]
+    wanted = [] if then.schema == schema.latest() else [(then.schema, then.rows)]
+    assert [(x.schema, x.rows) for x in backups] == wanted
+
+
 def test_a_workspace_opens(files, expected):
-    check_workspace(files / "workspace", files, expected)
+    check_upgrade(files, expected)
 
 
-def test_a_workspace_is_migrated_in_postgresql(files, expected, postgres):
-    """The rows are copied in the release's schema, and PostgreSQL then runs the migrations."""
+def test_a_workspace_opens_in_postgresql(files, expected, postgres):
+    """Its rows are put there in the release's schema, as the release would have had them."""
+    folder = files / "workspace"
+    with (
+        closing(opening.find(folder, None)) as source,
+        opening.NewDatabase(folder, postgres.new_url()) as new,
+    ):
+        with source.read() as old, new.filling() as db:
+            copying.copy((source, old), (new.database, db), ignore)
+            search_index.fill(db, ignore)
+        new.install()
+    (folder / "laff.db").unlink()
+    check_upgrade(files, expected)
+
+
+def test_a_workspace_is_moved_to_postgresql(files, expected, postgres):
     move(files / "workspace", postgres.new_url())
     check_workspace(files / "workspace", files, expected)
 
