@@ -130,3 +130,20 @@ def test_ris(write, change):
     assert (second.id, second.labels) == ("10.1/x", None)
     [rejected] = records(write("a.ris", change(catalogues.RIS[:-8])), Rejected)
     assert "cut short" in rejected.reason
+
+
+def test_german_subject_chains_are_labels(write):
+    honey, title = "$0(DE-588)4025846-4$aHonig", field("245", "00", "$aTitel")
+    chain = [
+        field("689", "00", f"$Ds{honey}"),
+        field("689", "01", "$Ds$aJava$gProgrammiersprache"),
+        field("689", "02", "$Az$aGeschichte 1990-2010"),
+        field("689", "0 ", "$5DE-101"),
+    ]
+    marc = [
+        record("chain", title, *chain),
+        record("both", title, field("650", "07", f"{honey}$2gnd"), *chain),
+        record("local", title, field("689", "  ", "$aShelf 4")),
+    ]
+    labels = ("(DE-588)4025846-4", "Java (Programmiersprache)")
+    assert [x.labels for x in documents(write("a.xml", marcxml(marc)))] == [labels, labels, None]

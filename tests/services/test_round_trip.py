@@ -82,6 +82,18 @@ def test_marc_gains_subjects_and_loses_nothing(project, load, came):
         assert list(map(lines, found)) == [first, second], format
 
 
+@pytest.mark.parametrize("uri", ["", "https://d-nb.info/gnd/"])
+def test_a_german_record_is_linked_by_gnd_number_and_its_chain_is_not_doubled(project, load, uri):
+    honey, wax = f"{uri}4025846-4", f"{uri}4064156-9"
+    project.imports.add([], [Label(honey, "Honig"), Label(wax, "Wachs")])
+    chain = catalogues.field("689", "00", "$Ds$0(DE-588)4025846-4$aHonig")
+    load("a.xml", marcxml([catalogues.record("g", catalogues.field("245", "00", "$aT"), chain)]))
+    confirm(project, "g", honey, wax)
+    [record] = READERS["marcxml"](exported(project, "marcxml"))
+    added = "=650  \\7$aWachs$2gnd$0(DE-588)4064156-9" + f"$0{wax}" * bool(uri)
+    assert [str(x) for x in record.get_fields("650", "689")] == [added, str(chain)]
+
+
 def test_what_came_back_is_neither_doubled_nor_taken_for_a_persons(project, load, tmp_path):
     for name, content, id in [
         ("a.mrc", binary(marc_records()), "b2"),

@@ -36,6 +36,10 @@ _VALUES = {
 }
 _SUBJECTS = ("600", "610", "611", "630", "647", "648", "650", "651")
 _LOCAL_SUBJECTS = ("690", "691")
+# German catalogues' subject chains (RSWK), with one heading in each field.
+_CHAIN = "689"
+_GND, _GND_AGENCY = "gnd", "(DE-588)"
+_GND_NUMBER = re.compile(r"(?:https?://d-nb\.info/gnd/)?(\d+-?[\dX])")
 _NAME, _SUBDIVISIONS = "abcdnpqt", "vxyz"
 # What a subject's second indicator stands for. With 7, $2 says.
 _THESAURI = {"0": "lcsh", "1": "lcshac", "2": "mesh", "3": "nal", "5": "cash", "6": "rvm"}
@@ -65,7 +69,9 @@ def describe(record: "Record") -> Description:
     values["language"] = _subfields(record, "a", "041") or [fixed[35:38].strip("| ")]
     year = re.findall(r"^[12]\d{3}", fixed[7:11])
     values["date"] = year or _subfields(record, "c", "264", "260")
-    return Description(values, list(_headings(record)), deleted=leader[5] == "d")
+    # A chain repeats the headings of other fields.
+    headings = list(dict.fromkeys(_headings(record)))
+    return Description(values, headings, deleted=leader[5] == "d")
 
 
 def added_fields(record: "Record", subjects: Sequence[Subject]) -> Iterator["Field"]:
@@ -74,8 +80,10 @@ def added_fields(record: "Record", subjects: Sequence[Subject]) -> Iterator["Fie
     links = (f"{number}\\p" for number in map(str, count(1)) if number not in taken)
     for subject in subjects:
         link = next(links) if subject.machine else ""
-        parts = {"8": link, "a": subject.name, "2": subject.scheme, "0": subject.identifier}
-        yield _field("650", " 7", parts)
+        field = _field("650", " 7", {"8": link, "a": subject.name, "2": subject.scheme})
+        for identifier in _identifiers(subject):
+            field.add_subfield("0", identifier)
+        yield field
         if subject.machine:
             process, day, confidence = subject.machine
             score = "" if confidence is None else f"{confidence:.2f}"
@@ -111,22 +119,38 @@ def _field(tag: str, indicators: str, parts: dict[str, str]) -> "Field":
     return Field(tag, Indicators(*indicators), subfields)
 
 
+def _identifiers(subject: Subject) -> list[str]:
+    """German catalogues link to the GND by its number, and not by its URI."""
+    given = tidy(subject.identifier)
+    if subject.scheme == _GND and (found := _GND_NUMBER.fullmatch(given)):
+        return [_GND_AGENCY + found[1], *[given] * (given != found[1])]
+    return [given] if given else []
+
+
 def _headings(record: "Record") -> Iterator[Heading]:
     generated = (field for field in record.get_fields("883") if field.indicator1 == "0")
     machine_links = {_link_number(x) for field in generated for x in field.get_subfields("8")}
-    for field in record.get_fields(*_SUBJECTS, *_LOCAL_SUBJECTS, "653"):
+    for field in record.get_fields(*_SUBJECTS, *_LOCAL_SUBJECTS, _CHAIN, "653"):
         by_machine = not machine_links.isdisjoint(map(_link_number, field.get_subfields("8")))
         if field.tag == "653":
             terms = (_CLOSING.sub("", tidy(x)) for x in field.get_subfields("a"))
             yield from (Heading(KEYWORDS, x, by_machine=by_machine) for x in terms if x)
-        elif main := _CLOSING.sub("", _joined(field, _NAME)):
+        elif (scheme := _scheme(field)) and (main := _CLOSING.sub("", _joined(field, _NAME))):
+            # Only this tells the GND's homonyms apart, as in $aJava$gProgrammiersprache.
+            if scheme == _GND and (qualifier := _joined(field, "g")):
+                main += f" ({qualifier})"
             below = [_CLOSING.sub("", tidy(x)) for x in field.get_subfields(*_SUBDIVISIONS)]
             name = "--".join([main, *below])
-            yield Heading(_scheme(field), name, _ids(field), main if below else "", by_machine)
+            yield Heading(scheme, name, _ids(field), main if below else "", by_machine)
 
 
-def _scheme(field: "Field") -> str:
+def _scheme(field: "Field") -> str | None:
+    """None for a field that holds no heading."""
     stated = tidy(field.get("2") or "").rstrip(".")
+    if field.tag == _CHAIN:
+        # A chain also has free words for times and forms, and elsewhere the tag has other uses.
+        is_linked = "D" in field or any(x.startswith(_GND_AGENCY) for x in field.get_subfields("0"))
+        return stated or (_GND if is_linked else None)
     if field.tag in _LOCAL_SUBJECTS:
         return stated or "local"
     return _THESAURI.get(field.indicator2) or stated or UNSTATED
