@@ -7,6 +7,7 @@ _REWORDED = (
     (r"Import it with --corrections", "Import it on the History page"),
     (r" with --(?:vocab-)?(?:sheet|language)\b", " in the preview"),
     (r"use --separator (\w+)", r"choose “\1” between labels"),
+    (r" or `laff configure [^`]*`", ""),
     (r"run `laff resegment`", "segment the documents again, on the Settings page"),
 )
 

@@ -29,8 +29,9 @@ _RARER_MARKS = {x: x for x in "#/+"}
 _MISSING = ("NA", "NULL", "N/A", "None", "nan", "[]")
 # A note that names one of these calls for a choice of how the documents are read.
 _ASKING = ("--column", "--missing", "--strip-markup", "(--separator")
+_MACHINE_SUBJECTS = "machine subjects"
 _SPLITS = {
-    None: "The file's split, else automatic",
+    None: "Split automatically, or as the file says",
     "date": "Split by date",
     "train": "All in train",
     "dev": "All in dev",
@@ -62,7 +63,8 @@ def reading(request: "Request", preview: Preview) -> None:
         with st.expander("How the vocabulary is read", wanted):
             _layout(request, preview.vocabulary_layouts, vocabulary=True)
     if request.paths:
-        asks = any(x in note for note in preview.report.notes for x in _ASKING)
+        notes = (x for x in preview.report.notes if _MACHINE_SUBJECTS not in x)
+        asks = any(x in note for note in notes for x in _ASKING)
         wanted = (stuck and bool(preview.layouts)) or asks or bool(chosen & _OF_DOCUMENTS)
         with st.expander("How the documents are read", wanted):
             _layout(request, preview.layouts, vocabulary=False)
@@ -101,6 +103,7 @@ def placing(request: "Request", preview: Preview) -> None:
     if report.labels_missing or choices.get("retire_missing"):
         label = "Withdraw the labels that this edition lacks"
         _checkbox(request, "retire_missing", label, "The Labels page can restore them.")
+    _machine_headings(request, report.notes)
     if report.similar:
         _checkbox(request, "match_similar", "Match similar rows to the stored documents", _AMENDING)
     if column := preview.clashing_ids:
@@ -114,6 +117,18 @@ def placing(request: "Request", preview: Preview) -> None:
 
         keep = bool(choices.get("keep_both"))
         _select(request, "Files with a stored name", _NAMESAKES, keep, choose_both, 250, quiet=True)
+
+
+def _machine_headings(request: "Request", notes: Sequence[str]) -> None:
+    key, columns = _key(request, "machine"), request.choices.get("columns", {})
+    is_taken = columns.get("labels") == [_MACHINE_SUBJECTS]
+
+    def toggle() -> None:
+        others = {field: names for field, names in columns.items() if field != "labels"}
+        request.choose(columns=others if is_taken else {**others, "labels": [_MACHINE_SUBJECTS]})
+
+    if is_taken or any(f"labels={_MACHINE_SUBJECTS}" in note for note in notes):
+        st.checkbox("Take a machine's headings as labels", is_taken, key=key, on_change=toggle)
 
 
 def _checkbox(request: "Request", name: str, label: str, help: str | None = None) -> None:

@@ -166,3 +166,14 @@ def test_formulas_that_were_never_computed(write):
     assert note.text.startswith("2 of the cells, starting with B2") and document.labels is None
     assert "never computed" in rejected.reason
     assert not records(write("b.xlsx", xlsx({"A": [["text", "labels"], ["A", None]]})), Note)
+
+
+def test_a_path_that_is_cut_like_an_authority_is_noted(write):
+    def notes(cell, **options):
+        path = write("a.csv", table([["text", "labels"], ["Bees.", cell]]))
+        return [x.text for x in records(path, Note, **options)]
+
+    [note] = notes("a::b::0")
+    assert "'a::b::0' on line 2" in note and "--separator none" in note
+    assert labels(write, ["a::b::0"], separator="none") == [("a::b::0",)]
+    assert notes("a::b::0", known_label={"b"}.__contains__) == notes("a::http://x.org/1::0") == []

@@ -1,7 +1,8 @@
 from playwright.sync_api import expect
 
 from laff_core.services.writing.bulk_change import bulk_change
-from tests.browser.pages import main_area, press, settle, visit
+from tests.browser.pages import main_area, press, settle, upload, visit
+from tests.corpus.files import PUBMED
 
 
 def test_no_dropped_file_is_lost_or_doubled_unseen(page, app, own_project):
@@ -58,3 +59,16 @@ def test_no_dropped_file_is_lost_or_doubled_unseen(page, app, own_project):
     press(page, "Import")
     expect(page.get_by_test_id("stAlertContentSuccess")).to_contain_text("1 with other text")
     assert len(stored()) == 6 and "Bees make honey. They hum." in stored().values()
+
+
+def test_a_machines_headings_can_be_taken_as_labels(page, app, own_project):
+    marked = PUBMED.replace("<MedlineCitation", '<MedlineCitation IndexingMethod="Automated"')
+    area = main_area(visit(page, app.url("start", project=own_project.name)))
+    upload(area, {"name": "a.xml", "mimeType": "text/xml", "buffer": marked.encode()})
+    expect(area).to_contain_text("3 in inbox")
+    expect(area).not_to_contain_text("--column")
+    area.get_by_text("Take a machine's headings as labels").click()
+    expect(area).to_contain_text("2 in train")
+    settle(page)
+    press(area, "Import")
+    expect(page.get_by_test_id("stAlertContentSuccess")).to_contain_text("2 in train")

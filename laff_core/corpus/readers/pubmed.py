@@ -54,7 +54,7 @@ def read(source: Source) -> Iterator[Entry]:
         text = (
             f"{automated:,} of the citations had headings that a machine assigned. Those were kept "
             "as a field, and their citations count as not yet indexed. To learn from them all the "
-            f'same, import with --column "labels={_MACHINE_SUBJECTS}".'
+            f"same, take them as labels (--column 'labels={_MACHINE_SUBJECTS}')."
         )
         yield source.entry(Note(text))
 

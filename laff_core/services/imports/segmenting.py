@@ -8,10 +8,7 @@ from laff_core.services.imports.plan import Plan
 from laff_core.services.segmenting.service import Segmenting
 from laff_core.store.project_store import ProjectStore
 
-_REMEDY = (
-    "To get sentences, run `laff resegment`. The segmenter then learns from the project's "
-    "punctuated text, which can take some minutes. Corrections are kept."
-)
+_REMEDY = "To get sentences, run `laff resegment`."
 
 
 class ImportSegmenter:

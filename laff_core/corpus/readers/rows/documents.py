@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from laff_core.corpus.catalogue.spreadsheet import table_row
 from laff_core.corpus.formulas import UncomputedFormula
@@ -248,7 +249,8 @@ class _Reader:
             return None
         if self._ticked:
             return tuple(x for x in names if values.truth(row.values.get(x), x, default=False))
-        ids = dict.fromkeys(id_ for cell in cells for id_ in self._lists.split(cell))
+        on_cut = partial(self.doubts.add, doubts.AUTHORITY, where=row.where)
+        ids = dict.fromkeys(id_ for cell in cells for id_ in self._lists.split(cell, on_cut))
         kept = tuple(id_ for id_ in ids if id_ not in self._source.options.missing)
         return kept if kept or not ids else None
 

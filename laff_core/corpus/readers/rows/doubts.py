@@ -30,6 +30,10 @@ MARKUP = (
     "{count:,} of the documents, starting on {where}, had HTML markup such as {value}, which was "
     "kept in their text. To read only the words, remove the markup (--strip-markup)."
 )
+AUTHORITY = (
+    "{count:,} of the labels, such as {value!r} on {where}, were taken for DSpace's "
+    "name::authority::confidence, and cut to the name. To keep them whole, use --separator none."
+)
 NOT_ACCEPTED = (
     "{count:,} of the rows, starting on {where}, had an answer such as {value!r}, so their labels "
     "were left out. A text that no row accepts a label for goes to the inbox."

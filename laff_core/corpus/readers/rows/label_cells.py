@@ -5,7 +5,7 @@ import html
 import json
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from laff_core.corpus import mesh_headings
 from laff_core.corpus.list_cells import written_list
@@ -59,9 +59,10 @@ class LabelCells(Lists):
         names = [x for items in lists for x in items]
         self._mesh = not self._verbatim and mesh_headings.are_headings(columns, names)
 
-    def split(self, value: object) -> list[str]:
+    def split(self, value: object, on_cut: Callable[[str], None] | None = None) -> list[str]:
+        """`on_cut` is told of each item that loses what may have been part of its name."""
         items = self._items(_unescaped(value) if not self._is_known(value) else value)
-        ids = (values.identifier(self._cleaned(item), "labels") for item in items)
+        ids = (values.identifier(self._cleaned(item, on_cut), "labels") for item in items)
         return [id_ for id_ in ids if id_]
 
     def _items(self, value: object) -> list[object]:
@@ -102,17 +103,23 @@ class LabelCells(Lists):
         quoted = not self._verbatim and _QUOTED.fullmatch(name) and not self._is_known(name)
         return name[1:-1] if quoted else name
 
-    def _cleaned(self, item: object) -> object:
+    def _cleaned(self, item: object, on_cut: Callable[[str], None] | None) -> object:
         if not isinstance(item, str) or self._verbatim or len(item) > _LONGEST_LITERAL:
             return item
-        name, key = item.strip(), None
+        name, key, is_sure = item.strip(), None, True
         if ("::" in name or " " in name) and (found := _AUTHORITY.search(name)) and found.start():
             name, key = name[: found.start()].strip(), found[found.lastgroup or 0]
+            # A path such as Drinks::Wine::100 looks the same as a name with DSpace's authority.
+            is_sure = found.lastgroup != "key" or "://" in key
         if self._mesh:
             name = mesh_headings.descriptor(name)
         if name == item or self._is_known(item):
             return item
-        return key if key and self._is_known(key) else name
+        if key and self._is_known(key):
+            return key
+        if on_cut and not is_sure:
+            on_cut(item.strip())
+        return name
 
     def _is_known(self, value: object) -> bool:
         return bool(self._known and isinstance(value, str) and self._known(value.strip()))
