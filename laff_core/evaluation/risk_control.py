@@ -143,10 +143,11 @@ class Frontier:
         return np.asarray(self._passing * met)
 
 
-def measured(counts: Sequence[tuple[int, int]]) -> Estimate:
+def measured(counts: Sequence[tuple[int, int]], confidence: float = CONFIDENCE) -> Estimate:
     """A share of labels in a random sample of documents, from each one's hits and total."""
     fit = _Regression(np.ones((len(counts), 1)), np.ones((1, 1)))
-    return Estimate(*fit.ratio(*np.array(counts, float).T)[:, 0].tolist())
+    hits, totals = np.array(counts, float).T
+    return Estimate(*fit.ratio(hits, totals, confidence)[:, 0].tolist())
 
 
 def _quantiles(values: Array, count: int) -> Array:
@@ -162,7 +163,7 @@ class _Regression:
         # [sets, documents]: a least-squares fit's sum over a set is a weighted sum of the sample.
         self._weights = sums @ self._solve
 
-    def ratio(self, hits: Array, totals: Array) -> Array:
+    def ratio(self, hits: Array, totals: Array, confidence: float = CONFIDENCE) -> Array:
         """[3, sets]: an `Estimate` of each set's hits over its total.
 
         This is Korn and Graubard's interval (1998): Clopper-Pearson's, at the effective sample
@@ -181,8 +182,8 @@ class _Regression:
         by_variance = (spread > 1e-6) * share * (1 - share) * total**2 / np.maximum(spread, 1e-6)
         size = np.clip(by_variance, least, most)
         right, wrong = size * share, size * (1 - share)
-        low = special.betaincinv(np.maximum(right, 1e-9), wrong + 1, 1 - CONFIDENCE)
-        high = special.betaincinv(right + 1, np.maximum(wrong, 1e-9), CONFIDENCE)
+        low = special.betaincinv(np.maximum(right, 1e-9), wrong + 1, 1 - confidence)
+        high = special.betaincinv(right + 1, np.maximum(wrong, 1e-9), confidence)
         return np.stack([np.minimum(low, share), share, np.maximum(high, share)])
 
     def _residuals(self, values: Array) -> Array:

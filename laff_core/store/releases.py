@@ -67,6 +67,13 @@ def keys_in(db: Database, project: int, number: int) -> list[int]:
     return list(db.scalars(select(_document.key).where(*_released_in(project), *own)))
 
 
+def count_unaudited(db: Database, project: int, numbers: list[int]) -> int:
+    """How many documents of these releases were neither drawn for the audit nor taken back."""
+    own = _document.release.in_(numbers), _document.machine_labels.is_not(None)
+    query = select(func.count()).where(*_released_in(project), *own)
+    return db.scalar(query.where(_document.audited_labels.is_(None))) or 0
+
+
 class Audited(NamedTuple):
     """A document of the audit that a person has confirmed."""
 

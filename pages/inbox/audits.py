@@ -33,7 +33,7 @@ def show_releases(project: Project) -> None:
     st.subheader("Releases and their audits", anchor=False)
     with st.container(key="laff_rows_releases", gap=None):
         with st.container():
-            titles = ("Release", "Promised", "Measured, with 80% intervals", "Audit", "")
+            titles = ("Release", "Promised", "Measured, with 90% intervals", "Audit", "")
             for column, title in zip(st.columns(_WIDTHS), titles, strict=True):
                 column.caption(title)
         for release in page.rows:
@@ -44,7 +44,7 @@ def show_releases(project: Project) -> None:
 
 def _show_release(project: Project, release: Release) -> None:
     what, promised, measured, state, action = st.columns(_WIDTHS, vertical_alignment="center")
-    out = f", {release.out:,} still out" * (release.out != release.documents)
+    out = f", {release.out:,} still unreviewed" * (release.out != release.documents)
     facts = f"{session.local_time(release.created_at)} · {release.user} · model {release.model}"
     what.markdown(
         f"**{release.number}** · {counted(release.documents, 'document')}{out}  \n"
@@ -55,7 +55,9 @@ def _show_release(project: Project, release: Release) -> None:
     with state, st.container(gap=None):
         if audit := release.audit:
             measured.markdown(f"{_interval(audit.precision)}  \n{_interval(audit.recall)}")
-            st.markdown(f"{_OUTCOMES[audit.outcome]} :small[:gray[{audit.documents:,} done]]")
+            is_early = release.to_audit and audit.outcome != "short"
+            verdict = "" if is_early else _OUTCOMES[audit.outcome]
+            st.markdown(f"{verdict} :small[:gray[{audit.documents:,} done]]")
         else:
             measured.markdown(":gray[Nothing is audited yet]")
         if release.to_audit:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from laff_app.pages.inbox.listing import ticks
 from laff_app.pages.shared import roles, session
-from laff_app.pages.shared.charts import ACCENT, MUTED, WARNING, show_chart
+from laff_app.pages.shared.charts import ACCENT, WARNING, show_chart
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import counted, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors, warn
@@ -39,6 +39,8 @@ def show_release_form(project: Project, ticked: Sequence[str]) -> None:
     with choices:
         answer, _, reasons = plan.summary.partition(". ")
         st.markdown(f"**{plain(answer.rstrip('.'))}.** {plain(reasons)}")
+        for note in plan.notes:
+            st.warning(plain(note), icon=":material/warning:")
         if plan.documents and _confirmed(len(plan.documents)):
             share = st.session_state[_audit_key(len(plan.documents))] / len(plan.documents)
             with shown_errors():
@@ -49,8 +51,6 @@ def show_release_form(project: Project, ticked: Sequence[str]) -> None:
                     warn(done.summary)
                 ticks().clear()
                 st.rerun()
-    for note in plan.notes:
-        st.warning(plain(note), icon=":material/warning:")
 
 
 def _calibrate(project: Project) -> None:
@@ -112,16 +112,18 @@ def _confirmed(passing: int) -> bool:
 
 
 def _show_curve(plan: ReleasePlan, precision: float) -> None:
-    asked, passing, likely, most = map(list, zip(*plan.curve, strict=True))
+    asked, passing, _, most = map(list, zip(*plan.curve, strict=True))
     line = {"x": asked, "mode": "lines", "hovertemplate": "%{y:,}"}
     figure = go.Figure(
         [
             go.Scatter(y=passing, name="Would pass", line={"color": ACCENT, "width": 3}, **line),
             go.Scatter(
-                y=most, name="At most", fill="tonexty", fillcolor=_BAND, line_width=0, **line
-            ),
-            go.Scatter(
-                y=likely, name="Best estimate", line={"color": MUTED, "dash": "dot"}, **line
+                y=most,
+                name="Might pass, with more held-back documents",
+                fill="tonexty",
+                fillcolor=_BAND,
+                line_width=0,
+                **line,
             ),
         ]
     )
@@ -131,7 +133,3 @@ def _show_curve(plan: ReleasePlan, precision: float) -> None:
     figure.update_xaxes(title="Precision", tickformat=".0%")
     figure.update_yaxes(title="Documents", range=[0, 1.03 * plan.candidates])
     show_chart(figure, "release_curve", 300)
-    st.caption(
-        "The band is an 80% interval for how many documents truly meet the target. Only its "
-        "lower edge is released, and more held-back documents would narrow it."
-    )

@@ -1,13 +1,18 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from laff_core import Document, Edit, InputError
 from laff_core.services.documents import DocumentFilter
 from laff_core.services.models.snapshot import take_snapshot
+from laff_core.services.release.audit import judge
+from laff_core.services.release.calibration import Candidate
+from laff_core.services.release.plan import plan
 from tests import corpora
 from tests.cli.running import run
+from tests.evaluation.test_risk_control import population
 
 NEW = [replace(x, id=f"new-{x.id}") for x in corpora.documents("test", 40, seed=3)]
 TRUTH = {x.id: x.labels for x in NEW}
@@ -104,6 +109,18 @@ def test_released_labels_are_marked_never_trained_on_and_can_be_taken_back(ready
     assert [x.kind for x in ready.history.timeline(document=third).rows[:2]] == ["release"] * 2
 
 
+def test_what_a_release_leaves_over_is_no_cause_for_alarm():
+    held_back = population("none").take(np.arange(400))
+    poor = [Candidate(n, str(n), 0.2, [("a", 0.35, True)]) for n in range(99)]
+    planned = plan(held_back, poor, 0.9, 0.5)
+    assert "Leave them to people" in planned.summary and planned.notes == []
+    sure = Candidate(99, "sure", 0.85, [(str(n), 0.99, True) for n in range(6)])
+    planned = plan(held_back, [*poor, sure], 0.999, 0.5)
+    assert "Leave them to people" in planned.summary
+    [note] = plan(held_back, [*poor, sure], 0.7, 0.5).notes
+    assert "other subjects" in note
+
+
 def test_a_preview_that_may_not_tag_waits_for_the_job(ready):
     assert ready.releases.preview_if_tagged(0.85) is None
     planned = ready.releases.preview(0.85)
@@ -132,6 +149,30 @@ def test_an_inbox_from_another_subject_fails_its_audit(ready):
     ready.releases.take_back(1)
     assert ready.releases.warnings() == []
     assert ready.releases.all()[0].audit.documents == 10
+
+
+def test_an_audit_that_is_watched_as_it_goes_seldom_warns_falsely():
+    """The release just keeps its promise, and the Inbox looks after each of 18 documents."""
+    documents = population("none")
+    counts = np.column_stack([documents.right[:, 55], documents.selected[:, 55], documents.true])
+    right, *totals = counts.sum(0)
+    kept = right / np.array(totals)
+    audits = np.random.default_rng(0).choice(counts, (200, 18)).tolist()
+
+    def warns(audit, promised):
+        return any(judge(audit[:n], promised, n == 18).outcome == "short" for n in range(1, 19))
+
+    assert sum(warns(x, kept) for x in audits) <= 20
+    assert sum(judge(x, kept + 0.12, finished=True).outcome == "short" for x in audits) >= 150
+
+
+def test_an_unfinished_audit_warns_only_of_a_gross_shortfall(ready):
+    ready.releases.release(0.85, 0.7)
+    wrong = [Edit("confirm", id, labels=["tax"]) for id in ids(ready, "audit")]
+    ready.corrections.record(wrong[:3])
+    assert ready.releases.warnings() == ready.month_reports.get().warnings == []
+    ready.corrections.record(wrong[3:9])
+    assert len(ready.releases.warnings()) == 1
 
 
 def test_small_releases_fail_their_audits_together(ready):

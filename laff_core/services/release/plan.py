@@ -7,17 +7,18 @@ from typing import NamedTuple
 from laff_core.evaluation.risk_control import (
     CONFIDENCE,
     FEWEST_TO_CALIBRATE,
-    Estimate,
     Frontier,
     Rule,
     Tallies,
 )
-from laff_core.services.phrases import counted, percent, promise
+from laff_core.services.phrases import counted, promise
 from laff_core.services.release.calibration import Candidate
 
 PRECISIONS = [x / 100 for x in range(50, 100)]
 # A mean expected quality this far under that of the held-back documents is worth a word.
 UNLIKE, FEWEST_TO_COMPARE = 0.1, 20
+# More held-back documents are advised only if this share of the waiting ones would likely pass.
+WORTH_CALIBRATING = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,11 +81,11 @@ def plan(
         for x in sorted({*PRECISIONS, precision})
         for rule in [frontier.rule(x, least)]
     ]
-    nothing = replace(nothing, curve=curve, notes=_cautions(held_back, waiting))
+    nothing = replace(nothing, curve=curve)
     target, total = promise(precision, recall), counted(len(candidates), "waiting document")
     if (rule := frontier.rule(precision, least)) is None:
-        cause = "The model is not that good on any share of them. Ask for less."
-        if frontier.reach(precision, least)[1]:
+        cause = "The model is not sure enough of these. Leave them to people, or ask for less."
+        if frontier.reach(precision, least)[0] >= WORTH_CALIBRATING * len(candidates):
             cause = (
                 f"The {len(held_back):,} held-back documents are too few to vouch for that. "
                 "Ask for less, or import more labelled documents into test."
@@ -98,16 +99,13 @@ def plan(
     ]
     summary = (
         f"Of {total}, {len(passing):,} {'passes' if len(passing) == 1 else 'pass'} at {target}. "
-        f"By {len(held_back):,} held-back documents, {_in_words(rule.precision)} of their labels "
-        f"are right, and {_in_words(rule.recall)} of the true ones are found. "
-        f"Each lower end holds with about {CONFIDENCE:.0%} confidence."
+        f"Expect {rule.precision.value:.0%} of their labels to be right, and "
+        f"{rule.recall.value:.0%} of the true ones to be found. That goes by "
+        f"{len(held_back):,} held-back documents, and meets the target with about "
+        f"{CONFIDENCE:.0%} confidence."
     )
-    return replace(nothing, documents=passing, summary=summary, rule=rule)
-
-
-def _in_words(share: Estimate) -> str:
-    low, value, high = (percent(x, 1) for x in share)
-    return f"{value} ({low} to {high})"
+    notes = _cautions(held_back, waiting)
+    return replace(nothing, documents=passing, summary=summary, rule=rule, notes=notes)
 
 
 def _cautions(held_back: Tallies, waiting: Tallies) -> list[str]:
@@ -116,6 +114,6 @@ def _cautions(held_back: Tallies, waiting: Tallies) -> list[str]:
         return []
     return [
         f"The waiting documents' expected quality is {now:.0%} on average, and that of the "
-        f"held-back ones {usual:.0%}. If they are on other subjects, only the audit can tell "
-        "whether the promise holds."
+        f"held-back ones {usual:.0%}. Unless a release has taken the best already, they may be on "
+        "other subjects. Then only the audit can tell whether the promise holds."
     ]

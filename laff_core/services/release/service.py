@@ -127,11 +127,14 @@ class Releases:
         with store.read() as db:
             stored, edition = releases.by_number(db, store.id), current_edition(store, db)
             standing, audited = releases.standing(db, store.id), releases.audited(db, store.id)
+        unfinished = auditing.unfinished_audits(standing)
         return [
             Release(
                 **asdict(x),
                 **standing.get(n, Standing())._asdict(),
-                audit=auditing.measure(x, [row for row in audited if row.release == n], edition),
+                audit=auditing.measure(
+                    x, [row for row in audited if row.release == n], edition, n not in unfinished
+                ),
             )
             for n, x in stored.items()
         ]
@@ -143,7 +146,8 @@ class Releases:
         with store.read() as db:
             standing, audited = releases.standing(db, store.id), releases.audited(db, store.id)
             out = [x for n, x in releases.by_number(db, store.id).items() if n in standing]
-            return auditing.warnings(out, audited, current_edition(store, db))
+            edition = current_edition(store, db)
+        return auditing.warnings(out, audited, edition, auditing.unfinished_audits(standing))
 
     @allow("admin")
     def take_back(self, number: int) -> int:
@@ -203,8 +207,8 @@ def _plan(
     if not model.preliminary:
         return planned
     caution = (
-        f"These labels are from model {model.number}, a preliminary one. The full model will find "
-        "more, but adds none to a document that is already released."
+        f"Model {model.number} is a preliminary one, so it is better to wait. The full model will "
+        "find more labels, but adds none to a document that is already released."
     )
     return replace(planned, notes=[caution, *planned.notes])
 

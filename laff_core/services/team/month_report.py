@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from laff_core.errors import InputError
 from laff_core.roles import allow
-from laff_core.services.phrases import counted, promise
+from laff_core.services.phrases import counted, duration, promise
 from laff_core.services.release import audit
 from laff_core.services.state.edition import current_edition
 from laff_core.services.team.activity import Activity, Figures, month_of
@@ -17,7 +17,7 @@ TREND_MONTHS = 12
 # A median of fewer documents says too little to be set beside another.
 FEWEST_TO_COMPARE = 5
 _OUTCOMES = {
-    "holds": "That keeps the promise.",
+    "holds": "That is in line with the promise.",
     "unclear": "That is under the promise, but by no more than chance.",
     "short": "That falls short of the promise.",
 }
@@ -33,7 +33,7 @@ class MonthReport:
     people: list[Figures]
     # Everyone's figures in the months that lead up to this one, and in this one.
     trend: list[Figures]
-    # Those that were taken back since are left out.
+    # Less those that were drawn for an audit, which people index, or taken back since.
     released: int
     findings: list[str]
     warnings: list[str]
@@ -77,6 +77,7 @@ class MonthReports:
             every, edition = releases.by_number(db, store.id).values(), current_edition(store, db)
             made = [release for release in every if month_of(release.created_at) == month]
             kept = {x.number: len(releases.keys_in(db, store.id, x.number)) for x in made}
+            unreviewed = releases.count_unaudited(db, store.id, list(kept))
             standing, audited = releases.standing(db, store.id), releases.audited(db, store.id)
         alike: dict[str, list[StoredRelease]] = {}
         for release in reversed(made):
@@ -85,16 +86,19 @@ class MonthReports:
         for target, own in alike.items():
             numbers, total = {x.number for x in own}, sum(x.documents for x in own)
             back = total - sum(kept[number] for number in numbers)
-            found = audit.measure(own[0], [x for x in audited if x.release in numbers], edition)
             waiting = sum(standing[number].to_audit for number in numbers & standing.keys())
+            rows = [x for x in audited if x.release in numbers]
+            found = audit.measure(own[0], rows, edition, finished=not waiting)
             sentences = [
-                f"{counted(total, 'document')} went out with a promise of {target}.",
+                f"{counted(total, 'document')} passed for release, with a promise of {target}.",
                 back and f"Of those, {back:,} came back for review.",
-                f"{found.in_words()} {_OUTCOMES[found.outcome]}" if found else "None is audited.",
+                found.in_words() if found else "None is audited.",
+                found and not waiting and _OUTCOMES[found.outcome],
                 waiting and f"The audit still has {counted(waiting, 'document')} to do.",
             ]
             findings.append(" ".join(x for x in sentences if x))
-        return sum(kept.values()), findings, audit.warnings(made, audited, edition)
+        warnings = audit.warnings(made, audited, edition, audit.unfinished_audits(standing))
+        return unreviewed, findings, warnings
 
 
 def _time_saved(total: Figures) -> list[str]:
@@ -102,9 +106,9 @@ def _time_saved(total: Figures) -> list[str]:
     if not (aided and unaided) or min(aided.documents, unaided.documents) < FEWEST_TO_COMPARE:
         return []
     return [
-        f"A document took a median of {aided.median_seconds:,.0f} seconds with suggestions "
-        f"({aided.documents:,} timed), and {unaided.median_seconds:,.0f} without them "
-        f"({unaided.documents:,} timed)."
+        f"A document took a median of {duration(aided.median_seconds)} with suggestions "
+        f"({aided.documents:,} timed), and {duration(unaided.median_seconds)} without them "
+        f"({unaided.documents:,} timed, in audits or double indexing)."
     ]
 
 

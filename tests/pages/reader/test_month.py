@@ -94,6 +94,6 @@ def test_a_month(page, url, served, tmp_path):
 
     visit(page, url("history", view="activity"))
     report = download(page, "Download the report").read_text(encoding="utf-8")
-    assert "Released without review</dt><dd>12<" in report
+    assert "Released without review</dt><dd>11<" in report
     assert "On 1 audited document" in report
     assert "with each other on" in report
