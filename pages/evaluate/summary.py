@@ -1,4 +1,4 @@
-"""The plain answer: how many ticked labels are right, and how many right ones are ticked."""
+"""The plain answer: how many ticked labels are right, and how many true ones are ticked."""
 
 import streamlit as st
 
@@ -28,14 +28,14 @@ def show_summary(project: Project, model: int, split: str) -> None:
     with right:
         _answer(found.precision, "Ticked labels that are right", "precision", "It ticks no label")
     with complete:
-        _answer(found.recall, "Right labels that it finds", "recall", "They have no label")
+        _answer(found.recall, "True labels that it finds", "recall", "They have no label")
     st.markdown(_an_average_document(found, report.documents))
     st.caption(_scope(report))
     if report.documents < FEWEST_TO_TELL:
         advice = "That is too few documents to tell much. More labelled ones in test would help."
         st.info(advice, icon=":material/info:")
     table(
-        ["Kind of label", "Share of all uses", "Ticked, and right", "Right, and found"],
+        ["Kind of label", "Share of all uses", "Precision", "Recall"],
         [
             [
                 title,

@@ -46,7 +46,8 @@ def show_activity(project: Project) -> None:
             export_button(project, "activity", format, "activity", prefix="All months: ")
     report = project.month_reports.get(month)
     _headline(report)
-    _plots(report.trend, [x for x in project.activity.by_person() if x.month <= month])
+    if len(report.trend) > 1:
+        _plots(report.trend, [x for x in project.activity.by_person() if x.month <= month])
     _people(project, report)
 
 

@@ -127,8 +127,9 @@ def _event(project: Project, event: Event) -> None:
                 links.page_link("labels", name, ":material/sell:", label=id)
             for id in event.documents[:_MOST_LINKS]:
                 _document_link(_document(project, id), id)
-            if more := len(event.labels[_MOST_LINKS:]) + len(event.documents[_MOST_LINKS:]):
-                st.markdown(f":gray[and {more:,} more]", width="content")
+            # An event lists only so many, and its message has their number.
+            if event.labels[_MOST_LINKS:] or event.documents[_MOST_LINKS:]:
+                st.markdown(":gray[and others]", width="content")
 
 
 def _group(project: Project, entries: Sequence[Correction], size: int) -> None:
@@ -149,6 +150,7 @@ def _group(project: Project, entries: Sequence[Correction], size: int) -> None:
         action.button(
             "Reinstate" if undone else "Revert",
             key=session.scoped(f"revert_{first.id}"),
+            type="tertiary",
             width="stretch",
             on_click=_reverse,
             args=[project, first.group, undone],
@@ -168,10 +170,12 @@ def _document_link(state: DocumentState | None, id: str, entry: Correction | Non
     if state is None:
         st.markdown(f":small[:gray[{plain(id, 30)} (purged)]]", width="content")
         return
-    quote = f" :gray[“{plain(entry.quote, 100)}”]" if entry and entry.quote else ""
+    detail = ""
+    if entry and (words := f"“{entry.quote}”" if entry.quote else state.example.title):
+        detail = f" :gray[{plain(words, 102)}]"
     trashed = " :gray-badge[in the trash]" * state.trashed
     segment = _segment(state, entry) if entry else None
-    links.document_link(id, plain(id, 30) + trashed + quote, segment)
+    links.document_link(id, plain(id, 30) + trashed + detail, segment)
 
 
 def _segment(state: DocumentState, entry: Correction) -> int | None:

@@ -156,7 +156,8 @@ def show_row(project: Project, row: DocumentRow, listed: DocumentFilter) -> None
     elif row.quality is not None:
         badges.append(f"**{row.quality:.0%}** :small[:gray[expected]]")
     if assigned := assignee_badge(row):
-        badges.append(assigned)
+        # Two people's lists outweigh what the model expects of its own.
+        badges = [assigned] if row.double_indexing == "differs" else [*badges, assigned]
     if badges:
         state.markdown(" ".join(badges), text_alignment="right")
 

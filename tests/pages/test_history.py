@@ -28,6 +28,7 @@ def test_filter_revert_reinstate_and_export(new_page, app, own_project):
     page.keyboard.press("Enter")
     rows = page.locator(".st-key-laff_rows_history")
     expect(rows).to_contain_text("Rejected wine on the whole document")
+    expect(rows).to_contain_text(project.documents.get("inbox-2").example.title)
     choose(page, "Person", "*Ada*")
     expect(rows).not_to_contain_text("Ben")
     expect(rows).to_contain_text("*Ada*")

@@ -44,7 +44,7 @@ def test_documents_are_dropped_in_shared_out_confirmed_and_exported(page, url, s
     expect(main_area(page)).not_to_contain_text("Read 24 documents")
     page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="JSON Lines").click()
+        page.get_by_role("button", name="Download", exact=True).click()
     exported = map(json.loads, download.value.path().read_text().splitlines())
     assert {row["id"]: set(row["labels"]) for row in exported if row["id"].startswith("new-")} == {
         row.id: {label.id for label in row.suggestions if label.selected} for row in rows[:2]
