@@ -1,68 +1,79 @@
-"""What each source of the ranker's features is worth, and how the other strategies compare.
+"""What each signal is worth to the ranker: RP@5 on dev, and its change without the signal.
 
-The ranker is fitted on one half of dev and scored on the other, both ways round. Test is not read.
+It takes trained workspaces. The ranker is fitted again by cross-validation, and test is not read.
 """
 
-from dataclasses import replace
+import argparse
 from pathlib import Path
 
-from benchmarks import engine
-from benchmarks.reporting import corpus_parser, run, table
+import numpy as np
+
+from benchmarks.reporting import run, table
+from laff_core import Project
 from laff_core.context import NO_JOB
-from laff_core.corpus.examples import TrainingSet
-from laff_core.engine.model import Model
-from laff_core.engine.recipes import train
-from laff_core.engine.recipes.tuning import hold_out, tune
+from laff_core.corpus.examples import evenly_spaced
+from laff_core.engine.ranker import Features, fit_ranker
+from laff_core.engine.recipes.tuning import hold_out
 from laff_core.engine.settings import Settings
 from laff_core.engine.training.setup import TrainingSetup
 
-METRICS = ("P@1", "RP@5", "PSP@5", "microF1")
+FOLDS, RANK = 3, 5
+# The sources of features, which are the first words of the columns' names.
 LEFT_OUT = {
-    "the network's logits": ("network",),
-    "name matches and likeness": ("names", "record", "likeness"),
-    "cue phrases": ("cues",),
-    "spelling": ("spelling",),
+    "the network": ("network", "likeness"),
+    "name matches": ("names", "record"),
     "names' words": ("words",),
-    "word weights": ("linear",),
+    "spelling": ("spelling",),
+    "cue phrases": ("cues",),
+    "the linear classifier": ("linear",),
     "similar documents": ("neighbours",),
     "hierarchy and co-occurrence": ("graph",),
 }
 
 
+def ablate(workspace: Path, most: int, seeds: int) -> list[str]:
+    """A column of the table."""
+    project = Project.open(workspace)
+    scorer = project.models.load(project.models.get().number).scorer
+    dev = [x for x in project.documents.examples(["dev"]) if x.labels.accepted and x.spans]
+    project.close()
+    dev = [dev[at] for at in evenly_spaced(len(dev), most) if dev[at].labels.complete]
+    parts = hold_out(scorer, dev, TrainingSetup(scorer.lexicon, Settings(), NO_JOB))
+    names = list(parts[0].features.columns)
+    features = np.concatenate([part.features.table(names) for part in parts])
+    right = np.concatenate([part.right for part in parts])
+    possible = np.minimum([len(x.labels.accepted) for x in dev], RANK)
+
+    def r_precision(without: tuple[str, ...], seed: int) -> float:
+        kept = {name: at for at, name in enumerate(names) if name.split(":")[0] not in without}
+        folds = np.random.default_rng(seed).permutation(len(dev)) % FOLDS
+        logits = np.zeros(right.shape)
+        for fold in range(FOLDS):
+            unseen = folds == fold
+            seen = features[~unseen].take(list(kept.values()), 2)
+            ranker = fit_ranker(seen, right[~unseen], list(kept), seed)
+            columns = {name: features[unseen, :, at] for name, at in kept.items()}
+            logits[unseen] = ranker.logits(Features(columns, right[unseen].shape, right.shape[1]))
+        hits = np.take_along_axis(right, np.argsort(-logits)[:, :RANK], 1).sum(1)
+        return float(100 * np.mean(hits / possible))
+
+    whole, *others = (
+        np.mean([r_precision(without, seed) for seed in range(seeds)])
+        for without in ((), *LEFT_OUT.values())
+    )
+    return [f"{len(dev):,}", f"{whole:.1f}", *(f"{other - whole:+.1f}" for other in others)]
+
+
 def main(arguments: list[str] | None = None) -> None:
-    parser = corpus_parser(__doc__)
-    parser.add_argument("--model", type=Path, help="a model's folder, to save training one")
-    parser.add_argument("--encoder", default=Settings().encoder)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.ablation", description=__doc__)
+    parser.add_argument("workspaces", type=Path, nargs="+")
+    parser.add_argument("--documents", type=int, default=3_000, help="the most of dev to use")
+    parser.add_argument("--seeds", type=int, default=1)
     options = parser.parse_args(arguments)
-    dev = engine.examples(options.corpus, "dev")
-    if options.model:
-        model = Model.load(options.model)
-    else:
-        labels, documents = (
-            engine.vocabulary(options.corpus),
-            engine.examples(options.corpus, "train"),
-        )
-        model = train(TrainingSet(labels, documents, dev), Settings(encoder=options.encoder))
-
-    halves = dev[0::2], dev[1::2]
-    setup = TrainingSetup(model.lexicon, Settings(), NO_JOB)
-    held_out = [hold_out(model.scorer, half, setup) for half in halves[::-1]]
-
-    def refitted(without: tuple[str, ...]) -> list[Model]:
-        return [replace(model, tuning=tune(model.scorer, other, 0, without)) for other in held_out]
-
-    def row(title: str, models: list[Model], strategy: str) -> list[str]:
-        pairs = zip(models, halves, strict=True)
-        found = [answer for own, half in pairs for answer in engine.answers(own, half, strategy)]
-        return [title, *engine.cells(model, found, METRICS)]
-
-    whole = refitted(())
-    rows = [row(f"`{strategy}`", whole, strategy) for strategy in whole[0].strategies]
-    rows[1:1] = [
-        row(f"… without {title}", refitted(sources), "learned")
-        for title, sources in LEFT_OUT.items()
-    ]
-    print(table(["", *METRICS], rows))
+    titles = ["Documents", "RP@5", *(f"… without {title}" for title in LEFT_OUT)]
+    columns = [ablate(x, options.documents, options.seeds) for x in options.workspaces]
+    rows = [list(row) for row in zip(titles, *columns, strict=True)]
+    print(table(["", *(x.name for x in options.workspaces)], rows))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import pytest
 
 from benchmarks import ablation, clusters, growth, sentences, tagging, update
-from laff_core.store.model_files import model_folder
 from tests import corpora, trained
 
 
@@ -21,11 +20,13 @@ def printed(tmp_path, capsys):
     return run
 
 
-def test_ablation(printed, trained_project, monkeypatch):
-    monkeypatch.setattr(ablation, "LEFT_OUT", {"word weights": ("linear",)})
-    rows = printed(ablation, "--model", str(model_folder(trained_project.store, 1)))
-    assert rows["`learned`"][-1] > rows["`voting`"][-1]
-    assert rows["… without word weights"][0] > 90
+def test_ablation(trained_project, monkeypatch, capsys):
+    every = tuple(x for sources in ablation.LEFT_OUT.values() for x in sources)
+    monkeypatch.setattr(ablation, "LEFT_OUT", {"any": every})
+    ablation.main([str(trained_project.workspace)])
+    _, whole, change = (float(x.split("|")[2]) for x in capsys.readouterr().out.splitlines()[2:])
+    assert whole > 90
+    assert change < -10
 
 
 def test_growth(printed, monkeypatch):

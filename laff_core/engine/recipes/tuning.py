@@ -81,22 +81,18 @@ def _spilled(scores: Scores, arena: spill.Arena) -> Scores:
     return replace(scores, **arrays)
 
 
-def tune(
-    scorer: Scorer, held_out: Sequence[HeldOut], seed: int, without: Sequence[str] = ()
-) -> Tuning:
-    """The rankers, placement and thresholds. `without` names sources of features to ablate."""
+def tune(scorer: Scorer, held_out: Sequence[HeldOut], seed: int) -> Tuning:
+    """The rankers, placement and thresholds."""
     if not _enough(held_out):
         return Tuning(None, None, DEFAULT_WEIGHTS, *_untuned(NETWORK_STRATEGIES))
 
     right = np.concatenate([part.right for part in held_out])
     features = [part.features for part in held_out]
-    sources = {name: name.partition(":")[0] for name in features[0].columns}
+    every = list(features[0].columns)
+    honest = [name for name in every if name.partition(":")[0] in scorer.leave_one_out_sources]
     ranker, leave_one_out_ranker = (
         fit_ranker(np.concatenate([part.table(names) for part in features]), right, names, seed)
-        for names in (
-            [name for name, source in sources.items() if source not in without],
-            [name for name, source in sources.items() if source in scorer.leave_one_out_sources],
-        )
+        for names in (every, honest)
     )
     placement, logits = _fit_placement(held_out), list(map(ranker.logits, features))
     thresholds = tune_thresholds(held_out, logits, placement, RANKER_STRATEGIES)
