@@ -146,7 +146,7 @@ class Project:
         if not text.strip() and not title.strip():
             raise InputError("There is no text to suggest labels for.")
         unseen = [Document("", title, text, language=language, fields=fields or {})]
-        [prediction] = self.predictions.documents(unseen, model, strategy, rare, top, learn=False)
+        [prediction] = self.predictions.documents(unseen, model, strategy, rare, top)
         return prediction
 
     def evaluate(

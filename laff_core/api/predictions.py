@@ -194,7 +194,7 @@ def predict_unseen(
     unready = project.segmenting.must_learn(*(document.text for document in documents))
     if unready and not project.jobs.unfinished("segmenter"):
         project.jobs.submit("segmenter")
-    return list(project.predictions.documents(documents, learn=False, **choices))
+    return list(project.predictions.documents(documents, **choices))
 
 
 def _choices(project: Project, given: PredictChoices) -> tuple[int, dict[str, Any]]:

@@ -81,7 +81,7 @@ def predict(
     opened.models.get(model)  # A mistake should not wait for a cluster to start.
     with cluster_at(ray, workers), output.waiting_progress() as listener, ExitStack() as stack:
         # A cluster's workers have segmenters of their own, and the model.
-        segmenter = opened.predictions.segmenter(model, learn=False) if ray is None else None
+        segmenter = opened.predictions.segmenter(model) if ray is None else None
 
         def results(render: Callable[[Prediction], Result]) -> Iterator[Result]:
             if segmenter:

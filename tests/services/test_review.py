@@ -11,12 +11,12 @@ from laff_core.corpus.records import Document, Span
 from laff_core.engine.results import Prediction, Segment, Suggestion
 from laff_core.errors import InputError, NotFoundError
 from laff_core.progress import ignore
+from laff_core.services import wording
 from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.curation.review import ordering, regions
 from laff_core.services.curation.review import service as review
 from laff_core.services.curation.review.reasons import LabelAuditor
 from laff_core.services.curation.review.service import REASONS, QueueStatus
-from laff_core.services.curation.similar import wording
 from tests import corpora
 from tests.conftest import copy, opened
 

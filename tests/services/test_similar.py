@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from laff_core.corpus.records import Document, Span
 from laff_core.progress import ignore
-from laff_core.services.curation.similar import segment_index, wording
+from laff_core.services import wording
+from laff_core.services.curation.similar import segment_index
 from laff_core.services.curation.similar import service as similar
 from tests import corpora
 

@@ -16,13 +16,13 @@ from laff_core.errors import InputError
 from laff_core.progress import Listener, Progress, portion
 from laff_core.roles import allow
 from laff_core.services.curation.similar.segment_index import text_vectors
-from laff_core.services.curation.similar.wording import wording_key, words_of
 from laff_core.services.documents import Documents
 from laff_core.services.map.layout import layout
 from laff_core.services.models import derived
 from laff_core.services.models.predictions import Predictions
 from laff_core.services.models.service import MAP, Models
 from laff_core.services.state.edition import current_edition
+from laff_core.services.wording import wording_key, words_of
 from laff_core.store import blind, freshness, map_files
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore

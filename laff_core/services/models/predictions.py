@@ -74,28 +74,18 @@ class Predictions:
         rare: float | None = None,
         top: int | None = None,
         segments: bool = True,
-        listener: Listener = ignore,
-        learn: bool = True,
     ) -> Iterator[Prediction]:
-        """Stream predictions for documents that are not stored. Their labels are ignored.
-
-        `listener` and `learn` are for text without punctuation: see `Segmenting.segmenter`.
-        """
+        """Stream predictions for documents that are not stored. Their labels are ignored."""
         loaded = live_model(self._store, model)
-        examples = map(
-            self._segmenter(loaded, listener, learn).example, map(checked_unseen, documents)
-        )
+        examples = map(self._segmenter(loaded).example, map(checked_unseen, documents))
         return self._predicted(loaded, examples, strategy, rare, top, segments)
 
-    def segmenter(
-        self, model: ModelName = None, listener: Listener = ignore, learn: bool = True
-    ) -> DocumentSegmenter:
+    def segmenter(self, model: ModelName = None) -> DocumentSegmenter:
         """The segmenter for what this model is to read."""
-        return self._segmenter(self._models.load(model), listener, learn)
+        return self._segmenter(self._models.load(model))
 
-    def _segmenter(self, model: "Model", listener: Listener, learn: bool) -> DocumentSegmenter:
-        by_document = model.lexicon.by_document
-        return Segmenting(self._store).segmenter(listener, learn=learn, by_document=by_document)
+    def _segmenter(self, model: "Model") -> DocumentSegmenter:
+        return Segmenting(self._store).segmenter(learn=False, by_document=model.lexicon.by_document)
 
     @allow("viewer")
     def examples(
@@ -138,9 +128,9 @@ class Predictions:
         return sorted(id for id in labels if id not in known and id not in inherited)
 
     @allow("viewer")
-    def missing(self, splits: Sequence[Split] = (), model: ModelName = None) -> int:
+    def missing(self, splits: Sequence[Split] = ()) -> int:
         """How many documents `tag` has yet to do."""
-        key = self._models.get(model).key
+        key = self._models.get().key
         with self._store.read() as db:
             return predictions.count_untagged(db, self._store.id, key, splits)
 

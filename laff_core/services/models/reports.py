@@ -125,9 +125,9 @@ class Reports:
         self._store = store
 
     @allow("viewer")
-    def size(self, split: str, corrected: bool = False) -> int:
+    def size(self, split: str) -> int:
         """How many documents a report on this split would score."""
-        held = held_out(self._store, split, corrected)
+        held = held_out(self._store, split, corrected=False)
         return 0 if held.stand_in else len(held.documents)
 
     @allow("viewer")

@@ -128,7 +128,8 @@ def _run(
     listener(Progress("Checking on dev", 0.94))
     with store.read() as db:
         seen = snapshot.given_away.union(models.trained_on(db, base.key) if base else ())
-    check = snapshot.checked.keys() - seen
+        fitted = models.fitted_to(db, base.key) if base else set()
+    check = snapshot.checked.keys() - seen - fitted
     with model.scorer.encoder.running_on(settings.device):
         found = _rankings(model, snapshot, check, portion(listener, 0.94, 0.96))
     answers = _answers(snapshot, found, check)
@@ -168,10 +169,10 @@ def _run(
                 _obstacle(project.active_model if project.pinned else None, changes) or outdone
             )
             notes = [*model.notes, *cautions, *obstacle]
-            trained_on = seen.union(snapshot.trained)
-            fitted_to = {*snapshot.fitted, *(models.fitted_to(db, base.key) if base else ())}
             record |= {"number": number, "notes": notes}
-            models.add(db, store.id, record, trained_on, fitted_to)
+            models.add(
+                db, store.id, record, seen.union(snapshot.trained), fitted.union(snapshot.fitted)
+            )
             active = project.active_model if obstacle else number
             store.change(db, last_model=number, active_model=active)
             how = f"as an update of model {base.number}" if base else f"by recipe {settings.recipe}"
@@ -281,7 +282,7 @@ def _compare_with_active(
         # An active model that is damaged must not stand in the way of its replacement.
         return None
     with store.read() as db:
-        unseen = snapshot.checked.keys() - models.trained_on(db, active.key)
+        unseen = snapshot.checked.keys() - models.seen(db, active.key)
     stored = scoreboard.load(store, active.number, snapshot.settings, snapshot.edition)
     known = stored.labels if stored else {}
     missing = {key for key in unseen if snapshot.checked[key] not in known}

@@ -113,7 +113,7 @@ def scoreboard(store: ProjectStore) -> Scoreboard:
 
     def build() -> Scoreboard:
         with store.read() as db:
-            seen = {x.number: held.documents.keys() & models.trained_on(db, x.key) for x in infos}
+            seen = {x.number: held.documents.keys() & models.seen(db, x.key) for x in infos}
         # One such model must not take the documents away from all the others.
         memorised = [n for n, keys in seen.items() if 2 * len(keys) > len(held.documents)]
         others = [number for number in seen if number not in memorised]
@@ -216,7 +216,7 @@ def load(
 def _score(store: ProjectStore, number: int, listener: Listener) -> None:
     held, info = held_out(store, "dev"), Models(store).get(number)
     with store.read() as db:
-        keys = sorted(held.documents.keys() - models.trained_on(db, info.key))
+        keys = sorted(held.documents.keys() - models.seen(db, info.key))
 
     def texts() -> Iterator[tuple[int, Example]]:
         for batch in batches(keys, 100):

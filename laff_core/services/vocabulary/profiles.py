@@ -9,12 +9,12 @@ from laff_core.corpus.records import Split
 from laff_core.engine.results import Cue
 from laff_core.roles import allow
 from laff_core.services.curation.corrections.index import correction_index
-from laff_core.services.curation.similar.wording import likeness, words_of
 from laff_core.services.documents import current_states
 from laff_core.services.findings import Findings, Quote
 from laff_core.services.models.live import live_model
 from laff_core.services.state.document import load_states
 from laff_core.services.state.edition import Edition, current_edition, inverted
+from laff_core.services.wording import likeness, words_of
 from laff_core.store import freshness, labels
 from laff_core.store.project_store import ProjectStore
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from laff_core.corpus.examples import Verdict
 from laff_core.corpus.records import Span
-from laff_core.services.curation.similar import wording
+from laff_core.services import wording
 from laff_core.services.state.document import TRAINING_SPLITS, DocumentState, load_states
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.store import freshness, log

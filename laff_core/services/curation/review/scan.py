@@ -9,8 +9,8 @@ from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Field, Span
 from laff_core.engine.options import PredictOptions
 from laff_core.engine.results import Segment
+from laff_core.services import wording
 from laff_core.services.curation.review.reasons import DOCUMENT_REASONS, Flag, LabelAuditor
-from laff_core.services.curation.similar import wording
 from laff_core.store.paging import batches
 
 if TYPE_CHECKING:

@@ -20,7 +20,6 @@ from laff_core.services.curation.review import regions
 from laff_core.services.curation.review.pool import Pool, item_key
 from laff_core.services.curation.review.reasons import REASONS, explain
 from laff_core.services.curation.review.scan import Pooled
-from laff_core.services.curation.similar.wording import wording_key, words_of
 from laff_core.services.documents import current_states
 from laff_core.services.models import derived
 from laff_core.services.models.live import live_form
@@ -29,6 +28,7 @@ from laff_core.services.state.document import TRAINING_SPLITS
 from laff_core.services.state.edition import current_edition
 from laff_core.services.state.rules import rules_of
 from laff_core.services.state.verdicts import rules_out
+from laff_core.services.wording import wording_key, words_of
 from laff_core.store import freshness
 from laff_core.store.paging import batches
 from laff_core.store.project_store import ProjectStore

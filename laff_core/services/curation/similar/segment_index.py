@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from laff_core.corpus.examples import Example
 from laff_core.corpus.records import Span
 from laff_core.engine.vector_search import VectorIndex, Vectors
-from laff_core.services.curation.similar.wording import wording_key, words_of
+from laff_core.services.wording import wording_key, words_of
 
 if TYPE_CHECKING:
     from laff_core.engine.model import Model

@@ -11,10 +11,10 @@ from laff_core.corpus.records import Span, Split
 from laff_core.progress import Listener, Progress, portion, reported
 from laff_core.roles import allow
 from laff_core.services.curation.similar.segment_index import Place, SegmentIndex, text_vectors
-from laff_core.services.curation.similar.wording import wording_key, words_of
 from laff_core.services.documents import Documents, current_states
 from laff_core.services.models import derived
 from laff_core.services.models.service import Models
+from laff_core.services.wording import wording_key, words_of
 from laff_core.store import freshness
 from laff_core.store.project_store import ProjectStore
 
