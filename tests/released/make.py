@@ -103,6 +103,7 @@ def _write(workspace, folder):
                 {id: score for id, score in found.items() if score > SURELY_LISTED}
                 for found in readings.sentence_scores(project, model=1)
             ],
+            "taught_by": readings.taught_by(project, model=1),
             "segments": readings.corrected_segments(project),
             "beyond_the_exports": readings.beyond_the_exports(project),
         }

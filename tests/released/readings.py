@@ -23,11 +23,16 @@ def scores(project, strategy, top, model=None):
 
 
 def sentence_scores(project, model):
-    """What it says of single sentences, of which only its sentence learner knows the first."""
-    texts = [sample.TAUGHT[0], corpora.sentence("honey"), corpora.sentence("railway")]
+    """What it says of single sentences, of which the first two are like corrected ones."""
+    texts = [sample.TAUGHT[0], "The autumn bloom is over.", corpora.sentence("honey")]
     unseen = [Document(text, "", text) for text in texts]
     found = project.predictions.documents(unseen, model, rare=0)
     return [_by_id(x.segments[0].predicted) for x in found]
+
+
+def taught_by(project, model):
+    """The documents whose corrections a model's sentence learner has."""
+    return sorted(project.models.load(model).corrected_segments.corrected_documents())
 
 
 def _by_id(suggestions):

@@ -9,7 +9,7 @@ from laff_core.corpus.records import Translation
 from tests import corpora
 from tests.corpus import catalogues
 
-# No document has this label, so only the sentence learner knows that these sentences support it.
+# Only corrections say that these support saffron, which no imported document has.
 TAUGHT = [f"Pickers at {x} dried the red stigmas of the autumn bloom." for x in "ABCDEF"]
 SALT = Label(
     "salt",

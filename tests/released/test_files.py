@@ -67,6 +67,7 @@ def check_model(project, expected, recipe="fast"):
         check_scores(readings.scores(project, strategy, 30, model), then)
     if recipe == "fast" and "sentence_scores" in expected:
         check_scores(readings.sentence_scores(project, model), expected["sentence_scores"])
+        assert readings.taught_by(project, model) == expected["taught_by"]
 
 
 def check_inbox(project):
