@@ -1,7 +1,7 @@
 import csv
 import json
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
@@ -98,3 +98,18 @@ def test_every_change_shows_by_keyboard_until_the_project_is_replaced(new_page, 
     main.get_by_role("link", name="Open the new one").press("Enter")
     expect(main).to_contain_text("1 change, newest first")
     expect(rows).to_contain_text("Created the project.")
+
+
+def test_activity_is_plotted_from_the_second_month(page, app, own_project, monkeypatch):
+    def confirm(month, user):
+        moment = datetime(2025, month, 15, tzinfo=UTC)
+        monkeypatch.setattr("laff_core.services.writing.log_writer.now", lambda: moment)
+        own_project.corrections.record([Edit("confirm", f"inbox-{month}", labels=["wine"])], user)
+        return main_area(visit(page, app.url("history", project=own_project.name, view="activity")))
+
+    own_project.imports.add(corpora.documents("inbox", 2), corpora.LABELS)
+    expect(confirm(1, "Ada")).to_contain_text("Confirmed by people")
+    expect(page.get_by_test_id("stPlotlyChart")).to_have_count(0)
+    chart = confirm(2, "<b>Ben</b>").get_by_test_id("stPlotlyChart")
+    for words in ("January 2025", "February 2025", "Ada", "<b>Ben</b>"):
+        expect(chart).to_contain_text(words)
