@@ -126,6 +126,8 @@ def assign(example: Example, placement: Array, slots: Mapping[str, int]) -> list
             placed |= label in verdict.accepted
             if _settles(verdict, label):
                 likelihood[place] = -1
+        if placed and not example.labels.complete:
+            continue  # Its source is known, and elsewhere it is a prediction like any other.
         # A label that the document has must come from somewhere, unless nowhere has a chance.
         bar = 0.5 if placed or likelihood.max() <= 0 else min(0.5, likelihood.max())
         for place in np.flatnonzero(likelihood >= bar).tolist():

@@ -60,6 +60,16 @@ def test_planted_mistakes_are_found_though_the_model_trained_on_them(project):
     assert (wrong.document, wrong.label) == ("spurious", "honey")
 
 
+def test_nothing_disagrees_where_no_document_has_its_labels(project):
+    project.documents.trash(project.documents.ids())
+    lines = [corpora.sentence("honey"), corpora.sentence("wine"), "Honey is sold by the jar."]
+    project.imports.add([Document("report", "", " ".join(lines))])
+    first = project.documents.get("report").example.spans[0]
+    project.corrections.record(Edit("confirm", "report", first, ["honey"]))
+    project.jobs.run("review", {}, ignore)
+    assert "disagree" not in project.review.status().reasons
+
+
 def test_a_label_is_doubted_less_the_better_a_segment_supports_it():
     def priorities(support):
         example = Example("d", "", "Bees.", [Span("text", 0, 5)], Verdict(frozenset({"honey"})))

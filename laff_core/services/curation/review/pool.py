@@ -80,7 +80,9 @@ class Pool:
             kept += filter(None, found)
         # Doubting a document's labels takes a second opinion, which only some models can give.
         audits = loaded.tuning.leave_one_out_ranker is not None
-        origin = Origin(model, content, [x for x in REASONS if audits or x not in DOCUMENT_REASONS])
+        possible = dict.fromkeys(DOCUMENT_REASONS, audits)
+        possible["disagree"] = any(item.assigned is not None for item in kept)
+        origin = Origin(model, content, [x for x in REASONS if possible.get(x, True)])
         return cls(origin, kept, EncodedSegments.joined(parts).uncorrected() if kept else None)
 
     def save(self, folder: Path) -> None:

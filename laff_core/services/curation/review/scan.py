@@ -74,7 +74,8 @@ def scan(
             texts, items = [example.quote(span) for span in example.spans], []
             for at, (text, x) in enumerate(zip(texts, prediction.segments, strict=True)):
                 key = wording.wording_key(wording.words_of(text))
-                items.append(Pooled(example.id, x.field, x.start, x.end, at, key, x.assigned))
+                derived = None if at in example.corrections else x.assigned
+                items.append(Pooled(example.id, x.field, x.start, x.end, at, key, derived))
                 repeats[key] += 1
                 offer("doubtful", _interest(x), items[at], text)
                 draw = _draw(key)
