@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 import pytest
 
-from laff_core import Document, InputError
+from laff_core import Document, InputError, Label
 from laff_core.services.curation.corrections.service import Edit
 from laff_core.services.documents import DocumentFilter
 from tests import corpora
@@ -166,3 +166,21 @@ def test_what_was_under_a_withdrawn_label_moves_up(project):
     assert parents() == {"fruit": ("top",), "fig": ("fruit",)}
     vocabulary.restore("food")
     assert parents() == before
+
+
+def test_namesakes_are_shown_with_their_parent_or_else_their_id(project):
+    parents = [Label("buy", "Acquire"), Label("take", "Compromise")]
+    places = {"a": ("buy",), "b": ("take",), "c": ("take",), "d": ()}
+    project.imports.add(
+        [], [*parents, *(Label(id, "Domains", parents=x) for id, x in places.items())]
+    )
+    assert project.vocabulary.display_names([*places, "buy"]) == {
+        "a": "Domains (Acquire)",
+        "b": "Domains (b)",
+        "c": "Domains (c)",
+        "d": "Domains (d)",
+        "buy": "Acquire",
+    }
+    project.vocabulary.retire("c")
+    assert project.vocabulary.name("b") == "Domains (Compromise)"
+    assert project.vocabulary.get("b").name == "Domains"

@@ -12,6 +12,7 @@ from laff_core.services.curation.corrections.index import CorrectionIndex, corre
 from laff_core.services.curation.review.service import stored_pool
 from laff_core.services.models.live import live_model
 from laff_core.services.state.edition import current_edition
+from laff_core.services.vocabulary.namesakes import display_name
 from laff_core.store.project_store import ProjectStore
 
 # Fewer right labels than these tell nothing.
@@ -111,7 +112,7 @@ class SentenceProgress:
             [(size, scores) for size, scores in zip(sizes, points, strict=True) if scores],
             _scores([pair for pair, (x, _) in zip(last, judged, strict=True) if x.key in drawn]),
             [
-                NeedyLabel(id, edition.name(id), examples[id], *errors)
+                NeedyLabel(id, display_name(store, id), examples[id], *errors)
                 for id, *errors in _worst(last)
             ],
         )

@@ -20,6 +20,7 @@ from laff_core.store.project_store import ProjectStore
 
 # Documents that are read to find a label's best evidence.
 _SAMPLE = 24
+_LONG_QUOTE = 400
 
 
 class Support(NamedTuple):
@@ -162,9 +163,7 @@ class LabelProfiles:
             if finding.label == label and quote.origin != "suggested"
         ]
         best: list[Support] = []
-        for one in sorted(
-            found, key=lambda x: (x.quote.origin != "checked", -(x.quote.score or 0))
-        ):
+        for one in sorted(found, key=lambda x: _weakness(x.quote)):
             words = words_of(one.quote.text)
             if len(best) < limit and not any(
                 other.document == one.document or likeness(words, words_of(other.quote.text))
@@ -172,3 +171,8 @@ class LabelProfiles:
             ):
                 best.append(one)
         return best
+
+
+def _weakness(quote: Quote) -> tuple[bool, bool, float]:
+    """A sort key. Long lists and tables score high for many labels, and illustrate none."""
+    return quote.origin != "checked", len(quote.text) > _LONG_QUOTE, -(quote.score or 0)

@@ -21,6 +21,7 @@ from laff_core.evaluation.metrics import frequency_group
 from laff_core.roles import allow
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.vocabulary.matching import LabelMatcher, folded_name
+from laff_core.services.vocabulary.namesakes import display_name, display_names
 from laff_core.services.writing.bulk_change import bulk_change
 from laff_core.services.writing.checks import check_text, checked_label
 from laff_core.store import labels
@@ -89,7 +90,12 @@ class Vocabulary:
 
     @allow("viewer")
     def name(self, id: str) -> str:
-        return current_edition(self._store).name(id)
+        """A label's name for the screen, with a qualifier if another label has it too."""
+        return display_name(self._store, id)
+
+    @allow("viewer")
+    def display_names(self, ids: Iterable[str]) -> dict[str, str]:
+        return display_names(self._store, ids)
 
     @allow("viewer")
     def aliases(self) -> Mapping[str, str | None]:

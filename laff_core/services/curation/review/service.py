@@ -28,6 +28,7 @@ from laff_core.services.state.document import TRAINING_SPLITS
 from laff_core.services.state.edition import current_edition
 from laff_core.services.state.rules import rules_of
 from laff_core.services.state.verdicts import rules_out
+from laff_core.services.vocabulary.namesakes import display_name
 from laff_core.services.wording import wording_key, words_of
 from laff_core.store import freshness
 from laff_core.store.paging import batches
@@ -276,7 +277,7 @@ class Review:
             if not is_known and wording_key(words_of(text)) == item.wording:
                 label = edition.aliases.get(choice.label) or choice.label
                 assigned = choice.label in (item.assigned or ())
-                name = edition.name(label)
+                name = display_name(self._store, label)
                 why = explain(choice.reason, name, choice.score, assigned, choice.examples)
                 yield ReviewItem(
                     item.document, item.span, text, choice.reason, why, label or None, item.repeats
