@@ -14,8 +14,8 @@ function make(tag, properties, ...children) {
 
 const sentences = (count, kind) => `${count} ${kind} sentence${count === 1 ? "" : "s"}`;
 
-function legend({ summary, checkedOnly }) {
-  const statuses = checkedOnly ? ["checked"] : Object.keys(STATUSES);
+function legend({ summary, checkedOnly, columns }) {
+  const statuses = Object.keys(STATUSES).filter((x) => columns.some(({ totals }) => totals[x]));
   const entry = (status) =>
     make("span", {}, make("i", { className: `mark ${status}` }, STATUSES[status].mark), status);
   const figures = checkedOnly ? "Figures count sentences" : "Figures count sentences, + unchecked";

@@ -25,7 +25,8 @@ Row = Mapping[str, Any]
 Columns = Mapping[str, type]
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
-_EXCEL_WIDTHS = {"title": 40, "text": 70, "quote": 70, "evidence": 70, "name": 30}
+_EXCEL_WIDTHS = {"document": 40, "title": 40, "text": 70, "evidence": 70, "name": 30}
+_EXCEL_WRAPPED = {"quote": 80, "meaning": 100}
 CUT_MARK = " […cut]"
 _CUTS_NAMED = 3
 _PARQUET_GROUP = 5000
@@ -159,14 +160,16 @@ def _write_sheet(book: Any, title: str | None, columns: Columns, rows: Iterable[
             f"An Excel sheet holds {_EXCEL_COLUMNS:,} columns, and there are {len(columns):,}. "
             "Export fewer labels, or use CSV or Parquet."
         )
-    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
+    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True, "text_wrap": True})
+    wrapped = book.add_format({"text_wrap": True})
     # This keeps a cell text even after someone has edited it.
     literal = book.add_format({"quote_prefix": True})
     positions, cut = {name: column for column, name in enumerate(columns)}, []
     for name, column in positions.items():
-        sheet.set_column(column, column, _EXCEL_WIDTHS.get(name, min(max(14, len(name) + 4), 40)))
+        width = (_EXCEL_WIDTHS | _EXCEL_WRAPPED).get(name, min(max(14, len(name) + 4), 20))
+        sheet.set_column(column, column, width, wrapped if name in _EXCEL_WRAPPED else None)
         sheet.write_string(0, column, name, bold)
-    sheet.freeze_panes(1, 0)
+    sheet.freeze_panes(1, 1)
     number = 0
     for number, row in enumerate(rows, 1):
         if number >= _EXCEL_ROWS:

@@ -1,6 +1,5 @@
 """The Findings view: a table of documents by labels, whose cells open their quotes."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,7 +21,7 @@ _PAGE_SIZE, _MOST_COLUMNS = 20, 200
 # How long the model reads before there is something to look at, and between reports after that.
 _AT_ONCE_SECONDS, _STEP_SECONDS = 3.0, 1.0
 _EXPORTS = (
-    ("Excel", "findings", "xlsx", "The table, with a sheet of quotes and one of totals."),
+    ("Excel", "findings", "xlsx", "The table, its quotes and totals, and a key to them."),
     ("Table as CSV", "findings", "csv", "A row for each document, and a column for each label."),
     ("Quotes as CSV", "quotes", "csv", "A row for each sentence, with its offsets and score."),
 )
@@ -157,14 +156,14 @@ def _grid_data(
         which = "on this page" if len(columns) == len(present) else "of those on this page"
         summary += f" ({len(columns):,} {which})"
     terms = [project.vocabulary.get(id) for id in columns]
-    namesakes = Counter(term.name for term in terms)
+    names = project.vocabulary.display_names(columns)
     return {
         "summary": summary,
         "checkedOnly": table.checked,
         "columns": [
             {
                 "id": x.id,
-                "name": x.name if namesakes[x.name] == 1 else f"{x.name} [{x.id}]",
+                "name": names[x.id],
                 "about": shorten(x.definition, 300),
                 "totals": totals[x.id],
             }

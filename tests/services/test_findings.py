@@ -86,7 +86,7 @@ def test_a_table_is_read_a_piece_at_a_time(small, monkeypatch):
 def test_excel_has_the_table_the_quotes_and_the_totals(small, tmp_path):
     small.exports.save("findings", tmp_path / "a.xlsx")
     book = openpyxl.load_workbook(tmp_path / "a.xlsx")
-    table, quotes, totals = ([list(row) for row in sheet.values] for sheet in book)
+    table, quotes, totals, key = ([list(row) for row in sheet.values] for sheet in book)
     assert table == [
         ["document", "title", "split", '=nets, "and" boats [f]', "honey [h]", "title [title]"],
         ["a", None, "train", "imported", None, "imported"],
@@ -98,6 +98,42 @@ def test_excel_has_the_table_the_quotes_and_the_totals(small, tmp_path):
     assert (quote["document"], quote["name"], quote["origin"]) == ("b", "honey", "checked")
     assert Span(quote["field"], quote["start"], quote["end"]) == span_of(small, "b", BEES)
     assert totals[2] == ["h", "honey", 1, 0, 0, 1]
+    assert "status" not in quote
+    assert {"checked", "imported", "suggested", "derived"} <= {term for term, _ in key}
+    assert book["Findings"].freeze_panes == "B2"
+    assert book["Quotes"].cell(2, quotes[0].index("quote") + 1).alignment.wrap_text
+
+
+def test_the_key_says_how_far_suggestions_can_be_trusted(trained_project, tmp_path):
+    def key(**choices):
+        project.exports.save("findings", tmp_path / "a.xlsx", split="inbox", **choices)
+        return dict(openpyxl.load_workbook(tmp_path / "a.xlsx")["Key"].values)
+
+    project, unlabelled = trained_project, corpora.documents("inbox", 25)
+    project.imports.add(unlabelled)
+    assert "not been measured" in key()["Model 1"]
+    rows = map(corpora.sentence_labels, unlabelled)
+    project.imports.corrections(corpora.write_jsonl(tmp_path / "sentences.jsonl", rows))
+    scores = project.progress.curve().points[-1][1]
+    assert f"About {scores.precision:.0f}% of" in key()["Model 1"]
+    assert not {"Model 1", "suggested"} & key(checked=True).keys()
+
+
+def test_a_checked_sentence_assigns_its_label_to_no_other_in_an_open_list(trained_project):
+    project = trained_project
+    lines = [corpora.sentence("honey"), f"Again: {corpora.sentence('honey')}"]
+    project.imports.add([Document("new", "", " ".join(lines))])
+    project.corrections.record(Edit("accept", "new", span_of(project, "new", lines[0]), ["honey"]))
+    assert brief(project, "new")["honey"][1] == [(lines[0], "checked"), (lines[1], "suggested")]
+    project.corrections.record(Edit("confirm", "new", labels=["honey"]))
+    assert brief(project, "new")["honey"][1][1] == (lines[1], "derived")
+
+
+def test_a_long_list_is_not_a_labels_best_evidence(small):
+    inventory = f"Stock: {'nets and ropes and ' * 22}honey."
+    small.imports.add([Document("0", "", inventory)])
+    small.corrections.record(Edit("add", "0", Span("text", 0, len(inventory)), ["h"]))
+    assert [x.quote.text for x in small.label_profiles.evidence("h")] == [BEES, inventory]
 
 
 def test_the_command_filters_and_keeps_a_heading_as_text(small):

@@ -6,6 +6,7 @@ from typing import IO, get_args
 
 import orjson
 
+from laff_core.corpus.records import Span
 from laff_core.corpus.writers import Row, Worksheet, json_line
 from laff_core.services.findings import Finding, Status, precedence
 from laff_core.services.state.document import DocumentState
@@ -24,6 +25,9 @@ QUOTE_COLUMNS: dict[str, type] = {
     "origin": str,
     "score": float,
 }
+# The workbook is for reading, so the quote comes early. A document's status is on the first sheet:
+# beside a quote, it would say "checked" of a sentence that nobody has read.
+_QUOTE_SHEET = ("document", "title", "id", "name", "quote", "origin", "score", *Span._fields)
 _TOTAL_COLUMNS = {"id": str, "name": str} | dict.fromkeys((*get_args(Status), "quotes"), int)
 
 
@@ -92,7 +96,9 @@ def sheets(rows: Iterable[Row], spool: IO[bytes]) -> list[Worksheet]:
     return [
         Worksheet("Findings", columns, map(table_row, spooled())),
         Worksheet(
-            "Quotes", QUOTE_COLUMNS, (quote for row in spooled() for quote in quote_rows(row))
+            "Quotes",
+            {name: QUOTE_COLUMNS[name] for name in _QUOTE_SHEET},
+            (quote for row in spooled() for quote in quote_rows(row)),
         ),
         Worksheet("Labels", _TOTAL_COLUMNS, summed),
     ]

@@ -23,6 +23,7 @@ from laff_core.services.documents import EVERY, DocumentFilter, Documents
 from laff_core.services.exports import activity_rows, finding_rows, vocabulary_rows
 from laff_core.services.exports import rows as export_rows
 from laff_core.services.exports.document_report import render_report
+from laff_core.services.exports.finding_key import key_sheet
 from laff_core.services.exports.month_report import render_month
 from laff_core.services.exports.prediction_rows import label_rows, prediction_row
 from laff_core.services.exports.records import RecordExport
@@ -191,7 +192,8 @@ class Exports:
         """An export's columns and rows in this format. Findings have further sheets for Excel."""
         if kind == "findings" and format != "jsonl":
             with TemporaryFile(dir=self._store.workspace.folder) as spool:
-                yield finding_rows.sheets(self.rows(kind, **choices), spool)
+                sheets = finding_rows.sheets(self.rows(kind, **choices), spool)
+                yield [*sheets, key_sheet(self._store, choices)]
         else:
             rows = self.rows(kind, flat=format != "jsonl", **choices)
             yield [Worksheet(None, self.columns(kind), rows)]
