@@ -376,8 +376,10 @@ function whyNoSuggestions({ view }) {
   return !view.model && (view.blind ? "Suggestions are hidden here." : "There is no model yet.");
 }
 
-function whyNoLabel({ listed, label }) {
-  return !listed.includes(label) && "Choose one of the document's labels first, with l.";
+function whyNoLabel({ listed, label, review }) {
+  if (listed.includes(label)) return false;
+  if (review?.isAtItem()) return "Press the digits of the right labels and then c, or x for none.";
+  return "Choose one of the document's labels first, with l.";
 }
 
 function whyOffline(reader, consequence) {

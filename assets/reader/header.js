@@ -102,6 +102,7 @@ export function paintNotices(reader) {
         "similar-sentence memory, so that scores stay honest.",
     // The line stays once a label is accepted, so that the text below does not jump.
     view.unlabelled &&
+      !reader.review &&
       !view.blind &&
       !double &&
       !view.state.machine?.length &&

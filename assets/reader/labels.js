@@ -19,7 +19,10 @@ const STATUSES = {
   offered: { mark: "", hint: "Under the model's threshold" },
 };
 
-const BEYOND = { note: "not in model", hint: "This model does not know the label." };
+const BEYOND = {
+  note: "not in model",
+  hint: "This model does not know the label. A new label is learned at Retrain.",
+};
 
 const MACHINE_HINT = "It was released without review, and no person has judged it";
 
@@ -58,7 +61,10 @@ export class LabelPane {
     ]);
     const [confirm, next] = describeCommands(reader, ["confirmDocument", "acceptAndNext"]);
     const confirmed = reader.verdicts.labels.complete && view.state.review === "confirmed";
-    const label = confirmed ? "✓ Confirmed" : reader.review ? "Confirm" : "Confirm and stay";
+    const action = reader.review ? "Confirm the whole document" : "Confirm and stay";
+    const label = confirmed ? "✓ Confirmed" : action;
+    // In Review, it would be taken for the answer to the question about the segment.
+    this.#actions.hidden = Boolean(reader.review) && reader.zone !== "labels";
     refill(this.#actions, [confirm, next, label], () => [
       commandButton(reader, ".plain", { ...confirm, label }),
       !reader.review && commandButton(reader, ".primary", next),
@@ -166,7 +172,7 @@ function evidenceCard(reader, label, [accept, reject]) {
         ).slice(0, 3),
       ),
       item("similar", neighbours.map(visit)),
-      item("seen in", label.documents >= 0 ? [counted(label.documents, "training document")] : []),
+      item("seen in", Number.isInteger(label.documents) ? [counted(label.documents, "training document")] : []),
     ),
     el(
       ".choices.editing",

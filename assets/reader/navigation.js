@@ -70,7 +70,7 @@ async function fetchView(reader, id) {
 }
 
 /** Fetch the coming documents one by one, so that an edit never waits behind more than one. */
-async function prefetch(reader) {
+export async function prefetch(reader) {
   const { visit, views, review } = reader;
   let id = review ? review.upcoming() : reader.view?.next;
   for (let left = review ? 1 : DOCUMENTS_AHEAD; id && left > 0; left -= 1) {

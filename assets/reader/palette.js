@@ -39,7 +39,7 @@ export function findLabel(reader, segment) {
     describe: (hit) => ({
       name: [hit.name, hit.synonym && el("span.synonym", {}, hit.synonym)],
       detail: [placeOf(hit), hit.excerpt || hit.definition].filter(Boolean).join(" — "),
-      aside: hit.documents >= 0 && counted(hit.documents, "document"),
+      aside: hit.documents > 0 && counted(hit.documents, "document"),
     }),
     choose: (hit) => {
       reader.names.set(hit.id, hit.name);

@@ -5,10 +5,12 @@ import { commandButton, describeCommand, describeCommands } from "./commands.js"
 import { OFFLINE } from "./connection.js";
 import { button, el, refill } from "./dom.js";
 import { saveEdits } from "./edits.js";
-import { openDocument, segmentAt, startLoading, whyNoDocument } from "./navigation.js";
+import { openDocument, prefetch, segmentAt, startLoading, whyNoDocument } from "./navigation.js";
 
 // The page's counts are drawn again once the keys rest, since that reruns the whole page.
 const RECOUNT_MS = 1500;
+// Nobody is meant to finish a longer queue, so it shows no share that is done.
+const FINISHABLE = 500;
 
 const ENDINGS = {
   whole: [
@@ -35,6 +37,16 @@ const QUESTIONS = {
   },
 };
 
+function share(done, total) {
+  return [`${done} of ${total} done`, el("progress", { value: done, max: total })];
+}
+
+function tally(reader, done) {
+  const show = () => reader.askPage("go", "train");
+  const link = button(".link", { title: "What your answers have taught the model" }, show, "Progress");
+  return [`${done.toLocaleString("en")} done`, done > 0 && link];
+}
+
 export class ReviewQueue {
   /** Those that have been shown, and then the rest of the last batch. */
   #items = [];
@@ -45,6 +57,8 @@ export class ReviewQueue {
   #total = 0;
   #version;
   #recount = null;
+  /** The next batch, while it is being fetched ahead. */
+  #ahead = null;
   /** Keys of the items that this tab has moved on from. They outlive a visit to another page. */
   #passed;
 
@@ -62,6 +76,7 @@ export class ReviewQueue {
   follow(version) {
     if (version === this.#version) return;
     this.#version = version;
+    this.#ahead = null;
     this.#items = this.#items.slice(0, this.#position + 1);
     if (!this.item && !this.reader.loading) this.step(1);
   }
@@ -156,8 +171,7 @@ export class ReviewQueue {
     const definition = reader.definition(label);
     const shown = [key, reason, definition, view.id, away, done, total, answers, steps];
     refill(reader.header, shown, () => {
-      const facts = [repeats > 1 && `${repeats} like it`, view.id, view.title].filter(Boolean);
-      const figures = `${done.toLocaleString("en")} of ${total.toLocaleString("en")} done`;
+      const facts = [repeats > 1 && `${repeats} like it`, view.title, view.id].filter(Boolean);
       const term = definition && el("b", {}, `${reader.name(label)}: `);
       return [
         el(
@@ -172,7 +186,7 @@ export class ReviewQueue {
           {},
           away && button(".quiet", {}, () => this.#open(this.item), "Back to it"),
           answers.map((answer) => commandButton(reader, ".plain", answer)),
-          el(".place", {}, figures, el("progress", { value: done, max: total })),
+          el(".place", {}, total > FINISHABLE ? tally(reader, done) : share(done, total)),
           steps.map((step) => commandButton(reader, ".quiet", step, { keyShown: false })),
         ),
       ];
@@ -194,7 +208,9 @@ export class ReviewQueue {
       if (!this.#items.includes(item)) this.#items.push(item);
       this.#position = this.#items.indexOf(item);
       reader.zone = "segments";
-      reader.label = item.label;
+      // A chosen label has keys that act on the whole document, which would undo other answers.
+      reader.label = item.question === "segment" ? null : item.label;
+      if (item === this.#items.at(-1)) this.#fetchAhead();
     };
     // An item whose document has gone must not block the way.
     const onFail = () => {
@@ -206,12 +222,38 @@ export class ReviewQueue {
     openDocument(reader, item.document, { span: item.span, onShow, onFail });
   }
 
+  #askForBatch(...alsoSkipped) {
+    const skip = [...this.#passed, ...alsoSkipped];
+    return this.reader.connection.ask("review", { ...this.filters, skip });
+  }
+
+  /** Fetch the next batch while the last item is being read. */
+  async #fetchAhead() {
+    if (this.#ahead) return;
+    const { reader } = this;
+    const { editCount } = reader;
+    // A failure is reported if the person goes on, since the batch is then asked for again.
+    const asked = (this.#ahead = this.#askForBatch(this.item.key).catch(() => null));
+    const batch = await asked;
+    if (asked !== this.#ahead || reader.review !== this) return;
+    this.#ahead = null;
+    if (!batch?.items.length) return;
+    // The server's counts may or may not include later edits.
+    if (editCount === reader.editCount) [this.#done, this.#total] = [batch.done, batch.total];
+    this.#items.push(...batch.items);
+    prefetch(reader);
+  }
+
   async #fetchBatch() {
     const { reader } = this;
     const isCurrent = startLoading(reader);
+    await this.#ahead;
+    if (!isCurrent()) return;
+    const fetched = this.#items[this.#position + 1];
+    if (fetched) return this.#open(fetched);
     let batch;
     try {
-      batch = await reader.connection.ask("review", { ...this.filters, skip: [...this.#passed] });
+      batch = await this.#askForBatch();
     } catch (error) {
       return isCurrent() && reader.fail(error.message);
     }

@@ -49,7 +49,7 @@ export class TrainingPane {
         return [el("p", {}, job.text), details("Details"), bar];
       }
       const lag = model ? `${counted(unlearned, "correction")} since this model` : "No model yet";
-      const hint = "Corrected sentences teach at once. Retrain stores that, and teaches documents' labels too.";
+      const hint = "Corrected sentences teach at once. Retrain also learns new labels, and documents' labels.";
       const verb = slow ? "Retrain…" : model ? "Retrain" : "Train";
       return [
         this.#outcome && el("p.outcome", {}, this.#outcome, " ", details("See what changed")),

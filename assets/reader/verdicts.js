@@ -97,7 +97,8 @@ export function numberedLabels(reader, segment) {
   const { assigned, rejected } = segmentLabels(reader, segment);
   const key = spanKey(segment.span);
   const ids = union(
-    reader.digits.get(key) ?? segment.predicted.map((label) => label.id),
+    reader.digits.get(key) ?? [],
+    segment.predicted.map((label) => label.id),
     assigned ?? [],
     segment.undecided ?? [],
     rejected,

@@ -19,10 +19,10 @@ MOST_COLUMNS = 160
 
 
 class HeatmapSubject(NamedTuple):
-    """A prediction, and the mark that each label has in the reader's list, by id."""
+    """A prediction, and each label's mark and name as the reader's list has them, by id."""
 
     prediction: Prediction
-    marks: Mapping[str, str]
+    titles: Mapping[str, str]
 
 
 def show_heatmap(subject: HeatmapSubject, key: str) -> None:
@@ -30,7 +30,7 @@ def show_heatmap(subject: HeatmapSubject, key: str) -> None:
     show_chart(heatmap(*subject), key, max(HEIGHT, ROW_HEIGHT * rows + 50))
 
 
-def heatmap(prediction: Prediction, marks: Mapping[str, str]) -> go.Figure:
+def heatmap(prediction: Prediction, titles: Mapping[str, str]) -> go.Figure:
     """A row for each label. Colours are relative to the row's strongest segment."""
     labels, segments = [*prediction.labels, *prediction.missed], prediction.segments
     width = max(ceil(len(segments) / MOST_COLUMNS), 1)
@@ -56,7 +56,7 @@ def heatmap(prediction: Prediction, marks: Mapping[str, str]) -> go.Figure:
         xgap=2 if len(segments) <= 80 else 0,
         ygap=2,
     )
-    names = [hover(f"{marks.get(label.id, '')} {label.name}", 38) for label in labels]
+    names = [hover(titles[label.id], 38) for label in labels]
     plain_axis = {"showgrid": False, "zeroline": False, "ticks": ""}
     return go.Figure(
         cells,

@@ -153,7 +153,9 @@ class Questions:
         ]
 
     def _labels(self, query: str) -> list[Json]:
-        return [asdict(hit) for hit in self._project.label_search.find(query, HITS)]
+        hits = self._project.label_search.find(query, HITS)
+        names = views.names(self._project, (hit.id for hit in hits))
+        return [asdict(hit) | {"name": names[hit.id]} for hit in hits]
 
     def _relatives(self, id: str, labels: Sequence[str], strategy: str | None) -> Json:
         return self._project.relatives.of(labels, id, strategy)
@@ -166,8 +168,9 @@ class Questions:
             [prediction] = project.predictions.examples(
                 [example], None, strategy, rare, top=HITS, segments=False, more=more
             )
-            scored = (label for label in prediction.labels if round(label.score, 2))
-            labels = [{**views.suggestion(label), "name": label.name} for label in scored]
+            scored = [label for label in prediction.labels if round(label.score, 2)]
+            names = views.names(project, (label.id for label in scored))
+            labels = [{**views.suggestion(label), "name": names[label.id]} for label in scored]
             columns.append({"strategy": strategy, "labels": labels})
         return columns
 
@@ -184,8 +187,10 @@ class Questions:
         if id is None or self._project.documents.is_blind(id) or not self._project.models.active():
             return []
         subject = self._project.predictions.document(id, strategy=strategy, rare=rare, more=more)
-        self.heatmap_subject = HeatmapSubject(subject, marks or {})
-        return [label.id for label in (*subject.labels, *subject.missed)]
+        names = views.names(self._project, (x.id for x in (*subject.labels, *subject.missed)))
+        titles = {id: f"{(marks or {}).get(id, '')} {name}" for id, name in names.items()}
+        self.heatmap_subject = HeatmapSubject(subject, titles)
+        return list(names)
 
     def _similar(self, id: str, span: Sequence[Any], limit: int) -> Json:
         project = self._project
@@ -258,13 +263,14 @@ def _next_batch(
 
     hurry = bool(skip)
 
-    def read(skip: Collection[str]) -> QueuePage:
+    def read(skip: Collection[str], limit: int) -> QueuePage:
         if region:
-            return project.review.chosen(project.review.region(region), skip, BATCH)
-        return project.review.find(reasons, label, skip, BATCH, hurry)
+            return project.review.chosen(project.review.region(region), skip, limit)
+        return project.review.find(reasons, label, skip, limit, hurry)
 
-    batch = read(set(skip))
-    whole = read(()) if skip else batch
+    batch = read(set(skip), BATCH)
+    # Skipped items are offered again only at the end. Until then, the counts are enough.
+    whole = read((), 0 if batch.items else BATCH) if skip else batch
     return {
         "items": [_item(project, item, label) for item in batch.items],
         "done": whole.done,

@@ -26,6 +26,7 @@ FAINTEST_SHADE = 0.03
 SIMILAR_DOCUMENTS = 3
 # In characters. A long document names hundreds of labels.
 DEFINITION_START = 400
+SHORTEST_HEADING = 20
 
 
 def span_of(value: Sequence[Any] | None) -> Span | None:
@@ -33,7 +34,10 @@ def span_of(value: Sequence[Any] | None) -> Span | None:
 
 
 def heading(example: Example) -> str:
-    return example.title or shorten(example.text[:400], 120)
+    """Its title or else the start of its text, up to a first line that could be a title."""
+    start = example.text[:400].strip()
+    line = start.partition("\n")[0]
+    return example.title or shorten(line if len(line) >= SHORTEST_HEADING else start, 120)
 
 
 def language(project: Project, example: Example) -> str | None:
@@ -117,8 +121,7 @@ def known_labels(document: DocumentState) -> set[str]:
 
 
 def names(project: Project, ids: Iterable[str]) -> dict[str, str]:
-    in_use = project.vocabulary.by_id()
-    return {id: in_use[id].name if id in in_use else project.vocabulary.name(id) for id in ids}
+    return project.vocabulary.display_names(ids)
 
 
 def definitions(project: Project, ids: Iterable[str], listed: Collection[str]) -> dict[str, str]:
@@ -182,14 +185,14 @@ def document_labels(
     titles = _titles(
         project, {x.id for why in evidence for x in why.neighbours[:SIMILAR_DOCUMENTS]}
     )
-    rows = []
+    rows, trained = [], any(counts.values())
     for label in labels:
         faintest = FAINTEST_SHADE * max((share for _, share in shares[label.id]), default=0)
         positions, words, matches, neighbours = label.evidence or ([], [], [], [])
         rows.append(
             {
                 **suggestion(label),
-                "documents": counts.get(label.id, 0),
+                "documents": counts.get(label.id, 0) if trained else None,
                 "attention": [pair for pair in shares[label.id] if pair[1] > faintest],
                 "segments": positions,
                 "words": [word._asdict() for word in words],

@@ -30,6 +30,11 @@ def render(project: Project) -> None:
         status = project.review.status()
         with bar:
             reasons, label = _filter_bar(project, status)
+        if label and project.predictions.beyond([label]):
+            name = plain(project.vocabulary.name(label), 60)
+            advice = "A new label is learned at Retrain. Then refresh this queue."
+            empty_state(f"The model does not know “{name}”", advice, "train")
+            return
         wanted = {"reasons": reasons, "label": label, "region": None}
         show_reader(project, "review", {"filters": wanted, "version": status.version})
 

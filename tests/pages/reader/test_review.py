@@ -39,6 +39,12 @@ def test_the_queue_is_worked_through_with_reasons_progress_and_filters(page, url
     reader.press("u")
     expect(reader.current.locator(".text")).to_have_text(first.text)
 
+    # Keys that would act on the whole document are no answers to a question about a segment.
+    reader.press("d")
+    expect(reader.toast).to_contain_text("Press the digits")
+    expect(page.locator(".label.chosen, .notice")).to_have_count(0)
+    expect(page.locator(".label-actions")).to_be_hidden()
+
     # A key that comes while the next batch is fetched goes to that batch's first item.
     last = queue.items[-1]
     height = reader.root.evaluate("root => getComputedStyle(root).height")
@@ -149,6 +155,29 @@ def test_the_first_visit_builds_the_queue_and_a_refresh_keeps_the_open_item(page
     reader.press("n")
     following = served.review.find(skip={served.review.find().items[0].key}).items[0]
     expect(reader.current.locator(".text")).to_have_text(following.text)
+
+
+def test_the_next_batch_is_there_before_it_is_needed(page, url, served):
+    lines = [f"Buoy {number} was painted." for number in range(BATCH + 1)]
+    served.imports.add([Document("long", "", " ".join(lines))])
+    places = [("long", span) for span in served.documents.get("long").example.spans]
+    network = Network(page)
+    reader = Reader(page).open(url("review", region=served.review.save_region(places)))
+    reader.press(*["n"] * (BATCH - 1))
+    expect(reader.current).to_contain_text(lines[-2])
+    # It is answered after all that was asked before it.
+    reader.add_label("honey")
+    with network.slow():
+        reader.press("c")
+        expect(reader.current).to_contain_text(lines[-1])
+    expect(page.locator(".place")).to_have_text(f"1 of {BATCH + 1} done")
+    reader.saved()
+
+
+def test_a_label_that_is_newer_than_the_model_asks_for_a_retraining(page, url, served):
+    served.jobs.run("review")
+    visit(page, url("review", label=served.vocabulary.add("dredging").id))
+    expect(main_area(page)).to_contain_text("A new label is learned at Retrain")
 
 
 def test_without_a_model_it_says_what_to_do(page, app, url):

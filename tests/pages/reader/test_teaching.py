@@ -27,9 +27,14 @@ def test_five_corrections_label_another_document_and_become_a_cue(
     project.imports.add([*(Document(id, "", " ".join(x)) for id, x in texts.items()), *unlabelled])
 
     reader = Reader(page).open(app.url("inspect", project=project.name, document="first"))
-    for _ in SMUGGLING:
+    reader.press("End", "Home")
+    for _ in SMUGGLING[:-1]:
         reader.add_label("public revenue")
         reader.press("j")
+    # The last segment had its digits before this label was predicted for it.
+    learned = reader.current.locator(".line.predicted .chip").filter(has_text="public revenue")
+    expect(learned.locator("kbd")).to_be_visible()
+    reader.add_label("public revenue")
     reader.saved()
     reader.open(app.url("inspect", project=project.name, document="second"))
     for number in (2, 3):
