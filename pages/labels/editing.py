@@ -29,7 +29,9 @@ def add_label(project: Project) -> None:
             definition=values["definition"] or "",
         )
         session.set_params(label=label.id)
-        return f"Added {label.name}."
+        return f"Added {label.name}." + " Retrain to have it suggested." * bool(
+            project.models.active()
+        )
 
     form = f"{popover}_{chosen}"
     with st.popover(

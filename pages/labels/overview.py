@@ -27,7 +27,10 @@ def show_overview(project: Project, scored: Scored | None) -> None:
         ("Few-shot", groups["few-shot"], f"1 to {FREQUENT - 1} training documents"),
         ("Unseen", groups["unseen"], "No training document: found by name and meaning alone"),
     ]
-    for column, (title, value, meaning) in zip(st.columns(4), figures, strict=True):
+    # The groups go by training documents, so they say nothing while there are none.
+    for column, (title, value, meaning) in zip(
+        st.columns(4), figures if counts else figures[:1], strict=False
+    ):
         column.metric(title, f"{value:,}", help=meaning)
     if counts:
         _long_tail(project, counts)

@@ -123,8 +123,8 @@ def _evidence(project: Project, label: Label) -> None:
         return
     if beyond:
         st.info(
-            "The active model does not know this label, so it never suggests it. The label is "
-            "newer than the model, or outside the part of the vocabulary that it was trained on.",
+            "The active model does not know this label, so it never suggests it. Retrain teaches "
+            "it a new label, unless its recipe keeps to a part of the vocabulary.",
             icon=":material/info:",
         )
     with st.container(gap=None, key="laff_rows_evidence"):

@@ -10,6 +10,10 @@ from laff_app.pages.shared.markup import plain
 from laff_core import Project
 
 _OFFERED = 8
+# A text input has no autofocus, so typing would go to the button, and a space would close the menu.
+_FOCUS = """<script>
+document.querySelector('[data-testid="stPopoverBody"] input[type="search"]')?.focus();
+</script>"""
 
 
 def label_filter(project: Project, none: str = "Any label") -> str | None:
@@ -36,11 +40,12 @@ def label_menu(
 
     with st.popover(caption, icon=":material/sell:", key=open_key, on_change="rerun"):
         query = st.text_input("Find a label", key=query_key, type="search", live=True, width=320)
-        ids = _offered(project, query) if st.session_state.get(open_key) else []
+        is_open = st.session_state.get(open_key)
+        ids = _offered(project, query) if is_open else []
         with st.container(gap=None):
             for label in map(project.vocabulary.get, ids):
                 st.button(
-                    plain(label.name, 48),
+                    plain(project.vocabulary.name(label.id), 60),
                     key=f"{name}_{label.id}",
                     help=plain(label.definition, 400) or None,
                     type="tertiary",
@@ -51,6 +56,8 @@ def label_menu(
             st.caption("No label matches.")
         if none:
             st.button(none, icon=":material/close:", on_click=choose, args=[None])
+        if is_open:
+            st.html(_FOCUS, unsafe_allow_javascript=True)
 
 
 def in_use(project: Project, id: str | None) -> str | None:

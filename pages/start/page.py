@@ -19,9 +19,9 @@ _DOCUMENTS_EXAMPLE = """\
 {"id": "d2", "title": "Still to be tagged", "text": "A document without labels goes to the inbox."}\
 """
 _VOCABULARY_EXAMPLE = """\
-id\tname\tparents\tsynonyms
+id\tname\tparents\tsynonyms\tdefinition
 10\tanimal product
-12\thoney\t10\tcomb honey|honeydew
+12\thoney\t10\tcomb honey|honeydew\tWhat bees make from nectar.
 31\tGhana\
 """
 _SPLITS = {
@@ -67,11 +67,12 @@ def _contents(project: Project) -> None:
     if not labels and not any(counts[split] for split in _SPLITS):
         st.caption("Nothing has been imported yet.")
         return
-    *columns, last = st.columns(len(_SPLITS) + 1)
-    for column, (split, meaning) in zip(columns, _SPLITS.items(), strict=True):
-        column.metric(split.title(), f"{counts[split]:,}", help=meaning, border=True)
     used = sum(1 for count in project.vocabulary.counts().values() if count)
-    last.metric("Labels", f"{len(labels):,}", help=f"{used:,} occur in train.", border=True)
+    figures = [(x.title(), counts[x], meaning) for x, meaning in _SPLITS.items() if counts[x]]
+    figures.append(("Labels", len(labels), f"{used:,} occur in train."))
+    columns = st.columns(len(_SPLITS) + 1)
+    for column, (title, count, meaning) in zip(columns, figures, strict=False):
+        column.metric(title, f"{count:,}", help=meaning, border=True)
     with st.container(gap="xsmall"):
         for row in project.documents.find(DocumentFilter(), limit=3).rows:
             names = ", ".join(map(project.vocabulary.name, row.labels)) or "no labels"
@@ -97,9 +98,8 @@ def _training(project: Project) -> None:
         )
         show_preliminary_notice(project)
         with st.container(horizontal=True):
-            links.page_link("inbox", "Tag new documents", ":material/inbox:")
-            links.page_link("documents", "Browse the documents", ":material/description:")
-            links.page_link("train", "See its scores, or train again", ":material/model_training:")
+            for link in _next_steps(project):
+                links.page_link(*link)
     else:
         if latest:
             job_outcome(latest[0], "Training")
@@ -114,6 +114,21 @@ def _training(project: Project) -> None:
                 if ready
                 else "Import labelled documents or a vocabulary first. Either one is enough."
             )
+
+
+def _next_steps(project: Project) -> list[tuple[str, str, str]]:
+    """Without labelled documents, the model has to be taught before it can tag any."""
+    counts = project.documents.counts()
+    if counts["inbox"] and not counts["train"]:
+        return [
+            ("review", "**Teach it in Review**", ":material/rule:"),
+            ("inspect", "Read its suggestions", ":material/article:"),
+        ]
+    return [
+        ("inbox", "Tag new documents", ":material/inbox:"),
+        ("documents", "Browse the documents", ":material/description:"),
+        ("train", "See its scores, or train again", ":material/model_training:"),
+    ]
 
 
 def _welcome() -> None:

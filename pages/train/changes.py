@@ -67,8 +67,8 @@ def show_changes(project: Project, model: ModelInfo, board: Scoreboard, job: Job
             _labels("Labels that lost", now.lost)
     if job and job.interruption:
         st.caption(f":material/history: Its training was resumed after {job.interruption}.")
-    for note in model.notes:
-        st.info(plain(note), icon=":material/info:")
+    if model.notes:
+        st.info("  \n".join(map(plain, model.notes)), icon=":material/info:")
     with st.expander("Learning curves and settings"):
         if job:
             show_curves(job)

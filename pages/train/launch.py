@@ -37,8 +37,8 @@ def _update(project: Project, active: ModelInfo | None, busy: bool) -> None:
         return
     unlearned = counted(project.corrections.unlearned(), "correction")
     st.markdown(
-        f"**{unlearned}** since model {active.number}. Retrain to have it learn them, with any "
-        "new labels and documents. What you corrected in sentences counts already."
+        f"**{unlearned}** since model {active.number}. Corrected sentences count at once. Retrain "
+        "also learns new labels, new documents and the labels of whole documents."
     )
     _start(project, {}, st.container(), update=True, primary=True, busy=busy)
 
@@ -48,7 +48,7 @@ def _full_training(project: Project, first: bool, busy: bool) -> None:
     count = project.documents.counts()["train"]
     labels = counted(len(project.vocabulary.labels()), "label")
     documents = counted(count, "training document")
-    sources = f"**{documents}**, {labels}" if count else f"the names of **{labels}**"
+    sources = f"**{documents}**, {labels}" if count else f"**{labels}**"
     st.markdown(f"Learns afresh from {sources} and the corrections so far.")
     offer = st.empty()
     if gpu := next((worker for worker in project.jobs.workers() if worker.offers_gpu), None):

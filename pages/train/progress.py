@@ -46,8 +46,8 @@ def show_progress(project: Project) -> None:
                 width="content",
             )
     scope = (
-        f"After {counted(curve.corrections, 'corrected sentence')}, against none. Scored on "
-        f"{counted(last.segments, 'confirmed sentence')}, each before it was learned."
+        f"Before and after {counted(curve.corrections, 'corrected sentence')}. Scored on "
+        f"{counted(last.segments, 'confirmed sentence')}, each by a model that had not seen it."
     )
     if spot := curve.spot_checks:
         scope += (
@@ -81,9 +81,7 @@ def _needy(curve: LearningCurve) -> None:
     st.markdown("**Labels that need examples**")
     with st.container(gap="xsmall"):
         for label in curve.needy[:8]:
-            detail = (
-                f"{label.missed} missed, {label.wrong} wrong, {counted(label.examples, 'example')}"
-            )
+            detail = f"{label.missed} missed, {label.wrong} wrong"
             links.page_link("review", f"{plain(label.name, 32)} :gray[· {detail}]", label=label.id)
     if not curve.needy:
         st.caption("None so far.")

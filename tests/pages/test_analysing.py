@@ -21,6 +21,7 @@ def test_from_a_search_to_a_table_of_findings_with_no_model(page, app, own_proje
     expect(main).to_contain_text("23 sentences")
     assert f"Hive 0 has *bees*:bees{ODD}." in rows.text_content().replace("\u2060", "")
     page.get_by_role("button", name="Choose a label").click()
+    expect(page.get_by_label("Find a label")).to_be_focused()
     press(page.get_by_test_id("stPopoverBody"), ODD)
     settle(page)
     press(main, "Tick this page")

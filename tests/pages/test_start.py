@@ -5,6 +5,7 @@ from laff_core.corpus.records import Document
 from tests import corpora, german
 from tests.browser.pages import main_area, press, settle, upload, visit
 from tests.browser.reader import Reader
+from tests.conftest import OFFLINE
 from tests.eurlex_host import write_downloads
 
 
@@ -58,6 +59,19 @@ def test_german_files_go_from_no_project_through_training_to_inspect(page, app, 
     expect(reader.segments).to_have_count(2)
     expect(reader.segments.last).to_contain_text("Am 3. Mai fehlte es u. a. an Güterzügen")
     expect(page.locator(".label").first).to_contain_text("Eisenbahn")
+    links = page.locator(".reader header nav").bounding_box()
+    assert page.get_by_test_id("stToast").first.bounding_box()["y"] > links["y"] + links["height"]
+
+
+def test_with_no_labelled_documents_the_way_leads_to_review(page, app, own_project, dummy_recipe):
+    report = Document("report", "", "Notes on this year's honey\nThe bees did well. So did we.")
+    own_project.imports.add([report], corpora.LABELS)
+    own_project.train(OFFLINE)
+    visit(page, app.url("start", project=own_project.name))
+    expect(page.get_by_test_id("stMetricLabel")).to_have_text(["Inbox", "Labels"])
+    expect(page.get_by_role("link", name="Teach it in Review")).to_be_visible()
+    page.get_by_role("link", name="Read its suggestions").click()
+    expect(page.locator(".heading h1")).to_have_text("Notes on this year's honey")
 
 
 def test_eurlex57k_is_set_up_from_uploaded_files(page, app, tmp_path):
