@@ -82,7 +82,7 @@ Outcome = Rendered | Guessed | Entry | LaffError
 def tag(plan: Plan, files: Sequence[File], stripe: int, stripes: int) -> Iterator[list[Outcome]]:
     """The files' outcomes in chunks. Workers that share files each take every so many chunks."""
     plan.origin.adopt(plan.model, *(file.path for file in files))
-    model = plan.unlearned.applied(_model(plan.model, plan.gpu))
+    model = plan.unlearned.apply(_model(plan.model, plan.gpu))
     segmenter = DocumentSegmenter(
         plan.settings.segmenter,
         plan.settings.language,

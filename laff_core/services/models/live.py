@@ -31,7 +31,7 @@ class Unlearned(NamedTuple):
     outdated: frozenset[str] = frozenset()
     banned_cues: Mapping[str, Sequence[str]] = {}
 
-    def applied(self, model: "Model") -> "Model":
+    def apply(self, model: "Model") -> "Model":
         if self.segments or self.outdated:
             model = model.taught(self.segments, self.outdated)
         return model.banning(self.banned_cues) if self.banned_cues else model
@@ -49,7 +49,7 @@ def background(store: ProjectStore, model: "Model") -> list["EncodedSegments"]:
     return model.background(Documents(store).examples(ids=ids))
 
 
-class _Follower:
+class _LiveModelCache:
     """One stored model's live form. It reads again only the documents that have changed."""
 
     def __init__(self, store: ProjectStore, info: ModelInfo) -> None:
@@ -78,7 +78,7 @@ class _Follower:
             return self._latest[1:]
 
     def _fitted(self, stored: "Model") -> "Model":
-        model = self._unlearned.applied(stored)
+        model = self._unlearned.apply(stored)
         # Here, so that threads do not each fit their own.
         _ = model.learner
         return model
@@ -150,7 +150,7 @@ class _Follower:
 
 def unlearned(store: ProjectStore, model: ModelName = None) -> Unlearned:
     """What `live_model` adds to the stored one."""
-    return _follower(store, None).current()[0] if model is None else Unlearned()
+    return _cache(store, None).current()[0] if model is None else Unlearned()
 
 
 def live_model(store: ProjectStore, model: ModelName = None) -> "Model":
@@ -160,10 +160,10 @@ def live_model(store: ProjectStore, model: ModelName = None) -> "Model":
 
 def live_form(store: ProjectStore, model: ModelName) -> "Model":
     """Any stored model, with what it has yet to learn."""
-    return _follower(store, model).current()[1]
+    return _cache(store, model).current()[1]
 
 
-def _follower(store: ProjectStore, model: ModelName) -> _Follower:
+def _cache(store: ProjectStore, model: ModelName) -> _LiveModelCache:
     info = Models(store).get(model)
     version = info.key, info.created_at, store.settings().vocabulary_revision
-    return store.cached(("live model", info.active), version, lambda: _Follower(store, info))
+    return store.cached(("live model", info.active), version, lambda: _LiveModelCache(store, info))

@@ -127,7 +127,7 @@ def _run(
 
     listener(Progress("Checking on dev", 0.94))
     with store.read() as db:
-        seen = snapshot.given_away.union(models.trained_on(db, base.key) if base else ())
+        seen = snapshot.leaked.union(models.trained_on(db, base.key) if base else ())
         fitted = models.fitted_to(db, base.key) if base else set()
     check = snapshot.checked.keys() - seen - fitted
     with model.scorer.encoder.running_on(settings.device):
@@ -338,9 +338,9 @@ def _notes(snapshot: Snapshot, answers: Sequence[Answer]) -> list[str]:
         notes.append(
             f"No documents were set aside for checking, so it kept back {spared} for that."
         )
-    if snapshot.given_away:
+    if snapshot.leaked:
         notes.append(
-            f"Its scores leave out {counted(len(snapshot.given_away), 'held-back document')}, "
+            f"Its scores leave out {counted(len(snapshot.leaked), 'held-back document')}, "
             "because it learned from near copies of them in the inbox."
         )
     checked = sum(bool(answer.truth) for answer in answers)

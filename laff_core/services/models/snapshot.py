@@ -51,7 +51,7 @@ class Snapshot:
     # Those whose labels were confirmed.
     confirmed: frozenset[int]
     # Held-out documents that a model memorises all the same, through a copy from the inbox.
-    given_away: frozenset[int]
+    leaked: frozenset[int]
     # The training split's, and not a model's own, since a recipe may know only some of the labels.
     frequencies: Frequencies
     # Documents that nothing is fitted to, with their imported labels.
@@ -102,7 +102,7 @@ def take_snapshot(
         facts.get("fitted", ()),
         facts.get("versions", {}),
         frozenset(facts["confirmed"]),
-        frozenset(facts["given_away"]),
+        frozenset(facts["leaked"]),
         Frequencies(facts["counts"], facts.get("train_size", len(facts["trained"]))),
         ExampleFile.open(folder / _CHECK, owner),
         dict(facts["checked"]),
@@ -164,7 +164,7 @@ def _write(
         "fitted": [] if standing else fit,
         "versions": versions,
         "confirmed": confirmed,
-        "given_away": _given_away(db, store.id, trained, arrivals, check),
+        "leaked": _leaked(db, store.id, trained, arrivals, check),
         "counts": frequencies.counts,
         "train_size": frequencies.documents,
         "digest": digest.hexdigest(),
@@ -179,7 +179,7 @@ def _write(
     return edition
 
 
-def _given_away(
+def _leaked(
     db: Database, project: int, trained: Sequence[int], arrivals: Set[int], check: Sequence[int]
 ) -> list[int]:
     """The held-out near-duplicates of inbox documents that train.
