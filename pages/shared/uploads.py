@@ -40,11 +40,17 @@ def import_form(project: Project, with_vocabulary: bool) -> None:
 
 
 def drop_zone(project: Project, label: str) -> None:
-    """The import form for new documents: labels are hints, and routine files need no preview."""
+    """The import form, except that files which only add to the inbox need no second look."""
     roles.explain("curator", "add documents")
     if roles.may("curator"):
         files = _uploader("drop", label, DOCUMENT_FORMATS)
-        _offer(project, files, None, at_once=True, hints=True)
+        are_labels = roles.may("admin") and st.checkbox(
+            "Their keywords are finished labels",
+            key=session.scoped("upload_are_labels"),
+            help="Models then learn from them, and those documents skip the inbox. Otherwise "
+            "keywords and subjects are only hints, which show under the title.",
+        )
+        _offer(project, files, None, at_once=True, hints=not are_labels)
 
 
 def import_status(project: Project, earlier: bool) -> None:

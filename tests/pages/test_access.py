@@ -160,6 +160,7 @@ def test_a_curator_logs_in_corrects_moves_files_and_logs_out(page, server, accou
     labelled = b'{"id": "new", "text": "Wax.", "labels": ["honey"]}'
     upload(main_area(page), {"name": "a.jsonl", "mimeType": "text/plain", "buffer": labelled})
     expect(main_area(page)).to_contain_text("were kept as hints")
+    expect(page.get_by_text("Their keywords are finished labels")).to_have_count(0)
 
     go_to(page, "history")
     with page.expect_download() as download:
