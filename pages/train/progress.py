@@ -35,12 +35,12 @@ def show_progress(project: Project) -> None:
     first, last = curve.points[0][1], curve.points[-1][1]
     with st.container(horizontal=True):
         for field, (name, meaning) in _MEANINGS.items():
-            now, then = getattr(last, field), getattr(first, field)
+            now, then = round(getattr(last, field)), round(getattr(first, field))
             st.metric(
                 name,
-                f"{now:.0f}" + (f" ± {last.margin:.0f}" if field == "f1" else ""),
-                f"{now - then:+.0f}",
-                delta_description=f"was {then:.0f}",
+                str(now) + (f" ± {last.margin:.0f}" if field == "f1" else ""),
+                f"{now - then:+}",
+                delta_description=f"was {then}",
                 help=meaning,
                 border=True,
                 width="content",

@@ -60,6 +60,13 @@ def test_planted_mistakes_are_found_though_the_model_trained_on_them(project):
     assert (wrong.document, wrong.label) == ("spurious", "honey")
 
 
+def test_a_label_that_is_only_a_guess_is_not_named(project, monkeypatch):
+    monkeypatch.setattr(ordering, "WORTH_NAMING", 1.1)
+    [item] = project.review.find(["uncertain"], limit=1).items
+    assert (item.label, "cannot tell which" in item.explanation) == (None, True)
+    assert project.review.find(label="honey", limit=1).items[0].label == "honey"
+
+
 def test_nothing_disagrees_where_no_document_has_its_labels(project):
     project.documents.trash(project.documents.ids())
     lines = [corpora.sentence("honey"), corpora.sentence("wine"), "Honey is sold by the jar."]

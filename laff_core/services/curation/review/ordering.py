@@ -22,6 +22,8 @@ SPOT_CHECKS, EARLY_SPOT_CHECKS, EARLY = 6, 2, 50
 FLAGS, FIRM = 5, 0.5
 # For one label: the least probability worth asking about, unless fewer segments than these have it.
 LEAST_CHANCE, FEWEST_TO_ASK = 0.05, 30
+# Below this probability, a segment was picked for some label, and its likeliest is only a guess.
+WORTH_NAMING = 0.15
 # Changes to the project after which an assessment is renewed, and after which that is waited for.
 USUAL_LAG, MOST_LAG = 5, 25
 _CHOSEN_AT_ONCE = 30
@@ -48,6 +50,7 @@ class Assessment:
     ) -> None:
         assert pool.segments is not None
         self._pool, self._segments, self._aliases = pool, pool.segments, aliases
+        self._worth_naming = 0 if label else WORTH_NAMING
         self._ids, numbers = model.label_ids, model.lexicon.numbers
         # With no correction yet, a learner repeats the model, and tells what is typical.
         self._learner = model.learner or model.learner_of(pool.segments)
@@ -116,10 +119,10 @@ class Assessment:
         if (flag := self._flags.get(row)) and not drawn:
             return Choice(row, flag.reason, flag.label, flag.score, 0)
         number, reason = self._found.labels[row], "random" if drawn else self.reasons[row]
-        label = self._ids[number] if number >= 0 and reason != "random" else ""
-        return Choice(
-            row, reason, label, float(self._found.scores[row]), int(self._examples[number])
-        )
+        score = float(self._found.scores[row])
+        is_guess = reason in ("uncertain", "overlooked") and score < self._worth_naming
+        label = self._ids[number] if number >= 0 and reason != "random" and not is_guess else ""
+        return Choice(row, reason, label, score, int(self._examples[number]))
 
 
 class Assessor:

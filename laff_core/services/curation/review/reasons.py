@@ -130,6 +130,8 @@ def explain(reason: str, name: str, score: float, assigned: bool, examples: int)
     """The reason in a sentence, for a label with that name and that many examples."""
     if reason == "random":
         return "Drawn at random, so that the measure of progress stays fair."
+    if not name:
+        return "This may have a label, but the model cannot tell which."
     if reason == "uncertain":
         return f"The model is unsure whether this is about “{name}” ({score:.2f})."
     if reason == "overlooked":
