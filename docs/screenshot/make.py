@@ -1,6 +1,6 @@
 """Make the manual's screenshots: `python -m docs.screenshot.make`, from the repository's root.
 
-It trains a real model on invented notices, serves it, and follows the tutorial's steps.
+It trains real models on invented notices, serves it, and follows the tutorial's steps.
 """
 
 import io
@@ -16,7 +16,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 from laff_core import Document, Edit, Label, Project
 from laff_core.jobs.worker import Worker
 from tests.browser import chromium
-from tests.browser.pages import main_area, press, settle, visit
+from tests.browser.pages import settle, visit
 from tests.browser.reader import Reader
 from tests.browser.server import Server
 
@@ -26,6 +26,8 @@ IMAGES = HERE.parent / "images"
 PATIENCE_MS = 180_000
 # Its name is nowhere in the notice, so its evidence is all learned.
 LABEL = "food inspection"
+LABELS = [Label(name, name) for name in NOTICES["labels"]]
+ANSWERS = 60
 
 
 def compose(number: int) -> Document:
@@ -52,46 +54,76 @@ def photograph(page: Page, name: str) -> None:
     print(f"Wrote {target.name}, {target.stat().st_size // 1000} kB.")
 
 
+def library(workspace: str) -> str:
+    """Make a project with labelled notices, and return the id of the new one that is shown."""
+    shown, project = Document(**NOTICES["shown"]), Project.open(workspace, "notices", create=True)
+    waiting = [replace(compose(number), labels=None) for number in range(801, 824)]
+    project.imports.add([*map(compose, range(1, 801)), shown, *waiting], LABELS)
+    project.jobs.train()
+    Worker(project.workspace).drain()
+    spans = project.documents.get(shown.id).example.spans
+    edits = [
+        Edit("accept", shown.id, spans[2], ["animal disease"]),
+        Edit("add", shown.id, spans[3], ["health certificate"]),
+    ]
+    project.corrections.record(edits, user="indexer", model=1)
+    return shown.id
+
+
+def study(workspace: str) -> None:
+    """Make a project from the vocabulary alone, and answer what Review asks there."""
+    project = Project.open(workspace, "study", create=True)
+    project.imports.add([replace(compose(x), labels=None) for x in range(1, 41)], LABELS)
+    project.jobs.train()
+    project.jobs.submit("review")
+    Worker(project.workspace).drain()
+    for _ in range(ANSWERS):
+        [item] = project.review.find(limit=1).items
+        labels = [
+            id
+            for id, topic in NOTICES["labels"].items()
+            if item.text in topic["sentences"]
+            or (item.span.field == "title" and topic["subject"] in item.text)
+        ]
+        edit = Edit("confirm" if labels else "noise", item.document, item.span, labels)
+        project.corrections.record(edit, user="indexer", model=1)
+
+
 def tour(page: Page, server: Server, document: str) -> None:
-    visit(page, server.url("inspect", document=document, segment=4, label=LABEL))
+    visit(page, server.url("inspect", project="notices", document=document, segment=4, label=LABEL))
     page.get_by_text("Done at Aldmoor").first.wait_for()
     photograph(page, "inspect")
 
-    Reader(page).open(server.url("review"))
-    main_area(page).get_by_role("button", name="Uncertain").click()
-    page.get_by_text("The model is unsure whether").wait_for()
+    Reader(page).open(server.url("review", project="study"))
+    page.get_by_role("button", name="Rare label").click()
+    page.locator(".reason").get_by_text("to learn from").wait_for()
     photograph(page, "review")
 
-    visit(page, server.url("train"))
-    press(page, "Retrain")
-    expect(main_area(page)).to_contain_text("What changed in model 2")
-    # Afresh, without the notices that the training has just ended.
-    visit(page, server.url("train"))
+    visit(page, server.url("train", project="study"))
+    page.locator(".scatterlayer .trace").first.wait_for()
     photograph(page, "train")
+
+    visit(page, server.url("documents", project="study", view="findings"))
+    page.locator(".findings table").wait_for()
+    photograph(page, "findings")
 
 
 def main() -> None:
-    shown = Document(**NOTICES["shown"])
     with tempfile.TemporaryDirectory() as workspace, sync_playwright() as playwright:
-        project = Project.open(workspace, "notices", create=True)
-        labels = [Label(name, name) for name in NOTICES["labels"]]
-        waiting = [replace(compose(number), labels=None) for number in range(801, 824)]
-        project.imports.add([*map(compose, range(1, 801)), shown, *waiting], labels)
-        project.jobs.train()
-        Worker(project.workspace).drain()
-        spans = project.documents.get(shown.id).example.spans
-        edits = [
-            Edit("accept", shown.id, spans[2], ["animal disease"]),
-            Edit("add", shown.id, spans[3], ["health certificate"]),
-        ]
-        project.corrections.record(edits, user="indexer", model=1)
+        shown = library(workspace)
+        study(workspace)
         with Server(workspace, env={"LOGNAME": "indexer"}) as server:
-            page = chromium.launch(playwright).new_page(
+            # Hinting spaces letters unevenly at this scale.
+            flags = [*chromium.QUIET, "--font-render-hinting=none"]
+            browser = playwright.chromium.launch(
+                executable_path=chromium.find(playwright), args=flags
+            )
+            page = browser.new_page(
                 viewport={"width": 1360, "height": 860}, device_scale_factor=1.5
             )
             page.set_default_timeout(PATIENCE_MS)
             expect.set_options(timeout=PATIENCE_MS)
-            tour(page, server, shown.id)
+            tour(page, server, shown)
 
 
 if __name__ == "__main__":
