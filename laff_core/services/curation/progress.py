@@ -11,8 +11,8 @@ from laff_core.roles import allow
 from laff_core.services.curation.corrections.index import CorrectionIndex, correction_index
 from laff_core.services.curation.review.service import stored_pool
 from laff_core.services.models.live import live_model
+from laff_core.services.state.display_names import display_name
 from laff_core.services.state.edition import current_edition
-from laff_core.services.vocabulary.namesakes import display_name
 from laff_core.store.project_store import ProjectStore
 
 # Fewer right labels than these tell nothing.

@@ -19,9 +19,9 @@ from laff_core.corpus.translations import shown_in, translation, united
 from laff_core.errors import InputError
 from laff_core.evaluation.metrics import frequency_group
 from laff_core.roles import allow
+from laff_core.services.state.display_names import display_name, display_names
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.vocabulary.matching import LabelMatcher, folded_name
-from laff_core.services.vocabulary.namesakes import display_name, display_names
 from laff_core.services.writing.bulk_change import bulk_change
 from laff_core.services.writing.checks import check_text, checked_label
 from laff_core.store import labels

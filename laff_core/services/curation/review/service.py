@@ -24,11 +24,11 @@ from laff_core.services.documents import current_states
 from laff_core.services.models import derived
 from laff_core.services.models.live import live_form
 from laff_core.services.models.service import Models
+from laff_core.services.state.display_names import display_name
 from laff_core.services.state.document import TRAINING_SPLITS
 from laff_core.services.state.edition import current_edition
 from laff_core.services.state.rules import rules_of
 from laff_core.services.state.verdicts import rules_out
-from laff_core.services.vocabulary.namesakes import display_name
 from laff_core.services.wording import wording_key, words_of
 from laff_core.store import freshness
 from laff_core.store.paging import batches
