@@ -22,7 +22,6 @@ FOLDS, RANK = 3, 5
 LEFT_OUT = {
     "the network": ("network", "likeness"),
     "name matches": ("names", "record"),
-    "names' words": ("words",),
     "spelling": ("spelling",),
     "cue phrases": ("cues",),
     "the linear classifier": ("linear",),

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from laff_core.corpus.records import Label
 from laff_core.corpus.translations import names_for
-from laff_core.engine.arrays import Array, Csr, gather, indptr_of, kernel, row_ids
+from laff_core.engine.arrays import Array, gather, indptr_of, kernel, row_ids
 from laff_core.engine.files import NamedArrays, StoredModel, prefixed, require
 from laff_core.engine.key_index import KeyIndex
 from laff_core.engine.tokens import TokenReader, Tokens
@@ -69,24 +68,7 @@ class NameFinder:
 
     def find(self, tokens: Tokens) -> Array:
         """Rows of segment, label, kind, name, first word and last word."""
-        return _find(self.index, self._seconds, tokens, self.terms(tokens))
-
-    def terms(self, tokens: Tokens) -> Array:
-        """Each word's term, or -1 if no name has it."""
-        return self._stems.positions(tokens.stems)
-
-    @cached_property
-    def by_label(self) -> Csr:
-        """The names of each label, up to the last that has one."""
-        names = np.argsort(self.index.labels, kind="stable").astype(np.int32)
-        starts = indptr_of(np.bincount(self.index.labels))
-        return Csr(starts, names, np.ones(len(names), np.float32))
-
-    @cached_property
-    def idf(self) -> Array:
-        """How rare each term is among the names."""
-        uses = np.bincount(self.index.terms, minlength=len(self.index.stems))
-        return np.asarray(np.log1p(len(self.index.labels) / (1 + uses)))
+        return _find(self.index, self._seconds, tokens, self._stems.positions(tokens.stems))
 
 
 class Mentions(NamedTuple):

@@ -15,7 +15,6 @@ SIGNALS = {
     "graph": "laff_core.engine.signals.graph:GraphSignal",
     "cues": "laff_core.engine.signals.cues:CuesSignal",
     "spelling": "laff_core.engine.signals.spelling:SpellingSignal",
-    "words": "laff_core.engine.signals.words:WordsSignal",
     "fields": "laff_core.engine.signals.fields:FieldsSignal",
 }
 # Those of a preliminary model. The others take long to compile, and gain little from a sample.

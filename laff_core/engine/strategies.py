@@ -55,13 +55,14 @@ def first_label(probabilities: Probabilities) -> Array:
 
 def _ballots(probabilities: Probabilities, size: int) -> tuple[Array, Array]:
     """Which segments vote, and [segments, candidates] for what."""
-    starts, ranked = probabilities.scores.segment_starts, probabilities.scores.ranked
+    starts = probabilities.scores.segment_starts
+    allowed = probabilities.for_segments[row_ids(starts)]
     relevant = probabilities.selected.any(1)
     voters = relevant | ~np.logical_or.reduceat(relevant, starts[:-1])[row_ids(starts)]
-    top = np.argsort(-probabilities.segments[:, :ranked], axis=1, kind="stable")[:, :size]
+    top = np.argsort(np.where(allowed, -probabilities.segments, 1), axis=1, kind="stable")[:, :size]
     votes = np.zeros(probabilities.segments.shape, bool)
     np.put_along_axis(votes, top, voters[:, None], axis=1)
-    return voters, votes
+    return voters, votes & allowed
 
 
 def _total(probabilities: Probabilities, values: Array) -> Array:

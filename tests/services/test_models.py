@@ -223,6 +223,6 @@ def test_five_documents_give_a_model_that_says_it_is_unchecked(project):
 
 def test_a_vocabulary_gives_a_model_that_says_so(project):
     project.imports.add([], corpora.LABELS)
-    assert project.train(OFFLINE).learned_from == "label names alone"
+    assert project.train(OFFLINE).learned_from == "the vocabulary alone"
     board = project.reports.scoreboard()
     assert (board.documents, board.rows, board.pending) == ((), {}, [])

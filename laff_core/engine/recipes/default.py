@@ -74,7 +74,7 @@ def train(
 
     notes = setup.notes
     if not data.train and not corrected:
-        notes.append("With no labelled documents, suggestions come from label names alone.")
+        notes.append("With no labelled documents, suggestions come from the vocabulary alone.")
     elif tuning.ranker is None:
         notes.append(
             f"It had fewer than {FEWEST_FOR_A_RANKER} labelled documents to check itself on, so "

@@ -167,27 +167,6 @@ class TrainableSignal(Signal):
         """A new signal that has also learned what changed."""
 
 
-@dataclass(frozen=True, eq=False)
-class VocabularySignal(TrainableSignal):
-    """A signal that learns and stores nothing, since the lexicon has all that it consults."""
-
-    lexicon: Lexicon
-
-    @classmethod
-    def fit(cls, data: TrainingData, listener: Listener) -> Self:
-        return cls(data.setup.lexicon)
-
-    def update(self, data: UpdateData, listener: Listener) -> Self:
-        return self.fit(data, listener)
-
-    def save(self) -> NamedArrays:
-        return {}
-
-    @classmethod
-    def load(cls, stored: StoredModel, lexicon: Lexicon, documents: TrainingDocuments) -> Self:
-        return cls(lexicon)
-
-
 class PrimarySignal(Signal):
     """A model's first signal: the network that encodes segments and picks the candidates."""
 

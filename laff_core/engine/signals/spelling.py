@@ -5,18 +5,29 @@ without spaces. It also tells whether a name's bracketed qualifier is there.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from laff_core.engine.arrays import Array, Csr, kernel, row_ids
 from laff_core.engine.batch import Batch
 from laff_core.engine.evidence import Explanation, Shown
+from laff_core.engine.files import NamedArrays, StoredModel
+from laff_core.engine.lexicon import Lexicon
 from laff_core.engine.ngrams import NgramIndex, wordings_of
 from laff_core.engine.proposals import largest
 from laff_core.engine.results import Reason
 from laff_core.engine.scores import Scores
-from laff_core.engine.signals.base import Columns, VocabularySignal
+from laff_core.engine.signals.base import (
+    Columns,
+    TrainableSignal,
+    TrainingData,
+    TrainingDocuments,
+    UpdateData,
+)
 from laff_core.engine.tokens import WORD
+from laff_core.progress import Listener
 
 LEAST_PROPOSED, PROPOSAL, LEAST_SHOWN = 0.6, 5.0, 0.85
 # Short names turn up inside other words by chance. This much weight is half as sure as a long one.
@@ -25,10 +36,20 @@ FEATURES = ("best", "in title", "segments", "weight", "qualifier")
 _BEST, _IN_TITLE, _SEGMENTS, _WEIGHT, _QUALIFIER = range(len(FEATURES))
 
 
-class SpellingSignal(VocabularySignal):
-    """Fuzzy matching of names."""
+@dataclass(frozen=True, eq=False)
+class SpellingSignal(TrainableSignal):
+    """Fuzzy matching of names. It learns nothing: the lexicon has their index."""
+
+    lexicon: Lexicon
 
     leave_one_out_sources = ("spelling",)
+
+    @classmethod
+    def fit(cls, data: TrainingData, listener: Listener) -> Self:
+        return cls(data.setup.lexicon)
+
+    def update(self, data: UpdateData, listener: Listener) -> Self:
+        return self.fit(data, listener)
 
     def propose(self, batch: Batch) -> Csr:
         index = self.lexicon.ngrams
@@ -60,6 +81,13 @@ class SpellingSignal(VocabularySignal):
             extent = span.start + word.start(), span.start + word.end()
             reasons[item].append(Reason(f"“{word[0][:40]}” resembles its name", place, *extent))
         return {"reasons": reasons}
+
+    def save(self) -> NamedArrays:
+        return {}
+
+    @classmethod
+    def load(cls, stored: StoredModel, lexicon: Lexicon, documents: TrainingDocuments) -> Self:
+        return cls(lexicon)
 
     def _segments(self, batch: Batch) -> Csr:
         return self.lexicon.ngrams.read([x.quote(span) for x in batch.examples for span in x.spans])

@@ -84,7 +84,7 @@ class ModelInfo:
     @property
     def learned_from(self) -> str:
         """What it learned from, in words that follow "It learned from"."""
-        return counted(self.documents, "document") if self.documents else "label names alone"
+        return counted(self.documents, "document") if self.documents else "the vocabulary alone"
 
     @property
     def preliminary(self) -> bool:

@@ -345,7 +345,7 @@ def _notes(snapshot: Snapshot, answers: Sequence[Answer]) -> list[str]:
         )
     checked = sum(bool(answer.truth) for answer in answers)
     if not checked:
-        notes.append("It has no scores yet, as too few labelled documents were held back.")
+        notes.append("It has no scores for whole documents, as no labelled ones were held back.")
     elif checked < comparison.FEWEST_TO_TELL:
         notes.append(f"It was checked on {counted(checked, 'document')}: too few to tell much.")
     return notes

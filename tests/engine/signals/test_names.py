@@ -28,28 +28,24 @@ def features():
         return {
             name: np.take_along_axis(values, order, 1)
             for name, values in columns.items()
-            if name.startswith(("words", "names"))
+            if name.startswith("names")
         }
 
     return features
 
 
-def test_words_are_counted_though_they_never_meet(features):
+def test_a_name_counts_in_each_segment_that_has_all_its_words(features):
     found = features(document("A forest grows. Forests burn. The forest is old. Management helps."))
-    assert np.expm1(found["words: least"][0]) == pytest.approx([1, 0, 3, 0])
-    assert np.log(2) < found["words: mean"][0, 0] < np.log(4)
     assert np.expm1(found["names: segments"][0]) == pytest.approx([0, 0, 3, 0], abs=1e-5)
 
 
 def test_an_early_use_counts_more_than_a_late_one(features):
     filler = "Nothing much is said here. " * 20
     found = features(document(f"Forests. {filler}"), document(f"{filler}Forests."))
-    assert found["words: least"][:, 2] == pytest.approx(np.log(2))
-    assert np.expm1(found["words: least early"][:, 2]) == pytest.approx([1, 30 / 130])
     assert found["names: earliness"][:, 2] == pytest.approx([1, 1 / 21])
 
 
 def test_each_document_has_its_own_languages_names(features):
-    german = replace(document("Der Wald ist alt. Pflege hilft."), language="de")
+    german = replace(document("Dem Wald hilft Pflege."), language="de")
     found = features(german, replace(german, language="en"))
-    assert np.expm1(found["words: least"][:, 0]) == pytest.approx([1, 0])
+    assert np.expm1(found["names: segments"][:, 0]) == pytest.approx([1, 0], abs=1e-5)
