@@ -4,6 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from laff_core.errors import InputError
@@ -105,8 +106,9 @@ class Inbox:
             return documents.workloads(db, self._store.id)
 
     @allow("viewer")
-    def confirmed_count(self) -> int:
-        return Documents(self._store).count(DocumentFilter(review="confirmed"))
+    def confirmed_count(self, since: datetime | None = None) -> int:
+        confirmed = DocumentFilter(review="confirmed", confirmed_since=since)
+        return Documents(self._store).count(confirmed)
 
     def _hand_out(self, dealt: Iterable[_Deal], instead_of: str | None) -> None:
         store = self._store

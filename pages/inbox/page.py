@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime, time, timedelta, timezone
 from functools import partial
 
 import streamlit as st
@@ -204,6 +205,7 @@ def _export_menu(project: Project) -> None:
     key = session.scoped("inbox_export")
     with st.popover("Export", icon=":material/download:", key=key, on_change="rerun"):
         export_batch(project)
+        _confirmed(project)
         aided = replace(WAITING, without_blind=True)
         waiting = project.documents.count(aided)
         ready = bool(waiting and project.models.active())
@@ -214,3 +216,24 @@ def _export_menu(project: Project) -> None:
                 export_button(
                     project, "predictions", format, "suggestions", not ready, within=aided
                 )
+
+
+def _confirmed(project: Project) -> None:
+    # A day begins at the user's midnight, not the server's.
+    zone = timezone(-timedelta(minutes=st.context.timezone_offset or 0))
+    day = st.date_input(
+        "**Confirmed since**",
+        datetime.now(zone).date(),
+        format="YYYY-MM-DD",
+        key=session.scoped("inbox_since"),
+        width=280,
+    )
+    since = datetime.combine(day, time(), zone)
+    count = project.inbox.confirmed_count(since)
+    st.caption(f"{counted(count, 'document')} confirmed since the start of that day.")
+    with st.container(horizontal=True):
+        for format in ("jsonl", "csv"):
+            stem = f"confirmed-since-{day}"
+            export_button(
+                project, "documents", format, stem, not count, since=since, confirmed=True
+            )

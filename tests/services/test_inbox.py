@@ -36,7 +36,7 @@ def test_what_was_confirmed_since_a_date_is_exported(corpus_project):
     corpus_project.corrections.record([Edit("confirm", "inbox-2", labels=["honey"])])
     [row] = corpus_project.exports.rows("documents", since=since)
     assert (row["id"], row["labels"], row["labels_complete"]) == ("inbox-2", ["honey"], True)
-    assert corpus_project.inbox.confirmed_count() == 2
+    assert [corpus_project.inbox.confirmed_count(x) for x in (None, since)] == [2, 1]
 
 
 def test_stored_suggestions_go_with_the_text_or_strategy_that_made_them(trained_project):

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 from playwright.sync_api import expect
@@ -43,12 +44,14 @@ def test_documents_are_dropped_in_shared_out_confirmed_and_exported(page, url, s
     expect(main_area(page)).to_contain_text("All · 22")
     expect(main_area(page)).not_to_contain_text("Read 24 documents")
     page.get_by_role("button", name="Export").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download", exact=True).click()
-    exported = map(json.loads, download.value.path().read_text().splitlines())
-    assert {row["id"]: set(row["labels"]) for row in exported if row["id"].startswith("new-")} == {
-        row.id: {label.id for label in row.suggestions if label.selected} for row in rows[:2]
-    }
+    confirmed = {row.id: {x.id for x in row.suggestions if x.selected} for row in rows[:2]}
+    # The batch, and then what was confirmed since a date, which has those that were exported too.
+    for name in (re.compile("Download$"), "JSON Lines"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=name).click()
+        exported = map(json.loads, download.value.path().read_text().splitlines())
+        found = {row["id"]: set(row["labels"]) for row in exported if row["id"].startswith("new-")}
+        assert found == confirmed
 
 
 def test_a_broken_file_is_named_and_stores_nothing(page, app, url, tmp_path):
