@@ -174,6 +174,6 @@ def test_a_path_that_is_cut_like_an_authority_is_noted(write):
         return [x.text for x in records(path, Note, **options)]
 
     [note] = notes("a::b::0")
-    assert "'a::b::0' on line 2" in note and "--separator none" in note
+    assert "'a::b::0' on line 2" in note
     assert labels(write, ["a::b::0"], separator="none") == [("a::b::0",)]
     assert notes("a::b::0", known_label={"b"}.__contains__) == notes("a::http://x.org/1::0") == []

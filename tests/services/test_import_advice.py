@@ -108,6 +108,14 @@ def test_junk_labels_are_not_made_without_a_word(project, file):
     assert "pieces of a list" in project.imports.run(path, **advice(str(error.value))[-1]).notes[0]
 
 
+def test_a_vocabulary_keeps_paths_whole_that_look_like_authorities(project, file):
+    paths = ["Drinks::Wine::100", "Food::Cheese::200"]
+    path = file(f"text,labels\nA,{'|'.join(paths)}")
+    assert any("give a vocabulary" in x for x in project.imports.preview(path).report.notes)
+    project.imports.run(path, file("\n".join(["name", *paths]), "terms.csv"))
+    assert stored(project) == [("A", paths, "train")]
+
+
 def test_labels_that_are_several_others_are_pointed_out(project, file):
     path = file("text,labels\nA,moss / fern\nB,moss\nC,fern")
     assert "--separator" in project.imports.preview(path).report.notes[0]

@@ -32,7 +32,8 @@ MARKUP = (
 )
 AUTHORITY = (
     "{count:,} of the labels, such as {value!r} on {where}, were taken for DSpace's "
-    "name::authority::confidence, and cut to the name. To keep them whole, use --separator none."
+    "name::authority::confidence, and cut to the name. To keep them whole, give a vocabulary "
+    "that lists them."
 )
 NOT_ACCEPTED = (
     "{count:,} of the rows, starting on {where}, had an answer such as {value!r}, so their labels "
