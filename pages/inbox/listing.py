@@ -170,7 +170,7 @@ def _labels(project: Project, row: DocumentRow) -> str:
         return f":small[:gray[Machine labels]] {_badges(names, 'violet')}"
     if row.suggestions is None:
         return ":small[:gray[Not tagged yet]]"
-    names = [label.name for label in row.suggestions if label.selected]
+    names = [project.vocabulary.name(label.id) for label in row.suggestions if label.selected]
     return _badges(names, "gray") or ":small[:gray[No label is likely enough to select]]"
 
 

@@ -29,9 +29,8 @@ def add_label(project: Project) -> None:
             definition=values["definition"] or "",
         )
         session.set_params(label=label.id)
-        return f"Added {label.name}." + " Retrain to have it suggested." * bool(
-            project.models.active()
-        )
+        advice = " Retrain to have it suggested." if project.models.active() else ""
+        return f"Added {label.name}.{advice}"
 
     form = f"{popover}_{chosen}"
     with st.popover(
@@ -141,7 +140,7 @@ def _merge(project: Project, label: Label, popover: str) -> None:
             "The label that stays",
             hits,
             index=None,
-            format_func=lambda id: plain(hits[id].name, 48),
+            format_func=lambda id: plain(project.vocabulary.name(id), 60),
             captions=captions if any(captions) else None,
             key=f"{popover}_{query}",
             label_visibility="collapsed",

@@ -184,3 +184,5 @@ def test_namesakes_are_shown_with_their_parent_or_else_their_id(project):
     project.vocabulary.retire("c")
     assert project.vocabulary.name("b") == "Domains (Compromise)"
     assert project.vocabulary.get("b").name == "Domains"
+    [narrower] = project.relatives.of(["take"], "any document")["take"]["narrower"]
+    assert narrower.name == "Domains (Compromise)"

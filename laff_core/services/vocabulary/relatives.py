@@ -8,6 +8,7 @@ from laff_core.corpus.examples import Verdict
 from laff_core.roles import allow
 from laff_core.services.documents import Documents
 from laff_core.services.models.predictions import Predictions
+from laff_core.services.state.display_names import display_names
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.store.project_store import ProjectStore
 
@@ -38,9 +39,10 @@ class Relatives:
         found = {id: _relatives(edition, id) for id in labels}
         every = frozenset(x for kinds in found.values() for ids in kinds.values() for x in ids)
         scores = self._scores(document, every, strategy)
+        names = display_names(self._store, every)
 
         def ranked(ids: list[str]) -> list[Relative]:
-            terms = (Relative(id, edition.name(id), scores.get(id)) for id in ids)
+            terms = (Relative(id, names[id], scores.get(id)) for id in ids)
             return sorted(terms, key=lambda x: (-(x.score or 0), x.name))
 
         return {id: {kind: ranked(x) for kind, x in kinds.items()} for id, kinds in found.items()}
