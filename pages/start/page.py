@@ -12,7 +12,7 @@ from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_app.pages.shared.preliminary import show_preliminary_notice
 from laff_app.pages.shared.uploads import DOCUMENT_FORMATS, import_form, import_status
 from laff_core import InputError, Project
-from laff_core.frontend import DEMO, EURLEX57K, DocumentFilter, Sample, language_named
+from laff_core.frontend import DEMO, EURLEX57K, DocumentFilter, ModelInfo, Sample, language_named
 
 _DOCUMENTS_EXAMPLE = """\
 {"id": "d1", "title": "Honey imports", "text": "Ghana has sent its plan.", "labels": ["12", "31"]}
@@ -98,7 +98,7 @@ def _training(project: Project) -> None:
         )
         show_preliminary_notice(project)
         with st.container(horizontal=True):
-            for link in _next_steps(project):
+            for link in _next_steps(project, model):
                 links.page_link(*link)
     else:
         if latest:
@@ -116,10 +116,10 @@ def _training(project: Project) -> None:
             )
 
 
-def _next_steps(project: Project) -> list[tuple[str, str, str]]:
-    """Without labelled documents, the model has to be taught before it can tag any."""
+def _next_steps(project: Project, model: ModelInfo) -> list[tuple[str, str, str]]:
+    """A model of the vocabulary alone has to be taught, unless there is more to train it on."""
     counts = project.documents.counts()
-    if counts["inbox"] and not counts["train"]:
+    if counts["inbox"] and not (counts["train"] or model.documents):
         return [
             ("review", "**Teach it in Review**", ":material/rule:"),
             ("inspect", "Read its suggestions", ":material/article:"),

@@ -74,6 +74,14 @@ def test_with_no_labelled_documents_the_way_leads_to_review(page, app, own_proje
     expect(page.locator(".heading h1")).to_have_text("Notes on this year's honey")
 
 
+def test_an_imported_model_leads_to_the_inbox(page, app, own_project, trained_project, tmp_path):
+    trained_project.exports.model(tmp_path / "a.laff")
+    own_project.imports.model(tmp_path / "a.laff")
+    own_project.imports.add(corpora.documents("inbox", 1))
+    visit(page, app.url("start", project=own_project.name))
+    expect(page.get_by_role("link", name="Tag new documents")).to_be_visible()
+
+
 def test_eurlex57k_is_set_up_from_uploaded_files(page, app, tmp_path):
     folder = write_downloads(tmp_path / "downloads")
     visit(page, app.url("start", new=1))
