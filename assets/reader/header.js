@@ -98,8 +98,8 @@ export function paintNotices(reader) {
     !trains &&
       !trashed &&
       !readOnly &&
-      `This is a ${split} document. Corrections are kept, but they never reach a model or the ` +
-        "similar-sentence memory, so that scores stay honest.",
+      `This is a ${split} document. Corrections are kept, but they never reach a model, ` +
+        "so that scores stay honest.",
     // The line stays once a label is accepted, so that the text below does not jump.
     view.unlabelled &&
       !reader.review &&

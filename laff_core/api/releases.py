@@ -25,7 +25,7 @@ class Target(RequestModel):
 
 
 class Estimate(ResponseModel):
-    """A share from 0 to 1, between bounds that each hold with 90% confidence."""
+    """A share from 0 to 1. Each bound holds with 90% confidence in a rule, and 95% in an audit."""
 
     low: float
     value: float

@@ -39,8 +39,7 @@ class Hints:
         if self._count:
             yield (
                 f"The keywords or subjects of {counted(self._count, 'document')} were kept as "
-                "hints, which show under the title. To learn from them, an admin can import the "
-                "file on the Start page instead."
+                "hints. They show under the title, and do not count as labels."
             )
 
     @cached_property
