@@ -123,7 +123,8 @@ def _identifiers(subject: Subject) -> list[str]:
     """German catalogues link to the GND by its number, and not by its URI."""
     given = tidy(subject.identifier)
     if subject.scheme == _GND and (found := _GND_NUMBER.fullmatch(given)):
-        return [_GND_AGENCY + found[1], *[given] * (given != found[1])]
+        link = _GND_AGENCY + found[1]
+        return [link] if given == found[1] else [link, given]
     return [given] if given else []
 
 

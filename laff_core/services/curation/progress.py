@@ -39,11 +39,10 @@ class SentenceScores(NamedTuple):
 
 
 class NeedyLabel(NamedTuple):
-    """A label that is often missed or wrongly selected, and its corrected segments."""
+    """A label that is often missed or wrongly selected."""
 
     id: str
     name: str
-    examples: int
     missed: int
     wrong: int
 
@@ -106,15 +105,11 @@ class SentenceProgress:
             for at in range(len(sizes))
         ]
         last = [(x.verdict.accepted, found[-1]) for x, found in judged]
-        examples = Counter(id for x in by_place.values() for id in x.verdict.accepted)
         return LearningCurve(
             count,
             [(size, scores) for size, scores in zip(sizes, points, strict=True) if scores],
             _scores([pair for pair, (x, _) in zip(last, judged, strict=True) if x.key in drawn]),
-            [
-                NeedyLabel(id, display_name(store, id), examples[id], *errors)
-                for id, *errors in _worst(last)
-            ],
+            [NeedyLabel(id, display_name(store, id), *errors) for id, *errors in _worst(last)],
         )
 
     def _spot_checks(self, index: CorrectionIndex) -> set[int]:
