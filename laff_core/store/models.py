@@ -56,6 +56,11 @@ def trained_on(db: Database, key: int) -> set[int]:
     return _unpacked(db.scalar(select(models.c.trained_on).where(models.c.key == key)))
 
 
+def trained_on_by_newest(db: Database, project: int) -> set[int]:
+    query = select(models.c.trained_on).where(models.c.project_id == project)
+    return _unpacked(db.scalar(query.order_by(models.c.number.desc()).limit(1)))
+
+
 def fitted_to(db: Database, key: int) -> set[int]:
     """The keys of the documents that a model's stopping, ranker and thresholds were fitted to."""
     return _unpacked(db.scalar(select(models.c.fitted_to).where(models.c.key == key)))

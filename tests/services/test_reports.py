@@ -57,6 +57,20 @@ def test_corrections_count_only_when_asked_for_and_new_truth_needs_a_new_report(
     assert project.reports.get(1, "test") is None
 
 
+def test_a_confirmed_inbox_document_changes_no_score_until_it_is_learned(trained_project):
+    project, before = trained_project, report(trained_project, "dev")
+    project.corrections.record([Edit("confirm", "inbox-1", labels=["wine"])])
+    assert project.documents.get("inbox-1").split == "train"
+    assert project.reports.get(1, "dev") is before
+    direct = score_split(project.store, "dev", held_out_only=True)
+    assert before.strategies[before.default_strategy].scores.items() <= direct.items()
+
+    counts, documents = before.frequencies
+    project.train(update=True)
+    after = report(project, "dev").frequencies
+    assert (after.counts["wine"], after.documents) == (counts["wine"] + 1, documents + 1)
+
+
 def test_documents_that_the_model_trained_on_are_left_out(trained_project):
     trained_project.imports.add(corpora.documents("train", 4), split="test")
     made = report(trained_project)

@@ -11,7 +11,7 @@ from laff_core.errors import InputError
 from laff_core.evaluation.metrics import Frequencies
 from laff_core.services.state import splits
 from laff_core.services.state.edition import Edition, current_edition
-from laff_core.store import document_streams
+from laff_core.store import document_streams, models
 from laff_core.store.document_streams import SplitRow
 from laff_core.store.project_store import ProjectStore
 from laff_core.store.workspace import Database
@@ -75,16 +75,24 @@ def held_out(store: ProjectStore, split: str, corrected: bool = False) -> HeldOu
 
     with store.read() as db:
         settings = store.settings(db)
-        version = (settings.revision, settings.vocabulary_revision)
+        version = (settings.revision, settings.vocabulary_revision, settings.last_model)
         return store.cached(("held out", split, corrected), version, take)
 
 
-def training_frequencies(db: Database, project: int, edition: Edition) -> Frequencies:
-    """The training split's label counts, as imported. Every model is scored by the same ones."""
+def training_frequencies(
+    db: Database, project: int, edition: Edition, unlearned: bool = False
+) -> Frequencies:
+    """The training split's label counts, as imported. Every model is scored by the same ones.
+
+    A document from the inbox counts once the newest model has learned it, so that confirming one
+    does not outdate every report. A training counts the `unlearned` too, being about to learn them.
+    """
     counts, size = Counter[str](), 0
+    learned = set() if unlearned else models.trained_on_by_newest(db, project)
     for x in document_streams.headers(db, project, ["train"]):
-        counts.update(edition.current(x.imported_labels if x.imported_complete else x.labels))
-        size += 1
+        if unlearned or x.imported_split != "inbox" or x.key in learned:
+            counts.update(edition.current(x.imported_labels if x.imported_complete else x.labels))
+            size += 1
     return Frequencies(counts, size)
 
 

@@ -127,7 +127,7 @@ def _write(
     if sample:
         keys, fit, check = preliminary.sampled(keys, fit, check)
     confirmed, checked = [], []
-    frequencies = training_frequencies(db, store.id, edition)
+    frequencies = training_frequencies(db, store.id, edition, unlearned=True)
     vocabulary = list(map(encode_label, edition.labels))
     language, fields = settings.language, tuple(settings.learn_fields)
     digest = hashlib.sha256(repr((language, fields, vocabulary)).encode())
