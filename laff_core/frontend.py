@@ -49,7 +49,7 @@ from laff_core.services.models.held_out import SPLITS
 from laff_core.services.models.info import Comparison, LabelChange, ModelInfo
 from laff_core.services.models.reports import Mistake, Report
 from laff_core.services.models.scoreboard import Scoreboard, describe_conditions
-from laff_core.services.phrases import duration, percent
+from laff_core.services.phrases import counted, duration, percent
 from laff_core.services.release.audit import audit_size
 from laff_core.services.release.plan import ReleasePlan
 from laff_core.services.release.service import Release

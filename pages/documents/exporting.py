@@ -12,9 +12,9 @@ from laff_app.pages.shared.downloads import (
     file_name,
     record_formats,
 )
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_core import Project
-from laff_core.frontend import EVERY, RECORD_FORMATS, DocumentFilter
+from laff_core.frontend import EVERY, RECORD_FORMATS, DocumentFilter, counted
 
 
 class Kind(NamedTuple):

@@ -11,11 +11,11 @@ from laff_app.pages.shared import session
 from laff_app.pages.shared.assets import asset_path
 from laff_app.pages.shared.downloads import download_button, export_writer, file_name
 from laff_app.pages.shared.label_filter import in_use, label_menu
-from laff_app.pages.shared.markup import counted, plain, shorten
+from laff_app.pages.shared.markup import plain, shorten
 from laff_app.pages.shared.notices import empty_state
-from laff_app.pages.shared.paging import page_buttons, read_page
+from laff_app.pages.shared.paging import page_buttons, slice_page
 from laff_core import Project
-from laff_core.frontend import DocumentFilter, FindingsTable, Page, TableRow, tally
+from laff_core.frontend import DocumentFilter, FindingsTable, TableRow, counted, tally
 
 _PAGE_SIZE, _MOST_COLUMNS = 20, 200
 # How long the model reads before there is something to look at, and between reports after that.
@@ -54,12 +54,7 @@ def show_findings(project: Project) -> None:
         )
         empty_state("Nothing found" if table.is_whole else "Nothing found so far", advice)
         return
-    page = read_page(
-        "findings",
-        (within, tuple(labels), checked),
-        _PAGE_SIZE,
-        lambda at, size: Page(list(rows[at : at + size]), len(rows)),
-    )
+    page = slice_page("findings", (within, tuple(labels), checked), _PAGE_SIZE, rows)
     asked = _grid(
         key="findings_grid",
         data=_grid_data(project, table, rows, page.rows),

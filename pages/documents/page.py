@@ -13,17 +13,16 @@ from laff_app.pages.documents.selection import Selection
 from laff_app.pages.documents.sentences import show_sentences
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import badges, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors
 from laff_app.pages.shared.paging import page_buttons, read_page
 from laff_app.pages.shared.uploads import import_form, import_status
 from laff_app.pages.shared.view_switch import view_switch
 from laff_core import Project
-from laff_core.frontend import EVERY, DocumentFilter, DocumentRow, Split
+from laff_core.frontend import EVERY, DocumentFilter, DocumentRow, Split, counted
 
 _PAGE_SIZE = 20
 _LABELLED: tuple[Split, ...] = ("train", "dev", "test")
-_MOST_LABELS = 6
 _VIEWS = {"sentences": show_sentences, "findings": show_findings}
 _REVIEW = {"started": " :orange-badge[started]", "confirmed": " :green-badge[confirmed]"}
 
@@ -214,8 +213,4 @@ def _errors(project: Project, row: DocumentRow) -> str:
 
 
 def _badges(project: Project, labels: Sequence[str], colour: str) -> str:
-    shown = labels[:_MOST_LABELS]
-    badges = [f":{colour}-badge[{plain(project.vocabulary.name(label), 32)}]" for label in shown]
-    if len(labels) > len(shown):
-        badges.append(f":small[:gray[and {len(labels) - len(shown)} more]]")
-    return " ".join(badges)
+    return badges(list(map(project.vocabulary.name, labels)), colour, 32)

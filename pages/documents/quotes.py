@@ -10,9 +10,9 @@ from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import shown_errors, warn
 from laff_app.pages.shared.origins import origin_badge
-from laff_app.pages.shared.paging import page_buttons, read_page
+from laff_app.pages.shared.paging import page_buttons, slice_page
 from laff_core import Edit, Project
-from laff_core.frontend import Finding, Page, Quote
+from laff_core.frontend import Finding, Quote
 
 _PAGE_SIZE, _LONGEST = 15, 900
 _STATUSES = {
@@ -39,12 +39,7 @@ def quotes_dialog(project: Project, document: str, labels: Sequence[str], checke
         ]
         if not lines:
             st.caption("Nothing is left here. History can bring it back.")
-        page = read_page(
-            "quotes",
-            (document, tuple(labels)),
-            _PAGE_SIZE,
-            lambda at, size: Page(lines[at : at + size], len(lines)),
-        )
+        page = slice_page("quotes", (document, tuple(labels)), _PAGE_SIZE, lines)
         with st.container(key="laff_rows_quotes", gap=None):
             for at, (finding, quote) in enumerate(page.rows):
                 with st.container(gap="xsmall"):

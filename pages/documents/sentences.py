@@ -7,14 +7,14 @@ import streamlit as st
 
 from laff_app.pages.documents.filters import split_choice
 from laff_app.pages.shared import links, roles, session
-from laff_app.pages.shared.jobs import job_progress
+from laff_app.pages.shared.jobs import indexing_job, job_progress
 from laff_app.pages.shared.label_filter import in_use, label_filter
-from laff_app.pages.shared.markup import counted, marked, plain
+from laff_app.pages.shared.markup import marked, plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors, warn
-from laff_app.pages.shared.paging import page_buttons, read_page
+from laff_app.pages.shared.paging import page_buttons, slice_page
 from laff_app.pages.shared.ticks import Ticks
 from laff_core import Project, Span
-from laff_core.frontend import TRAINING_SPLITS, Page, SentenceHit, SentenceHits
+from laff_core.frontend import TRAINING_SPLITS, SentenceHit, SentenceHits, counted
 
 _PAGE_SIZE = 20
 _LONGEST, _MOST_LABELS = 700, 4
@@ -81,12 +81,8 @@ def _can_compare(project: Project) -> bool:
     with st.container():
         if project.similar.unindexed():
             key = session.scoped("sentences_index_job")
-            job = project.jobs.get(st.session_state[key]) if key in st.session_state else None
-            # One that failed or was cancelled is not started over and over.
-            if job is None or job.state == "done":
-                running = project.jobs.unfinished("similar")
-                job = running[0] if running else project.jobs.submit("similar")
-                st.session_state[key] = job.id
+            job = indexing_job(project, st.session_state.get(key))
+            st.session_state[key] = job.id
             job_progress(project, job, "Indexing the sentences")
             st.caption("Until they are indexed, some are missing. A reload starts that again.")
     return True
@@ -106,9 +102,7 @@ def _results(project: Project, found: SentenceHits, label: str | None, search: o
         empty_state("No sentence matches", "Try fewer words or filters, or search by meaning.")
         return
     rows = found.rows
-    page = read_page(
-        "sentences", search, _PAGE_SIZE, lambda at, size: Page(rows[at : at + size], len(rows))
-    )
+    page = slice_page("sentences", search, _PAGE_SIZE, rows)
     _actions(project, found, page.rows, ticks, label)
     with st.container(key="laff_rows_sentences", gap=None):
         for hit in page.rows:

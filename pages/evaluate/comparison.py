@@ -7,9 +7,9 @@ import streamlit as st
 
 from laff_app.pages.evaluate.systems import System
 from laff_app.pages.shared.charts import ink, show_chart
-from laff_app.pages.shared.markup import counted, hover, plain
+from laff_app.pages.shared.markup import hover, plain
 from laff_core import Project
-from laff_core.frontend import FEWEST_TO_TELL, FREQUENT, GROUPS, RANKS
+from laff_core.frontend import FEWEST_TO_TELL, FREQUENT, GROUPS, RANKS, counted
 
 _GROUP_NOTES = {
     "frequent": f"{FREQUENT} or more training documents",

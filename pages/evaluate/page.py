@@ -12,11 +12,10 @@ from laff_app.pages.evaluate.systems import METRICS, System
 from laff_app.pages.experiments.view import show_experiments
 from laff_app.pages.shared import session
 from laff_app.pages.shared.charts import COLOURS
-from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.notices import empty_state
 from laff_app.pages.shared.view_switch import view_switch
 from laff_core import Project
-from laff_core.frontend import SPLITS, ModelInfo, Report
+from laff_core.frontend import SPLITS, ModelInfo, Report, counted
 
 _MOST_MODELS = 4
 _VIEWS = ("summary", "models", "experiments")

@@ -4,10 +4,9 @@ import streamlit as st
 
 from laff_app.pages.evaluate.score_jobs import report_or_progress, usual_strategy
 from laff_app.pages.shared import links
-from laff_app.pages.shared.markup import counted
 from laff_app.pages.shared.tables import table
 from laff_core import Project
-from laff_core.frontend import FEWEST_TO_TELL, FREQUENT, Report, Selection, Share
+from laff_core.frontend import FEWEST_TO_TELL, FREQUENT, Report, Selection, Share, counted
 
 _GROUPS = {
     "frequent": f"Common: on {FREQUENT} or more training documents",

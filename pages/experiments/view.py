@@ -5,11 +5,19 @@ import streamlit as st
 from laff_app.pages.experiments.results import show_results
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_app.pages.train.settings import setting_inputs
 from laff_core import Project
-from laff_core.frontend import EXPERIMENTS, FEWEST_DOCUMENTS, QUICK_DOCUMENTS, Job, Result, Setup
+from laff_core.frontend import (
+    EXPERIMENTS,
+    FEWEST_DOCUMENTS,
+    QUICK_DOCUMENTS,
+    Job,
+    Result,
+    Setup,
+    counted,
+)
 
 
 def show_experiments(project: Project) -> None:

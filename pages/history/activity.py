@@ -9,11 +9,11 @@ from laff_app.pages.history.figures import label_counts, names_are_off, percent
 from laff_app.pages.shared import session
 from laff_app.pages.shared.charts import ACCENT, COLOURS, ink, show_chart
 from laff_app.pages.shared.downloads import export_button, file_button, file_name
-from laff_app.pages.shared.markup import counted, hover, plain
+from laff_app.pages.shared.markup import hover, plain
 from laff_app.pages.shared.notices import empty_state
 from laff_app.pages.shared.tables import table
 from laff_core import Project
-from laff_core.frontend import Figures, MonthReport, duration, month_name
+from laff_core.frontend import Figures, MonthReport, counted, duration, month_name
 
 _TIME = "From opening a document to confirming it. A pause counts for two minutes at most."
 _UNCHANGED = "Of the documents that had suggestions, those confirmed just as they were ticked."

@@ -4,11 +4,11 @@ import streamlit as st
 
 from laff_app.pages.history.figures import label_counts, names_are_off, percent
 from laff_app.pages.shared import links
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state
 from laff_app.pages.shared.tables import table
 from laff_core import Project
-from laff_core.frontend import Consistency, DocumentFilter
+from laff_core.frontend import Consistency, DocumentFilter, counted
 
 _MEANING = (
     "Of all the labels on two lists for one document, the share that is on the other list too. "

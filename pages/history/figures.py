@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import streamlit as st
 
 from laff_app.pages.shared import links
-from laff_app.pages.shared.markup import counted, plain
-from laff_core.frontend import LabelCount
+from laff_app.pages.shared.markup import plain
+from laff_core.frontend import LabelCount, counted
 
 
 def percent(share: float | None) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from pathlib import Path
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -12,12 +13,13 @@ from laff_app.pages.history.agreement import show_agreement
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.downloads import export_button
 from laff_app.pages.shared.label_filter import label_filter
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors, warn
 from laff_app.pages.shared.paging import page_buttons, read_page
+from laff_app.pages.shared.uploads import import_popover
 from laff_app.pages.shared.view_switch import view_switch
 from laff_core import Project
-from laff_core.frontend import REVERSALS, Correction, DocumentState, Event, NotFoundError
+from laff_core.frontend import REVERSALS, Correction, DocumentState, Event, NotFoundError, counted
 
 _VIEWS = ("changes", "activity", "agreement")
 _PAGE_SIZE = 25
@@ -201,27 +203,10 @@ def _export_log(project: Project) -> None:
 
 
 def _import_log(project: Project) -> None:
-    generation_key = session.scoped("corrections_upload_generation")
-    generation = st.session_state.get(generation_key, 0)
-    with st.popover(
-        "Import",
-        icon=":material/upload:",
-        key=f"corrections_upload_{generation}",
-        **roles.lock("admin"),
-    ):
-        file = st.file_uploader(
-            "An exported log, or sentence labels",
-            key=f"{generation_key}_{generation}",
-            help="The project needs their documents. Entries that it has already are skipped.",
-            width=380,
-        )
-        if st.button("Import corrections", type="primary", disabled=file is None) and file:
-            path = project.imports.keep_upload(file.name, file.getvalue())
-            with shown_errors(), st.spinner("Importing"):
-                try:
-                    report = project.imports.corrections(path, session.curator())
-                finally:
-                    project.imports.discard_uploads([path])
-                confirm_done(" ".join([report.summary(), *report.notes]))
-                st.session_state[generation_key] = generation + 1
-                st.rerun()
+    def run(path: Path, _: bool) -> str:
+        report = project.imports.corrections(path, session.curator())
+        return " ".join([report.summary(), *report.notes])
+
+    labels = "Import", "An exported log, or sentence labels", "Import corrections"
+    help = "The project needs their documents. Entries that it has already are skipped."
+    import_popover(project, "corrections", labels, run, help=help)

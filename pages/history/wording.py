@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from laff_app.pages.shared.markup import counted, plain
-from laff_core.frontend import Correction, Event, Reversal
+from laff_app.pages.shared.markup import badges, plain
+from laff_core.frontend import Correction, Event, Reversal, counted
 
 ACTIONS = {
     "accept": "Accepted",
@@ -34,7 +34,6 @@ EVENTS = {
 }
 KINDS = {**ACTIONS, **EVENTS}
 _COLOURS = {"accept": "green", "add": "green", "confirm": "green", "reject": "red"}
-_MOST_LABELS = 6
 
 
 def describe(entry: Correction, name_of: Callable[[str], str]) -> str:
@@ -45,10 +44,8 @@ def describe(entry: Correction, name_of: Callable[[str], str]) -> str:
         parts.append("a change to" if entry.labels else "a change")
     elif entry.action == "confirm" and not entry.labels:
         parts.append("the labels")
-    shown = entry.labels[:_MOST_LABELS]
-    parts += [f":{colour}-badge[{plain(name_of(label), 40)}]" for label in shown]
-    if len(entry.labels) > len(shown):
-        parts.append(f"and {len(entry.labels) - len(shown)} more")
+    if entry.labels:
+        parts.append(badges(list(map(name_of, entry.labels)), colour, 40))
     if entry.span is None:
         parts.append("on the whole document")
     if entry.blind:

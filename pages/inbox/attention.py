@@ -3,10 +3,10 @@
 import streamlit as st
 
 from laff_app.pages.shared import links, roles, session
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import shown_errors, warn
 from laff_core import Project
-from laff_core.frontend import DocumentFilter, DocumentRow, Note
+from laff_core.frontend import DocumentFilter, DocumentRow, Note, counted
 
 _MOST_FLAGS = 20
 

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from laff_app.pages.shared import links, roles, session
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, shown_errors
-from laff_app.pages.shared.paging import page_buttons, read_page
+from laff_app.pages.shared.paging import page_buttons, slice_page
 from laff_core import Project
-from laff_core.frontend import Estimate, Page, Release, percent
+from laff_core.frontend import Estimate, Release, counted, percent
 
 _PAGE_SIZE = 10
 _WIDTHS = [3, 1.7, 3, 2, 1.4]
@@ -27,9 +27,7 @@ def show_warnings(project: Project) -> None:
 def show_releases(project: Project) -> None:
     if not (releases := project.releases.all()):
         return
-    page = read_page(
-        "releases", None, _PAGE_SIZE, lambda at, n: Page(releases[at : at + n], len(releases))
-    )
+    page = slice_page("releases", None, _PAGE_SIZE, releases)
     st.subheader("Releases and their audits", anchor=False)
     with st.container(key="laff_rows_releases", gap=None):
         with st.container():

@@ -14,9 +14,8 @@ from laff_app.pages.shared.downloads import (
     file_name,
     record_formats,
 )
-from laff_app.pages.shared.markup import counted
 from laff_core import InputError, Project
-from laff_core.frontend import RECORD_FORMATS, DocumentFilter, Listener
+from laff_core.frontend import RECORD_FORMATS, DocumentFilter, Listener, counted
 
 _UNEXPORTED, _LAST = DocumentFilter(batch="unexported"), DocumentFilter(batch="last")
 

@@ -8,14 +8,13 @@ import streamlit as st
 
 from laff_app.pages.inbox.attention import assignee_badge
 from laff_app.pages.shared import links, roles, session
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import badges, plain
 from laff_app.pages.shared.notices import confirm_done
 from laff_app.pages.shared.ticks import Ticks
 from laff_core import Project
-from laff_core.frontend import DocumentFilter, DocumentRow
+from laff_core.frontend import DocumentFilter, DocumentRow, counted
 
 WAITING = DocumentFilter(splits=("inbox",), stage="waiting")
-_MOST_LABELS = 6
 _STAGES = {"waiting": "Waiting", "audit": "To audit", "released": "Released"}
 _ORDERS = {"oldest": "Oldest first", "best": "Best first", "worst": "Worst first"}
 _QUALITY = (
@@ -148,18 +147,16 @@ def show_row(project: Project, row: DocumentRow, listed: DocumentFilter) -> None
     with body, st.container(gap=None):
         links.page_link("inspect", f"**{title}**", document=row.id, **queue(listed))
         st.markdown(f":small[:gray[{plain(row.id, 24)}]] &nbsp; {_labels(project, row)}")
-    badges = [":orange-badge[started]"] if row.review == "started" else []
+    marks = [":orange-badge[started]"] if row.review == "started" else []
     if row.release:
-        badges.append(
-            ":blue-badge[audit]" if row.blind else f":violet-badge[release {row.release}]"
-        )
+        marks.append(":blue-badge[audit]" if row.blind else f":violet-badge[release {row.release}]")
     elif row.quality is not None:
-        badges.append(f"**{row.quality:.0%}** :small[:gray[expected]]")
+        marks.append(f"**{row.quality:.0%}** :small[:gray[expected]]")
     if assigned := assignee_badge(row):
         # Two people's lists outweigh what the model expects of its own.
-        badges = [assigned] if row.double_indexing == "differs" else [*badges, assigned]
-    if badges:
-        state.markdown(" ".join(badges), text_alignment="right")
+        marks = [assigned] if row.double_indexing == "differs" else [*marks, assigned]
+    if marks:
+        state.markdown(" ".join(marks), text_alignment="right")
 
 
 def _labels(project: Project, row: DocumentRow) -> str:
@@ -167,15 +164,8 @@ def _labels(project: Project, row: DocumentRow) -> str:
         return ":small[:gray[To be indexed without suggestions]]"
     if row.release:
         names = list(map(project.vocabulary.name, row.machine_labels))
-        return f":small[:gray[Machine labels]] {_badges(names, 'violet')}"
+        return f":small[:gray[Machine labels]] {badges(names, 'violet', 28)}"
     if row.suggestions is None:
         return ":small[:gray[Not tagged yet]]"
     names = [project.vocabulary.name(label.id) for label in row.suggestions if label.selected]
-    return _badges(names, "gray") or ":small[:gray[No label is likely enough to select]]"
-
-
-def _badges(names: Sequence[str], colour: str) -> str:
-    badges = [f":{colour}-badge[{plain(name, 28)}]" for name in names[:_MOST_LABELS]]
-    if len(names) > _MOST_LABELS:
-        badges.append(f":small[:gray[and {len(names) - _MOST_LABELS} more]]")
-    return " ".join(badges)
+    return badges(names, "gray", 28) or ":small[:gray[No label is likely enough to select]]"

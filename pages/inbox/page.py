@@ -16,13 +16,13 @@ from laff_app.pages.inbox.releasing import show_release_form
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.downloads import export_button
 from laff_app.pages.shared.jobs import follow_training, job_outcome, job_progress
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, empty_state
 from laff_app.pages.shared.paging import page_buttons, read_page
 from laff_app.pages.shared.uploads import drop_zone, import_status
 from laff_app.pages.shared.view_switch import view_switch
 from laff_core import InputError, Project
-from laff_core.frontend import DocumentFilter
+from laff_core.frontend import DocumentFilter, counted
 
 _PAGE_SIZE = 20
 # No name is blank, so this cannot be mistaken for one. The filter's word for nobody is "".

@@ -9,10 +9,10 @@ from laff_app.pages.inbox.listing import ticks
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.charts import ACCENT, WARNING, show_chart
 from laff_app.pages.shared.jobs import job_outcome, job_progress
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, empty_state, shown_errors, warn
 from laff_core import Project
-from laff_core.frontend import ReleasePlan, audit_size
+from laff_core.frontend import ReleasePlan, audit_size, counted
 
 _BAND = "rgba(20, 150, 139, 0.15)"
 

@@ -7,7 +7,8 @@ import streamlit as st
 
 from laff_app.pages.shared import roles
 from laff_app.pages.shared.markup import plain
-from laff_core import Label, LaffError, Project
+from laff_app.pages.shared.notices import shown_errors, warn
+from laff_core import Label, Project
 
 
 def show_cues(project: Project, label: Label) -> None:
@@ -40,10 +41,8 @@ def _row(text: str) -> "st.delta_generator.DeltaGenerator":
 
 def _button(verb: str, label: Label, phrase: str, edit: Callable[[], None]) -> None:
     def attempt() -> None:
-        try:
+        with shown_errors(warn):
             edit()
-        except LaffError as error:
-            st.toast(plain(str(error)), icon=":material/error:")
 
     key = f"cue_{verb}_{label.id}_{phrase}"
     st.button(verb, key=key, on_click=attempt, type="tertiary", **roles.lock("curator"))

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from laff_app.pages.shared import links, roles, session
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done
 from laff_core import Label, LaffError, Project
-from laff_core.frontend import language_name
+from laff_core.frontend import counted, language_name
 
 _WIDTH = 360
 _DEFINITION_HELP = "What it means, and when to use it. It shows wherever the label is chosen."

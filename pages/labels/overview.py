@@ -9,9 +9,9 @@ from laff_app.pages.labels.navigator import label_link
 from laff_app.pages.labels.profile import Scored
 from laff_app.pages.shared import links
 from laff_app.pages.shared.charts import ACCENT, MUTED, show_chart
-from laff_app.pages.shared.markup import counted, hover
+from laff_app.pages.shared.markup import hover
 from laff_core import Project
-from laff_core.frontend import FREQUENT
+from laff_core.frontend import FREQUENT, counted
 
 _LISTED = 8
 _TICKS = [step * 10**power for power in range(8) for step in (1, 3)]

@@ -10,10 +10,10 @@ from laff_app.pages.labels.editing import edit_label
 from laff_app.pages.labels.navigator import label_link
 from laff_app.pages.labels.relations import show_relations, show_translations
 from laff_app.pages.shared import links
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.origins import origin_badge
 from laff_core import Label, Project
-from laff_core.frontend import Mistake, Report
+from laff_core.frontend import Mistake, Report, counted
 
 _LISTED = 8
 _SYNONYMS = 12

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from laff_app.pages.shared import links, roles, session
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, shown_errors, warn
 from laff_core import Project
-from laff_core.frontend import Note
+from laff_core.frontend import Note, counted
 
 _MOST_PROPOSALS = 20
 

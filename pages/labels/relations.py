@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from laff_app.pages.labels.navigator import label_link
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_core import Label, Project
-from laff_core.frontend import UNDETERMINED, language_name
+from laff_core.frontend import UNDETERMINED, counted, language_name
 
 # More than these fold away.
 _LANGUAGES, _LINKS = 3, 8

@@ -10,10 +10,10 @@ from laff_app.pages.shared import links, session
 from laff_app.pages.shared.charts import show_chart
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.label_filter import label_filter
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state
 from laff_core import Project
-from laff_core.frontend import MOST_SEGMENTS, Map, Point
+from laff_core.frontend import MOST_SEGMENTS, Map, Point, counted
 
 _PREVIEWED = 5
 

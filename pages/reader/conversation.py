@@ -9,9 +9,9 @@ from laff_app.pages.reader import views
 from laff_app.pages.reader.heatmap import HeatmapSubject
 from laff_app.pages.reader.questions import Questions
 from laff_app.pages.reader.views import Json
-from laff_app.pages.shared.markup import counted, shorten
+from laff_app.pages.shared.markup import shorten
 from laff_core import Edit, InputError, LaffError, Project
-from laff_core.frontend import Correction, ForbiddenError
+from laff_core.frontend import Correction, ForbiddenError, counted
 
 logger = logging.getLogger(__name__)
 

@@ -10,6 +10,7 @@ from laff_app.pages.reader.heatmap import HeatmapSubject
 from laff_app.pages.reader.views import Json
 from laff_app.pages.shared import session
 from laff_app.pages.shared.downloads import report_name
+from laff_app.pages.shared.jobs import indexing_job
 from laff_app.pages.shared.preliminary import preliminary_notice
 from laff_core import Project, Span
 from laff_core.frontend import (
@@ -203,12 +204,8 @@ class Questions:
         return answer | self._indexing() if project.similar.unindexed() else answer
 
     def _indexing(self) -> Json:
-        """Start or follow the indexing of sentences. One that fails is not tried over and over."""
-        jobs = self._project.jobs
-        job = self._index_job and jobs.get(self._index_job)
-        if not job or job.state == "done":
-            job = next(iter(jobs.unfinished("similar")), None) or jobs.submit("similar")
-            self._index_job = job.id
+        job = indexing_job(self._project, self._index_job)
+        self._index_job = job.id
         if job.finished:
             return {"note": f"Indexing stopped. {job.error or ''} Reload the page to try again."}
         note = f"Indexing the sentences, once: {job.fraction:.0%}. Until then, some are missing."

@@ -9,10 +9,10 @@ from laff_app.pages.reader.component import show_reader
 from laff_app.pages.shared import session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.label_filter import label_filter
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state
 from laff_core import Project
-from laff_core.frontend import REASONS, NotFoundError, QueueStatus
+from laff_core.frontend import REASONS, NotFoundError, QueueStatus, counted
 
 # The filters share one line.
 _SHORT_TITLES = {"disagree": "Disagreement", "missing": "Missing label", "wrong": "Wrong label"}

@@ -8,9 +8,10 @@ from laff_app.pages.settings.rules import show_rules
 from laff_app.pages.shared import links, roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.languages import choose_language
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_core import InputError, Project
+from laff_core.frontend import counted
 
 
 def render(project: Project) -> None:

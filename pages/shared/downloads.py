@@ -1,4 +1,4 @@
-"""Download buttons, which `laff_core/api/downloads.py` serves, and the upload of a model."""
+"""Download buttons, which `laff_core/api/downloads.py` serves."""
 
 import io
 import json
@@ -11,7 +11,6 @@ import streamlit as st
 
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.assets import asset_path
-from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_core import Project
 from laff_core.api.downloads import Offer, Writer, register
 from laff_core.frontend import RECORD_FORMATS, Columns, Listener, Role, Row, write_table
@@ -122,29 +121,3 @@ def model_download(project: Project, number: int) -> None:
         role="admin",
         help="One file, which another workspace can import. It holds words of your documents.",
     )
-
-
-def model_upload(project: Project) -> None:
-    generation_key = session.scoped("model_upload_generation")
-    generation = st.session_state.get(generation_key, 0)
-    with st.popover(
-        "Import a model",
-        icon=":material/upload:",
-        key=f"model_upload_{generation}",
-        **roles.lock("admin"),
-    ):
-        file = st.file_uploader(
-            "A .laff file from another project", key=f"{generation_key}_{generation}", width=380
-        )
-        add_labels = st.checkbox("Add labels that this vocabulary lacks")
-        if st.button("Import the model", type="primary", disabled=file is None) and file:
-            path = project.imports.keep_upload(file.name, file.getvalue())
-            with shown_errors(), st.spinner("Checking the model"):
-                try:
-                    info = project.imports.model(path, add_labels)
-                finally:
-                    project.imports.discard_uploads([path])
-                state = "and is active" if info.active else "and can be activated on Train"
-                confirm_done(f"It is model {info.number}, {state}.")
-                st.session_state[generation_key] = generation + 1
-                st.rerun()

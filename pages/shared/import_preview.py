@@ -12,10 +12,10 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from laff_app.pages.shared import import_choices, session
 from laff_app.pages.shared.downloads import file_button, table_file
 from laff_app.pages.shared.flags import without_flags
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import show_error
 from laff_core import Document, InputError, Project
-from laff_core.frontend import ImportReport, Preview, Progress
+from laff_core.frontend import ImportReport, Preview, Progress, counted
 
 # From this size, in bytes, a preview may take long enough to be worth skipping from the start.
 _LARGE = 3_000_000

@@ -68,6 +68,13 @@ def follow_training(project: Project) -> None:
     watch()
 
 
+def indexing_job(project: Project, followed: int | None) -> Job:
+    """The job that indexes sentences, started if need be. One that failed is not started again."""
+    if followed and (job := project.jobs.get(followed)).state != "done":
+        return job
+    return next(iter(project.jobs.unfinished("similar")), None) or project.jobs.submit("similar")
+
+
 def job_outcome(job: Job, title: str) -> None:
     """Say so if the job failed or was cancelled."""
     if job.state == "failed":

@@ -1,4 +1,4 @@
-"""Escaping users' text for Streamlit and Plotly, and wording figures."""
+"""Escaping users' text for Streamlit and Plotly."""
 
 import html
 import re
@@ -13,6 +13,7 @@ _FOUND_LATER = re.compile(
     r"(?<=:)(?=//|[\w+/-]+:)|(?<=www)(?=\.)|(?<=\w)(?=@\w)|(?<=[<>~-])(?=[->=])", re.IGNORECASE
 )
 _JOINER = "\u2060"
+_MOST_BADGES = 6
 
 
 def plain(text: str, limit: int | None = None) -> str:
@@ -53,6 +54,9 @@ def shorten(text: str, limit: int | None = None) -> str:
     return line[: limit - 1].rstrip() + "…"
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """A number with its noun, such as "1 document" or "1,200 documents"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def badges(names: Sequence[str], colour: str, limit: int) -> str:
+    """Markdown for the first few names, each cut to `limit` characters, and a count of the rest."""
+    shown = [f":{colour}-badge[{plain(name, limit)}]" for name in names[:_MOST_BADGES]]
+    if rest := names[_MOST_BADGES:]:
+        shown.append(f":small[:gray[and {len(rest)} more]]")
+    return " ".join(shown)

@@ -1,12 +1,13 @@
 """Long lists, a page at a time."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from math import ceil
 from typing import Protocol, TypeVar
 
 import streamlit as st
 
 from laff_app.pages.shared import session
+from laff_core.frontend import Page
 
 
 class _Counted(Protocol):
@@ -15,6 +16,7 @@ class _Counted(Protocol):
 
 
 _Page = TypeVar("_Page", bound=_Counted)
+_Row = TypeVar("_Row")
 
 
 def read_page(name: str, query: Hashable, size: int, read: Callable[[int, int], _Page]) -> _Page:
@@ -30,6 +32,11 @@ def read_page(name: str, query: Hashable, size: int, read: Callable[[int, int], 
         st.session_state[number_key] = last
         page = read((last - 1) * size, size)
     return page
+
+
+def slice_page(name: str, query: Hashable, size: int, rows: Sequence[_Row]) -> Page[_Row]:
+    """Like `read_page`, for a list that is in memory."""
+    return read_page(name, query, size, lambda at, n: Page(list(rows[at : at + n]), len(rows)))
 
 
 def page_buttons(name: str, total: int, size: int) -> None:

@@ -1,6 +1,7 @@
-"""The import form, and what became of the last import."""
+"""The forms that import uploaded files, and what became of the last import."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -9,6 +10,7 @@ from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.import_preview import offer_import, show_faults, show_notes
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.markup import plain
+from laff_app.pages.shared.notices import confirm_done, shown_errors
 from laff_app.pages.shared.upload_queue import UploadQueue
 from laff_core import Project
 from laff_core.frontend import ImportReport, Job
@@ -70,6 +72,46 @@ def import_status(project: Project, earlier: bool) -> None:
             job_progress(project, job, "Importing")
         elif (own and _is_news(job.id)) or earlier:
             _show_outcome(job)
+
+
+def model_upload(project: Project) -> None:
+    def run(path: Path, add_labels: bool) -> str:
+        info = project.imports.model(path, add_labels)
+        state = "and is active" if info.active else "and can be activated on Train"
+        return f"It is model {info.number}, {state}."
+
+    labels = "Import a model", "A .laff file from another project", "Import the model"
+    import_popover(project, "model", labels, run, option="Add labels that this vocabulary lacks")
+
+
+def import_popover(
+    project: Project,
+    name: str,
+    labels: tuple[str, str, str],
+    run: Callable[[Path, bool], str],
+    option: str = "",
+    help: str | None = None,
+) -> None:
+    """An admin's import of one file, with no preview. `labels` name popover, uploader and button.
+
+    `run` gets the file and whether `option` is ticked, and returns what to tell the user.
+    """
+    (title, prompt, action), counter = labels, session.scoped(f"{name}_upload_generation")
+    # New keys close the popover and empty its uploader.
+    generation = st.session_state.get(counter, 0)
+    key = f"{name}_upload_{generation}"
+    with st.popover(title, icon=":material/upload:", key=key, **roles.lock("admin")):
+        file = st.file_uploader(prompt, key=f"{counter}_{generation}", help=help, width=380)
+        ticked = bool(option) and st.checkbox(option)
+        if st.button(action, type="primary", disabled=file is None) and file:
+            path = project.imports.keep_upload(file.name, file.getvalue())
+            with shown_errors(), st.spinner("Importing"):
+                try:
+                    confirm_done(run(path, ticked))
+                finally:
+                    project.imports.discard_uploads([path])
+                st.session_state[counter] = generation + 1
+                st.rerun()
 
 
 def _show_outcome(job: Job) -> None:

@@ -3,14 +3,13 @@
 import streamlit as st
 
 from laff_app.pages.shared import links, roles, session
-from laff_app.pages.shared.downloads import model_upload
 from laff_app.pages.shared.eurlex_files import eurlex_files
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.languages import choose_language
 from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import empty_state, shown_errors
 from laff_app.pages.shared.preliminary import show_preliminary_notice
-from laff_app.pages.shared.uploads import DOCUMENT_FORMATS, import_form, import_status
+from laff_app.pages.shared.uploads import DOCUMENT_FORMATS, import_form, import_status, model_upload
 from laff_core import InputError, Project
 from laff_core.frontend import DEMO, EURLEX57K, DocumentFilter, ModelInfo, Sample, language_named
 

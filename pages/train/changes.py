@@ -7,7 +7,7 @@ import streamlit as st
 
 from laff_app.pages.shared import links
 from laff_app.pages.shared.curves import show_curves
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.train.scores import HEADLINE
 from laff_core import Project
 from laff_core.frontend import (
@@ -16,6 +16,7 @@ from laff_core.frontend import (
     LabelChange,
     ModelInfo,
     Scoreboard,
+    counted,
     describe_conditions,
 )
 

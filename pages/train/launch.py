@@ -8,11 +8,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.jobs import job_outcome, job_progress
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_app.pages.shared.notices import show_error
 from laff_app.pages.train.settings import offer_transformer, recipe_inputs
 from laff_core import InputError, Project
-from laff_core.frontend import Job, ModelInfo, Settings, describe_estimate
+from laff_core.frontend import Job, ModelInfo, Settings, counted, describe_estimate
 
 _ESTIMATE = "train_estimate"
 

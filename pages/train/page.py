@@ -5,9 +5,9 @@ import streamlit as st
 from laff_app.pages.evaluate.score_jobs import scoreboard_with_progress
 from laff_app.pages.shared import roles, session
 from laff_app.pages.shared.curves import show_curves
-from laff_app.pages.shared.downloads import model_upload
 from laff_app.pages.shared.jobs import job_outcome, job_progress
 from laff_app.pages.shared.notices import empty_state
+from laff_app.pages.shared.uploads import model_upload
 from laff_app.pages.train.changes import show_changes
 from laff_app.pages.train.launch import show_launchers
 from laff_app.pages.train.models import show_models

@@ -5,9 +5,9 @@ import streamlit as st
 
 from laff_app.pages.shared import links
 from laff_app.pages.shared.charts import COLOURS, show_chart
-from laff_app.pages.shared.markup import counted, plain
+from laff_app.pages.shared.markup import plain
 from laff_core import Project
-from laff_core.frontend import LearningCurve
+from laff_core.frontend import LearningCurve, counted
 
 _MEANINGS = {
     "f1": ("Sentence F1", "The balance of precision and recall."),
