@@ -46,8 +46,8 @@ def near_duplicate_key(title: str, text: str) -> bytes:
     return ((least * np.uint32(0x85EBCA6B)) >> 16).astype("<u2").tobytes()
 
 
-def agreement(one: bytes, other: bytes) -> float:
-    """The share of places in which two keys agree."""
+def estimated_jaccard(one: bytes, other: bytes) -> float:
+    """The Jaccard similarity of two documents, as the share of places in which their keys agree."""
     return float((np.frombuffer(one, "<u2") == np.frombuffer(other, "<u2")).mean())
 
 

@@ -7,7 +7,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any, TypeVar
 
-from laff_core.corpus.readers import ReadOptions, only_labels, walk
+from laff_core.corpus.readers import ReadOptions, only_labels, sidecars, walk
 from laff_core.corpus.records import Rejected
 from laff_core.distributed.tagging import Choices, File, Guessed, Outcome, Plan, Rendered, tag
 from laff_core.distributed.workers import Origin, places, reserved
@@ -89,8 +89,9 @@ def predict_files(
 
 
 def _files(paths: Sequence[Path], reading: ReadOptions) -> list[File]:
-    found, files = [x for path in paths for x in walk.files_at(path, "text", reading)], []
-    for source, _ in walk.without_side_files(found).files:
+    found = [x.source for path in paths for x in walk.files_at(path, "text", reading)]
+    aside, files = sidecars.among(found).every, []
+    for source in (x for x in found if x not in aside):
         if source.path is None:
             raise InputError(f"Workers cannot read {source.name}, which is a pipe. Give a file.")
         files.append(File(source.path.resolve(), source.name, source.size))

@@ -178,6 +178,16 @@ def test_a_file_inserted_into_word(write, name, content):
     assert (document.text, len(notes)) == expected
 
 
+def test_an_inserted_page_is_read_in_the_encoding_that_it_states(write):
+    page = "MIME-Version: 1.0\nContent-Type: text/html; charset=windows-1252\n\n<p>Süß, 5 €."
+    parts = {
+        "word/document.xml": '<d xmlns:r="x:r"><altChunk r:id="one"/></d>',
+        "word/_rels/document.xml.rels": '<R><Relationship Id="one" Target="a.mht"/></R>',
+        "word/a.mht": page.encode("cp1252"),
+    }
+    assert text_of(write, "a.docx", zipped(parts)) == "Süß, 5 €."
+
+
 def test_superscripts_in_pages_and_citations(write):
     marked = "3 × 10<sup><i>−6</i></sup> m<sup>2</sup> of H<sub>2</sub>O"
     page = f'<p>{marked} at 5 <span style="font-family: Symbol">m</span>m'

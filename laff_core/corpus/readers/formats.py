@@ -105,9 +105,9 @@ def format_of(source: Source) -> Format:
     raise source.error(f"LAFF does not read this format. {advice}")
 
 
-def raw_rows(path: Path) -> Iterator[tuple[str, dict[str, object]]]:
+def raw_rows(file: Path | Source) -> Iterator[tuple[str, dict[str, object]]]:
     """The place and values of each row of a table whose first row is its header, as they are."""
-    source = Source(path, path.name)
+    source = file if isinstance(file, Source) else Source(file, file.name)
     if parquet.recognises(source):
         return ((row.where, dict(row.values)) for row in parquet.rows_of(source))
     cells = workbook.first_sheet(source) if workbook.recognises(source) else table.cells_of(source)

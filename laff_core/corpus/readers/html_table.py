@@ -8,6 +8,7 @@ from laff_core.corpus.readers import grid, limits
 from laff_core.corpus.readers.grid import Cells
 from laff_core.corpus.readers.rows import fields
 from laff_core.corpus.readers.source import Entry, Source
+from laff_core.corpus.readers.texts import html
 from laff_core.corpus.readers.xml_stream import Element, root_name
 from laff_core.corpus.records import Layout, Note
 
@@ -54,14 +55,7 @@ def read(source: Source) -> Iterator[Entry]:
 def _parsed(source: Source) -> Element:
     from lxml import etree
 
-    parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
-    )
-    markup = source.text(limits.LONGEST_RECORD).replace("\0", "").encode(errors="replace")
-    root = etree.fromstring(markup, parser)
-    if any("depth" in entry.message for entry in parser.error_log):
-        raise source.error("its elements are nested more than 2,048 deep, which is the limit.")
-    root = etree.Element("html") if root is None else root
+    root = html.parse(source, source.text(limits.LONGEST_RECORD))
     etree.strip_elements(root, "head", "script", "style", with_tail=False)
     return root
 

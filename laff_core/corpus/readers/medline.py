@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from laff_core.corpus.mesh_headings import descriptor
 from laff_core.corpus.readers import dates, limits
 from laff_core.corpus.readers.source import Entry, Source
 from laff_core.corpus.record_fields import kept_fields
@@ -11,8 +12,6 @@ from laff_core.corpus.records import Document, Layout
 # Text that was pasted through a word processor has its dashes and spaces.
 _TAGGED = re.compile(r"(?=[A-Z \xa0]{4}[-–])([A-Z]+)\s*[-–]")
 _START = re.compile(r"^PMID[-–][ \xa0]*\d+ *$", re.M)
-# Qualifiers are in lower case, and a star marks a major topic.
-_QUALIFIERS = re.compile(r"/\*?[a-z].*")
 
 _ONCE = ("PMID", "OWN", "TI")
 
@@ -34,18 +33,16 @@ def read(source: Source) -> Iterator[Entry]:
             _first(found, *tags) for tags in (["PMID"], ["AB", "OAB"], ["DP", "DEP"])
         )
         title, where = _first(found, "TI", "TT", "BTI"), f"line {number}"
-        names = (_QUALIFIERS.sub("", heading).strip("* ") for heading in found.get("MH", ()))
         # No headings means not yet indexed, not that none applies.
-        labels = tuple(dict.fromkeys(filter(None, names))) or None
+        labels = tuple(dict.fromkeys(filter(None, map(descriptor, found.get("MH", ()))))) or None
         if not pmid.isdecimal():
             yield source.reject("it has no PMID. Export it again.", where, title)
         elif len(title) + len(text) > limits.LONGEST_DOCUMENT:
             yield source.reject(limits.too_long(), where, title)
         else:
             title = title or ("" if text else _first(found, "JT") or f"PMID {pmid}")
-            fields = kept_fields([("journal", _first(found, "JT")), ("keywords", found.get("OT"))])[
-                0
-            ]
+            given = {"journal": _first(found, "JT"), "keywords": found.get("OT")}
+            fields, _ = kept_fields(given.items())
             document = Document(pmid, title, text, labels, date=dates.parse(date), fields=fields)
             yield source.entry(document, where)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from laff_core.corpus.readers import xml_stream
 from laff_core.corpus.readers.source import Entry, Source
-from laff_core.corpus.readers.unkept import unkept_notes
+from laff_core.corpus.readers.vocabularies import unkept_notes
 from laff_core.corpus.readers.xml_stream import Element
 from laff_core.corpus.records import Label, Layout, join_definition
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from laff_core.corpus.languages import base_language
-from laff_core.corpus.readers import json_ld, languages, limits, rdf, replacements
+from laff_core.corpus.readers import json_ld, languages, limits, rdf
 from laff_core.corpus.readers.languages import Text
 from laff_core.corpus.readers.rdf_graph import NOTES, Graph
 from laff_core.corpus.readers.source import Entry, Source
-from laff_core.corpus.readers.unkept import unkept_notes
+from laff_core.corpus.readers.vocabularies import unkept_notes, with_final_replacements
 from laff_core.corpus.records import UPPER_LEVELS, Label, Layout, Note, join_definition
 
 recognises = rdf.recognises
@@ -50,7 +50,7 @@ def read(source: Source) -> Iterator[Entry]:
         yield source.entry(languages.borrowed_note(borrowed, layout.language))
     yield from unkept_notes(source, graph.unread(labels))
     for label in labels.values():
-        yield source.entry(replacements.followed(label, labels), label.id)
+        yield source.entry(with_final_replacements(label, labels), label.id)
 
 
 def _label(graph: Graph, id_: str, named: Text, own: list[str], language: str) -> Label:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from laff_core.corpus.readers import annif_folder, archive, limits, side_files
+from laff_core.corpus.readers import archive, limits, sidecars
 from laff_core.corpus.readers.formats import ZIP, format_of
 from laff_core.corpus.readers.options import ReadOptions, Wanted
 from laff_core.corpus.readers.rows.values import SPLITS
@@ -50,26 +50,6 @@ def files_at(path: Path, wanted: Wanted, options: ReadOptions) -> list[Found]:
     return sorted(found, key=lambda file: file.path)
 
 
-class Sorted(NamedTuple):
-    """The files to read in their own right, each text's subject file, and other side files."""
-
-    files: list[Found]
-    subjects: dict[Source, Source]
-    unread: list[Source]
-
-
-def without_side_files(files: Sequence[Found]) -> Sorted:
-    sources = [file.source for file in files]
-    subjects, unread = annif_folder.pair(sources), side_files.among(sources)
-    paired = {source for each in subjects.values() for source in each}
-    # Where subjects come in such files, one whose text is missing is no text itself.
-    if any(source.suffix == ".key" for source in paired):
-        unread += [x for x in sources if x.suffix == ".key" and x not in paired]
-    aside = paired.union(unread)
-    own = [file for file in files if file.source not in aside]
-    return Sorted(own, {text: each[0] for text, each in subjects.items()}, unread)
-
-
 def read_text(source: Source, alone: bool) -> Iterator[Entry]:
     """What `read_all` finds in one of its files, when only text is wanted."""
     entries = _read_one(source, 0, alone)
@@ -78,7 +58,8 @@ def read_text(source: Source, alone: bool) -> Iterator[Entry]:
 
 def read_all(files: Sequence[Found], depth: int = 0) -> Iterator[Entry]:
     """Read each file. Among several, one that cannot be read at all is rejected."""
-    files, subjects, unread = without_side_files(files)
+    aside, subjects, unread = sidecars.among([file.source for file in files])
+    files = [file for file in files if file.source not in aside]
     if unread:
         text = f"{len(unread):,} of the files, such as {unread[0].name}, only accompany a text"
         yield Entry(Note(f"{text}, and were not read."), "", 0.0)
@@ -90,7 +71,7 @@ def read_all(files: Sequence[Found], depth: int = 0) -> Iterator[Entry]:
     for (source, _), split in zip(files, splits, strict=True):
         entries = _read_one(source, depth, alone=len(files) == 1)
         if source in subjects:
-            entries = annif_folder.labelled(entries, subjects[source])
+            entries = sidecars.labelled(entries, subjects[source])
         for entry in entries if len(files) == 1 else _or_rejected(entries):
             record = entry.record
             labelled = isinstance(record, Document) and record.labels is not None

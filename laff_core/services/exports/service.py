@@ -22,9 +22,8 @@ from laff_core.roles import allow
 from laff_core.services.documents import EVERY, DocumentFilter, Documents
 from laff_core.services.exports import activity_rows, finding_rows, vocabulary_rows
 from laff_core.services.exports import rows as export_rows
-from laff_core.services.exports.document_report import render_report
 from laff_core.services.exports.finding_key import key_sheet
-from laff_core.services.exports.month_report import render_month
+from laff_core.services.exports.html_reports import render_document, render_month
 from laff_core.services.exports.prediction_rows import label_rows, prediction_row
 from laff_core.services.exports.records import RecordExport
 from laff_core.services.exports.rows import COLUMNS
@@ -38,7 +37,7 @@ from laff_core.services.state.anchors import anchor
 from laff_core.services.state.document import DocumentState
 from laff_core.services.state.edition import Edition, current_edition
 from laff_core.services.team.month_report import MonthReports
-from laff_core.services.vocabulary.service import Vocabulary
+from laff_core.services.vocabulary.rules import label_in_use
 from laff_core.services.writing.bulk_change import whole_view
 from laff_core.store import documents as stored_documents
 from laff_core.store import export_batches, log, source_records
@@ -82,7 +81,8 @@ class Exports:
     ) -> Iterator[Row]:
         """What JSON Lines holds or, with `flat`, rows with the kind's `columns`."""
         _check(kind, split, since, confirmed, model)
-        only = self._labels_in_use(labels)
+        labels = [labels] if isinstance(labels, str) else labels
+        only = {label_in_use(self._store, str(reference)) for reference in labels}
         if (only or checked) and kind not in _FINDINGS:
             raise InputError("Only findings and quotes are filtered by label or by being checked.")
         if checked and model is not None:
@@ -218,7 +218,7 @@ class Exports:
             found = Predictions(store).document(state.example, model) if number else None
         caveat = Models(store).load(number).caveat if number else None
         names = current_edition(store).names
-        return render_report(state, found, names, store.name, language, number, caveat)
+        return render_document(state, found, names, store.name, language, number, caveat)
 
     @allow("viewer")
     def month_report(self, month: str | None = None) -> str:
@@ -239,15 +239,6 @@ class Exports:
     def _states(self, listener: Listener = ignore, **choices: Any) -> Iterator[DocumentState]:
         documents, chosen = Documents(self._store), _filter(**choices)
         return reported(documents.states(chosen), documents.count(chosen), "Exporting", listener)
-
-    def _labels_in_use(self, references: Iterable[str]) -> set[str]:
-        """The ids that these ids or names stand for."""
-        vocabulary, ids = Vocabulary(self._store), set()
-        for reference in [references] if isinstance(references, str) else references:
-            if (id := vocabulary.find(str(reference))) is None:
-                raise InputError(f"{reference!r} is not the id or name of one label in use.")
-            ids.add(id)
-        return ids
 
     def _model(self, model: ModelName) -> int | None:
         """The number of the model that was named, else of the active one, if there is one."""

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from laff_core.corpus.list_cells import split_list
@@ -32,7 +31,7 @@ _LISTS = frozenset(["labels", "current_labels", "withdrawn", "assigned", "origin
 
 def import_corrections(store: ProjectStore, path: Path, user: str) -> CorrectionsReport:
     source = Source(path, path.name)
-    rows = list(_rows(source, path))
+    rows = list(_rows(source))
     if not rows:
         raise source.error("it holds no corrections. Check that it is the right file.")
     # The sentence labels of one file are one group, so that one revert takes them all back.
@@ -72,24 +71,18 @@ def _record_event(store: ProjectStore, db: Database, entries: list[Correction]) 
         store.record_event(db, "import", message, documents=ids)
 
 
-def _rows(source: Source, path: Path) -> Iterator[tuple[str, object]]:
-    if not source.opening or json_lines.recognises(source):
-        for number, line in source.lines():
-            if line.strip():
-                yield f"line {number}", json_lines.parse(source, line.strip(), number)
-    elif path.is_file():
-        yield from _table_rows(source, path)
-    else:
-        # A pipe has been read already.
-        with TemporaryDirectory() as folder:
-            copy = Path(folder, path.name)
-            copy.write_bytes(b"".join(source.blocks()))
-            yield from _table_rows(source, copy)
+def _rows(source: Source) -> Iterator[tuple[str, object]]:
+    if source.opening and not json_lines.recognises(source):
+        yield from _table_rows(source)
+        return
+    for number, line in source.lines():
+        if line.strip():
+            yield f"line {number}", json_lines.parse(source, line.strip(), number)
 
 
-def _table_rows(source: Source, path: Path) -> Iterator[tuple[str, Row]]:
+def _table_rows(source: Source) -> Iterator[tuple[str, Row]]:
     """A log or sentences, exported as a table and perhaps saved again by a spreadsheet."""
-    for where, cells in raw_rows(path):
+    for where, cells in raw_rows(source):
         row: dict[str, Any] = {
             "_".join(name.lower().split()): (cell.strip() or None)
             if isinstance(cell, str)

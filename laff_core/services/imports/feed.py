@@ -33,7 +33,7 @@ class Feed:
     def vocabulary(self, path: Path, options: ReadOptions, listener: Listener) -> None:
         layouts = self._run.preview.vocabulary_layouts
         listener(Progress("Reading the vocabulary", 0))
-        entries = _keeping_layouts(self._run.plan.entries([path], "labels", options), layouts)
+        entries = _keeping_layouts(self._run.cache.entries([path], "labels", options), layouts)
         for number, entry in enumerate(entries, 1):
             if entry.brought and isinstance(entry.record, Label):
                 self._run.labels.defined.setdefault(entry.record.id, entry.record)
@@ -56,7 +56,7 @@ class Feed:
         listener: Listener,
     ) -> None:
         self._run.from_files = True
-        entries = self._run.plan.entries(
+        entries = self._run.cache.entries(
             paths, "text" if text_only else "anything", options, revision
         )
         self.entries(_keeping_layouts(entries, self._run.preview.layouts), listener)

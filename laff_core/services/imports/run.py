@@ -21,14 +21,14 @@ from laff_core.corpus.writers import CUT_MARK
 from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress
 from laff_core.segmentation.document_segmenter import SegmenterError
-from laff_core.services.imports import matching, splitting
+from laff_core.services.imports import record_linkage, splitting
 from laff_core.services.imports.changes import Changes
 from laff_core.services.imports.hints import Hints
 from laff_core.services.imports.identity import Ids, copies
 from laff_core.services.imports.labels import IncomingLabels
 from laff_core.services.imports.languages import IncomingLanguages
 from laff_core.services.imports.options import ImportOptions
-from laff_core.services.imports.plan import Plan
+from laff_core.services.imports.preview_cache import PreviewCache
 from laff_core.services.imports.repeats import RepeatedRows
 from laff_core.services.imports.report import LISTED, Preview, event_ids
 from laff_core.services.imports.segmenting import ImportSegmenter
@@ -74,7 +74,7 @@ class ImportRun:
         self.labels = IncomingLabels(options)
         self.preview = Preview()
         self.report = self.preview.report
-        self.plan = Plan()
+        self.cache = PreviewCache()
         self._store, self._options, self._staging, self._change = store, options, staging, change
         self._segmenter = ImportSegmenter(store)
         self.languages = IncomingLanguages(store.settings(), options)
@@ -85,7 +85,7 @@ class ImportRun:
         self._hints = Hints(store, self.labels)
         self._ids = Ids(store, staging, self.preview, options.keep_both)
         # New rows without ids, and the stored ids of those that are matched, by their own.
-        self._rows: dict[str, matching.Row] = {}
+        self._rows: dict[str, record_linkage.Row] = {}
         self._matched: dict[str, str] = {}
         # In a dry run, the new text that corrections may have to find their place in.
         self._unstored: dict[str, Document] = {}
@@ -125,7 +125,7 @@ class ImportRun:
             detect = partial(self._detected_language, document, digest)
             language = self.languages.of(document, old, amended, detect)
             document = replace(document, language=language)
-            sketch = self.plan.result(
+            sketch = self.cache.result(
                 digest, "sketch", partial(near_duplicate_key, document.title, document.text)
             )
             staged = self._describe(document, digest, sketch, old)
@@ -134,7 +134,7 @@ class ImportRun:
             if staged.digest != staged.old_digest:
                 try:
                     found = self._segmenter.segment(
-                        document, language or self.languages.usual, digest, self.plan
+                        document, language or self.languages.usual, digest, self.cache
                     )
                 except SegmenterError as error:
                     self.reject(place, error.reason)
@@ -150,8 +150,8 @@ class ImportRun:
             if not repeated and len(self.preview.documents) < SHOWN:
                 self.preview.documents.append(document)
             unmatched = origin == "text" and id not in existing and self._ids.hashed
-            if unmatched and len(self._rows) < matching.MOST_ROWS:
-                self._rows[id] = matching.Row.of(document, place, sketch)
+            if unmatched and len(self._rows) < record_linkage.MOST_ROWS:
+                self._rows[id] = record_linkage.Row.of(document, place, sketch)
             corrected = id in existing and existing[id].corrected and digest != staged.old_digest
             if not self._change and (corrected or (unmatched and len(self._rows) <= LISTED)):
                 self._unstored[id] = document
@@ -246,7 +246,7 @@ class ImportRun:
         def detect() -> bytes:
             return (detect_language(document.text, document.title) or "").encode()
 
-        return self.plan.result(digest, "language", detect).decode()
+        return self.cache.result(digest, "language", detect).decode()
 
     def _reported(self, listener: Listener) -> Iterator[Staged]:
         total = len(self._staging)
@@ -271,7 +271,7 @@ class ImportRun:
 
     def _match_rows(self) -> None:
         """Report the new rows that nearly have a stored text and, if asked, make them updates."""
-        found = matching.matches(list(self._rows.values()), self._left_out())
+        found = record_linkage.matches(list(self._rows.values()), self._left_out())
         if not found:
             return
         for match in found[:LISTED]:

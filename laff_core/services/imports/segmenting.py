@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from laff_core.corpus import spans
 from laff_core.corpus.records import Document
-from laff_core.services.imports.plan import Plan
+from laff_core.services.imports.preview_cache import PreviewCache
 from laff_core.services.segmenting.service import Segmenting
 from laff_core.store.project_store import ProjectStore
 
@@ -18,15 +18,17 @@ class ImportSegmenter:
         self._name = store.settings().segmenter
         self._segmenter = Segmenting(store).segmenter(learn=False)
 
-    def segment(self, document: Document, language: str, digest: bytes, plan: Plan) -> bytes:
+    def segment(
+        self, document: Document, language: str, digest: bytes, cache: PreviewCache
+    ) -> bytes:
         """The packed segments to stage."""
         guessed, name = self._segmenter.guessed, f"segments {self._name} {language}"
-        found = plan.recall(digest, name)
+        found = cache.recall(digest, name)
         if found is None:
             found = spans.pack(self._segmenter.segment(replace(document, language=language)))
         # A guess is made again, so that it is counted, or bettered if a tagger is ready by then.
         if self._segmenter.guessed == guessed:
-            plan.keep(digest, name, found)
+            cache.keep(digest, name, found)
         return found
 
     def notes(self) -> list[str]:

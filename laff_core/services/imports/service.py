@@ -14,7 +14,7 @@ from laff_core.errors import ForbiddenError, InputError
 from laff_core.progress import Listener, Progress, ignore, portion
 from laff_core.roles import allow
 from laff_core.services.documents import Documents
-from laff_core.services.imports import plan
+from laff_core.services.imports import preview_cache
 from laff_core.services.imports.corrections import import_corrections
 from laff_core.services.imports.feed import Feed, FirstRows
 from laff_core.services.imports.options import ImportOptions
@@ -61,10 +61,13 @@ class Imports:
         options = ImportOptions.of(choices)
         # What a killed import has left may take up the room that this one needs.
         tidy(self._store)
-        with self._committing(options, listener) as run:
-            files = _listed(paths)
-            with plan.opened(self._upload_folder(files, vocabulary), keep=False) as run.plan:
-                self._read(run, files, vocabulary, options, portion(listener, 0, READING))
+        files = _listed(paths)
+        folder = self._upload_folder(files, vocabulary)
+        with (
+            self._committing(options, listener) as run,
+            preview_cache.opened(folder, keep=False) as run.cache,
+        ):
+            self._read(run, files, vocabulary, options, portion(listener, 0, READING))
         return run.report
 
     @allow("curator")
@@ -80,14 +83,14 @@ class Imports:
         """What `run` would read and change, or why it would refuse. Nothing is stored.
 
         If that takes a while, `first_rows` is called with the layouts and the first documents.
-        Of uploads, it leaves a plan that spares `run` the reading and the segmenting.
+        Of uploads, it leaves a cache that spares `run` the reading and the segmenting.
         """
-        files = _listed(paths)
-        options = ImportOptions.of(choices)
+        files, options = _listed(paths), ImportOptions.of(choices)
+        folder = self._upload_folder(files, vocabulary)
         with closing(Staging()) as staging:
             run = ImportRun(self._store, options, staging, None)
             try:
-                with plan.opened(self._upload_folder(files, vocabulary), keep=True) as run.plan:
+                with preview_cache.opened(folder, keep=True) as run.cache:
                     self._read(run, files, vocabulary, options, listener, first_rows)
                 run.commit(ignore)
             except (InputError, ForbiddenError) as error:
@@ -172,7 +175,7 @@ class Imports:
             run.commit(portion(listener, READING, 1))
 
     def _upload_folder(self, files: Sequence[Path], vocabulary: File | None) -> Path | None:
-        """Where the plan of these files belongs. Others than uploads may change unseen."""
+        """Where the cache of these files belongs. Others than uploads may change unseen."""
         paths = [*files, *_listed(vocabulary or ())]
         uploaded = all(uploads.is_upload(self._store, x) and x.is_file() for x in paths)
         return paths[0].parent if paths and uploaded else None

@@ -11,6 +11,8 @@ from laff_core.store.project_store import ProjectStore
 
 
 class LabelFinder:
+    """Search as you type, with indexes that are built once for each edition of the vocabulary."""
+
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
         self._building = store.cached("label search lock", None, Lock)

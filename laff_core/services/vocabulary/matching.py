@@ -45,7 +45,7 @@ class LabelMatcher:
         yield [id for id in (reference, bare) if id in self._rows][:1]
         yield list(dict.fromkeys([*self.same_id(bare), *self._look(_notations, reference)]))
         yield self._look(_names, _tidy(reference))
-        folded = _tidy(reference).casefold()
+        folded = folded_name(reference)
         yield self._look(_folded_names, folded)
         yield self._look(_folded_ids, folded)
         yield self._look(_folded_synonyms, folded)
@@ -103,7 +103,7 @@ def _names(row: StoredLabel) -> Iterable[str]:
 
 
 def _folded_names(row: StoredLabel) -> Iterable[str]:
-    return [_tidy(row.name).casefold()] if _is_named(row) else []
+    return [folded_name(row.name)] if _is_named(row) else []
 
 
 def _folded_ids(row: StoredLabel) -> Iterable[str]:
@@ -111,13 +111,13 @@ def _folded_ids(row: StoredLabel) -> Iterable[str]:
 
 
 def _folded_synonyms(row: StoredLabel) -> Iterable[str]:
-    return (_tidy(synonym).casefold() for synonym in row.synonyms)
+    return (folded_name(synonym) for synonym in row.synonyms)
 
 
 def _translated_names(row: StoredLabel) -> Iterable[str]:
-    return (_tidy(x.name).casefold() for x in decode_translations(row.translations) if x.name)
+    return (folded_name(x.name) for x in decode_translations(row.translations) if x.name)
 
 
 def _translated_synonyms(row: StoredLabel) -> Iterable[str]:
     translations = decode_translations(row.translations)
-    return (_tidy(synonym).casefold() for x in translations for synonym in x.synonyms)
+    return (folded_name(synonym) for x in translations for synonym in x.synonyms)

@@ -89,6 +89,8 @@ class Hierarchy:
 
 
 class LabelProfiles:
+    """What the Labels page shows of a label, beyond its wording and its scores."""
+
     def __init__(self, store: ProjectStore) -> None:
         self._store = store
 

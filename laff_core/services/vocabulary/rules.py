@@ -24,13 +24,15 @@ def checked_rule(store: ProjectStore, name: str, value: Any) -> Any:
             )
         return int(text) if text else None
     # What a rule names already may since have left the vocabulary.
-    kept, find = getattr(store.settings(), name), _collection if "collections" in name else _label
+    kept = getattr(store.settings(), name)
+    find = _collection if "collections" in name else label_in_use
     return list(
         dict.fromkeys(x if x in kept else find(store, x) for x in checked_list(name, value))
     )
 
 
-def _label(store: ProjectStore, reference: str) -> str:
+def label_in_use(store: ProjectStore, reference: str) -> str:
+    """The id of the label that an id or a name stands for."""
     if (id := Vocabulary(store).find(reference)) is None:
         raise InputError(f"{reference[:100]!r} is not the id or name of one label in use.")
     return id

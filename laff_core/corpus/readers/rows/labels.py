@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import cache
 
 from laff_core.corpus.languages import base_language
-from laff_core.corpus.readers import languages, replacements
+from laff_core.corpus.readers import languages
 from laff_core.corpus.readers.rows import fields, values
 from laff_core.corpus.readers.rows.entry_terms import EntryTerms
 from laff_core.corpus.readers.rows.separators import Lists
 from laff_core.corpus.readers.rows.translated import TranslatedColumns
 from laff_core.corpus.readers.rows.values import Row, RowError
 from laff_core.corpus.readers.source import Entry, Source
-from laff_core.corpus.readers.unkept import unkept_notes
+from laff_core.corpus.readers.vocabularies import unkept_notes, with_final_replacements
 from laff_core.corpus.records import Label, Layout, Note, join_definition
 from laff_core.corpus.translations import united
 
@@ -57,7 +57,7 @@ def read(
     yield from reader.notes()
     yield from rejected
     for id_, label in labels.items():
-        yield source.entry(replacements.followed(label, labels), places[id_])
+        yield source.entry(with_final_replacements(label, labels), places[id_])
 
 
 class _Reader:

@@ -43,10 +43,8 @@ def read(source: Source) -> Iterator[Entry]:
     yield from whole_file(source, "HTML", title, text)
 
 
-def title_and_text(
-    source: Source, markup: str, title: str = "", whole: bool = False
-) -> tuple[str, str]:
-    """A heading that opens the text is its title. With `whole`, no part is taken for a menu."""
+def parse(source: Source, markup: str) -> Element:
+    """The root element of a page, which is empty if the markup is."""
     from lxml import etree
 
     # Pages carry their images as very long attributes, which is what huge_tree allows.
@@ -56,8 +54,14 @@ def title_and_text(
     root = etree.fromstring(markup.replace("\0", "").encode(errors="replace") or b" ", parser)
     if any("depth" in entry.message for entry in parser.error_log):
         raise source.error("its elements are nested more than 2,048 deep, which is the limit.")
-    if root is None:
-        return title, ""
+    return etree.Element("html") if root is None else root
+
+
+def title_and_text(
+    source: Source, markup: str, title: str = "", whole: bool = False
+) -> tuple[str, str]:
+    """A heading that opens the text is its title. With `whole`, no part is taken for a menu."""
+    root = parse(source, markup)
     _uncover(root)
     content = root if whole else _content(root)
     text = _text(content, framed=not whole) or _text(root, framed=False)

@@ -36,13 +36,13 @@ _WATCH_SECONDS = 0.05
 def main() -> None:
     while header := sys.stdin.buffer.readline():
         request = Request(*json.loads(header))
-        with spooled(_blocks(request.size)) as file, closing(_Watch(request)) as watch:
+        with spooled(_blocks(request.size)) as file, closing(_Watchdog(request)) as watch:
             for reply in _replies(file, request):
                 watch.next_page()
                 print(json.dumps(reply), flush=True)
 
 
-class _Watch:
+class _Watchdog:
     """Ends the process when it is past a limit, since a call into PDFium cannot be interrupted.
 
     It counts processor time, so that a busy machine refuses no more files than an idle one.

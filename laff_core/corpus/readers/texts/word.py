@@ -4,14 +4,10 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
-from email import message_from_bytes, policy
-from email.errors import MessageError
-from typing import Any
 
 from laff_core.corpus.readers import archive, limits, xml_stream
 from laff_core.corpus.readers.source import Entry, Source
-from laff_core.corpus.readers.texts import html, typography, whole_file
+from laff_core.corpus.readers.texts import html, mime_parts, typography, whole_file
 from laff_core.corpus.readers.xml_stream import Element, local
 from laff_core.corpus.records import Note
 
@@ -143,23 +139,17 @@ class _Package:
             blocks = _Package(part, self._notes, inserted=True).blocks()
             return "\n\n".join(text for _, text in blocks)
         if part and not part.binary and not part.opening.startswith(("{\\rtf", "<?mso")):
-            markup = part.text(limits.LONGEST_RECORD)
             if name.lower().endswith(".txt"):
-                return markup.strip()
-            if markup := _page_in(markup) if re.match(r"[\w-]+:", part.opening) else markup:
-                found = html.title_and_text(part, markup, title=_NO_TITLE, whole=True)
-                return found[1]
+                return part.text(limits.LONGEST_RECORD).strip()
+            is_mhtml = re.match(r"[\w-]+:", part.opening)
+            if (
+                markup := mime_parts.web_page(part)
+                if is_mhtml
+                else part.text(limits.LONGEST_RECORD)
+            ):
+                return html.title_and_text(part, markup, title=_NO_TITLE, whole=True)[1]
         self._notes[_INSERTED] = None
         return ""
-
-
-def _page_in(message: str) -> str:
-    """The web page in an MHTML file."""
-    with suppress(LookupError, ValueError, AttributeError, RecursionError, MessageError):
-        body: Any = message_from_bytes(message.lstrip().encode(), policy=policy.default)
-        page = body.get_body(("html",))
-        return page.get_payload(decode=True).decode(page.get_content_charset("utf-8"))
-    return ""
 
 
 def _links(source: Source, zip_: zipfile.ZipFile, name: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from laff_core.corpus.near_duplicates import agreement, near_duplicate_key
+from laff_core.corpus.near_duplicates import estimated_jaccard, near_duplicate_key
 from laff_core.corpus.records import Document
 from laff_core.store.documents import Header, StoredDocument
 
@@ -18,7 +18,7 @@ from laff_core.store.documents import Header, StoredDocument
 MOST_ROWS = 200_000
 # A text is compared by this many characters at each end, and a longer one by its sketch too.
 _END = 200
-_LEAST_DICE, _LEAST_AGREEMENT = 0.8, 0.5
+_LEAST_DICE, _LEAST_JACCARD = 0.8, 0.5
 _NEIGHBOURS = 2
 _QUOTED = 30
 
@@ -84,8 +84,10 @@ def _candidates(rows: Sequence[Row], stored: Iterable[StoredDocument]) -> Iterat
                 continue
             if (dice := _dice(ends, row.document.text)) < _LEAST_DICE:
                 continue
-            shared = agreement(row.sketch, near_duplicate_key(document.title, document.text))
-            if length <= 2 * _END or shared >= _LEAST_AGREEMENT:
+            shared = estimated_jaccard(
+                row.sketch, near_duplicate_key(document.title, document.text)
+            )
+            if length <= 2 * _END or shared >= _LEAST_JACCARD:
                 yield Match(dice + shared, row, document.header, ends)
 
 

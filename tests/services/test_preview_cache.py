@@ -5,7 +5,7 @@ import pytest
 from laff_core import Document, Label
 from laff_core.corpus.readers import ReadOptions, read
 from laff_core.segmentation.document_segmenter import DocumentSegmenter
-from laff_core.services.imports import feed, plan
+from laff_core.services.imports import feed, preview_cache
 from tests.corpus import files
 
 ROWS = "".join(f"{n},Moss no. {n} is green. It grows on walls.,1|2,Oak\n" for n in range(8))
@@ -21,7 +21,7 @@ def upload(project):
 def work(monkeypatch):
     """The readings and segmentations that were really done."""
     done, segment = [], DocumentSegmenter.segment
-    monkeypatch.setattr(plan, "read", lambda *x: done.append("read") or read(*x))
+    monkeypatch.setattr(preview_cache, "read", lambda *x: done.append("read") or read(*x))
     monkeypatch.setattr(DocumentSegmenter, "segment", lambda *x: done.append("cut") or segment(*x))
     return done
 
@@ -39,7 +39,7 @@ def test_an_import_takes_over_its_preview(project, upload, work):
     assert len(project.documents.get("3").example.spans) == 2
 
 
-def test_a_plan_gives_way_to_what_has_changed_since(project, upload, work):
+def test_the_cache_gives_way_to_what_has_changed_since(project, upload, work):
     path = upload("a.csv", "id,text,labels,other\n1,Moss. Fern.,a/b,c")
     project.imports.preview(path)
     assert project.imports.preview(path, columns={"labels": ["other"]}).documents[0].labels == (
@@ -53,7 +53,7 @@ def test_a_plan_gives_way_to_what_has_changed_since(project, upload, work):
     assert (stored.label_ids, len(stored.example.spans)) == (["a", "b"], 1)
 
 
-def test_an_interrupted_preview_leaves_no_plan(project, upload, monkeypatch):
+def test_an_interrupted_preview_leaves_no_cache(project, upload, monkeypatch):
     def stop(first):
         raise KeyboardInterrupt
 
@@ -67,9 +67,9 @@ def test_every_kind_of_entry_comes_back_as_it_was(upload):
     samples = {"a.csv": TABLE, "b.xml": files.PUBMED, "c.ttl": files.TURTLE, "d.tsv": "A\t<x:a>"}
     paths = [upload(*sample) for sample in samples.items()]
     for keep in (True, False):
-        with plan.opened(paths[0].parent, keep) as opened:
+        with preview_cache.opened(paths[0].parent, keep) as opened:
             assert list(opened.entries(paths, "anything", ReadOptions())) == list(read(paths))
-        assert (paths[0].parent / plan.FILE_NAME).exists()
+        assert (paths[0].parent / preview_cache.FILE_NAME).exists()
 
 
 def test_the_first_rows_come_before_the_rest_is_read(project, upload, work, monkeypatch):

@@ -1,8 +1,10 @@
-"""One document, its labels and their evidence, as a web page with no script and no other file."""
+"""Reports on a month and on a document, as web pages with no script and no other file."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from functools import cache
+from importlib.resources import files
 from itertools import pairwise
 from typing import Any
 
@@ -10,15 +12,27 @@ from laff_core.corpus.examples import Example, Verdict
 from laff_core.corpus.records import Span
 from laff_core.engine.results import Match, Prediction, Reason, Suggestion, Word
 from laff_core.services.exports import rows as export_rows
-from laff_core.services.exports.templates import template
+from laff_core.services.phrases import duration
 from laff_core.services.state.document import DocumentState
 from laff_core.services.state.verdicts import rules_out
+from laff_core.services.team.activity import month_name
+from laff_core.services.team.month_report import MonthReport
 
 # Where a stretch starts and ends, and the position in the list of the label that it speaks for.
 Mark = tuple[int, int, int]
 
 
-def render_report(
+def render_month(report: MonthReport, project: str) -> str:
+    return _template("month_report.html").render(
+        report=report,
+        project=project,
+        month_name=month_name,
+        duration=duration,
+        today=date.today().isoformat(),
+    )
+
+
+def render_document(
     state: DocumentState | None,
     found: Prediction | None,
     names: Mapping[str, str],
@@ -27,7 +41,10 @@ def render_report(
     model: int | None,
     caveat: str | None,
 ) -> str:
-    """`state` is None for a document that is not stored, and `found` when there is no model."""
+    """A document, its labels and their evidence.
+
+    `state` is None for a document that is not stored, and `found` when there is no model.
+    """
     if state is not None:
         example = state.example
     else:
@@ -42,7 +59,7 @@ def render_report(
         for id in (state.label_ids if state else ())
         if all(id != label.id for label in listed)
     ]
-    return template("document_report.html").render(
+    return _template("document_report.html").render(
         heading=" ".join(example.title.split()) or example.id or "Document",
         id=example.id,
         state=state,
@@ -115,3 +132,12 @@ def _pieces(example: Example, span: Span, marks: Sequence[Mark]) -> Iterator[tup
     for start, end in pairwise(sorted({span.start, span.end, *edges})):
         over = {number for first, last, number in marks if first <= start and end <= last}
         yield example.quote(Span(span.field, start, end)), sorted(over)
+
+
+@cache
+def _template(name: str) -> Any:
+    """A Jinja template, which escapes every value."""
+    from jinja2 import Environment
+
+    source = files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)

@@ -1,4 +1,4 @@
-"""An import's plan: what a preview read and worked out, kept so that neither is done twice.
+"""A cache of what a preview read and worked out, so that the import does neither again.
 
 It is an SQLite file beside the upload, and goes when that does. It holds nothing that depends on
 the project's documents, so the import still compares with the project as it then is.
@@ -21,7 +21,7 @@ from laff_core.corpus.records import Record, SourceRecord
 from laff_core.errors import LaffError
 
 # No upload's name starts with a dot.
-FILE_NAME = ".plan"
+FILE_NAME = ".preview"
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE readings (description TEXT);
@@ -32,8 +32,8 @@ _SCHEMA = """
 _AS_JSON = [name for name in Entry._fields if name != "source_record"]
 
 
-class Plan:
-    """Answers from an `earlier` plan where it can, and notes each answer in a `draft`.
+class PreviewCache:
+    """Answers from an `earlier` cache where it can, and notes each answer in a `draft`.
 
     With neither, it only reads and computes.
     """
@@ -97,7 +97,7 @@ class Plan:
             raise LaffError(message) from error
 
     def _write(self, statement: str, *values: object) -> None:
-        """A plan only saves time, so a full disk costs it and nothing else."""
+        """A cache only saves time, so a full disk costs it and nothing else."""
         try:
             if self.draft:
                 self.draft.execute(statement, values)
@@ -106,26 +106,26 @@ class Plan:
 
 
 @contextmanager
-def opened(folder: Path | None, keep: bool) -> Iterator[Plan]:
-    """The plan in an upload's folder. With `keep`, a block that ends normally replaces it."""
+def opened(folder: Path | None, keep: bool) -> Iterator[PreviewCache]:
+    """The cache in an upload's folder. With `keep`, a block that ends normally replaces it."""
     if folder is None:
-        yield Plan()
+        yield PreviewCache()
         return
     path, draft = folder / FILE_NAME, folder / f"{FILE_NAME}-{uuid4().hex}"
     try:
         with ExitStack() as stack:
             earlier = stack.enter_context(closing(sqlite3.connect(path))) if path.exists() else None
-            plan = Plan(earlier)
+            current = PreviewCache(earlier)
             if keep:
                 with suppress(sqlite3.Error):
                     started = stack.enter_context(closing(sqlite3.connect(draft)))
                     started.executescript(_SCHEMA)
-                    plan.draft = started
-            yield plan
+                    current.draft = started
+            yield current
             whole = False
             with suppress(sqlite3.Error):
-                if plan.draft:
-                    plan.draft.commit()
+                if current.draft:
+                    current.draft.commit()
                     whole = True
         if whole:
             with suppress(OSError):
