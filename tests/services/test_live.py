@@ -48,6 +48,8 @@ def test_one_correction_reaches_the_same_wording_until_it_is_undone(trained_proj
     span = Span("text", 0, len(plan.format(2030)))
     project.corrections.record([Edit("confirm", "first", span, ["tax"])])
     assert selected() == {"tax"}
+    tax = next(x for x in project.predict(plan.format(2041), top=30).labels if x.id == "tax")
+    assert ("like a corrected segment of first", 0) in [x[:2] for x in tax.evidence.reasons]
     project.corrections.undo()
     assert selected() == before
 

@@ -45,6 +45,7 @@ LEAST_PRIOR = 1e-4
 # where the residual bears that out.
 RESIDUAL_GAIN, CUE_GAIN = 1.3, 4.0
 LEAST_CUE_SHOWN, CUES_LISTED = 0.3, 12
+NEAR_REPEAT = 0.6  # The cosine of two segments' words and word pairs.
 AT_ONCE = 1_000
 
 
@@ -108,6 +109,8 @@ class SentenceLearner:
 
         vectors = data.segments.vectors.astype(np.float32)
         texts = Texts(np.concatenate([vectors, label_vectors[named]]), self._tfidf(phrases)[1])
+        self._documents, self._accepted = data.segments.documents, data.accepted.tocsc()
+        self._words = texts.words
         weights = np.where(data.segments.corrected, data.weights, data.background)
         ridges = RIDGE / np.append(weights, np.ones(len(named)))
         self._ridge = KernelRidge(texts, ridges.astype(np.float32), vectors)
@@ -170,9 +173,9 @@ class SentenceLearner:
         return found
 
     def explain(self, batch: Batch, shown: Shown) -> Explanation:
-        """Each label's best cue in the document, counted among the corrected segments."""
+        """Each label's best cue among the corrected segments, and one of them that is repeated."""
         phrases, repeated = batch.cached(phrases_of), batch.cached(self._of_batch).repeated_cues
-        reasons: list[list[Reason]] = [[] for _ in shown.slots]
+        reasons = self._repeats(batch, shown)
         for item in np.flatnonzero(self.examples[shown.labels] > 1).tolist():
             first, end = batch.segment_starts[shown.documents[item] :][:2].tolist()
             column = self._columns[shown.labels[item]]
@@ -187,6 +190,22 @@ class SentenceLearner:
                     cue_reason(batch, segment, first, low + at, *counts, "corrected segments")
                 )
         return {"reasons": reasons}
+
+    def _repeats(self, batch: Batch, shown: Shown) -> list[list[Reason]]:
+        """For each label on show, the other document whose corrected segment this one repeats."""
+        words = self._tfidf(batch.cached(phrases_of))[1]
+        reasons: list[list[Reason]] = [[] for _ in shown.slots]
+        for item in np.flatnonzero(self.examples[shown.labels]).tolist():
+            document = shown.documents[item]
+            first, end = batch.segment_starts[document : document + 2]
+            rows = self._accepted[:, [shown.labels[item]]].indices
+            rows = [row for row in rows if self._documents[row] != batch.examples[document].id]
+            cosines = (words[first:end] @ self._words[rows].T).toarray()
+            if cosines.max(initial=0) >= NEAR_REPEAT:
+                segment, at = np.unravel_index(cosines.argmax(), cosines.shape)
+                text = f"like a corrected segment of {self._documents[rows[at]]}"
+                reasons[item].append(Reason(text, int(segment)))
+        return reasons
 
     def _of_batch(self, batch: Batch) -> _Evidence:
         shape = relative_positions(batch.segment_starts), np.diff(batch.tokens.word_starts)
