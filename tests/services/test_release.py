@@ -168,7 +168,7 @@ def test_an_audit_that_is_watched_as_it_goes_seldom_warns_falsely():
 
 def test_an_unfinished_audit_warns_only_of_a_gross_shortfall(ready):
     ready.releases.release(0.85, 0.7)
-    wrong = [Edit("confirm", id, labels=["tax"]) for id in ids(ready, "audit")]
+    wrong = [Edit("confirm", id, labels=["saffron"]) for id in ids(ready, "audit")]
     ready.corrections.record(wrong[:3])
     assert ready.releases.warnings() == ready.month_reports.get().warnings == []
     ready.corrections.record(wrong[3:9])
@@ -178,11 +178,11 @@ def test_an_unfinished_audit_warns_only_of_a_gross_shortfall(ready):
 def test_small_releases_fail_their_audits_together(ready):
     ready.predictions.tag(["inbox"])
     best = ids(ready, "waiting", order="best")
-    for start in range(4):
+    for start in range(6):
         assert ready.releases.release(0.55, ids=best[start::8], audit=0.01).number
     audit(ready, lambda id: ["saffron"])
     [warning] = ready.releases.warnings()
-    assert warning.startswith("The latest 4 releases fall short")
+    assert warning.startswith("The latest 6 releases fall short")
 
 
 def test_the_inbox_is_sorted_and_filtered_by_expected_quality(ready):
