@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 _LOOKS_LIKE_SEVERAL = re.compile(r"[,;\t\r\n]|\d\S*\s+\S*\d|://.*\s")
 _LOOKS_LIKE_SYNTAX = re.compile(r"""\||^[\[<"'“‘„]|^\w*[({].*[)}]$|^[^:]*\w#\w|^#\S+ #""")
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_QUOTED = r"""'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)\""""
 _ITEM = re.compile(rf"{_QUOTED}|[\d.]++")
 # As Python and NumPy print a list.
-_PRINTED = re.compile(rf"\[\s*+(?:(?:{_ITEM.pattern})[\s,]*+)*+\]")
+_PRINTED = re.compile(rf"\[\s*+(?>(?:(?:{_ITEM.pattern})[\s,]*+)*)\]")
 _ESCAPE = re.compile(r"\\(x[0-9a-f]{2}|u(?!d[89a-f])[0-9a-f]{4}|.)")
 
 

@@ -20,7 +20,7 @@ therapy, toxicity, transmission, transplantation, trends, ultrasonography, ultra
 utilization, veterinary, virology"""
 _QUALIFIERS = frozenset(name.strip() for name in _LISTED.split(","))
 # Ovid abbreviates each, as in "Honey/an [Analysis]".
-_ABBREVIATED = re.compile(r"[a-z]{2}(?:, ?[a-z]{2})*+ \[.+\]")
+_ABBREVIATED = re.compile(r"[a-z]{2}(?>(?:, ?[a-z]{2})*) \[.+\]")
 _STARRED = re.compile(r"\*[A-Z][^*]*+(?:/.*)?")
 
 

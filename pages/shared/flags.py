@@ -3,7 +3,7 @@
 import re
 
 _REWORDED = (
-    (r" \(--[a-z](?:'[^']*'|[^()])*+\)", ""),
+    (r" \(--[a-z](?>(?:'[^']*'|[^()])*)\)", ""),
     (r"Import it with --corrections", "Import it on the History page"),
     (r" with --(?:vocab-)?(?:sheet|language)\b", " in the preview"),
     (r"use --separator (\w+)", r"choose “\1” between labels"),

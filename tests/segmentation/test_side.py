@@ -101,6 +101,7 @@ def test_deepsegments_word_lists_cannot_run_code():
         WordLists(io.BytesIO(b"cbuiltins\nprint\n(tR.")).load()
 
 
+@pytest.mark.skipif(not hasattr(tarfile, "data_filter"), reason="It needs Python 3.11.4.")
 def test_an_archive_must_hold_a_model_and_stay_in_its_folder(tmp_path):
     (archive := tmp_path / "model.tar.gz").write_text("a page that says the file has moved")
     with pytest.raises(InputError, match="not a sound"):

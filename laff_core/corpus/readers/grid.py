@@ -14,7 +14,7 @@ from laff_core.corpus.records import Layout, Note
 # People put titles and notes above a header.
 TOP_ROWS = 30
 
-_URIS = re.compile(r"\s*(?:(?:<[^<>\s]++>|https?://\S++)\s*+)++")
+_URIS = re.compile(r"\s*(?>(?:(?:<[^<>\s]++>|https?://\S++)\s*+)+)")
 _RULE = re.compile(r"[-=_*+ ]{3,}")
 
 

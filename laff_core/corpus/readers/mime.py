@@ -9,7 +9,7 @@ from laff_core.corpus.readers.texts import html, mime_parts, whole_file
 from laff_core.corpus.records import Note
 
 SUFFIXES = (".mhtml", ".mht", ".eml")
-_HEADERS = re.compile(r"(?:[\w-]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)++")
+_HEADERS = re.compile(r"(?>(?:[\w-]++:[^\n]*+\n(?>(?:[ \t][^\n]*+\n)*))+)")
 _MULTIPART = re.compile(r"^content-type:\s*multipart/", re.I | re.M)
 
 

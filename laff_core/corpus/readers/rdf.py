@@ -13,7 +13,7 @@ BASE = "relative:/"
 
 SUFFIXES = (".ttl", ".n3", ".nt", ".nq", ".trig", ".rdf", ".owl", ".skos", ".jsonld")
 _TURTLE = re.compile(
-    r"(?:\s++|#[^\r\n]*+)*+(?:@?(?:prefix\s+[\w.-]*:|base)\s*<"
+    r"(?>(?:\s++|#[^\r\n]*+)*)(?:@?(?:prefix\s+[\w.-]*:|base)\s*<"
     r"|(?:<[^<>\s]+>|_:\w+)\s+(?:a\s+<[^<>\s]*:|<[^<>\s]+>\s+[<\"_]))",
     re.I,
 )

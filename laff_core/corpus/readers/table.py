@@ -22,9 +22,9 @@ _DELIMITERS = ("\t", ",", ";", "|")
 # Excel takes such a first line for the name of the delimiter.
 _NAMED_DELIMITER = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
 _LINES_IN_CELL = 100_000
-_INSIDE = r'(?:[^"]++|"")*+'
+_INSIDE = r'(?>(?:[^"]++|"")*)'
 _CELL = re.compile(rf'\t(?:"({_INSIDE})"(?=\t|\Z)|([^\t]*))')
-_OPEN_CELL = re.compile(rf'(?:"{_INSIDE}"\t|(?!")[^\t]*+\t)*+"{_INSIDE}')
+_OPEN_CELL = re.compile(rf'(?>(?:"{_INSIDE}"\t|(?!")[^\t]*+\t)*)"{_INSIDE}')
 _CLOSED = re.compile(rf'{_INSIDE}"(?=[\t\r\n]|\Z)')
 _ANNIF_LINE = re.compile(r"[^\t]*\t(?:<[^<>\s]+> *)+\s*")
 _COLUMN_NAME = re.compile(r"[^\W\d][^\s]*(?: \S+){0,3}")
@@ -167,7 +167,7 @@ def _padded(row: str, delimiter: str) -> list[str] | None:
     mark = re.escape(delimiter)
     cell = rf'{mark} *+(?:"({_INSIDE})" *+|(?!")([^{mark}\r\n]*+))'
     row = delimiter + row.rstrip("\r\n")
-    if not re.fullmatch(rf"(?:{cell})++", row):
+    if not re.fullmatch(rf"(?>(?:{cell})+)", row):
         return None
     return [quoted.replace('""', '"') or bare for quoted, bare in re.findall(cell, row)]
 

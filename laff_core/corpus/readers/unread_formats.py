@@ -25,24 +25,24 @@ _FORMATS = [
         ("fastText's training text", _RECORDS, r"[^\n]*__label__\S[^\n]*\n[^\n]*__label__"),
         ("PubTator", _RECORDS, r"\d+\|t\|[^\n]*\n\d+\|a\|"),
         ("CoNLL", _RECORDS, r"-DOCSTART-|# (?:sent_id|newdoc|global\.columns)\b"),
-        ("ARFF", _RECORDS, r"(?i)(?:%[^\n]*\n|\s)*+@relation\s"),
+        ("ARFF", _RECORDS, r"(?i)(?>(?:%[^\n]*\n|\s)*)@relation\s"),
         ("sparse features without text", _RECORDS, r"(?:\d+ \d+ \d+\s+)?[\d,]+(?: \d+:[\d.]+){3}"),
         (
             "SQL",
             "Export the table as CSV.",
-            r"(?:--[^\n]*\n|/\*[^\n]*\n|\s)*+"
+            r"(?>(?:--[^\n]*\n|/\*[^\n]*\n|\s)*)"
             r"(?:(?:CREATE|DROP) TABLE|INSERT INTO|(?:PRAGMA|SET) [^\n]*;\n)",
         ),
         ("a mailbox", "Save each message as .eml.", r"From \S+ +[A-Z][a-z]{2} [^\n]*\n[\w-]+: "),
         ("a web archive (WARC)", "Save each page as HTML.", r"WARC/\d"),
         ("OBO", "Export the ontology as OWL.", r"format-version: \d"),
-        ("LaTeX", "Compile it, and import the PDF.", r"(?:%[^\n]*\n|\s)*+\\documentclass"),
+        ("LaTeX", "Compile it, and import the PDF.", r"(?>(?:%[^\n]*\n|\s)*)\\documentclass"),
         ("PostScript", "Save it as PDF.", r"%!PS"),
         ("RTF", "Save it as .docx or PDF.", r"\{\\rtf"),
         (
             "Excel 2003 XML",
             "Open it in a spreadsheet, and save it as .xlsx.",
-            r"(?:<\?[^>]*>\s*)*+<(?:\w+:)?Workbook\b",
+            r"(?>(?:<\?[^>]*>\s*)*)<(?:\w+:)?Workbook\b",
         ),
         (
             "XML of a kind that LAFF does not know",

@@ -10,7 +10,7 @@ from laff_core.corpus.readers.source import FileError, Source
 # An element of lxml, which ships no types.
 Element = Any
 
-_PROLOG = re.compile(r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+", re.S)
+_PROLOG = re.compile(r"(?>(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*)", re.S)
 _ROOT = re.compile(r"<(?:[\w.-]+:)?([\w.-]+)")
 _DECLARATION = re.compile(r"\A<\?xml\s[^>]*\?>")
 

@@ -100,6 +100,8 @@ def _replacing(library: str, name: str) -> Iterator[Path]:
 
 
 def _unpack(source: Path, target: Path) -> None:
+    if not hasattr(tarfile, "data_filter"):  # Before Python 3.11.4.
+        raise InputError(f"This Python cannot unpack {source} safely. Name its unpacked folder.")
     try:
         with tarfile.open(source) as archive:
             archive.extractall(target, filter="data")

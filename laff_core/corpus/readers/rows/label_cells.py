@@ -23,7 +23,7 @@ _QUOTED = re.compile(r""""[^"]+"|'[^']+'|“[^“”]+”|‘[^‘’]+’|„[^
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{2,5}|#x[0-9a-fA-F]{2,4});")
 # DSpace's value::authority::confidence, or a name with its URI or its number in a catalogue.
 _AUTHORITY = re.compile(
-    r"::(?:(?:virtual::)?(?P<key>(?:[^:]|:(?!:))*+)::(?:-1|0|[1-6]00)|(?P<uri>https?://\S++))$"
+    r"::(?:(?:virtual::)?(?P<key>(?>(?:[^:]|:(?!:))*))::(?:-1|0|[1-6]00)|(?P<uri>https?://\S++))$"
     r"|\s[(\[<](?P<aside>https?://[^\s()\[\]<>]++)[)\]>]$"
     r"|\s(?P<number>\([A-Z]{2}-\w++\)[\w-]++)$"
 )

@@ -9,14 +9,14 @@ from laff_core.corpus.readers.rows import values
 
 Known = Callable[[str], bool]
 
-_URIS = re.compile(r"(?:(?:<[^<>\s]++>|https?://[^\s|;]++)[\s,;|]*+)++")
+_URIS = re.compile(r"(?>(?:(?:<[^<>\s]++>|https?://[^\s|;]++)[\s,;|]*+)+)")
 _URI = re.compile(r"<[^<>\s]+>|https?://[^\s|;]+?(?=,?(?:[\s|;]|$)|,https?://)")
 _CODE = re.compile(r"[A-Za-z_:]{0,8}\d[\w.:]*+")
 _HASHTAG = re.compile(r"#\w+")
 # Between two names, and not as in C#, "Part #3" or a URI.
 _HASH = re.compile(r"(?<=[\w).])#(?=[^\W\d])|(?<=\d)#(?=\d)")
 # What follows a comma, up to the next that is neither in brackets nor in a quoted name.
-_PIECE = re.compile(r',(\s*"[^"]*"\s*(?=,|$)|(?:\([^()]*\)|[^,])*+)')
+_PIECE = re.compile(r',(\s*"[^"]*"\s*(?=,|$)|(?>(?:\([^()]*\)|[^,])*))')
 _PLAIN = ("|", ";", "\n", "\t")
 _MOST_COMMAS_IN_NAME = 5
 # The share of the names after a comma that must also come first somewhere.

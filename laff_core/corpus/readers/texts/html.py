@@ -9,7 +9,7 @@ from laff_core.corpus.readers.texts import typography, whole_file
 from laff_core.corpus.readers.xml_stream import Element
 
 _OPENING = re.compile(
-    r"(?:\s++|<\?xml.*?>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body)\b", re.I | re.S
+    r"(?>(?:\s++|<\?xml.*?>|<!--.*?-->)*)<(?:!doctype\s+html|html|head|body)\b", re.I | re.S
 )
 _UNSEEN = {"head", "title", "script", "style", "template", "noscript", "svg", "iframe", "object"}
 _CONTROLS = {"nav", "button", "select", "textarea", "dialog"}
