@@ -44,6 +44,8 @@ BEFORE = {
 # For a page whose examples print nothing.
 AFTER = {"deployment.md": ("laff users list --workspace team",)}
 SERVED = ("api.md",)
+# What these print must be the best label, which takes a whole training.
+JUDGED = ("README.md", "api.md")
 # Something that a page's examples print when they work.
 PRINTED = {
     "README.md": "honey Evidence(",
@@ -85,7 +87,7 @@ def named_files(tmp_path_factory):
 
 
 @pytest.fixture
-def shell(named_files, tmp_path, workspace, monkeypatch, dummy_recipe):
+def shell(named_files, tmp_path, workspace, monkeypatch):
     monkeypatch.chdir(shutil.copytree(named_files, tmp_path / "files"))
     monkeypatch.setenv("LAFF_WORKSPACE", str(workspace))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
@@ -95,7 +97,9 @@ def shell(named_files, tmp_path, workspace, monkeypatch, dummy_recipe):
 
 
 @pytest.mark.parametrize("page", PRINTED)
-def test_the_examples_run(page, shell, workspace, capsys):
+def test_the_examples_run(page, shell, workspace, capsys, request):
+    if page not in JUDGED:
+        request.getfixturevalue("dummy_recipe")
     before, printed = dict(BEFORE), []
     with ExitStack() as stack:
         if page in SERVED:
